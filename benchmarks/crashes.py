@@ -26,7 +26,7 @@ from click.testing import CliRunner
 from benchmarks.harness import commit_all, git, print_table, scratch
 from pillbox import Bottle, Capsules, PillboxError, registry
 from pillbox.cli import cli
-from pillbox.upkeep.check import check
+from pillbox.operations.check import check
 
 State = dict[str, object]
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from benchmarks import harness
 from pillbox import Bottle, Pill, Prescription
 from pillbox.files import formats, names
-from pillbox.search.analysis import stop_words
+from pillbox.index.analysis import stop_words
 
 LENGTH = 600
 _START = datetime(2024, 1, 1, tzinfo=UTC)

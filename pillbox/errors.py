@@ -27,6 +27,10 @@ class PillboxError(Exception):
         return f"{self.code}: {self.message}"
 
 
+class Stale(PillboxError):
+    """The pill has changed since the version that the caller saw."""
+
+
 def invalid(message: str) -> PillboxError:
     return PillboxError("validation_error", message)
 

@@ -79,6 +79,14 @@ class Problem:
     severity: Literal["error", "warning"] = "error"
 
 
+@dataclass(frozen=True)
+class Fault:
+    """Something wrong with the set-up, and what puts it right."""
+
+    message: str
+    fix: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Hit:
     """One result. `successor_of` is the superseded pill that matched in this one's place."""

@@ -15,7 +15,7 @@ from pillbox import Bottle, PillboxError
 from pillbox.cli import cli
 from pillbox.files.location import home_store
 from pillbox.mcp.server import build
-from pillbox.workspace import Workspace
+from pillbox.core.workspace import Workspace
 
 
 def git(folder, *arguments, check=True):

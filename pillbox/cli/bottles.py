@@ -1,17 +1,13 @@
 """`pillbox init`, `pillbox bottle` and `pillbox reindex`."""
 
-import os
-from contextlib import suppress
-
 import click
 
-from pillbox import registry, replies
 from pillbox.cli import output, session
-from pillbox.errors import PillboxError
+from pillbox.core import registry
 from pillbox.files import location
-from pillbox.search import catalog
-from pillbox.search.filters import Filters
-from pillbox.upkeep import check
+from pillbox.operations import check
+from pillbox.operations import reindex as reindexing
+from pillbox.render import replies
 
 
 @click.command()
@@ -33,10 +29,8 @@ def init(directory: str | None) -> None:
         f"The bottle is ready in {created.directory / '.pillbox'}. Commit it with the code.\n"
         "Next, run `pillbox setup` to connect your agents, and `pillbox import` for what you have already written.",
     )
-    if not os.path.lexists(created.directory / ".git"):
-        with suppress(PillboxError):
-            outer = location.find_project(created.directory.parent, workspace.home)
-            output.note([f"Warning: {outer} has a bottle too. From this folder down, only the new one is searched."])
+    if outer := workspace.outer_project(created):
+        output.note([f"Warning: {outer} has a bottle too. From this folder down, only the new one is searched."])
     output.note(f"Warning: {replies.problem_line(problem)}" for problem in check.ignored(created)[:5])
 
 
@@ -99,14 +93,9 @@ def reindex() -> None:
       pillbox reindex
     """
     store = session.bottle()
-    shelf = store._shelf
-    with shelf.locked():
-        shelf.rebuild()
-        pills, problems = shelf.ask(lambda db: (catalog.count(db, Filters(state="all")), catalog.problems(db)))
-    output.note(replies.problems(problems))
-    bar = output.progress_bar("Embedding", least=1)
-    embedded = sum(each._semantic.embed_all(bar) for each in (store, session.capsules()))
-    if store._semantic.fault:
+    done = reindexing.reindex(store, session.capsules(), output.progress_bar("Embedding", least=1))
+    output.note(replies.problems(done.problems))
+    if store.semantic.fault:
         output.note(["The model does not work, so search is by keywords. See `pillbox status`."])
-    text = f"Indexed {replies.counted(pills, 'pill')}{f', and embedded {embedded:,}' if embedded else ''}."
-    output.emit({"pills": pills, "embedded": embedded, "problems": problems}, text)
+    embedded = f", and embedded {done.embedded:,}" if done.embedded else ""
+    output.emit(done, f"Indexed {replies.counted(done.pills, 'pill')}{embedded}.")

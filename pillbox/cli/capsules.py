@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
-from pillbox import replies
 from pillbox.cli import editor, output, pruning, session
 from pillbox.cli.pills import draft_options
 from pillbox.cli.search import compound_option, state_option
-from pillbox.upkeep import sync as syncing
+from pillbox.operations import sync as syncing
+from pillbox.render import replies
 
 
 @click.group()

@@ -2,11 +2,11 @@
 
 import click
 
-from pillbox import replies
-from pillbox.bottle import Bottle
 from pillbox.cli import output, session
+from pillbox.core.bottle import Bottle
 from pillbox.model import Problem
-from pillbox.upkeep import check as checking
+from pillbox.operations import check as checking
+from pillbox.render import replies
 
 
 @click.command()
@@ -29,7 +29,7 @@ def check(fix: bool, strict: bool, form: str, capsules: bool) -> None:
     problems = checking.check(store)
     errors = sum(problem.severity == "error" for problem in problems)
     if form == "github":
-        repository = store._repository() if isinstance(store, Bottle) else None
+        repository = store.repository() if isinstance(store, Bottle) else None
         lines = [_annotation(problem, repository.prefix if repository else "") for problem in problems]
     else:
         lines = [

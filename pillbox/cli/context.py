@@ -10,14 +10,14 @@ from pathlib import Path
 
 import click
 
-from pillbox import replies
 from pillbox.cli import output, session
 from pillbox.cli.search import from_here
-from pillbox.clients import recall
-from pillbox.context import SMALLEST_BUDGET, bottle_context
+from pillbox.core.workspace import Workspace, usable
 from pillbox.errors import PillboxError, invalid, unexpected
-from pillbox.model import MAX_BYTES
-from pillbox.workspace import Workspace, usable
+from pillbox.model import MAX_BYTES, Pill
+from pillbox.operations import context as contexts
+from pillbox.operations.context import SMALLEST_BUDGET, Context
+from pillbox.render import replies, start
 
 NO_BOTTLE = "There is no bottle here. `pillbox init` in a project's root creates one."
 
@@ -30,7 +30,7 @@ _BUSY = "Pillbox is still indexing, or busy. Call bottle_context for this projec
 @click.command()
 @click.argument("query", nargs=-1)
 @click.option("--file", "-f", "files", multiple=True, metavar="PATH", help="Add the pills about this path.")
-@click.option("--max-chars", type=int, default=recall.BUDGET, show_default=True, help="The budget.")
+@click.option("--max-chars", type=int, default=start.BUDGET, show_default=True, help="The budget.")
 @click.option("--hook", is_flag=True, help="Run as a start hook: take `cwd` from JSON on standard input; never fail.")
 @session.common
 def context(query: tuple[str, ...], files: tuple[str, ...], max_chars: int, hook: bool) -> None:
@@ -43,7 +43,7 @@ def context(query: tuple[str, ...], files: tuple[str, ...], max_chars: int, hook
       pillbox context "add refunds" --file src/billing
     """
     if hook:
-        text = _as_hook(" ".join(query), files, max(SMALLEST_BUDGET, min(max_chars, recall.BUDGET)))
+        text = _as_hook(" ".join(query), files, max(SMALLEST_BUDGET, min(max_chars, start.BUDGET)))
     else:
         text = _plain(" ".join(query), files, min(max_chars, replies.MAX_REPLY))
     output.emit({"text": text}, text)
@@ -57,33 +57,35 @@ def named_bottle() -> str:
 def _plain(query: str, files: tuple[str, ...], budget: int) -> str:
     if budget < SMALLEST_BUDGET:
         raise invalid(f"`--max-chars` must be at least {SMALLEST_BUDGET}.")
-    capsules = recall.pinned_capsules(session.capsules())
+    capsules = contexts.pinned_capsules(session.capsules())
     try:
         bottle = session.bottle()
     except PillboxError as error:
         if error.code != "bottle_not_found" or named_bottle():
             raise
         output.note([NO_BOTTLE])
-        return recall.compose(lambda room: "", capsules, budget)
-    return recall.compose(lambda room: bottle_context(bottle, query, from_here(bottle, files), room), capsules, budget)
+        return start.text("", capsules, budget)
+    return start.text(contexts.gather(bottle, query, from_here(bottle, files), budget), capsules, budget)
 
 
 def _as_hook(query: str, files: tuple[str, ...], budget: int) -> str:
     # The session's `cwd` comes before the project that it started in: the agent may be in another work tree.
     around = [_session_folder(), usable(os.environ.get("CLAUDE_PROJECT_DIR"))]
     places = [named_bottle()] if named_bottle() else list(filter(None, around)) or ["."]
-    capsules: list[str] = []
+    capsules: list[Pill] = []
     texts: list[str] = []
 
     def say(line: str) -> str:
-        return recall.compose(lambda room: replies.inline(line, room), capsules, budget)
+        return start.text(line, capsules, budget)
 
     def gather() -> None:
         try:
-            with closing(Workspace(session.home())) as workspace:
+            with closing(Workspace(session.home(), semantic=session.enabled("PILLBOX_SEMANTIC"))) as workspace:
                 with suppress(PillboxError):
-                    capsules.extend(recall.pinned_capsules(workspace.capsules))
-                texts.append(recall.compose(_first_bottle(workspace, places, query, files), capsules, budget))
+                    capsules.extend(contexts.pinned_capsules(workspace.capsules))
+                texts.append(
+                    start.text(_first_context(workspace, places, query, files, budget) or "", capsules, budget)
+                )
         except Exception as error:  # noqa: BLE001 - whatever it is, the session must start.
             cause = error if isinstance(error, PillboxError) else unexpected(error)
             texts.append(say(f"Pillbox could not read this project's memory. {cause}"))
@@ -92,17 +94,18 @@ def _as_hook(query: str, files: tuple[str, ...], budget: int) -> str:
     return texts[0] if texts else say(_BUSY)
 
 
-def _first_bottle(workspace: Workspace, places: list[str], query: str, files: tuple[str, ...]) -> Callable[[int], str]:
+def _first_context(
+    workspace: Workspace, places: list[str], query: str, files: tuple[str, ...], budget: int
+) -> Context | None:
     for place in places:
         try:
             bottle = workspace.bottle(place)
-            break
         except PillboxError as error:
             if error.code != "bottle_not_found":
                 raise
-    else:
-        return lambda room: ""
-    return lambda room: bottle_context(bottle, query, from_here(bottle, files), room)
+        else:
+            return contexts.gather(bottle, query, from_here(bottle, files), budget)
+    return None
 
 
 def _session_folder() -> str:

@@ -7,15 +7,14 @@ from typing import Any
 
 import click
 
-from pillbox import replies
-from pillbox.bottle import Bottle
-from pillbox.capsules import Capsules
 from pillbox.cli import output, session
+from pillbox.core.store import Store
 from pillbox.errors import PillboxError, invalid
 from pillbox.files import text
+from pillbox.files.fields import CLEARABLE
 from pillbox.model import Saved
-from pillbox.records import record
-from pillbox.store import CLEARABLE, Store
+from pillbox.render import replies
+from pillbox.render.records import record
 
 _OPTIONS = (
     click.option("--title", help="A new title."),
@@ -33,12 +32,12 @@ def field_options(command: session.Command) -> session.Command:
     return command
 
 
-def edit(store: Bottle | Capsules, id: str, fields: dict[str, Any]) -> None:
+def edit(store: Store, id: str, fields: dict[str, Any]) -> None:
     if any(fields.values()):
         saved = store.revise(id, **{**fields, "content": session.content(fields["content"] or "")})
     else:
         saved = in_editor(store, id)
-    report(saved, replies.revised(saved, store._noun))
+    report(saved, replies.revised(saved, store.noun))
 
 
 def report(saved: Saved, reply: str) -> None:
@@ -48,9 +47,7 @@ def report(saved: Saved, reply: str) -> None:
 
 def in_editor(store: Store, id: str) -> Saved:
     """The editor gets a copy, so that the real file is only ever replaced by a checked, redacted one."""
-    with store._shelf.locked():
-        pill = store._writable(id)
-        before = text.decode(store._shelf.read(pill.path))[0]
+    pill, before = store.file_text(id)
     descriptor, name = tempfile.mkstemp(prefix=f"{pill.id}-", suffix=".md")
     with os.fdopen(descriptor, "wb") as file:
         file.write(before.encode())
@@ -60,7 +57,7 @@ def in_editor(store: Store, id: str) -> Saved:
         after = text.decode(draft.read_bytes())[0]
         if not after.strip():
             raise invalid(f"The text was left empty. To drop {pill.id}, discard it.")
-        saved = Saved(pill=pill, changed=False) if after == before else store._rewrite(pill.id, after, pill.version)
+        saved = Saved(pill=pill, changed=False) if after == before else store.rewrite(pill.id, after, pill.version)
     except (PillboxError, click.ClickException, text.Unreadable) as error:
         code = error.code if isinstance(error, PillboxError) else "validation_error"
         message = f"{error.message.rstrip('.')}. Nothing was saved."

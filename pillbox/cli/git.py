@@ -2,11 +2,10 @@
 
 import click
 
-from pillbox import replies
 from pillbox.cli import output, session
-from pillbox.upkeep import commit as committing
-from pillbox.upkeep import diff as comparing
-from pillbox.upkeep import report
+from pillbox.operations import commit as committing
+from pillbox.operations import diff as comparing
+from pillbox.render import pull_request, replies
 
 
 @click.command()
@@ -23,8 +22,8 @@ def diff(base: str | None) -> None:
     """
     bottle = session.bottle()
     found = comparing.diff(bottle, base)
-    output.emit(found, report.markdown(found))
-    if pending := bottle._uncommitted():
+    output.emit(found, pull_request.markdown(found))
+    if pending := comparing.left_out(bottle):
         output.note([f"Left out, as not committed yet: {replies.counted(len(pending), 'file')} of the bottle."])
 
 

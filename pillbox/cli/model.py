@@ -3,7 +3,7 @@
 import click
 
 from pillbox.cli import output, session
-from pillbox.search import models
+from pillbox.search.semantic import models
 
 
 @click.group()

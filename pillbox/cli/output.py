@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from pillbox import replies
 from pillbox.files.hidden import reveal
 from pillbox.model import Hit, Pill, Results, Span
-from pillbox.records import record
+from pillbox.render import replies
+from pillbox.render.records import record
 
 if TYPE_CHECKING:
     from rich.console import RenderableType

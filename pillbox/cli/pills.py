@@ -4,10 +4,10 @@ from typing import Any
 
 import click
 
-from pillbox import replies
 from pillbox.cli import editor, output, pruning, session
 from pillbox.cli.search import from_here
-from pillbox.upkeep import log as history
+from pillbox.operations import log as history
+from pillbox.render import replies
 
 _files = click.option("--file", "-f", "files", multiple=True, metavar="PATH", help="A path it is about. Repeatable.")
 

@@ -2,9 +2,10 @@
 
 import click
 
-from pillbox import replies
 from pillbox.cli import output, session
-from pillbox.files.credentials import redact
+from pillbox.core import prescriptions
+from pillbox.operations import browsing
+from pillbox.render import replies
 
 
 @click.group()
@@ -29,7 +30,7 @@ def open_(title: str) -> None:
       pillbox prescription open "Add OAuth login"
     """
     opened = session.bottle().open_prescription(title)
-    output.emit(opened, replies.opened(opened, redact(title)[1]))
+    output.emit(opened.prescription, replies.opened(*opened))
 
 
 @prescription.command()
@@ -43,10 +44,8 @@ def close(id: str, summary: str) -> None:
     Example:
       pillbox prescription close r7d2 --summary "Login works, with PKCE."
     """
-    bottle = session.bottle()
-    summary = session.content(summary)
-    closed = bottle.close_prescription(id, summary)
-    output.emit(closed, replies.closed(closed, bottle._uncommitted(closed.path), redact(summary)[1]))
+    closed = session.bottle().close_prescription(id, session.content(summary))
+    output.emit(closed.prescription, replies.closed(*closed))
 
 
 @prescription.command("list")
@@ -61,8 +60,8 @@ def list_(state: str | None, limit: int, offset: int) -> None:
     Example:
       pillbox prescription list --state open
     """
-    bottle = session.bottle()
-    found = bottle.prescriptions(state=state, limit=limit, offset=offset)
+    page = browsing.timeline(session.bottle(), state, limit, offset)
+    found = page.prescriptions
     if output.is_terminal() and found:
         rows = (
             [
@@ -80,8 +79,8 @@ def list_(state: str | None, limit: int, offset: int) -> None:
         output.emit(found, "\n".join(map(replies.prescription_item, found)))
     if not found and not output.wants_json():
         output.note(["No prescriptions found."])
-    elif len(found) == limit and bottle.prescriptions(state=state, limit=1, offset=offset + limit):
-        output.note([f"There are more: add --offset {offset + limit}."])
+    elif page.next_offset is not None:
+        output.note([f"There are more: add --offset {page.next_offset}."])
 
 
 @prescription.command()
@@ -94,13 +93,7 @@ def show(id: str) -> None:
     Example:
       pillbox prescription show r7d2
     """
-    bottle = session.bottle()
-    with bottle._shelf.locked():
-        found = bottle.prescription(id)
-        pages = range(0, found.pill_count, 100)
-        hits = [
-            hit for at in pages for hit in bottle.search(prescription_id=id, state="all", limit=100, offset=at).hits
-        ]
+    found, hits = browsing.whole_prescription(session.bottle(), id)
     top = f"{replies.prescription_item(found)}\n  path: {replies.inline(found.path)}"
     output.emit({**vars(found), "pills": hits}, "\n\n".join([top, *map(replies.item, hits)]))
 
@@ -115,7 +108,7 @@ def discard(id: str) -> None:
     Example:
       pillbox prescription discard r7d2
     """
-    done = session.bottle().discard_prescription(id)
+    done = prescriptions.discard(session.bottle(), id)
     output.emit(done, replies.written("Discarded the prescription and its pills.", done))
 
 
@@ -129,7 +122,7 @@ def restore(id: str) -> None:
     Example:
       pillbox prescription restore r7d2
     """
-    done = session.bottle().restore_prescription(id)
+    done = prescriptions.restore(session.bottle(), id)
     output.emit(done, replies.written(f"Restored the prescription, which is {done.state}.", done))
 
 
@@ -145,6 +138,10 @@ def purge(id: str, yes: bool) -> None:
       pillbox prescription purge r7d2 --yes
     """
     bottle = session.bottle()
-    found = bottle.prescription(id)
+    found = prescriptions.to_change(bottle, id)
+    if kept := prescriptions.undiscarded_titles(bottle, found):
+        output.note(
+            [f"Warning: it has {replies.counted(len(kept), 'pill')} that nobody discarded: {replies.some(kept)}."]
+        )
     session.confirm_purge(f'"{replies.inline(found.title)}" and its {replies.counted(found.pill_count, "pill")}', yes)
-    output.emit(bottle.purge_prescription(found.id), replies.written("Purged the prescription.", found))
+    output.emit(prescriptions.purge(bottle, found.id), replies.written("Purged the prescription.", found))

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 import click
 
-from pillbox import replies
 from pillbox.cli import output, session
-from pillbox.store import Store
+from pillbox.core.store import Store
+from pillbox.render import replies
 
 
 def add_commands(group: click.Group, noun: str, store: Callable[[], Store]) -> None:
@@ -22,12 +22,12 @@ def add_commands(group: click.Group, noun: str, store: Callable[[], Store]) -> N
     @command("restore", "Undo a discard.")
     def restore(id: str) -> None:
         done = store().restore(id)
-        hidden = [f"It stays hidden: {replies.some(done.superseded_by)} supersedes it."] * bool(done.superseded_by)
+        hidden = [f"It stays hidden: {replies.some(done.superseded_by)} supersedes it."] if done.superseded_by else []
         output.emit(done, replies.written(f"Restored the {noun}.", done, hidden))
 
     @command("purge", f"Delete a {noun}'s file.")
     @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
     def purge(id: str, yes: bool) -> None:
-        found = store()._writable(id)
+        found = store().to_change(id)
         session.confirm_purge(f'{found.id} "{replies.inline(found.title)}"', yes)
         output.emit(store().purge(found.id), replies.written(f"Purged the {noun}.", found))

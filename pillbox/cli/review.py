@@ -5,12 +5,13 @@ from collections.abc import Callable
 
 import click
 
-from pillbox import replies
-from pillbox.bottle import Bottle
 from pillbox.cli import editor, output, session
+from pillbox.core import prescriptions
+from pillbox.core.bottle import Bottle
 from pillbox.errors import PillboxError
 from pillbox.model import Pill
-from pillbox.upkeep.review import Item, queue
+from pillbox.operations.review import Item, queue, still_stands
+from pillbox.render import replies
 
 Actions = dict[str, Callable[[], object]]
 
@@ -31,12 +32,12 @@ def review(only_list: bool) -> None:
       pillbox review
     """
     bottle = session.bottle()
-    items = queue(bottle)
+    items = queue(bottle).items
     if only_list or not items or not (output.is_terminal() and sys.stdin.isatty()):
         output.emit(items, "\n\n".join(map(_listed, items)) or "Nothing to review.")
         return
     for number, item in enumerate(items, 1):
-        if _still_stands(bottle, item):
+        if still_stands(bottle, item):
             click.secho(f"\n{number} of {len(items)}: {_heading(item)}", fg="yellow", bold=True)
             if not _ask_about(bottle, item):
                 break
@@ -56,14 +57,6 @@ def _listed(item: Item) -> str:
     return "\n".join(lines)
 
 
-def _still_stands(bottle: Bottle, item: Item) -> bool:
-    """An earlier answer may have dealt with one of these pills."""
-    try:
-        return all(bottle.read(pill.id).state == "live" for pill in item.pills)
-    except PillboxError:
-        return False
-
-
 def _ask_about(bottle: Bottle, item: Item) -> bool:
     """False if the user quits."""
     actions: Actions = {}
@@ -75,7 +68,7 @@ def _ask_about(bottle: Bottle, item: Item) -> bool:
         click.echo(replies.prescription_item(prescription))
         actions = {
             "close": lambda: bottle.close_prescription(prescription.id),
-            "discard": lambda: bottle.discard_prescription(prescription.id),
+            "discard": lambda: prescriptions.discard(bottle, prescription.id),
         }
     else:
         for number, pill in enumerate(item.pills, 1):

@@ -6,9 +6,9 @@ from typing import Any
 
 import click
 
-from pillbox.bottle import Bottle
 from pillbox.cli import output, session
-from pillbox.search.filters import STATES
+from pillbox.core.bottle import Bottle
+from pillbox.core.view import STATES
 
 state_option = click.option(
     "--state", type=click.Choice(STATES), default="live", show_default=True, help="Which to show."

@@ -8,13 +8,13 @@ from typing import Any, TypeVar
 
 import click
 
-from pillbox.bottle import Bottle
-from pillbox.capsules import Capsules
 from pillbox.cli import output
+from pillbox.core.bottle import Bottle
+from pillbox.core.capsules import Capsules
+from pillbox.core.workspace import Workspace, usable
 from pillbox.errors import invalid
 from pillbox.files import location, text
 from pillbox.model import MAX_BYTES
-from pillbox.workspace import Workspace, usable
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -72,7 +72,7 @@ def workspace() -> Workspace:
 
 def bottle() -> Bottle:
     found = workspace().bottle()
-    found._shelf.progress = output.progress_bar("Indexing")
+    found.folder.progress = output.progress_bar("Indexing")
     return found
 
 

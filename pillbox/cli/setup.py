@@ -10,10 +10,11 @@ from pathlib import Path
 import click
 
 from pillbox.cli import output, session
-from pillbox.clients.connections import Change, Connections, Fault
+from pillbox.clients.connections import Change, Connections
 from pillbox.clients.known import NAMES, Machine
 from pillbox.errors import PillboxError
 from pillbox.files import location
+from pillbox.model import Fault
 
 _SENTENCES = {
     "added": "Added {what} to {path}",

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from pillbox import replies
-from pillbox.bottle import Bottle
 from pillbox.cli import output, session
+from pillbox.core.bottle import Bottle
 from pillbox.errors import PillboxError
-from pillbox.records import record
+from pillbox.render import replies
+from pillbox.render.records import record
 
 if TYPE_CHECKING:
     from pillbox.importers.run import Report

@@ -12,7 +12,8 @@ from pillbox.clients.known import Client, Machine
 from pillbox.clients.pieces import Piece, Unsafe
 from pillbox.clients.settings import words
 from pillbox.errors import PillboxError
-from pillbox.history.git import Git
+from pillbox.git.runner import Git
+from pillbox.model import Fault
 
 Action = Literal["added", "updated", "removed", "unchanged", "kept", "skipped"]
 
@@ -30,9 +31,10 @@ class Change:
 
 
 @dataclass(frozen=True)
-class Fault:
-    message: str
-    fix: str
+class Survey:
+    connected: list[str]
+    only_detected: list[str]
+    faults: list[Fault]
 
 
 class Connections:
@@ -40,6 +42,14 @@ class Connections:
         self.project = project
         self.machine = machine
         self.clients = known.clients(project, machine)
+
+    def survey(self, *, has_bottle: bool) -> Survey:
+        connected = self.connected()
+        others = [name for name in self.detected() if name not in connected]
+        faults = self.faults([*connected, *others])
+        if has_bottle and not connected:
+            faults.append(Fault("No client is connected in this project's settings.", "Run `pillbox setup`."))
+        return Survey(connected, others, faults)
 
     def connected(self) -> list[str]:
         return [name for name, client in self.clients.items() if self._entry(client)]

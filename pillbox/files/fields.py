@@ -1,92 +1,45 @@
-"""Checks and cleans what a caller wants stored, before any of it is written."""
+"""The one table of a pill's header keys.
 
-import posixpath
-import re
-from collections.abc import Iterable
-from pathlib import Path
+To add a key, give `model.Pill` an attribute and list it here. Reading, writing, cleaning, revising, the index and
+the export all follow this table.
+"""
 
-from pillbox.errors import invalid
-from pillbox.files.credentials import redact
-from pillbox.files.text import trim, unix_lines
-from pillbox.model import MAX_CONTENT, MAX_FILES, MAX_PATH, MAX_TITLE
+from typing import Literal, NamedTuple
 
-_ABSOLUTE = re.compile(r"/|[A-Za-z]:/|~/")
+from pillbox.model import MAX_FILES, MAX_TITLE
 
 
-class Cleaner:
-    """Cleans the fields of one write, and remembers the kinds of credential that it took out."""
+class Field(NamedTuple):
+    name: str
+    type: Literal["text", "time", "paths", "ids", "flag"]
+    # Whether a store or a revision may give it. Pillbox fills in the others.
+    settable: bool = False
+    # Whether a revision's `clear` may remove it.
+    clearable: bool = False
+    in_capsules: bool = True
+    # In characters or items. A file that is over it still serves, with a warning.
+    limit: int | None = None
 
-    def __init__(self) -> None:
-        self.redacted: tuple[str, ...] = ()
-
-    def line(self, name: str, value: str) -> str:
-        value = one_line(bounded(name, value.strip(), MAX_TITLE))
-        if not value:
-            raise invalid(f"`{name}` is empty. Give a few words.")
-        return self.text(value)
-
-    def content(self, value: str, name: str = "content") -> str:
-        return self.text(bounded(name, trim(unix_lines(value)), MAX_CONTENT))
-
-    def files(self, paths: Iterable[str], project: Path) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(self.text(path) for path in cited_paths(paths, project)))
-
-    def text(self, value: str) -> str:
-        value, kinds = redact(value)
-        self.redacted = tuple(dict.fromkeys(self.redacted + kinds))
-        return value
+    @property
+    def is_list(self) -> bool:
+        return self.type in ("paths", "ids")
 
 
-def bounded(name: str, value: str, limit: int) -> str:
-    if len(value) > limit:
-        raise invalid(f"`{name}` has {len(value):,} characters, and the limit is {limit:,}. Shorten or split it.")
-    try:
-        value.encode()
-    except UnicodeEncodeError as error:
-        raise invalid(f"`{name}` is not valid Unicode at character {error.start + 1}. Send UTF-8.") from None
-    return value
+# In the order in which they are written. No "updated" key: any two edits of a pill would conflict on it.
+FIELDS = (
+    Field("id", "text"),
+    Field("title", "text", settable=True, limit=MAX_TITLE),
+    Field("compound", "text", settable=True, limit=MAX_TITLE),
+    Field("author", "text", in_capsules=False),
+    Field("created", "time"),
+    Field("files", "paths", settable=True, clearable=True, in_capsules=False, limit=MAX_FILES),
+    Field("supersedes", "ids", settable=True, clearable=True),
+    Field("pinned", "flag", settable=True, clearable=True),
+    Field("source", "text"),
+    Field("discarded", "flag", clearable=True),
+)
 
-
-def one_line(value: str) -> str:
-    if "\n" in value or "\r" in value:
-        return " ".join(filter(None, (line.strip() for line in unix_lines(value).split("\n"))))
-    return value
-
-
-def listed(values: Iterable[str]) -> list[str]:
-    """A lone string is one item, not a list of characters."""
-    return [value.strip() for value in ([values] if isinstance(values, str) else values) if value.strip()]
-
-
-def cited_paths(paths: Iterable[str], project: Path) -> tuple[str, ...]:
-    """Paths from the project's root, with `/`. An absolute path inside the project is made relative."""
-    paths = listed(paths)
-    if len(paths) > MAX_FILES:
-        raise invalid(f"`files` has {len(paths):,} paths, and the limit is {MAX_FILES}. Cite their folder.")
-    cited = []
-    for given in paths:
-        path = inside_project(bounded("files", given, MAX_PATH)) or _from_absolute(given, project)
-        if path is None:
-            raise invalid(
-                f"`files` has {given!r}, which is not a path inside the project. "
-                "Give it from the project's root, like src/app.py."
-            )
-        cited.append(path)
-    return tuple(dict.fromkeys(cited))
-
-
-def inside_project(path: str) -> str | None:
-    path = posixpath.normpath(path.strip().replace("\\", "/"))
-    outside = path in (".", "..") or path.startswith("../") or _ABSOLUTE.match(path)
-    return None if outside or re.search(r"[\0-\x1f]", path) else path
-
-
-def _from_absolute(given: str, project: Path) -> str | None:
-    path = Path(given)
-    if not path.is_absolute():
-        return None
-    try:
-        whole = path if path.is_relative_to(project) else path.resolve()
-        return inside_project(whole.relative_to(project).as_posix())
-    except (ValueError, OSError, RuntimeError):
-        return None
+BY_NAME = {field.name: field for field in FIELDS}
+PILL_KEYS = tuple(BY_NAME)
+CLEARABLE = tuple(field.name for field in FIELDS if field.clearable)
+PRESCRIPTION_KEYS = ("id", "title", "author", "agent", "branch", "opened")

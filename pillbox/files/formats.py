@@ -5,28 +5,15 @@ from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Any
 
 from pillbox import model
 from pillbox.errors import PillboxError
-from pillbox.files import editing, fields, names, text
+from pillbox.files import cleaning, editing, names, text
+from pillbox.files.fields import FIELDS, PILL_KEYS, PRESCRIPTION_KEYS, Field
 from pillbox.files.header import Header
 from pillbox.files.text import Unreadable
 from pillbox.model import Pill, Prescription, Problem
-
-# No "updated" key: any two edits of a pill would conflict on it.
-PILL_KEYS = (
-    "id",
-    "title",
-    "compound",
-    "author",
-    "created",
-    "files",
-    "supersedes",
-    "pinned",
-    "source",
-    "discarded",
-)
-PRESCRIPTION_KEYS = ("id", "title", "author", "agent", "branch", "opened")
 
 _HEADING = re.compile(r"^ {0,3}(?:(```|~~~)|#{1,6}[ \t]++(\S.*)|(\S.*+)\n {0,3}={3,}[ \t]*$)", re.MULTILINE)
 _LISTED_ID = re.compile(rf"\b{names.ID.pattern}\b")
@@ -70,39 +57,48 @@ def _pill(path: str, header: Header) -> Parsed:
     content = text.trim(text.unescape_markers(header.body))
     stated = {
         "id": _id(header, kind),
-        "title": fields.one_line(header.text("title")),
-        "compound": fields.one_line(header.optional("compound")),
+        "title": cleaning.one_line(header.text("title")),
+        "compound": cleaning.one_line(header.optional("compound")),
     }
-    pill = Pill(
-        id=stated["id"] or names.implied_id(kind, path),
-        title=stated["title"] or first_heading(content) or names.implied_title(path),
-        content=content,
-        compound=stated["compound"] or "note",
-        author=None if is_capsule else header.optional("author") or None,
-        created=header.time("created"),
-        files=() if is_capsule else _files(header),
-        supersedes=_supersedes(header),
-        pinned=header.flag("pinned"),
-        source=header.optional("source") or None,
-        discarded=header.flag("discarded"),
-        path=path,
-    )
-    for key, size, limit in (
-        ("title", len(pill.title), model.MAX_TITLE),
-        ("compound", len(pill.compound), model.MAX_TITLE),
-        ("content", len(content), model.MAX_CONTENT),
-        ("files", len(pill.files), model.MAX_FILES),
-    ):
-        if size > limit:
-            header.warn(key, f"`{key}` is over its limit of {limit:,}. Shorten it, or split the pill.")
+    values: dict[str, Any] = {
+        "id": stated["id"] or names.implied_id(kind, path),
+        "title": stated["title"] or first_heading(content) or names.implied_title(path),
+        "compound": stated["compound"] or "note",
+    }
+    for field in FIELDS:
+        if field.name not in values and field.name in header.entries and (field.in_capsules or not is_capsule):
+            values[field.name] = _value(header, field)
+        if field.limit and len(values.get(field.name) or ()) > field.limit:
+            _warn_of_limit(header, field.name, field.limit)
+    if len(content) > model.MAX_CONTENT:
+        _warn_of_limit(header, "content", model.MAX_CONTENT)
+    pill = Pill(**values, content=content, path=path)
     _notice_unread(header, pill.id, PILL_KEYS)
     missing = _missing(header, pill, stated)
     return Parsed(pill=pill, missing=missing, warnings=_warnings(path, header))
 
 
+def _value(header: Header, field: Field) -> editing.Value:
+    match field.type:
+        case "text":
+            return header.optional(field.name) or None
+        case "time":
+            return header.time(field.name)
+        case "paths":
+            return _paths(header, field.name)
+        case "ids":
+            return _ids(header, field.name)
+        case "flag":
+            return header.flag(field.name)
+
+
+def _warn_of_limit(header: Header, key: str, limit: int) -> None:
+    header.warn(key, f"`{key}` is over its limit of {limit:,}. Shorten it, or split the pill.")
+
+
 def _prescription(path: str, header: Header) -> Parsed:
     folder = names.folder_of(path)
-    stated = {"id": _id(header, "r"), "title": fields.one_line(header.text("title"))}
+    stated = {"id": _id(header, "r"), "title": cleaning.one_line(header.text("title"))}
     prescription = Prescription(
         id=stated["id"] or names.implied_id("r", folder),
         title=stated["title"] or first_heading(header.body) or names.implied_title(folder),
@@ -183,25 +179,25 @@ def _missing(header: Header, record: Pill | Prescription, stated: dict[str, str]
     return missing
 
 
-def _files(header: Header) -> tuple[str, ...]:
+def _paths(header: Header, key: str) -> tuple[str, ...]:
     paths = []
-    for item in header.paths("files"):
+    for item in header.paths(key):
         if item[0] in "`“‘" and item[-1] in "`”’":
-            header.warn("files", f"The marks around {item[:80]} are read as part of the path. Remove them.")
-        if path := fields.inside_project(item):
+            header.warn(key, f"The marks around {item[:80]} are read as part of the path. Remove them.")
+        if path := cleaning.inside_project(item):
             paths.append(path)
         else:
-            header.warn("files", f"`{item[:80]}` is ignored. Cite a path from the project's root, inside it.")
+            header.warn(key, f"`{item[:80]}` is ignored. Cite a path from the project's root, inside it.")
     return tuple(dict.fromkeys(paths))
 
 
-def _supersedes(header: Header) -> tuple[str, ...]:
+def _ids(header: Header, key: str) -> tuple[str, ...]:
     ids = []
-    for item in header.items("supersedes"):
+    for item in header.items(key):
         found = _LISTED_ID.findall(item.lower().partition("#")[0])
         ids += found
         if not found:
-            header.warn("supersedes", f"`{item[:40]}` is ignored. List the whole ids of the replaced pills.")
+            header.warn(key, f"`{item[:40]}` is ignored. List the whole ids of the replaced pills.")
     return tuple(dict.fromkeys(ids))
 
 
@@ -227,7 +223,9 @@ def first_heading(content: str) -> str:
 
 def differences(old: Pill, new: Pill) -> tuple[str, ...]:
     """The fields that a revision changed. Discarding is not one."""
-    return tuple(key for key in (*PILL_KEYS[:-1], "content") if getattr(old, key) != getattr(new, key))
+    return tuple(
+        key for key in (*PILL_KEYS, "content") if key != "discarded" and getattr(old, key) != getattr(new, key)
+    )
 
 
 def write_pill(pill: Pill) -> bytes:

@@ -25,6 +25,12 @@ def reveal(text: str) -> str:
     return re.sub(_UNSEEN, lambda match: match[1] or match[0].encode("unicode_escape").decode(), text)
 
 
+def inline(text: str, most: int = 300) -> str:
+    """The text on one line, revealed, and cut to `most` characters."""
+    shown = reveal(text[:most]).replace("\n", " ")
+    return shown if len(text) <= most and len(shown) <= most else f"{shown[: most - 1]}…"
+
+
 def find(text: str) -> Iterator[tuple[int, str]]:
     """Each line that hides something, and what."""
     fence = ""

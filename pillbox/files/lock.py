@@ -1,4 +1,4 @@
-"""One operation at a time on a folder, among processes. The system drops the lock of a dead one."""
+"""One writer at a time in a folder, among threads and processes. The system drops the lock of a dead one."""
 
 import os
 import sys
@@ -18,11 +18,22 @@ PATIENCE = 300.0
 def locked(folder: Path, spare: Path) -> Iterator[None]:
     """Lock the folder itself, which needs no write access and survives a deleted cache.
 
-    Where a folder cannot be locked (Windows, NFS), files in `spare` and the temporary folder stand in.
+    Where a folder cannot be locked (Windows, NFS), the file `spare` and one in the temporary folder stand in.
     """
     with ExitStack() as stack:
         if not _lock_folder(folder, stack):
             _lock_files(folder, spare, stack)
+        yield
+
+
+@contextmanager
+def named(home: Path, name: str) -> Iterator[None]:
+    """A lock for one file of the home store, so that changing it never waits for the capsules' lock."""
+    folder = home / "locks" / name
+    with storage_errors(f"create {home}"):
+        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        folder.mkdir(parents=True, exist_ok=True)
+    with locked(folder, folder / "lock"):
         yield
 
 
@@ -31,20 +42,29 @@ def _lock_folder(folder: Path, stack: ExitStack) -> bool:
         return False
     import fcntl
 
-    deadline = time.monotonic() + PATIENCE
     with suppress(OSError):
-        descriptor = os.open(folder, os.O_RDONLY)
-        stack.callback(os.close, descriptor)
-        pause = 0.0005
-        while time.monotonic() < deadline:
-            try:
+        for _ in attempts(folder):
+            with ExitStack() as attempt, suppress(BlockingIOError):
+                descriptor = os.open(folder, os.O_RDONLY)
+                attempt.callback(os.close, descriptor)
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                return True
-            except BlockingIOError:
-                time.sleep(pause)
-                pause = min(pause * 1.5, 0.01)
-        raise _busy(folder)
+                # Another folder may have taken this one's place since it was opened.
+                if os.path.samestat(os.fstat(descriptor), os.stat(folder)):
+                    stack.push(attempt.pop_all())
+                    return True
     return False
+
+
+def attempts(place: Path | str) -> Iterator[None]:
+    """Pauses between tries at something that another process holds, and gives up after `PATIENCE`."""
+    deadline = time.monotonic() + PATIENCE
+    pause = 0.0005
+    while True:
+        yield
+        if time.monotonic() >= deadline:
+            raise busy(place)
+        time.sleep(pause)
+        pause = min(pause * 1.5, 0.01)
 
 
 def _lock_files(folder: Path, spare: Path, stack: ExitStack) -> None:
@@ -56,21 +76,21 @@ def _lock_files(folder: Path, spare: Path, stack: ExitStack) -> None:
     name = f"pillbox-{derived_id('r', ascii(str(folder)))}.lock"
     failures = []
     with storage_errors(f"lock {folder}"):
-        # Another machine may know the folder by another path, so the name in `spare` does not depend on it.
-        for path in (Path(tempfile.gettempdir(), name), spare / "lock"):
+        # Another machine may know the folder by another path, so the name of `spare` does not depend on it.
+        for path in (Path(tempfile.gettempdir(), name), spare):
             try:
                 path.parent.mkdir(parents=True, exist_ok=True)
                 stack.enter_context(FileLock(path).acquire(timeout=PATIENCE, poll_interval=0.005))
             except Timeout:
-                raise _busy(folder) from None
+                raise busy(folder) from None
             except OSError as error:
                 failures.append(error)
         if len(failures) == 2:
             raise failures[1]
 
 
-def _busy(folder: Path) -> PillboxError:
+def busy(place: Path | str) -> PillboxError:
     return PillboxError(
         "storage_error",
-        f"Another Pillbox process has held {folder} for {PATIENCE:.0f} seconds. Resume or end it, and try again.",
+        f"Another Pillbox process has held {place} for {PATIENCE:.0f} seconds. Resume or end it, and try again.",
     )

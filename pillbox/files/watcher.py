@@ -6,14 +6,11 @@ watcher, and every call scans.
 """
 
 import errno
-import os
-import re
 import sys
 from contextlib import suppress
 from pathlib import Path
 
-# On others (NFS, 9p, FUSE, a virtual machine's shared folder), a change made elsewhere raises no event.
-_LOCAL = frozenset({"ext2", "ext3", "ext4", "xfs", "btrfs", "zfs", "f2fs", "bcachefs", "tmpfs", "overlay"})
+from pillbox.files import mounts
 
 
 class Watcher:
@@ -33,10 +30,10 @@ class Watcher:
 
     @classmethod
     def start(cls, base: Path, top: str) -> "Watcher | None":
-        if sys.platform == "linux":
+        # On a share, a change that another machine makes raises no event.
+        if sys.platform == "linux" and not mounts.may_be_shared(base / top):
             with suppress(OSError, ImportError):
-                if _file_system(base / top) in _LOCAL:
-                    return cls(base, top)
+                return cls(base, top)
         return None
 
     def watch(self, folder: str) -> None:
@@ -70,11 +67,3 @@ class Watcher:
 
     def close(self) -> None:
         self._inotify.close()
-
-
-def _file_system(path: Path) -> str:
-    mounts = {}
-    for line in os.fsdecode(Path("/proc/self/mounts").read_bytes()).splitlines():
-        _, point, kind, *_ = line.split(" ")
-        mounts[re.sub(r"\\([0-7]{3})", lambda match: chr(int(match[1], 8)), point)] = kind
-    return next((mounts[str(place)] for place in (path, *path.parents) if str(place) in mounts), "")

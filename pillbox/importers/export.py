@@ -8,22 +8,26 @@ from datetime import datetime
 from typing import Any
 
 from pillbox import model
+from pillbox.core.store import Store
 from pillbox.errors import PillboxError
 from pillbox.files import dates, formats, names, text
 from pillbox.files.credentials import redact
+from pillbox.files.fields import FIELDS, PILL_KEYS, PRESCRIPTION_KEYS, Field
 from pillbox.files.header import Header
 from pillbox.files.text import Unreadable
 from pillbox.importers.batch import Batch, Copy
 from pillbox.importers.rows import Row
 from pillbox.importers.sources import Source
+from pillbox.index import files, pills, prescriptions
 from pillbox.model import Pill, Prescription, Problem
-from pillbox.records import record
-from pillbox.search import catalog
-from pillbox.store import Store
+from pillbox.render.records import record
 
 VERSION = 1
 TYPE = "pillbox-export"
 MAX_BYTES = 256 << 20
+
+# By path: what follows from other files than the one at that path.
+Derived = dict[str, dict[str, str | None]]
 
 _KINDS = ("prescription", "discarded", "pill", "closed", "confirmed")
 _PATH = re.compile(rf"(?:{re.escape(names.BOTTLE)}|{names.CAPSULES})(?:/[^./\\\0-\x1f][^/\\\0-\x1f]{{0,254}}){{1,40}}")
@@ -31,34 +35,31 @@ _PATH = re.compile(rf"(?:{re.escape(names.BOTTLE)}|{names.CAPSULES})(?:/[^./\\\0
 
 def write(store: Store) -> tuple[list[str], list[Problem]]:
     """The lines of the export, and the files that are not in it because they cannot be read."""
-    shelf = store._shelf
-    records: list[dict[str, Any]] = [{"type": TYPE, "version": VERSION}]
-    with shelf.locked():
-        paths = shelf.ask(lambda db: db.column("SELECT path FROM files ORDER BY path"))
-        unreadable = set(shelf.ask(lambda db: db.column("SELECT path FROM problems WHERE severity = 'error'")))
-        left_out = [problem for problem in shelf.ask(catalog.problems) if problem.path in unreadable]
-        query = (
-            "SELECT path, pills.state, prescriptions.id FROM pills LEFT JOIN prescriptions USING (folder)"
-            " UNION ALL SELECT folder, state, NULL FROM prescriptions"
-        )
-        standing = {path: rest for path, *rest in shelf.ask(lambda db: db.execute(query).fetchall())}
-        for path in paths:
-            if names.kind_of(path) in _KINDS and path not in unreadable:
-                records.append(_record(path, shelf.read(path), standing))
-    return [json.dumps(each) for each in (*records, {"type": "end"})], left_out
+    # Under the writers' lock, so that the export is of one moment. Readers do not wait for it.
+    with store.locked(), store.snapshot() as view:
+        left_out = files.unreadable(view.index)
+        paths = files.digests_below(view.index, store.folder.top).keys() - {problem.path for problem in left_out}
+        derived: Derived = {
+            pill.path: {"state": pill.state, "prescription_id": pill.prescription_id}
+            for pill in pills.everything(view.index)
+        }
+        derived |= {each.path: {"state": each.state} for each in prescriptions.newest(view.index, prescriptions.STATES)}
+        records = [
+            _record(path, store.folder.read(path), derived) for path in sorted(paths) if names.kind_of(path) in _KINDS
+        ]
+    return [json.dumps(each) for each in ({"type": TYPE, "version": VERSION}, *records, {"type": "end"})], left_out
 
 
-def _record(path: str, data: bytes, standing: dict[str, list[str | None]]) -> dict[str, Any]:
+def _record(path: str, data: bytes, derived: Derived) -> dict[str, Any]:
     parsed = formats.parse(path, data)
     if pill := parsed.pill:
         kind = "capsule" if path.startswith(names.CAPSULES) else "pill"
-        fields = {key: getattr(pill, key) for key in (*formats.PILL_KEYS, "content")}
-        fields |= dict(zip(("state", "prescription_id"), standing[path], strict=True))
+        fields = {key: getattr(pill, key) for key in (*PILL_KEYS, "content")} | derived[path]
         usual = formats.write_pill(pill)
     elif prescription := parsed.prescription:
         kind = "prescription"
-        fields = {key: getattr(prescription, key) for key in formats.PRESCRIPTION_KEYS}
-        fields["state"] = standing[prescription.path][0]
+        fields = {key: getattr(prescription, key) for key in PRESCRIPTION_KEYS}
+        fields |= derived[prescription.path]
         usual = formats.write_prescription(prescription)
     else:
         return {"type": names.kind_of(path), "path": path, "ids": parsed.ids}
@@ -127,7 +128,7 @@ def _file(kind: str, path: str, row: Row) -> bytes:
             )
         )
     else:
-        pill = _pill(id, row)
+        pill = _pill(row)
         usual = formats.write_pill(pill)
         if pill.content:
             typed += ("\n" if typed else "") + text.escape_markers(pill.content) + "\n"
@@ -135,20 +136,21 @@ def _file(kind: str, path: str, row: Row) -> bytes:
     return typed.encode() if "header" in row and _agree(path, typed.encode(), usual) else usual
 
 
-def _pill(id: str, row: Row) -> Pill:
-    return Pill(
-        id=id,
-        title=row.text("title"),
-        content=text.trim(text.unix_lines(row.exact("content"))),
-        compound=row.text("compound") or "note",
-        author=row.text("author") or None,
-        created=_time(row, "created"),
-        files=tuple(row.texts("files")),
-        supersedes=tuple(row.texts("supersedes")),
-        pinned=row.flag("pinned"),
-        source=row.text("source") or None,
-        discarded=row.flag("discarded"),
-    )
+def _pill(row: Row) -> Pill:
+    header = {field.name: value for field in FIELDS if (value := _value(row, field))}
+    return Pill(**header, content=text.trim(text.unix_lines(row.exact("content"))))
+
+
+def _value(row: Row, field: Field) -> Any:
+    match field.type:
+        case "text":
+            return row.text(field.name)
+        case "time":
+            return _time(row, field.name)
+        case "paths" | "ids":
+            return tuple(row.texts(field.name))
+        case "flag":
+            return row.flag(field.name)
 
 
 def _time(row: Row, key: str) -> datetime | None:
@@ -174,14 +176,12 @@ def _without_credentials(copy: Copy, batch: Batch) -> Copy:
         return copy
     path, data = copy.path, copy.data
     if pill:
-        clean = replace(pill, **dict(_redacted(pill, (*formats.PILL_KEYS, "content"))))
+        clean = replace(pill, **dict(_redacted(pill, (*PILL_KEYS, "content"))))
         data = formats.write_pill(clean)
         if clean.title != pill.title:
             path = f"{names.folder_of(path)}/{names.name_for(clean.title, pill.id)}.md"
     elif prescription:
-        data = formats.write_prescription(
-            replace(prescription, **dict(_redacted(prescription, formats.PRESCRIPTION_KEYS)))
-        )
+        data = formats.write_prescription(replace(prescription, **dict(_redacted(prescription, PRESCRIPTION_KEYS))))
     batch.note(path, f"had a credential, which is redacted ({', '.join(kinds)}).")
     return Copy(path, data, formats.parse(path, data))
 

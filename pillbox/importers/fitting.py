@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from pillbox.files import hidden, text
-from pillbox.files.fields import Cleaner
+from pillbox.files.cleaning import Cleaner
 from pillbox.importers.batch import Batch, Item
 from pillbox.importers.markdown import fence_after
 from pillbox.model import MAX_CONTENT, MAX_PATH, MAX_TITLE

@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import count, takewhile
 
 from pillbox.files import editing, formats, hidden, names, text
+from pillbox.files.fields import PILL_KEYS
 from pillbox.files.header import Header
 from pillbox.importers.batch import Batch, Item, Work
 from pillbox.importers.fitting import fit, part_name
@@ -16,7 +17,7 @@ from pillbox.model import Pill, Prescription
 STAMP = "imported"
 _FIELDS = ("title", "content", "compound", "author", "created", "files", "supersedes", "pinned", "discarded")
 _DIGEST = 5
-_KEYS = (*formats.PILL_KEYS, STAMP)
+_KEYS = (*PILL_KEYS, STAMP)
 
 
 def merge(items: list[Item], plan: Plan, batch: Batch) -> None:
@@ -27,7 +28,7 @@ class _Merge:
     def __init__(self, plan: Plan, batch: Batch) -> None:
         self.plan = plan
         self.batch = batch
-        self.in_bottle = plan.shelf.top == names.BOTTLE
+        self.in_bottle = plan.folder.top == names.BOTTLE
         imported = [pill for pill in reversed(plan.pills) if pill.source]
         self.by_source = {pill.source: pill for pill in imported}
         self.by_text = {(pill.title, pill.content): pill for pill in imported}
@@ -54,9 +55,9 @@ class _Merge:
         self._note_vanished(items, in_this_import)
 
     def _derived(self, key: str, work: Work, numbered: bool) -> str:
-        # With the prescription's key, or teammates who import docs/ and docs/adr/ would merge into twin ids.
+        # With the prescription's key, or teammates who import docs/ and docs/adr/ would merge into duplicate ids.
         seed = key if numbered or not self.in_bottle else f"{work.key}\n{key}"
-        return names.derived_id(self.plan.store._letter, hidden.reveal(seed))
+        return names.derived_id(self.plan.store.kind, hidden.reveal(seed))
 
     def _find(self, key: str, item: Item) -> Pill | None:
         return self.plan.by_id.get(self._derived(key, item.work, item.numbered)) or self.by_source.get(key)
@@ -104,7 +105,7 @@ class _Merge:
     def _create(self, id: str, item: Item) -> None:
         folder = self._folder(item.work) if self.in_bottle else names.CAPSULES
         pill = replace(self._pill(id, item), path=f"{folder}/{names.name_for(item.title, id)}.md")
-        fields = {key: getattr(pill, key) for key in formats.PILL_KEYS}
+        fields = {key: getattr(pill, key) for key in PILL_KEYS}
         self.plan.writes[pill.path] = editing.compose(fields | {STAMP: "".join(_digests(pill).values())}, pill.content)
         self.plan.record("added", pill)
 
@@ -125,7 +126,7 @@ class _Merge:
 
     def _update(self, old: Pill, item: Item, in_this_import: set[str]) -> None:
         self._close(item.work)
-        data = self.plan.shelf.read(old.path)
+        data = self.plan.folder.read(old.path)
         here = formats.parse(old.path, data).pill or old
         new = replace(here, discarded=True) if item.deleted else self._pill(old.id, item)
         ours = _digests(here)
@@ -162,7 +163,7 @@ class _Merge:
         current = set(self.ids.values())
         for item in items:
             for pill in (self.plan.by_id[id] for id in self._parts(item.key, item, 2) if id not in current):
-                data = self.plan.shelf.read(pill.path)
+                data = self.plan.folder.read(pill.path)
                 if item.deleted:
                     self._update(pill, item, current)
                 elif _digests(pill)["content"] == Header(text.plain(data)).text(STAMP)[_DIGEST : 2 * _DIGEST]:

@@ -6,11 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
+from pillbox.core.store import Store
 from pillbox.errors import PillboxError
 from pillbox.files import disk, names
+from pillbox.index import files, pills, prescriptions
 from pillbox.model import Pill
-from pillbox.search import catalog
-from pillbox.store import Store
 
 Action = Literal["added", "updated", "unchanged"]
 
@@ -32,17 +32,21 @@ class Plan:
 
     def __init__(self, store: Store) -> None:
         self.store = store
-        self.shelf = shelf = store._shelf
-        self.pills: list[Pill] = shelf.ask(lambda db: catalog.pills_where(db, "1 ORDER BY path"))
+        self.folder = store.folder
+        with store.snapshot() as view:
+            self.pills = pills.everything(view.index)
+            known = sorted(prescriptions.newest(view.index, prescriptions.STATES), key=lambda each: each.path)
+            self.troubled = {
+                names.implied_id(store.kind, problem.path): problem for problem in files.problems(view.index)
+            }
+        # Where an id was copied, the first path has it.
         self.by_id = {pill.id: pill for pill in reversed(self.pills)}
-        query = "SELECT id, folder FROM prescriptions ORDER BY folder DESC"
-        self.folders: dict[str, str] = dict(shelf.ask(lambda db: db.execute(query).fetchall()))
-        self.troubled = {names.implied_id(store._letter, it.path): it for it in shelf.ask(catalog.problems)}
+        self.folders = {prescription.id: prescription.path for prescription in reversed(known)}
         self.writes: dict[str, bytes | None] = {}
         self.outcomes: list[Outcome] = []
 
     def exists(self, path: str) -> bool:
-        return path in self.writes or os.path.lexists(self.shelf.base / path)
+        return path in self.writes or self.folder.exists(path)
 
     def create(self, path: str, data: bytes) -> None:
         """A file that is written once."""
@@ -50,7 +54,7 @@ class Plan:
             self.writes[path] = data
 
     def record(self, action: Action, pill: Pill) -> None:
-        self.outcomes.append(Outcome(action, self.store._noun, pill.id, pill.title, pill.source, pill.path))
+        self.outcomes.append(Outcome(action, self.store.noun, pill.id, pill.title, pill.source, pill.path))
 
 
 def carry_out(plans: Sequence[Plan], progress: Callable[[int, int], None] | None) -> None:
@@ -59,11 +63,11 @@ def carry_out(plans: Sequence[Plan], progress: Callable[[int, int], None] | None
     done: list[tuple[Plan, str, bytes | None]] = []
     try:
         for plan, path, data in steps:
-            done.append((plan, path, plan.shelf.read(path) if os.path.isfile(plan.shelf.base / path) else None))
+            done.append((plan, path, plan.folder.read(path) if os.path.isfile(plan.folder.base / path) else None))
             if data is None:
-                plan.shelf.remove(path)
+                plan.folder.remove(path)
             else:
-                plan.store._write_checked(path, data)
+                plan.store.write_checked(path, data)
             if progress:
                 progress(len(done), len(steps))
     except BaseException as error:
@@ -77,7 +81,7 @@ def carry_out(plans: Sequence[Plan], progress: Callable[[int, int], None] | None
 def _put_back(plan: Plan, path: str, before: bytes | None) -> bool:
     with suppress(PillboxError):
         if before is None:
-            plan.shelf.remove(path)
-        elif disk.attempt(plan.shelf.base, path) != before:
-            plan.shelf.write(path, before)
-    return disk.attempt(plan.shelf.base, path) == before
+            plan.folder.remove(path)
+        elif disk.attempt(plan.folder.base, path) != before:
+            plan.folder.write(path, before)
+    return disk.attempt(plan.folder.base, path) == before

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from pillbox.files import editing, formats, names, text
+from pillbox.files.fields import PILL_KEYS
 from pillbox.importers.batch import Batch, Copy
 from pillbox.importers.plan import Plan
 from pillbox.model import Pill
@@ -39,7 +40,7 @@ def restore(copies: list[Copy], plan: Plan, batch: Batch) -> None:
 
 
 def _update(old: Pill, new: Pill, plan: Plan) -> None:
-    data = plan.shelf.read(old.path)
+    data = plan.folder.read(old.path)
     here = formats.parse(old.path, data).pill or old
     new = replace(
         new,
@@ -47,16 +48,16 @@ def _update(old: Pill, new: Pill, plan: Plan) -> None:
         pinned=new.pinned or here.pinned,
         discarded=new.discarded or here.discarded,
     )
-    changes = {key: getattr(new, key) for key in formats.PILL_KEYS if getattr(new, key) != getattr(here, key)}
+    changes = {key: getattr(new, key) for key in PILL_KEYS if getattr(new, key) != getattr(here, key)}
     content = new.content if new.content != here.content else None
     if changes or content is not None:
-        plan.writes[old.path] = editing.edit(data, changes, formats.PILL_KEYS, content)
+        plan.writes[old.path] = editing.edit(data, changes, PILL_KEYS, content)
     plan.record("updated" if old.path in plan.writes else "unchanged", replace(new, path=old.path))
 
 
 def _extend(copy: Copy, plan: Plan, batch: Batch) -> None:
     try:
-        listed = set(formats.parse(copy.path, plan.shelf.read(copy.path)).ids)
+        listed = set(formats.parse(copy.path, plan.folder.read(copy.path)).ids)
     except text.Unreadable as error:
         batch.skip(copy.path, f"its file here needs repair first. {error.message}")
         return

@@ -6,16 +6,16 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pillbox.bottle import Bottle
-from pillbox.capsules import Capsules
+from pillbox.core.bottle import Bottle
+from pillbox.core.capsules import Capsules
+from pillbox.core.store import Store
 from pillbox.errors import PillboxError, invalid
 from pillbox.files import location, names
 from pillbox.files.credentials import redact
-from pillbox.history.git import Git
+from pillbox.git.runner import Git
 from pillbox.importers import detection, merging, restoring
 from pillbox.importers.batch import Batch, Remark
 from pillbox.importers.plan import Outcome, Plan, carry_out
-from pillbox.store import Store
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ def run(
             items = [item for item in batch.items.values() if item.personal == personal]
             copies = [copy for copy in batch.copies.values() if copy.path.startswith(names.CAPSULES) == personal]
             if store and (items or copies):
-                locks.enter_context(store._shelf.locked())
+                locks.enter_context(store.locked())
                 plans.append(plan := Plan(store))
                 restoring.restore(copies, plan, batch)
                 merging.merge(items, plan, batch)

@@ -12,7 +12,7 @@ from pathlib import Path
 from pillbox.errors import PillboxError, invalid
 from pillbox.files import names
 from pillbox.files.text import Unreadable
-from pillbox.history.git import Git
+from pillbox.git.runner import Git
 from pillbox.importers.batch import Batch, Work
 
 MAX_FILES = 100_000

@@ -1,18 +1,19 @@
 """What each tool does: one call to the core, and its reply."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
-from pillbox import context, replies
-from pillbox.bottle import Bottle
+from pillbox.core import prescriptions
+from pillbox.core.bottle import Bottle
+from pillbox.core.workspace import Workspace, usable
 from pillbox.errors import PillboxError, invalid
-from pillbox.files.credentials import redact
 from pillbox.model import Pill
-from pillbox.search import catalog
-from pillbox.store import Store
-from pillbox.upkeep import check
-from pillbox.workspace import Workspace, usable
+from pillbox.operations import browsing, check, context
+from pillbox.operations.browsing import PillDetails
+from pillbox.render import context as context_text
+from pillbox.render import replies
 
 
 @dataclass(frozen=True)
@@ -60,36 +61,30 @@ def bottle_list(call: Call) -> str:
     return "\n".join(shown) or "No bottle is known yet. Call bottle_create with a project's root."
 
 
-def bottle_context(call: Call, **options: Any) -> str:
-    return context.bottle_context(call.bottle(), **options)
+def bottle_context(call: Call, files: Iterable[str] = (), **options: Any) -> str:
+    return context_text.text(context.gather(call.bottle(), paths=files, **options))
 
 
 def prescription_open(call: Call, title: str) -> str:
     bottle = call.bottle()
-    prescription = bottle.open_prescription(title, agent=call.agent)
-    call.workspace.wrote(prescription.id, bottle)
-    return replies.opened(prescription, redact(title)[1])
+    opened = bottle.open_prescription(title, agent=call.agent)
+    call.workspace.wrote(opened.prescription.id, bottle)
+    return replies.opened(*opened)
 
 
 def prescription_context(call: Call, prescription_id: str, limit: int = 20, offset: int = 0) -> str:
-    bottle = call.bottle()
-    with bottle._shelf.locked():
-        prescription = bottle.prescription(prescription_id)
-        state = "all" if prescription.state == "discarded" else "live"
-        found = bottle.search(prescription_id=prescription.id, state=state, limit=limit, offset=offset)
+    details = browsing.prescription_details(call.bottle(), prescription_id, limit, offset)
     # Not as a list item: the items are its pills.
-    top = "Prescription " + replies.prescription_item(prescription).removeprefix("[").replace("]", ":", 1)
-    return replies.results(found, "pill", offset, [top])
+    top = "Prescription " + replies.prescription_item(details.prescription).removeprefix("[").replace("]", ":", 1)
+    return replies.results(details.results, "pill", offset, [top])
 
 
 def prescription_close(call: Call, prescription_id: str, summary: str = "") -> str:
-    bottle = call.bottle()
-    prescription = bottle.close_prescription(prescription_id, summary)
-    return replies.closed(prescription, bottle._uncommitted(prescription.path), redact(summary)[1])
+    return replies.closed(*call.bottle().close_prescription(prescription_id, summary))
 
 
 def prescription_discard(call: Call, prescription_id: str) -> str:
-    prescription = call.bottle().discard_prescription(prescription_id)
+    prescription = prescriptions.discard(call.bottle(), prescription_id)
     undo = f"A person can undo this with `pillbox prescription restore {prescription.id}`."
     return replies.written("Discarded the prescription and its pills.", prescription, [undo])
 
@@ -106,9 +101,7 @@ def pill_search(call: Call, **options: Any) -> str:
 
 
 def pill_read(call: Call, id: str, ref: str | None = None, offset: int = 0) -> str:
-    bottle = call.bottle()
-    with bottle._shelf.locked():
-        return _page(bottle, bottle.read(id, ref=ref), offset)
+    return _page(browsing.pill_details(call.bottle(), id, ref), offset)
 
 
 def pill_revise(call: Call, **fields: Any) -> str:
@@ -132,9 +125,7 @@ def capsule_search(call: Call, **options: Any) -> str:
 
 
 def capsule_read(call: Call, id: str, offset: int = 0) -> str:
-    capsules = call.workspace.capsules
-    with capsules._shelf.locked():
-        return _page(capsules, capsules.read(id), offset)
+    return _page(browsing.pill_details(call.workspace.capsules, id), offset)
 
 
 def capsule_revise(call: Call, **fields: Any) -> str:
@@ -145,11 +136,11 @@ def capsule_discard(call: Call, id: str) -> str:
     return _discarded(call.workspace.capsules.discard(id), "capsule")
 
 
-def _page(store: Store, pill: Pill, offset: int) -> str:
+def _page(details: PillDetails, offset: int) -> str:
+    pill = details.pill
     if not 0 <= offset <= len(pill.content):
         raise invalid(f"`offset` must be from 0 to {len(pill.content)}, the length of the content.")
-    twins = [problem for problem in store._shelf.ask(catalog.problems) if pill.id in problem.message]
-    return replies.whole(pill, offset, replies.problems(twins))
+    return replies.whole(pill, offset, replies.problems(details.problems))
 
 
 def _discarded(pill: Pill, noun: str) -> str:

@@ -16,10 +16,10 @@ from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 
 import pillbox
-from pillbox import replies
+from pillbox.core.workspace import Workspace
 from pillbox.errors import PillboxError, unexpected
 from pillbox.mcp import tools
-from pillbox.workspace import Workspace
+from pillbox.render import replies
 
 logger = logging.getLogger(__name__)
 

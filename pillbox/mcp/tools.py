@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from pillbox.core.workspace import Workspace
 from pillbox.errors import invalid
 from pillbox.mcp import handlers
 from pillbox.mcp.arguments import Argument, coerce, schema
-from pillbox.workspace import Workspace
 
 INSTRUCTIONS = """\
 Pillbox is this project's memory, shared with the team through git. Use it on every task, unasked.

@@ -1,1 +1,1 @@
-"""The index, a cache of the files, and everything that is asked of it."""
+"""From a query to ranked hits, and from a pill to those that say much the same."""

@@ -1,17 +1,21 @@
 """From a query to a page of hits."""
 
+import heapq
 from collections.abc import Callable, Iterator
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
+from pillbox.index import analysis, files, pills
+from pillbox.index.connection import IN_LIST, Connection, json_list
+from pillbox.index.filters import Filters
+from pillbox.index.snapshot import Snapshot, query
+from pillbox.model import Hit, Results
+from pillbox.search import parsing, widening
+from pillbox.search.scoring import Scorer, Scores, sum_of
+from pillbox.search.snippets import Highlighter, opening
 
-from pillbox.model import Results
-from pillbox.search import analysis, catalog, query, widening
-from pillbox.search.cache import Database, each
-from pillbox.search.filters import Filters
-from pillbox.search.meaning import Meaning
-from pillbox.search.scoring import Scorer, Scores, combine
-from pillbox.search.snippets import Highlighter
+if TYPE_CHECKING:
+    from pillbox.search.semantic.engine import Semantic
+    from pillbox.search.semantic.meaning import Meaning
 
 Widen = Callable[[Scorer, str], list[str]]
 
@@ -29,37 +33,50 @@ class _Match(NamedTuple):
     successor_of: str
 
 
-def search(db: Database, text: str, filters: Filters, limit: int, offset: int, meaning: Meaning | None) -> Results:
-    ranking = _Ranking(db, text, filters, wanted=offset + limit + 1)
-    matches = ranking.matches(meaning)[offset:]
-    pills = catalog.pills_at(db, [match.row for match in matches[:limit]])
+@query
+def search(
+    index: Snapshot, text: str, filters: Filters, limit: int, offset: int, semantic: "Semantic | None"
+) -> Results:
+    ranking = _Ranking(index.db, text, filters, wanted=offset + limit + 1)
+    matches = ranking.matches(semantic.meaning(index) if semantic else None)[offset:]
+    found = pills.at_rows(index, [match.row for match in matches[:limit]])
     highlighter = Highlighter(ranking.words(), ranking.scorer.languages)
     return Results(
-        hits=tuple(highlighter.hit(pill, match.successor_of) for pill, match in zip(pills, matches, strict=False)),
+        hits=tuple(highlighter.hit(pill, match.successor_of) for pill, match in zip(found, matches, strict=False)),
         next_offset=offset + limit if len(matches) > limit else None,
         widened=ranking.widened,
-        problems=catalog.problems(db),
+        problems=files.problems(index),
+    )
+
+
+def listing(index: Snapshot, filters: Filters, limit: int, offset: int) -> Results:
+    """The answer to a search with no query."""
+    found = pills.newest(index, filters, limit + 1, offset)
+    return Results(
+        hits=tuple(Hit(pill=pill, snippet=opening(pill.content)) for pill in found[:limit]),
+        next_offset=offset + limit if len(found) > limit else None,
+        problems=files.problems(index),
     )
 
 
 class _Ranking:
-    def __init__(self, db: Database, text: str, filters: Filters, wanted: int) -> None:
+    def __init__(self, db: Connection, text: str, filters: Filters, wanted: int) -> None:
         self.db = db
         self.text = text
         self.filters = filters
         self.wanted = wanted
         self.scorer = Scorer.of(db)
-        self.query = query.parse(text, self.scorer.languages)
+        self.query = parsing.parse(text, self.scorer.languages)
         self.widened: dict[str, tuple[str, ...]] = {}
         self._found: dict[int, _Match] = {}
 
     def words(self) -> list[str]:
         phrased = [word for phrase in self.query.phrases for word in analysis.split(phrase)[0]]
-        phrased = query.without_stop_words(phrased, self.scorer.languages) or phrased
+        phrased = parsing.without_stop_words(phrased, self.scorer.languages) or phrased
         return [*self.query.words, *phrased, *(word for words in self.widened.values() for word in words)]
 
-    def matches(self, meaning: Meaning | None) -> list[_Match]:
-        scores = combine(np.add, self._parts())
+    def matches(self, meaning: "Meaning | None") -> list[_Match]:
+        scores = sum_of(self._parts())
         # A query that is only a phrase asks for those very words.
         self._take(meaning.blend(self.text, scores) if meaning and self.query.words else scores)
         if len(self._found) < self.wanted:
@@ -74,12 +91,12 @@ class _Ranking:
             yield self.scorer.bm25(self.scorer.sequence(parts), _IDENTIFIER_WEIGHT)
         for phrase in self.query.phrases:
             yield (scores := self.scorer.phrase(phrase))
-            if not len(scores.rows) and self.query.words:
+            if not scores and self.query.words:
                 # In a longer question, a quotation that is slightly off should still count.
-                words += query.without_stop_words(analysis.split(phrase)[0], self.scorer.languages)
+                words += parsing.without_stop_words(analysis.split(phrase)[0], self.scorer.languages)
         for word in dict.fromkeys(words):
             scores = self.scorer.word(word)
-            if not len(scores.rows) and widening.can_widen(word):
+            if not scores and widening.can_widen(word):
                 others = widening.meant(self.scorer, word)
                 scores = self._instead(others)
                 self._report(word, others)
@@ -90,10 +107,10 @@ class _Ranking:
         words = [word for word in self.query.words if widening.can_widen(word) and word not in self.widened]
         wider = {word: widen(self.scorer, word) for word in words}
         before = set(self._found)
-        self._take(combine(np.add, [self._instead(others) for others in wider.values()]))
+        self._take(sum_of(self._instead(others) for others in wider.values()))
         if len(self._found) > len(before):
             for word, others in wider.items():
-                self._report(word, [other for other in others if set(self.scorer.exact(other).tolist()) - before])
+                self._report(word, [other for other in others if set(self.scorer.exact(other)) - before])
 
     def _instead(self, words: list[str]) -> Scores:
         # As one term: scored apart, the rarest and least likely of them would count the most.
@@ -105,31 +122,30 @@ class _Ranking:
 
     def _take(self, scores: Scores) -> None:
         """Move the best of `scores` that pass the filters into the matches, until there are enough."""
-        rows, values = scores
         size = self.wanted + 5
-        while len(rows) and len(self._found) < self.wanted:
+        taken_down_to = float("inf")
+        while len(self._found) < self.wanted and scores:
             # Ties go in together, so that the rows' order never decides between them.
-            best = values >= (np.partition(values, -size)[-size] if size < len(rows) else -np.inf)
-            batch = dict(zip(rows[best].tolist(), values[best].tolist(), strict=True))
+            least = heapq.nlargest(size, scores.values())[-1]
+            batch = {row: score for row, score in scores.items() if score >= least and score < taken_down_to}
             for match in sorted(self._admit(batch), reverse=True):
                 self._found.setdefault(match.row, match)
-            if len(self._found) < self.wanted:
-                rows, values, size = rows[~best], values[~best], size * 8
+            if size >= len(scores):
+                break
+            taken_down_to, size = least, size * 8
 
-    def _admit(self, scores: dict[int, float]) -> Iterator[_Match]:
+    def _admit(self, scores: Scores) -> Iterator[_Match]:
         condition, parameters = self.filters.condition(lead=False)
-        listed = each(scores)
+        listed = json_list(scores)
         for row, created, id, path in self.db.execute(
-            f"SELECT row, created, id, path FROM pills WHERE row IN (SELECT value FROM json_each(?)) AND {condition}",
-            [listed, *parameters],
+            f"SELECT row, created, id, path FROM pills WHERE row {IN_LIST} AND {condition}", [listed, *parameters]
         ):
             yield _Match(scores[row], created, id, path, row, "")
         if self.filters.state == "live":
             for old_row, old_id, row, created, id, path in self.db.execute(
                 "SELECT old_row, old_id, row, created, id, path FROM"
-                " (SELECT row AS old_row, id AS old_id, heir FROM pills CROSS JOIN heirs USING (id)"
-                " WHERE row IN (SELECT value FROM json_each(?)))"
-                f" CROSS JOIN pills ON id = heir WHERE {condition}",
+                " (SELECT row AS old_row, id AS old_id, successor FROM pills CROSS JOIN successors USING (id)"
+                f" WHERE row {IN_LIST}) CROSS JOIN pills ON id = successor WHERE {condition}",
                 [listed, *parameters],
             ):
                 yield _Match(scores[old_row], created, id, path, row, old_id)

@@ -5,8 +5,8 @@ import re
 from bisect import bisect_left, bisect_right
 from itertools import accumulate
 
+from pillbox.index import analysis
 from pillbox.model import Hit, Pill, Span
-from pillbox.search import analysis
 
 WIDTH = 220
 _LEAD = 50

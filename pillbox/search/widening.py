@@ -1,6 +1,6 @@
 """Words of the bottle that a query's word may have meant: its right spelling, or its long form."""
 
-from pillbox.search import analysis
+from pillbox.index import analysis
 from pillbox.search.scoring import Scorer
 
 WEIGHT = 0.8
@@ -51,7 +51,7 @@ def _alike(scorer: Scorer, word: str, words: list[str], most: int) -> list[str]:
     alike = process.extract(word, words, scorer=JaroWinkler.similarity, score_cutoff=_ALIKE, limit=None)
     chosen: list[str] = []
     for _, found in sorted((-likeness, found) for found, likeness, _ in alike):
-        if len(chosen) < most and found != word and len(scorer.exact(found)):
+        if len(chosen) < most and found != word and scorer.exact(found):
             chosen.append(found)
     return chosen
 

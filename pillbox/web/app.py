@@ -12,11 +12,11 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
+from pillbox.core.workspace import Workspace
 from pillbox.mcp import server as mcp
 from pillbox.web import api, failures, pages
 from pillbox.web.guard import Guard
 from pillbox.web.site import Site
-from pillbox.workspace import Workspace
 
 
 def build(workspace: Workspace, token: str, names: Iterable[str] | None = None) -> ASGIApp:

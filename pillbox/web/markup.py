@@ -91,7 +91,7 @@ def _words(text: str) -> str:
     return opening("".join(pieces))
 
 
-def gist(content: str) -> str:
+def opening_words(content: str) -> str:
     """The opening words, without their Markdown."""
     return _words(content[: 3 * WIDTH])
 

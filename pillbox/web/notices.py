@@ -2,12 +2,11 @@
 
 import secrets
 import threading
-from collections.abc import Callable
 from dataclasses import dataclass, field
 
-_KEPT = 200
+from pillbox.operations.pruning import Step
 
-Step = Callable[[], object]
+_KEPT = 200
 
 
 @dataclass

@@ -11,9 +11,9 @@ from urllib.parse import quote
 
 import uvicorn
 
+from pillbox.core.workspace import Workspace
 from pillbox.errors import PillboxError, invalid
 from pillbox.web import app
-from pillbox.workspace import Workspace
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -3,10 +3,10 @@
 from contextlib import suppress
 from pathlib import Path
 
-from pillbox.bottle import Bottle
+from pillbox.core.bottle import Bottle
+from pillbox.core.workspace import Workspace, usable
 from pillbox.errors import PillboxError
 from pillbox.web.notices import Notices
-from pillbox.workspace import Workspace, usable
 
 
 class Site:
@@ -31,5 +31,5 @@ class Site:
             return self.workspace.bottle()
         # To the workspace, a blank name means the default bottle.
         if not usable(name):
-            raise self.workspace._unknown(name)
+            raise self.workspace.unknown(name)
         return self.workspace.bottle(name)

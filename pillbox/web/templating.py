@@ -35,7 +35,7 @@ def _environment(language: Language) -> jinja2.Environment:
         markdown=markup.markdown,
         marked=markup.marked,
         diff=markup.diff,
-        gist=markup.gist,
+        opening_words=markup.opening_words,
         iso=write_time,
         number=language.number,
         hue=lambda compound: crc32(compound.lower().encode(errors="replace")) % _HUES,

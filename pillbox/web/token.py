@@ -20,15 +20,13 @@ def checked(given: str) -> str:
 
 def kept(home: Path) -> str:
     """The home store's token, which is made on first use."""
-    with storage_errors(f"keep a token in {home} (PILLBOX_TOKEN can give one instead)"):
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with lock.locked(home, home / "cache"):
-            data = disk.attempt(home, _FILE) or b""
-            if not isinstance(data, bytes):
-                raise PillboxError("storage_error", f"{home / _FILE}: {data.message}")
-            if os.path.isfile(home / _FILE):
-                os.chmod(home / _FILE, 0o600)
-            if not _USABLE.fullmatch(token := data.decode(errors="replace").strip()):
-                token = secrets.token_urlsafe(32)
-                disk.write(home, _FILE, f"{token}\n".encode(), mode=0o600)
-            return token
+    with storage_errors(f"keep a token in {home} (PILLBOX_TOKEN can give one instead)"), lock.named(home, "token"):
+        data = disk.attempt(home, _FILE) or b""
+        if not isinstance(data, bytes):
+            raise PillboxError("storage_error", f"{home / _FILE}: {data.message}")
+        if os.path.isfile(home / _FILE):
+            os.chmod(home / _FILE, 0o600)
+        if not _USABLE.fullmatch(token := data.decode(errors="replace").strip()):
+            token = secrets.token_urlsafe(32)
+            disk.write(home, _FILE, f"{token}\n".encode(), mode=0o600)
+        return token

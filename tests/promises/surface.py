@@ -13,10 +13,10 @@ import pillbox
 from pillbox.cli import cli
 from pillbox.errors import Code
 from pillbox.mcp.tools import TOOLS
-from pillbox.upkeep import commit, diff, log, review, sync
+from pillbox.operations import commit, diff, log, review, sync
 from pillbox.web.api import build
 from pillbox.web.site import Site
-from pillbox.workspace import Workspace
+from pillbox.core.workspace import Workspace
 
 PRINTED_AS_JSON = (
     commit.Committed,

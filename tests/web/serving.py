@@ -8,7 +8,7 @@ from starlette.testclient import TestClient
 
 from pillbox.files.location import home_store
 from pillbox.web import app, server
-from pillbox.workspace import Workspace
+from pillbox.core.workspace import Workspace
 
 TOKEN = "test-token"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}

@@ -1,6 +1,6 @@
 import pytest
 
-from pillbox.web.markup import contrasted, diff, gist, markdown, marked
+from pillbox.web.markup import contrasted, diff, opening_words, markdown, marked
 
 
 @pytest.mark.parametrize(
@@ -41,4 +41,4 @@ def test_marks_and_diffs_escape_their_text():
 
 
 def test_a_gist_is_the_words_without_their_markdown():
-    assert gist("## Why\nUse **PKCE**, see [`this`](https://example.test).\nNow.") == "Why Use PKCE, see this. Now."
+    assert opening_words("## Why\nUse **PKCE**, see [`this`](https://example.test).\nNow.") == "Why Use PKCE, see this. Now."

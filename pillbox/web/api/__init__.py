@@ -9,10 +9,10 @@ from starlette.exceptions import HTTPException
 from starlette.routing import compile_path
 
 import pillbox
-from pillbox.errors import PillboxError
+from pillbox.errors import PillboxError, Stale
 from pillbox.web import failures
 from pillbox.web.api import bottles, capsules, pills, schemas
-from pillbox.web.api.calls import Stale, refuse_unknown_parameters
+from pillbox.web.api.calls import refuse_unknown_parameters
 from pillbox.web.site import Site
 
 PREFIX = "/api/v1"

@@ -4,10 +4,11 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query
 
-from pillbox import context
-from pillbox.files.credentials import redact
+from pillbox.core import prescriptions
 from pillbox.files.scan import storable
-from pillbox.records import record
+from pillbox.operations import browsing, context
+from pillbox.render import context as context_text
+from pillbox.render.records import record
 from pillbox.web.api import calls, schemas
 from pillbox.web.api.calls import Files, Id, Limit, Offset, Purge, Text, TheBottle, TheSite
 
@@ -30,7 +31,7 @@ def bottle_context(
     max_chars: Annotated[int, Query(ge=context.SMALLEST_BUDGET)] = context.DEFAULT_BUDGET,
 ) -> Any:
     """What an agent should know at the start of a task, as text for its prompt."""
-    return {"text": context.bottle_context(bottle, query, files, max_chars)}
+    return {"text": context_text.text(context.gather(bottle, query, files, max_chars))}
 
 
 @router.get(_PRESCRIPTIONS, response_model=schemas.Prescriptions, tags=["prescriptions"])
@@ -41,46 +42,38 @@ def prescription_list(
     offset: Offset = 0,
 ) -> Any:
     """Newest first. Without `state`, the open and the closed ones."""
-    with bottle._shelf.locked():
-        items = bottle.prescriptions(state=state, limit=limit, offset=offset)
-        more = len(items) == limit and bottle.prescriptions(state=state, limit=1, offset=offset + limit)
-    return {"items": record(items), "next_offset": offset + limit if more else None}
+    page = browsing.timeline(bottle, state, limit, offset)
+    return {"items": record(page.prescriptions), "next_offset": page.next_offset}
 
 
 @router.post(_PRESCRIPTIONS, status_code=201, response_model=schemas.OpenedPrescription, tags=["prescriptions"])
 def prescription_open(bottle: TheBottle, body: schemas.NewPrescription) -> Any:
     """Name a piece of work, so that pills can be stored under it."""
-    return record(bottle.open_prescription(**body.given())) | {"redacted": redact(body.title)[1]}
+    opened = bottle.open_prescription(**body.given())
+    return record(opened.prescription) | {"redacted": opened.redacted}
 
 
 @router.get(_PRESCRIPTIONS + "/{id}", response_model=schemas.PrescriptionWithPills, tags=["prescriptions"])
 def prescription_context(bottle: TheBottle, id: Id, limit: Limit = 20, offset: Offset = 0) -> Any:
     """A prescription and its pills, newest first."""
-    with bottle._shelf.locked():
-        prescription = bottle.prescription(id)
-        state = "all" if prescription.state == "discarded" else "live"
-        results = bottle.search(prescription_id=prescription.id, state=state, limit=limit, offset=offset)
-    return record(prescription) | calls.found(results)
+    details = browsing.prescription_details(bottle, id, limit, offset)
+    return record(details.prescription) | calls.found(details.results)
 
 
 @router.post(_PRESCRIPTIONS + "/{id}/close", response_model=schemas.ClosedPrescription, tags=["prescriptions"])
 def prescription_close(bottle: TheBottle, id: Id, body: schemas.Closing | None = None) -> Any:
     """Store the summary, if there is one, and close. Closing twice succeeds."""
-    summary = (body.summary if body else None) or ""
-    prescription = bottle.close_prescription(id, summary)
-    return record(prescription) | {
-        "redacted": redact(summary)[1],
-        "uncommitted": bottle._uncommitted(prescription.path),
-    }
+    closed = bottle.close_prescription(id, body.summary if body else None)
+    return record(closed.prescription) | {"redacted": closed.redacted, "uncommitted": closed.uncommitted}
 
 
 @router.delete(_PRESCRIPTIONS + "/{id}", response_model=schemas.Prescription, tags=["prescriptions"])
 def prescription_discard(bottle: TheBottle, id: Id, purge: Purge = False) -> Any:
     """Hide it with its pills, or purge them."""
-    return record(bottle.purge_prescription(id) if purge else bottle.discard_prescription(id))
+    return record(prescriptions.purge(bottle, id) if purge else prescriptions.discard(bottle, id))
 
 
 @router.post(_PRESCRIPTIONS + "/{id}/restore", response_model=schemas.Prescription, tags=["prescriptions"])
 def prescription_restore(bottle: TheBottle, id: Id) -> Any:
     """Undo a discard."""
-    return record(bottle.restore_prescription(id))
+    return record(prescriptions.restore(bottle, id))

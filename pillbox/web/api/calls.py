@@ -1,23 +1,16 @@
 """What the routes share: their parameters, versions, and the shapes of their answers."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Annotated, Any
 
 from fastapi import Depends, Header, Path, Query, Request, Response
 
 from pillbox import model
-from pillbox.bottle import Bottle
-from pillbox.capsules import Capsules
-from pillbox.errors import PillboxError, invalid
-from pillbox.records import record
-from pillbox.store import Store
+from pillbox.core.bottle import Bottle
+from pillbox.core.capsules import Capsules
+from pillbox.errors import invalid
+from pillbox.render.records import record
 from pillbox.web.api import schemas
 from pillbox.web.site import Site
-
-
-class Stale(PillboxError):
-    """A conflict with `If-Match`, which has a status of its own."""
 
 
 async def _site(request: Request) -> Site:
@@ -64,17 +57,10 @@ async def refuse_unknown_parameters(request: Request) -> None:
         raise invalid(f"Unknown parameter {', '.join(unknown[:10])}. This route takes: {', '.join(known) or 'none'}.")
 
 
-@contextmanager
-def matching(store: Store, id: str, if_match: str) -> Iterator[str | None]:
-    """Holds the lock, and gives the version that `If-Match` agreed to."""
-    with store._shelf.locked():
-        tags = [tag.strip().removeprefix("W/").strip('"') for tag in if_match.split(",")]
-        if not if_match.strip() or "*" in tags:
-            yield None
-        elif (pill := store._writable(id)).version in tags:
-            yield pill.version
-        else:
-            raise Stale("conflict", f"{pill.id} has changed since it was read. Read it again, and redo the change.")
+def versions(if_match: str) -> list[str]:
+    """The versions that an `If-Match` header allows. None are named if any will do."""
+    tags = [tag.strip().removeprefix("W/").strip('"') for tag in if_match.split(",")]
+    return [] if not if_match.strip() or "*" in tags else tags
 
 
 def tagged(response: Response, pill: model.Pill) -> Any:

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from fastapi import APIRouter, Response
 
 from pillbox.model import PillState
-from pillbox.records import record
+from pillbox.render.records import record
 from pillbox.web.api import calls, schemas
 from pillbox.web.api.calls import Id, IfMatch, Limit, Name, Offset, Purge, Text, TheCapsules
 
@@ -42,15 +42,14 @@ def capsule_revise(
     capsules: TheCapsules, id: Id, body: schemas.CapsuleRevision, response: Response, if_match: IfMatch = ""
 ) -> Any:
     """Correct a capsule in place."""
-    with calls.matching(capsules, id, if_match) as version:
-        return calls.saved(response, capsules.revise(id, version=version, **body.given()))
+    return calls.saved(response, capsules.revise(id, versions=calls.versions(if_match), **body.given()))
 
 
 @router.delete("/{id}", response_model=schemas.Capsule, responses=calls.CONDITIONAL)
 def capsule_discard(capsules: TheCapsules, id: Id, purge: Purge = False, if_match: IfMatch = "") -> Any:
     """Hide it from search, or purge it."""
-    with calls.matching(capsules, id, if_match):
-        return record(capsules.purge(id) if purge else capsules.discard(id))
+    versions = calls.versions(if_match)
+    return record(capsules.purge(id, versions) if purge else capsules.discard(id, versions))
 
 
 @router.post("/{id}/restore", response_model=schemas.Capsule)

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from fastapi import APIRouter, Response
 
 from pillbox.model import PillState
-from pillbox.records import record
+from pillbox.render.records import record
 from pillbox.web.api import calls, schemas
 from pillbox.web.api.calls import Files, Id, IfMatch, Limit, Name, Offset, Purge, Ref, Text, TheBottle
 
@@ -57,15 +57,14 @@ def pill_revise(
     bottle: TheBottle, id: Id, body: schemas.PillRevision, response: Response, if_match: IfMatch = ""
 ) -> Any:
     """Correct a pill in place."""
-    with calls.matching(bottle, id, if_match) as version:
-        return calls.saved(response, bottle.revise(id, version=version, **body.given()))
+    return calls.saved(response, bottle.revise(id, versions=calls.versions(if_match), **body.given()))
 
 
 @router.delete("/{id}", response_model=schemas.Pill, responses=calls.CONDITIONAL)
 def pill_discard(bottle: TheBottle, id: Id, purge: Purge = False, if_match: IfMatch = "") -> Any:
     """Hide it from search, or purge it."""
-    with calls.matching(bottle, id, if_match):
-        return record(bottle.purge(id) if purge else bottle.discard(id))
+    versions = calls.versions(if_match)
+    return record(bottle.purge(id, versions) if purge else bottle.discard(id, versions))
 
 
 @router.post("/{id}/restore", response_model=schemas.Pill)

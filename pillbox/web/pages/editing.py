@@ -1,44 +1,15 @@
 """The edit form. Whatever goes wrong, it comes back with what was typed."""
 
-from dataclasses import asdict, dataclass, replace
-from typing import Any, Self
-
 from starlette.responses import Response
 
-from pillbox.bottle import Bottle
-from pillbox.capsules import Capsules
-from pillbox.errors import PillboxError, invalid
-from pillbox.files.fields import listed
+from pillbox.errors import PillboxError
+from pillbox.files.cleaning import listed
 from pillbox.files.text import trim, unix_lines
 from pillbox.model import Pill, Saved
-from pillbox.web import failures, figures, markup
+from pillbox.operations import browsing, forms
+from pillbox.operations.forms import ChangedMeanwhile, Draft
+from pillbox.web import failures, markup
 from pillbox.web.pages.visit import Visit
-
-
-@dataclass(frozen=True)
-class Draft:
-    title: str = ""
-    content: str = ""
-    compound: str = "note"
-    files: tuple[str, ...] = ()
-    supersedes: tuple[str, ...] = ()
-    pinned: bool = False
-
-    @classmethod
-    def of(cls, pill: Pill) -> Self:
-        return cls(pill.title, pill.content, pill.compound, pill.files, pill.supersedes, pill.pinned)
-
-    @classmethod
-    def sent(cls, visit: Visit) -> Self:
-        given = visit.given
-        return cls(
-            title=given.get("title", ""),
-            content=trim(unix_lines(given.get("content", ""))),
-            compound=given.get("compound", "").strip() or "note",
-            files=tuple(listed(given.get("files", "").split("\n"))) if visit.name else (),
-            supersedes=tuple(given.get("supersedes", "").replace(",", " ").split()),
-            pinned="pinned" in given,
-        )
 
 
 def form(visit: Visit) -> Response:
@@ -51,7 +22,7 @@ def blank(visit: Visit) -> Response:
 
 
 def add(visit: Visit) -> Response:
-    draft = Draft.sent(visit)
+    draft = _sent(visit)
     try:
         saved = visit.site.capsules.store(
             draft.title, draft.content, compound=draft.compound, supersedes=draft.supersedes, pinned=draft.pinned
@@ -62,33 +33,27 @@ def add(visit: Visit) -> Response:
 
 
 def save(visit: Visit) -> Response:
-    draft, version = Draft.sent(visit), visit.given.get("version", "")
+    draft, version = _sent(visit), visit.given.get("version", "")
     try:
-        with visit.store._shelf.locked():
-            pill = visit.store._writable(visit.id)
-            if pill.version != version and Draft.of(pill) != draft:
-                # With the new version: having seen both, the next save is meant.
-                return _form(visit, draft, pill.version, theirs=pill)
-            saved = _revise(visit.store, pill, draft)
+        saved = forms.save(visit.store, visit.id, draft, version)
+    except ChangedMeanwhile as conflict:
+        # With the new version: having seen both, the next save is meant.
+        return _form(visit, draft, conflict.theirs.version, theirs=conflict.theirs)
     except PillboxError as error:
         return _form(visit, draft, version, error=error)
     return _saved(visit, saved)
 
 
-def _revise(store: Bottle | Capsules, pill: Pill, draft: Draft) -> Saved:
-    """In a form an empty field means empty, while to `revise` it means unchanged."""
-    if not draft.title.strip():
-        raise invalid("`title` is empty. Give a few words.")
-    changes: dict[str, Any] = {key: value for key, value in asdict(draft).items() if value != getattr(pill, key)}
-    clear = [key for key in ("files", "supersedes", "pinned") if key in changes and not changes[key]]
-    if changes.get("supersedes"):
-        clear.append("supersedes")  # The form holds the whole list, where `revise` would add to it.
-    if isinstance(store, Capsules):
-        changes.pop("files", None)
-    saved = store.revise(pill.id, clear=clear, version=pill.version, **changes)
-    if changes.get("content") == "":
-        return replace(store._edit(saved.pill, {}, ""), redacted=saved.redacted)
-    return saved
+def _sent(visit: Visit) -> Draft:
+    given = visit.given
+    return Draft(
+        title=given.get("title", ""),
+        content=trim(unix_lines(given.get("content", ""))),
+        compound=given.get("compound", "").strip() or "note",
+        files=tuple(listed(given.get("files", "").split("\n"))) if visit.name else (),
+        supersedes=tuple(given.get("supersedes", "").replace(",", " ").split()),
+        pinned="pinned" in given,
+    )
 
 
 def _saved(visit: Visit, saved: Saved) -> Response:
@@ -111,5 +76,5 @@ def _form(
         theirs=theirs,
         contrasted=markup.contrasted,
         # After an error, the store itself may be what is gone.
-        compounds=[] if error else visit.store._shelf.ask(figures.choices)["compound"],
+        compounds=[] if error else browsing.filter_choices(visit.store)["compound"],
     )

@@ -12,11 +12,12 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from pillbox.bottle import Bottle
-from pillbox.capsules import Capsules
+from pillbox.core.bottle import Bottle
+from pillbox.core.capsules import Capsules
 from pillbox.errors import PillboxError, invalid
+from pillbox.operations.pruning import Step
 from pillbox.web import failures, language, templating
-from pillbox.web.notices import Notice, Step
+from pillbox.web.notices import Notice
 from pillbox.web.site import Site
 
 PAGE = 20

@@ -1,0 +1,284 @@
+"""The Python API. Like any front end, it checks its arguments and calls the core.
+
+Whatever has no underscore here is kept in every later release, which the core's own methods need not be.
+"""
+
+import inspect
+import os
+from collections.abc import Callable, Iterable
+from functools import wraps
+from numbers import Integral
+from pathlib import Path
+from typing import Any, ParamSpec, Self, TypeVar
+
+from pillbox.core import bottle, capsules, prescriptions
+from pillbox.core.store import Store
+from pillbox.errors import PillboxError, invalid
+from pillbox.files import location
+from pillbox.model import Pill, Prescription, Results, Saved
+
+T = TypeVar("T")
+P = ParamSpec("P")
+Place = str | os.PathLike[str]
+
+
+def _checked(method: Callable[P, T]) -> Callable[P, T]:
+    """Refuses an argument that is not of its annotated type, before it can fail somewhere less clear."""
+    signature = inspect.signature(method)
+
+    @wraps(method)
+    def call(*arguments: P.args, **options: P.kwargs) -> T:
+        bound = signature.bind(*arguments, **options)
+        for name, value in bound.arguments.items():
+            bound.arguments[name] = _as_declared(name, signature.parameters[name].annotation, value)
+        return method(*bound.args, **bound.kwargs)
+
+    return call
+
+
+def _as_declared(name: str, declared: object, value: Any) -> object:
+    if declared == str | None and not value:
+        return None
+    if declared in (str, str | None) and not isinstance(value, str):
+        raise _wrong(name, "a string", value)
+    if declared is int:
+        if not (isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())):
+            raise _wrong(name, "a whole number", value)
+        return int(value)
+    if declared == Iterable[str] and not isinstance(value, str):
+        value = list(value) if isinstance(value, Iterable) else value
+        if not (isinstance(value, list) and all(isinstance(item, str) for item in value)):
+            raise _wrong(name, "a list of strings", value)
+    if declared == Place or (declared == Place | None and value):
+        if not (isinstance(value, str | os.PathLike) and isinstance(os.fspath(value), str)):
+            raise _wrong(name, "a path", value)
+        return os.fspath(value)
+    return value
+
+
+def _wrong(name: str, wanted: str, value: object) -> PillboxError:
+    return invalid(f"`{name}` must be {wanted}, not {repr(value)[:80]}.")
+
+
+class _Shared:
+    _store: Store
+
+    @_checked
+    def discard(self, id: str) -> Pill:
+        """Hide it from search, until `restore`."""
+        return self._store.discard(id)
+
+    @_checked
+    def restore(self, id: str) -> Pill:
+        return self._store.restore(id)
+
+    @_checked
+    def purge(self, id: str) -> Pill:
+        """Delete its file. Git keeps whatever was committed."""
+        return self._store.purge(id)
+
+    def close(self) -> None:
+        """Release the index. A later call opens it again."""
+        self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+
+class Bottle(_Shared):
+    """The bottle at or above `directory`. Safe to share between threads, and with other processes.
+
+    `home` is the home store, by default `~/.pillbox`. A long-lived process should pass `watch=True`.
+    With `semantic=False`, an installed embedding model is not used.
+    Wherever an id is taken, the start of one will do if it is unique.
+    """
+
+    _store: bottle.Bottle
+
+    @_checked
+    def __init__(
+        self, directory: Place = ".", *, home: Place | None = None, watch: bool = False, semantic: bool = True
+    ) -> None:
+        self._store = bottle.Bottle(
+            location.directory(directory), location.home_store(home), watch=watch, semantic=semantic
+        )
+        self.directory: Path = self._store.directory
+
+    @classmethod
+    @_checked
+    def create(cls, directory: Place = ".", *, home: Place | None = None) -> Self:
+        """Make `directory` a project with a bottle. If it has one, that is opened."""
+        created = bottle.Bottle.create(location.directory(directory), location.home_store(home))
+        return cls(created.directory, home=created.home)
+
+    @_checked
+    def open_prescription(self, title: str, *, agent: str | None = None) -> Prescription:
+        return self._store.open_prescription(title, agent=agent).prescription
+
+    @_checked
+    def prescription(self, id: str) -> Prescription:
+        return prescriptions.read(self._store, id)
+
+    @_checked
+    def prescriptions(self, *, state: str | None = None, limit: int = 100, offset: int = 0) -> list[Prescription]:
+        """Newest first. `state` is open, closed, discarded or all; without it, the first two."""
+        with self._store.snapshot() as view:
+            return view.prescriptions(state, limit, offset)[0]
+
+    @_checked
+    def close_prescription(self, id: str, summary: str | None = None) -> Prescription:
+        """Store the summary, if any, and close. Closing again succeeds, and keeps a new summary too."""
+        return self._store.close_prescription(id, summary).prescription
+
+    @_checked
+    def discard_prescription(self, id: str) -> Prescription:
+        """Close it and hide its pills, until `restore_prescription`."""
+        return prescriptions.discard(self._store, id)
+
+    @_checked
+    def restore_prescription(self, id: str) -> Prescription:
+        return prescriptions.restore(self._store, id)
+
+    @_checked
+    def purge_prescription(self, id: str) -> Prescription:
+        """Delete it with its pills, discarded or not. Git keeps whatever was committed."""
+        return prescriptions.purge(self._store, id)
+
+    @_checked
+    def store(
+        self,
+        prescription_id: str,
+        title: str,
+        content: str,
+        *,
+        compound: str | None = None,
+        files: Iterable[str] = (),
+        supersedes: Iterable[str] = (),
+        pinned: bool = False,
+    ) -> Saved:
+        """Add a pill to an open prescription. The same title and content again return the first pill."""
+        return self._store.store(
+            prescription_id, title, content, compound=compound, files=files, supersedes=supersedes, pinned=pinned
+        )
+
+    @_checked
+    def search(
+        self,
+        query: str | None = None,
+        *,
+        compound: str | None = None,
+        files: Iterable[str] = (),
+        author: str | None = None,
+        prescription_id: str | None = None,
+        state: str = "live",
+        ref: str | None = None,
+        limit: int = 10,
+        offset: int = 0,
+    ) -> Results:
+        """Best match first; with no query, newest first.
+
+        `state` is live, superseded, discarded or all. `ref` reads a commit instead of the work tree,
+        and `"*"` what other branches and work trees have that this one never had.
+        """
+        return self._store.search(
+            query,
+            compound=compound,
+            files=files,
+            author=author,
+            prescription_id=prescription_id,
+            state=state,
+            ref=ref,
+            limit=limit,
+            offset=offset,
+        )
+
+    @_checked
+    def read(self, id: str, *, ref: str | None = None) -> Pill:
+        return self._store.read(id, ref)
+
+    @_checked
+    def revise(
+        self,
+        id: str,
+        *,
+        title: str | None = None,
+        content: str | None = None,
+        compound: str | None = None,
+        files: Iterable[str] = (),
+        supersedes: Iterable[str] = (),
+        pinned: bool = False,
+        clear: Iterable[str] = (),
+        version: str | None = None,
+    ) -> Saved:
+        """Set the fields that are given. An empty value changes nothing; only `clear` removes.
+
+        `supersedes` adds to the list. `clear` takes any of files, supersedes, pinned and discarded. With the
+        `version` of an earlier read, a pill that has changed since gives `conflict`.
+        """
+        header = {"title": title, "compound": compound, "files": files, "supersedes": supersedes, "pinned": pinned}
+        return self._store.revise(id, content=content, clear=clear, versions=[version] if version else [], **header)
+
+    @_checked
+    def confirm(self, ids: Iterable[str]) -> list[Pill]:
+        """Record that these pills are still true of the code as it is now."""
+        return self._store.confirm(ids)
+
+
+class Capsules(_Shared):
+    """The capsules in `home`, by default `~/.pillbox`. `watch` and `semantic` are as for `Bottle`."""
+
+    _store: capsules.Capsules
+
+    @_checked
+    def __init__(self, home: Place | None = None, *, watch: bool = False, semantic: bool = True) -> None:
+        self.home: Path = location.home_store(home)
+        self._store = capsules.Capsules(self.home, watch=watch, semantic=semantic)
+
+    @_checked
+    def store(
+        self,
+        title: str,
+        content: str,
+        *,
+        compound: str | None = None,
+        supersedes: Iterable[str] = (),
+        pinned: bool = False,
+    ) -> Saved:
+        return self._store.store(title, content, compound=compound, supersedes=supersedes, pinned=pinned)
+
+    @_checked
+    def search(
+        self,
+        query: str | None = None,
+        *,
+        compound: str | None = None,
+        state: str = "live",
+        limit: int = 10,
+        offset: int = 0,
+    ) -> Results:
+        """Best match first; with no query, newest first."""
+        return self._store.search(query, compound=compound, state=state, limit=limit, offset=offset)
+
+    @_checked
+    def read(self, id: str) -> Pill:
+        return self._store.read(id)
+
+    @_checked
+    def revise(
+        self,
+        id: str,
+        *,
+        title: str | None = None,
+        content: str | None = None,
+        compound: str | None = None,
+        supersedes: Iterable[str] = (),
+        pinned: bool = False,
+        clear: Iterable[str] = (),
+        version: str | None = None,
+    ) -> Saved:
+        """As `Bottle.revise`."""
+        header = {"title": title, "compound": compound, "supersedes": supersedes, "pinned": pinned}
+        return self._store.revise(id, content=content, clear=clear, versions=[version] if version else [], **header)

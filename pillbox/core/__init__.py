@@ -1,0 +1,1 @@
+"""Bottles and capsules, and the rules for reading and changing them."""

@@ -1,0 +1,253 @@
+"""One project's memory."""
+
+import os
+import re
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple, Self
+
+from pillbox.core import prescriptions
+from pillbox.core.store import Changes, Store
+from pillbox.core.view import RefView, View, WorkTreeView
+from pillbox.errors import PillboxError, invalid
+from pillbox.files import disk, formats, location, names, skeleton
+from pillbox.files.cleaning import Cleaner, cited_paths, listed, one_line
+from pillbox.files.credentials import redact
+from pillbox.git import refs, standing
+from pillbox.git.elsewhere import Elsewhere
+from pillbox.git.ledger import Ledger
+from pillbox.git.repository import Repository, author
+from pillbox.index.filters import Filters
+from pillbox.index.folder import IndexedFolder
+from pillbox.model import Pill, Prescription, Results, Saved
+
+_LINES = re.compile(r"(?:(?::\d{1,7}(?:-\d{1,7})?){1,2}|#L\d{1,7}(?:-L?\d{1,7})?)$")
+
+
+class Opened(NamedTuple):
+    """`redacted` holds the kinds of credential that were taken out."""
+
+    prescription: Prescription
+    redacted: tuple[str, ...]
+
+
+class Closed(NamedTuple):
+    """`uncommitted` are its files that git does not have yet."""
+
+    prescription: Prescription
+    redacted: tuple[str, ...]
+    uncommitted: list[str]
+
+
+class Bottle(Store):
+    """The bottle at or above `directory`."""
+
+    noun = "pill"
+    kind = "p"
+
+    def __init__(self, directory: Path, home: Path, *, watch: bool = False, semantic: bool = True) -> None:
+        self.directory = location.find_project(directory, home)
+        self._ledger: Ledger | None = None
+        self._checked_settings: object = None
+        self._known_author: tuple[object, str] = (None, "")
+        repository = self.repository()
+        cache = repository.cache if repository else home / "cache" / names.derived_id("r", ascii(str(self.directory)))
+        folder = IndexedFolder(self.directory, names.BOTTLE, cache, watch=watch)
+        super().__init__(folder, home, watch=watch, semantic=semantic)
+        self._require_usable()
+
+    @classmethod
+    def create(cls, project: Path, home: Path) -> Self:
+        """Give `project` a bottle. If it has one, that is opened."""
+        if not os.path.isdir(project):
+            raise invalid(f"{project} is not a folder. Give the root of an existing project.")
+        if location.is_home_store(project / names.BOTTLE, home) or project.is_relative_to(home):
+            raise invalid(f"{project / names.BOTTLE} is for the home store. Give the root of a project.")
+        if inner := {names.BOTTLE, ".git"} & set(project.parts):
+            raise invalid(f"{project} is in a project's {inner.pop()} folder. Give the project's root.")
+        if location.has_bottle(project, home):
+            cls(project, home)  # Refuses a newer format before anything is written.
+        skeleton.write_missing(project)
+        return cls(project, home)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[WorkTreeView]:
+        self._require_usable()
+        with self.folder.snapshot() as index:
+            yield WorkTreeView(index, self.semantic, self.ledger())
+
+    @contextmanager
+    def snapshot_at(self, ref: str | None) -> Iterator[View]:
+        """Of a commit; for `*`, of what only other branches and work trees have; with no ref, of the work tree."""
+        ref = (ref or "").strip()
+        if not ref:
+            with self.snapshot() as view:
+                yield view
+        elif ref == "*":
+            ledger = self._require_ledger("`ref`")
+            with self.snapshot() as view:
+                elsewhere = Elsewhere(view.index, ledger)
+            with elsewhere.snapshot() as index:
+                yield RefView(index, ref, elsewhere.places)
+        else:
+            repository = self.require_repository("`ref`")
+            self._require_usable()
+            with refs.at_commit(repository, repository.resolve(ref), self.folder.cache) as index:
+                yield RefView(index, ref, {})
+
+    def search(
+        self,
+        query: str | None = None,
+        *,
+        compound: str | None = None,
+        files: Iterable[str] = (),
+        author: str | None = None,
+        prescription_id: str | None = None,
+        state: str = "live",
+        ref: str | None = None,
+        limit: int = 10,
+        offset: int = 0,
+    ) -> Results:
+        filters = Filters(state=state, compound=compound, author=author, files=self.sought(files))
+        with self.snapshot_at(ref) as view:
+            if prescription_id:
+                filters = replace(filters, folder=view.prescription(prescription_id).path)
+            return view.search(query, filters, limit, offset)
+
+    def read(self, id: str, ref: str | None = None) -> Pill:
+        with self.snapshot_at(ref) as view:
+            return view.read(id)
+
+    def store(self, prescription_id: str, title: str, content: str, **header: Any) -> Saved:
+        """Add a pill to an open prescription. The same title and content again return the first pill."""
+        cleaner = Cleaner()
+        draft = replace(self._draft(cleaner, title, content, header), author=self.author())
+        with self.locked():
+            prescription = prescriptions.require_open(self, prescription_id)
+            saved = self._with_remarks(self._add(prescription.path, draft), cleaner)
+        return self._with_missing_files(saved)
+
+    def revise(self, id: str, **changes: Any) -> Saved:
+        return self._with_missing_files(super().revise(id, **changes))
+
+    def confirm(self, ids: Iterable[str]) -> list[Pill]:
+        """Record that these pills are still true of the code as it is now."""
+        ids = listed(ids)
+        if not ids:
+            raise invalid("`ids` is empty. Give the ids of the pills that you found still true.")
+        with self.locked():
+            found = list({pill.id: pill for pill in map(self.to_change, ids)}.values())
+            self._write_confirmations(found)
+            return [self._reread(pill) for pill in found]
+
+    def open_prescription(self, title: str, *, agent: str | None = None) -> Opened:
+        cleaner = Cleaner()
+        title = cleaner.line("title", title)
+        repository = self.repository()
+        branch = _remark(repository.branch() if repository else None)
+        draft = Prescription(id="", title=title, author=self.author(), agent=_remark(agent), branch=branch)
+        with self.locked():
+            return Opened(prescriptions.create(self, draft), cleaner.redacted)
+
+    def close_prescription(self, id: str, summary: str | None = None) -> Closed:
+        """Store the summary, if any, and close. Closing again succeeds, and keeps a new summary too."""
+        cleaner = Cleaner()
+        summary = cleaner.content(summary or "", "summary")
+        with self.locked():
+            prescription = prescriptions.to_change(self, id)
+            if summary and prescription.state == "discarded":
+                raise PillboxError(
+                    "prescription_required", f"{prescription.id} is discarded. Restore it to add a summary."
+                )
+            if summary:
+                draft = self._draft(cleaner, prescription.title[:255], summary, {"compound": "summary"})
+                self._add(prescription.path, replace(draft, author=self.author()))
+            prescriptions.close(self, prescription)
+            with self.snapshot() as view:
+                return Closed(view.prescription(prescription.id), cleaner.redacted, view.uncommitted(prescription.path))
+
+    def sought(self, files: Iterable[str]) -> tuple[str, ...]:
+        """Paths as a search filters by them. The project's root cannot be cited, but may be asked about."""
+        files = self._without_lines(files)
+        whole = (".", "./", str(self.directory), f"{self.directory}/")
+        return (".",) if any(path in whole for path in files) else cited_paths(files, self.directory)
+
+    def author(self) -> str | None:
+        repository = self.repository()
+        stamp = repository and repository.settings_stamp(), time.monotonic() // 60
+        if self._known_author[0] != stamp:
+            self._known_author = stamp, author(self.directory)
+        return _remark(self._known_author[1])
+
+    def ledger(self) -> Ledger | None:
+        # `git init` may come after the bottle, while a server runs.
+        if self._ledger is None and (repository := Repository.around(self.directory)):
+            self._ledger = Ledger(repository)
+        return self._ledger
+
+    def repository(self) -> Repository | None:
+        return ledger.repository if (ledger := self.ledger()) else None
+
+    def require_repository(self, what: str) -> Repository:
+        return self._require_ledger(what).repository
+
+    def close(self) -> None:
+        super().close()
+        if self._ledger:
+            self._ledger.close()
+
+    def _require_ledger(self, what: str) -> Ledger:
+        if ledger := self.ledger():
+            return ledger
+        raise invalid(f"{what} needs git, and {self.directory} is not in a repository. Run `git init` there.")
+
+    def _require_usable(self) -> None:
+        """A checkout can take the bottle away, or bring a newer format, between any two calls."""
+        if os.path.islink(folder := f"{self.directory}{os.sep}{names.BOTTLE}"):
+            raise PillboxError("storage_error", f"{folder}: {disk.LINK}")
+        settings = disk.attempt(self.directory, f"{names.BOTTLE}/{names.SETTINGS}")
+        if settings is None:
+            raise location.no_bottle(self.directory)
+        if settings != self._checked_settings and isinstance(settings, bytes):
+            formats.require_format(settings)
+            self._checked_settings = settings
+
+    def _clean(self, cleaner: Cleaner, header: dict[str, Any]) -> dict[str, Any]:
+        return super()._clean(cleaner, header | {"files": self._without_lines(header.get("files") or ())})
+
+    def _without_lines(self, files: Iterable[str]) -> list[str]:
+        """Without the line that agents add to a path, as in `a.py:12` or `a.py#L3-L9`."""
+        return [path if os.path.lexists(self.directory / path) else _LINES.sub("", path) for path in listed(files)]
+
+    def _with_missing_files(self, saved: Saved) -> Saved:
+        return replace(saved, missing_files=tuple(path for path in saved.pill.files if not self.folder.exists(path)))
+
+    def _write_confirmations(self, confirmed: list[Pill]) -> None:
+        for folder in dict.fromkeys(names.folder_of(pill.path) for pill in confirmed):
+            ids = [pill.id for pill in confirmed if names.folder_of(pill.path) == folder]
+            self.folder.write(f"{folder}/{names.confirmation_name()}", formats.write_ids(ids))
+
+    def _edit(self, pill: Pill, changes: Changes, content: str | None = None) -> Saved:
+        saved = super()._edit(pill, changes, content)
+        if changes.get("discarded") is False and saved.pill.discarded:
+            prescriptions.take_off_discarded_list(self, pill)
+            return Saved(pill=self._reread(pill))
+        return saved
+
+    def _save_edit(self, before: Pill, data: bytes) -> Saved:
+        saved = super()._save_edit(before, data)
+        after, ledger = saved.pill, self.ledger()
+        # Whoever rewrites a pill has looked at its files. A pill that git has not seen is fresh anyway.
+        rewritten = after.files and (after.content, after.files) != (before.content, before.files)
+        if rewritten and ledger and standing.is_in_head(ledger, after.path):
+            self._write_confirmations([after])
+            return replace(saved, pill=self._reread(after))
+        return saved
+
+
+def _remark(value: str | None) -> str | None:
+    """A header value that comes from the surroundings. Whatever it holds, it must not fail a write."""
+    return redact(one_line(value or "").encode(errors="replace").decode())[0][:255].strip() or None

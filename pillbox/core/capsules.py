@@ -1,0 +1,43 @@
+"""The user's own preferences, in the home store."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pillbox.core.store import Store
+from pillbox.files import names
+from pillbox.files.cleaning import Cleaner
+from pillbox.index.filters import Filters
+from pillbox.index.folder import IndexedFolder
+from pillbox.model import Results, Saved
+
+
+class Capsules(Store):
+    noun = "capsule"
+    kind = "c"
+
+    def __init__(self, home: Path, *, watch: bool = False, semantic: bool = True) -> None:
+        folder = IndexedFolder(home, names.CAPSULES, home / "cache" / "capsules", watch=watch)
+        super().__init__(folder, home, watch=watch, semantic=semantic)
+
+    def store(self, title: str, content: str, **header: Any) -> Saved:
+        cleaner = Cleaner()
+        draft = self._draft(cleaner, title, content, header)
+        with self.locked():
+            return self._with_remarks(self._add(names.CAPSULES, draft), cleaner)
+
+    def search(
+        self,
+        query: str | None = None,
+        *,
+        compound: str | None = None,
+        state: str = "live",
+        limit: int = 10,
+        offset: int = 0,
+    ) -> Results:
+        with self.snapshot() as view:
+            return view.search(query, Filters(state=state, compound=compound), limit, offset)
+
+    def _require_usable(self) -> None:
+        with suppress(OSError):
+            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -1,0 +1,51 @@
+"""From an id as a caller gives it, whole or only its start, to what it names. An id is never joined to a path."""
+
+import re
+from collections.abc import Sequence
+from typing import TypeVar
+
+from pillbox.errors import PillboxError, invalid
+from pillbox.files import names
+from pillbox.index import files, pills, prescriptions
+from pillbox.index.snapshot import Snapshot
+from pillbox.model import Pill, Prescription
+
+Record = TypeVar("Record", Pill, Prescription)
+
+NOUNS = {"p": "pill", "c": "capsule", "r": "prescription"}
+
+
+def whole_id(index: Snapshot, kind: names.IdKind, given: str) -> str:
+    noun = NOUNS[kind]
+    prefix = given.strip().strip("[]").lower()
+    if not prefix:
+        raise invalid(f"The id is empty. Give the id of a {noun}, as a search or a list shows it.")
+    titles: dict[str, str] = {}
+    if re.fullmatch(r"[0-9a-z]{1,11}", prefix):
+        titles = prescriptions.ids_starting(index, prefix) if kind == "r" else pills.ids_starting(index, prefix)
+    if len(titles) == 1:
+        return next(iter(titles))
+    if titles:
+        candidates = ", ".join(f'{id} "{title[:60]}"' for id, title in list(titles.items())[:10])
+        raise invalid(f"More than one {noun} has an id that starts with {prefix}: {candidates}. Give more of it.")
+    for problem in files.problems(index) if kind != "r" else ():
+        if prefix == names.implied_id(kind, problem.path):
+            raise PillboxError("conflict", f"{problem.path}:{problem.line}: {problem.message}")
+    if names.ID.fullmatch(prefix) and prefix[0] != kind:
+        advice = f"That is the id of a {NOUNS[prefix[0]]}."
+    elif kind == "c":
+        advice = "Search or list to find its id."
+    else:
+        advice = "Search or list to find its id. If it is in another project or work tree, name that with `bottle`."
+    raise PillboxError("not_found", f"There is no {noun} {given[:60]!r} here. {advice}")
+
+
+def the_only(found: Sequence[Record]) -> Record:
+    """A change is refused while two files have the same id, since it could be meant for either."""
+    if len(found) > 1:
+        raise PillboxError(
+            "conflict",
+            f"{found[0].id} is the id of {' and '.join(each.path for each in found[:5])}. "
+            "Delete one, or give the copy another id in its header and its name.",
+        )
+    return found[0]

@@ -1,0 +1,113 @@
+"""The life of a prescription's folder. Opening, closing and discarding each add one file to it."""
+
+from dataclasses import replace
+
+from pillbox.core import ids
+from pillbox.core.store import Store
+from pillbox.errors import PillboxError
+from pillbox.files import dates, formats, names
+from pillbox.index import files, prescriptions
+from pillbox.model import Pill, Prescription
+
+
+def read(bottle: Store, id: str) -> Prescription:
+    with bottle.snapshot() as view:
+        return view.prescription(id)
+
+
+def to_change(bottle: Store, id: str) -> Prescription:
+    with bottle.snapshot() as view:
+        return ids.the_only(view.folders_with_id(id))
+
+
+def require_open(bottle: Store, id: str) -> Prescription:
+    try:
+        prescription = to_change(bottle, id)
+        if prescription.state == "open":
+            return prescription
+        fault = f"{prescription.id} is {prescription.state}."
+    except PillboxError as error:
+        if error.code != "not_found" and id.strip():
+            raise
+        fault = f"There is no prescription {id[:60]!r}." if id.strip() else "A pill needs an open prescription."
+    with bottle.snapshot() as view:
+        open_now = prescriptions.newest(view.index, ("open",), 10)
+    listed = ", ".join(f'{each.id} "{each.title[:80]}"' for each in open_now)
+    advice = f"Open now: {listed}. Use one, or" if listed else "None is open, so"
+    raise PillboxError(
+        "prescription_required", f"{fault} {advice} call prescription_open (`pillbox prescription open`)."
+    )
+
+
+def create(bottle: Store, draft: Prescription) -> Prescription:
+    moment = dates.now()
+    id = names.new_id("r", moment)
+    folder = f"{names.BOTTLE}/{moment:%Y-%m}/{names.name_for(draft.title, id)}"
+    prescription = replace(draft, id=id, opened=moment.replace(microsecond=0), path=folder)
+    bottle.folder.write(f"{folder}/{names.PRESCRIPTION}", formats.write_prescription(prescription))
+    return prescription
+
+
+def close(bottle: Store, prescription: Prescription) -> None:
+    # A discarded one too, so that it stays closed when it is restored.
+    path = f"{prescription.path}/{names.CLOSED}"
+    if prescription.state != "closed" and not bottle.folder.exists(path):
+        bottle.folder.write(path, b"")
+
+
+def discard(bottle: Store, id: str) -> Prescription:
+    """Close it, and hide the pills that are here now. One that arrives later, from another branch, stays live."""
+    with bottle.locked():
+        prescription = to_change(bottle, id)
+        with bottle.snapshot() as view:
+            for problem in files.problems(view.index):
+                if problem.path == f"{prescription.path}/{names.DISCARDED}":
+                    raise PillboxError("conflict", f"{problem.path}:{problem.line}: {problem.message}")
+            present = prescriptions.pill_ids(view.index, prescription.path)
+            hidden = prescriptions.discarded_ids(view.index, prescription.path)
+        if prescription.state != "discarded" or present - hidden:
+            _write_discarded_list(bottle, prescription.path, hidden | present)
+        return read(bottle, id)
+
+
+def restore(bottle: Store, id: str) -> Prescription:
+    with bottle.locked():
+        prescription = to_change(bottle, id)
+        with bottle.snapshot() as view:
+            markers = prescriptions.marker_paths(view.index, [prescription.path])
+        for path in markers:
+            if names.kind_of(path) == "discarded":
+                bottle.folder.remove(path)
+        return read(bottle, id)
+
+
+def take_off_discarded_list(bottle: Store, pill: Pill) -> None:
+    folder = names.folder_of(pill.path)
+    with bottle.snapshot() as view:
+        hidden = prescriptions.discarded_ids(view.index, folder)
+    if pill.id in hidden:
+        _write_discarded_list(bottle, folder, hidden - {pill.id})
+
+
+def undiscarded_titles(bottle: Store, prescription: Prescription) -> list[str]:
+    """The pills that a purge would delete although nobody discarded them. A merge can bring such a pill."""
+    with bottle.snapshot() as view:
+        return prescriptions.undiscarded_titles(view.index, prescription.path)
+
+
+def purge(bottle: Store, id: str) -> Prescription:
+    """Delete it with its pills, and no other file. Pills go first, so that stopping halfway revives none."""
+    with bottle.locked():
+        prescription = to_change(bottle, id)
+        with bottle.snapshot() as view:
+            below = files.digests_below(view.index, prescription.path)
+        own = [path for path in below if names.folder_of(path) == prescription.path]
+        for kinds in (("pill",), ("prescription",), ("confirmed", "closed", "discarded")):
+            for path in own:
+                if names.kind_of(path) in kinds:
+                    bottle.folder.remove(path)
+        return prescription
+
+
+def _write_discarded_list(bottle: Store, folder: str, hidden: set[str]) -> None:
+    bottle.folder.write(f"{folder}/{names.DISCARDED}", formats.write_ids(hidden))

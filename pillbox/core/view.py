@@ -1,0 +1,129 @@
+"""A store as it was at one moment."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from pillbox import model
+from pillbox.core import ids
+from pillbox.drift import anchors
+from pillbox.errors import PillboxError, invalid
+from pillbox.files import names
+from pillbox.files.cleaning import bounded
+from pillbox.git import standing
+from pillbox.git.ledger import Ledger
+from pillbox.index import files, pills, prescriptions
+from pillbox.index.filters import Filters
+from pillbox.index.pills import Citing
+from pillbox.index.snapshot import Snapshot
+from pillbox.model import Pill, Prescription, Results, amended
+from pillbox.search import ranking
+from pillbox.search.semantic.engine import Semantic
+
+STATES = ("live", "superseded", "discarded", "all")
+
+
+class View:
+    """Pass `index` to the named queries of `pillbox.index` for whatever has no method here."""
+
+    def __init__(self, index: Snapshot, kind: names.IdKind, semantic: Semantic | None) -> None:
+        self.index = index
+        self._kind = kind
+        self._semantic = semantic
+
+    def search(self, query: str | None, filters: Filters, limit: int, offset: int = 0) -> Results:
+        """Best match first; with no query, newest first."""
+        check_page(limit, offset)
+        if filters.state not in STATES:
+            raise invalid(f"`state` must be one of {', '.join(STATES)}.")
+        compound = bounded("compound", filters.compound or "", model.MAX_TITLE).strip()
+        author = bounded("author", filters.author or "", model.MAX_TITLE).strip()
+        filters = replace(filters, compound=compound, author=author)
+        if query := bounded("query", query or "", model.MAX_QUERY).strip():
+            results = ranking.search(self.index, query, filters, limit, offset, self._semantic)
+        else:
+            results = ranking.listing(self.index, filters, limit, offset)
+        labelled = self.labelled([hit.pill for hit in results.hits])
+        hits = (amended(hit, pill=pill) for hit, pill in zip(results.hits, labelled, strict=True))
+        return replace(results, hits=tuple(hits))
+
+    def read(self, id: str) -> Pill:
+        return self.labelled(self.files_with_id(id)[:1])[0]
+
+    def files_with_id(self, id: str) -> list[Pill]:
+        """One pill, unless its file was copied. They have no labels."""
+        return pills.with_id(self.index, ids.whole_id(self.index, self._kind, id))
+
+    def folders_with_id(self, id: str) -> list[Prescription]:
+        """One prescription, unless its folder was copied."""
+        return prescriptions.with_id(self.index, ids.whole_id(self.index, "r", id))
+
+    def prescription(self, id: str) -> Prescription:
+        return self.folders_with_id(id)[0]
+
+    def prescriptions(self, state: str | None, limit: int, offset: int = 0) -> tuple[list[Prescription], int | None]:
+        """One page, newest first, and the offset of the next. Without a `state`, the open and the closed ones."""
+        check_page(limit, offset)
+        if state and state not in (*prescriptions.STATES, "all"):
+            raise invalid(f"`state` must be one of {', '.join(prescriptions.STATES)}, all.")
+        states = prescriptions.STATES if state == "all" else (state,) if state else ("open", "closed")
+        found = prescriptions.newest(self.index, states, limit + 1, offset)
+        return found[:limit], offset + limit if found[limit:] else None
+
+    def labelled(self, found: Sequence[Pill]) -> list[Pill]:
+        """With what a reader should know beyond the file. A capsule has no labels."""
+        return list(found)
+
+
+class WorkTreeView(View):
+    """A bottle as it is on the disk. Where git cannot answer, its pills have no labels, and all else works."""
+
+    def __init__(self, index: Snapshot, semantic: Semantic, ledger: Ledger | None) -> None:
+        super().__init__(index, "p", semantic)
+        self._ledger = ledger
+
+    def labelled(self, found: Sequence[Pill]) -> list[Pill]:
+        if self._ledger is None or not found:
+            return list(found)
+        try:
+            standings = standing.standings(self._ledger, {pill.path: pill.version for pill in found})
+        except PillboxError:
+            return list(found)
+        drifts = self.drifted([Citing(pill.path, pill.id, pill.files) for pill in found if pill.files])
+        labelled = []
+        for pill in found:
+            changed, gone = drifts.get(pill.path, anchors.Drift())
+            labelled.append(amended(pill, standing=standings[pill.path], files_changed=changed, files_gone=gone))
+        return labelled
+
+    def drifted(self, citing: Sequence[Citing]) -> dict[str, anchors.Drift]:
+        try:
+            return anchors.drifted(self.index, self._ledger, citing) if self._ledger else {}
+        except PillboxError:
+            return {}
+
+    def uncommitted(self, folder: str = names.BOTTLE) -> list[str]:
+        """The files below `folder` that HEAD lacks, or has otherwise."""
+        try:
+            found = standing.standings(self._ledger, files.digests_below(self.index, folder)) if self._ledger else {}
+        except PillboxError:
+            return []
+        return [path for path, state in found.items() if state == "uncommitted"]
+
+
+class RefView(View):
+    """A bottle as other commits have it. A pill is labelled with its `places`, or else with `ref`."""
+
+    def __init__(self, index: Snapshot, ref: str, places: dict[str, list[str]]) -> None:
+        super().__init__(index, "p", None)
+        self._ref = ref
+        self._places = places
+
+    def labelled(self, found: Sequence[Pill]) -> list[Pill]:
+        return [replace(pill, found_in=tuple(self._places.get(pill.path, [self._ref]))) for pill in found]
+
+
+def check_page(limit: int, offset: int) -> None:
+    if not 1 <= limit <= model.MAX_RESULTS:
+        raise invalid(f"`limit` must be from 1 to {model.MAX_RESULTS}. Use `offset` for further pages.")
+    if not 0 <= offset <= 10**9:
+        raise invalid("`offset` must be from 0 to 1,000,000,000.")

@@ -1,0 +1,105 @@
+"""The stores that one front end works with, and which bottle a call means."""
+
+import os
+import re
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+from pillbox.core import registry
+from pillbox.core.bottle import Bottle
+from pillbox.core.capsules import Capsules
+from pillbox.errors import PillboxError
+from pillbox.files import location
+
+_UNEXPANDED = re.compile(r"\$\{[^}]*\}")
+
+
+class Workspace:
+    """`default` is the bottle of a call that names none. With `known_only`, a call may name only known ones."""
+
+    def __init__(
+        self, home: Path, default: str = ".", *, watch: bool = False, semantic: bool = True, known_only: bool = False
+    ) -> None:
+        self.home = home
+        self.known_only = known_only
+        self.capsules = Capsules(home, watch=watch, semantic=semantic)
+        self._default = default
+        self._options = {"watch": watch, "semantic": semantic}
+        self._bottles: dict[Path, Bottle] = {}
+        self._written: dict[str, Bottle] = {}
+        self._lock = threading.Lock()
+
+    def bottle(self, given: str | None = None, id: str | None = None) -> Bottle:
+        """The bottle for a directory or a name; else where we wrote `id`; else the default."""
+        if not (given := usable(given)):
+            return self._home_of(id) or self._open(self._locate(self._default))
+        if not self.known_only:
+            return self._open(self._locate(given))
+        bottles = self.known()
+        place = bottles.get(given) or next((place for place in bottles.values() if str(place) == given), None)
+        if place is None:
+            raise self.unknown(given)
+        return self._open(place)
+
+    def create(self, directory: str) -> Bottle:
+        return self._open(Bottle.create(location.directory(directory), self.home).directory)
+
+    def outer_project(self, bottle: Bottle) -> Path | None:
+        """The project above this one in the same repository, if that has a bottle too."""
+        if not os.path.lexists(bottle.directory / ".git"):
+            with suppress(PillboxError):
+                return location.find_project(bottle.directory.parent, self.home)
+        return None
+
+    def wrote(self, id: str, bottle: Bottle) -> None:
+        """Later calls about this prescription or pill need not name its bottle again."""
+        self._written[id] = bottle
+
+    def name(self, bottle: Bottle) -> str:
+        return registry.remember(self.home, bottle.directory)
+
+    def known(self) -> dict[str, Path]:
+        """The known bottles that are there now."""
+        bottles = registry.known(self.home)
+        return {name: place for name, place in bottles.items() if location.has_bottle(place, self.home)}
+
+    def close(self) -> None:
+        for store in (self.capsules, *self._bottles.values()):
+            store.close()
+
+    def _home_of(self, id: str | None) -> Bottle | None:
+        id = (id or "").strip().lower()
+        if not id or len(id) == 11:
+            return self._written.get(id)
+        found = {bottle for whole, bottle in list(self._written.items()) if whole.startswith(id)}
+        return found.pop() if len(found) == 1 else None
+
+    def _locate(self, given: str) -> Path:
+        # A name comes first, unless a folder of that name has a bottle of its own.
+        is_name = given not in (".", "..", "~") and "/" not in given and os.sep not in given
+        if is_name and not location.has_bottle(Path(given), self.home):
+            if place := registry.known(self.home).get(given):
+                if not location.has_bottle(place, self.home):
+                    raise location.no_bottle(place)
+                return place
+            if not os.path.exists(given):
+                raise self.unknown(given)
+        return location.find_project(location.directory(given), self.home)
+
+    def _open(self, project: Path) -> Bottle:
+        with self._lock:
+            if project not in self._bottles:
+                self._bottles[project] = Bottle(project, self.home, **self._options)
+                registry.remember(self.home, project)
+            return self._bottles[project]
+
+    def unknown(self, given: str) -> PillboxError:
+        other = "Use it once from the command line." if self.known_only else "Or give a project's directory."
+        names = ", ".join(list(self.known())[:20]) or "none"
+        return PillboxError("bottle_not_found", f"No bottle is named {given[:200]!r}. Known: {names}. {other}")
+
+
+def usable(setting: str | None) -> str:
+    """Nothing for a setting such as `${workspaceFolder}` that the client left unexpanded."""
+    return "" if not setting or _UNEXPANDED.search(setting) else setting.strip()

@@ -1,0 +1,86 @@
+"""The bottle as a commit has it, read with no checkout."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
+from functools import partial
+from pathlib import Path
+
+from pillbox.files import disk, formats, names
+from pillbox.files.scan import Listing
+from pillbox.files.text import Unreadable, too_large
+from pillbox.git.repository import Repository
+from pillbox.index import updating
+from pillbox.index.cache import Cache, delete
+from pillbox.index.connection import Connection
+from pillbox.index.schema import SCHEMA
+from pillbox.index.snapshot import Snapshot
+from pillbox.model import MAX_BYTES
+
+KEPT = 6
+_SETTINGS = f"{names.BOTTLE}/{names.SETTINGS}"
+
+
+class GitFiles:
+    """Files whose signature is a blob's id, and others, each in the work tree that `on_disk` gives."""
+
+    def __init__(self, repository: Repository, listing: Listing, on_disk: dict[str, Path] | None = None) -> None:
+        self.listing = listing
+        self._repository = repository
+        self._on_disk = on_disk or {}
+
+    def read(self, paths: list[str]) -> Iterator[bytes | Unreadable | None]:
+        blobs = self._repository.git.blobs([blob for path in paths if isinstance(blob := self.listing.get(path), str)])
+        for path in paths:
+            signature = self.listing.get(path)
+            if isinstance(signature, str):
+                yield data if len(data := next(blobs)) <= MAX_BYTES else too_large()
+            elif isinstance(signature, int):
+                yield disk.attempt(self._on_disk[path], path)
+            else:
+                yield signature
+
+
+@contextmanager
+def at_commit(repository: Repository, commit: str, work_tree: Cache) -> Iterator[Snapshot]:
+    """The index of the bottle at a commit. It is cached by tree id, and the least recently used ones go."""
+    tree = repository.git.objects([f"{commit}:{repository.bottle}"])[0]
+    with closing(Cache(repository.cache / "refs", tree or "none", SCHEMA)) as cache:
+        try:
+            cache.start_from(work_tree)
+            with Snapshot(cache, partial(_index_tree, repository, tree)) as snapshot:
+                yield snapshot
+        finally:
+            _evict_all_but_latest(cache)
+
+
+def _index_tree(repository: Repository, tree: str, db: Connection) -> None:
+    if db.value("SELECT 1 FROM subject"):
+        return
+    files = GitFiles(repository, _listing(repository, tree) if tree else {})
+    for settings in files.read([_SETTINGS]):
+        formats.require_format(settings if isinstance(settings, bytes) else b"")
+    updating.update(db, files, [names.BOTTLE])
+    db.execute("INSERT INTO subject VALUES (?)", (tree,))
+
+
+def _evict_all_but_latest(latest: Cache) -> None:
+    with suppress(OSError):
+        os.utime(latest.pointer)
+        pointers = sorted(latest.folder.glob("*.current"), key=lambda pointer: pointer.stat().st_mtime_ns)
+        for pointer in pointers[:-KEPT]:
+            delete(Cache(latest.folder, pointer.stem, SCHEMA).files())
+        # Pillbox 0.1 kept each of its own as a database and a seal.
+        delete(file for seal in latest.folder.glob("*.seal") for file in (seal, seal.with_suffix(".db")))
+
+
+def _listing(repository: Repository, tree: str) -> Listing:
+    listing: Listing = {}
+    for line in repository.git.fields("ls-tree", "-r", "-z", "--long", tree):
+        details, _, name = line.partition("\t")
+        mode, kind, blob, size = details.split()
+        if kind == "blob" and names.is_ours(path := f"{names.BOTTLE}/{name}"):
+            listing[path] = (
+                Unreadable(disk.LINK) if mode == "120000" else too_large() if int(size) > MAX_BYTES else blob
+            )
+    return listing

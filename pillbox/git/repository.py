@@ -1,0 +1,128 @@
+"""The git repository around a project. What every call needs is read from its files, with no process."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from pillbox.errors import PillboxError, invalid
+from pillbox.files import names
+from pillbox.git.runner import Git
+
+_DEFAULTS = (
+    "refs/remotes/origin/HEAD",
+    "refs/remotes/origin/main",
+    "refs/remotes/origin/master",
+    "refs/heads/main",
+    "refs/heads/master",
+)
+_OPERATIONS = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+
+
+class Repository:
+    def __init__(self, project: Path, root: Path, own: Path) -> None:
+        self.project = project
+        self.git = Git(root)
+        # From the top of the work tree: "" or "services/api/".
+        self.prefix = "".join(f"{part}/" for part in project.relative_to(root).parts)
+        self.bottle = self.prefix + names.BOTTLE
+        self._own = str(own)
+        self._common = os.path.normpath(own / _read(f"{own}/commondir"))
+        self.cache = own / "pillbox" / (names.derived_id("r", ascii(self.prefix))[1:] if self.prefix else "root")
+
+    @classmethod
+    def around(cls, project: Path) -> "Repository | None":
+        for root in (project, *project.parents):
+            own = root / ".git"
+            if (pointer := _read(str(own))).startswith("gitdir:"):
+                own = (root / pointer.removeprefix("gitdir:").strip()).resolve()
+            if os.path.isfile(own / "HEAD"):
+                return cls(project, root, own)
+        return None
+
+    def stamp(self) -> str:
+        """Changes whenever HEAD or the default branch may have."""
+        common = self._common
+        parts: list[object] = []
+        for place in (f"{self._own}/HEAD", *(f"{common}/{ref}" for ref in _DEFAULTS)):
+            parts.append(value := _read(place))
+            if value.startswith("ref: "):
+                parts.append(_read(f"{common}/{value[5:]}"))
+        parts += [_read(f"{folder}/reftable/tables.list") for folder in dict.fromkeys([common, self._own])]
+        return ascii([*parts, _status(f"{common}/packed-refs"), self.depth()])
+
+    def depth(self) -> str:
+        """Changes when a shallow clone is deepened, which gives old commits new parents."""
+        return _status(f"{self._common}/shallow")
+
+    def settings_stamp(self) -> str:
+        return _status(f"{self._common}/config")
+
+    def branch(self) -> str | None:
+        name = _read(f"{self._own}/HEAD")
+        if name == "ref: refs/heads/.invalid":  # The refs are in a reftable.
+            with suppress(PillboxError):
+                return self.git.text("symbolic-ref", "--short", "HEAD")
+            return None
+        return name.removeprefix("ref: refs/heads/") if name.startswith("ref: refs/heads/") else None
+
+    def unfinished(self) -> str | None:
+        """The operation that git has stopped in the middle of, if any."""
+        return next((name for mark, name in _OPERATIONS.items() if os.path.exists(f"{self._own}/{mark}")), None)
+
+    def tips(self) -> tuple[str, str]:
+        """The commits of HEAD and of the default branch; empty where there is none."""
+        head, *defaults = self.git.objects(["HEAD", *_DEFAULTS])
+        return head, next(filter(None, defaults), "")
+
+    def resolve(self, ref: str) -> str:
+        if ref.startswith("-") or not ref.isprintable() or len(ref) > 255:
+            raise invalid(f"{ref[:80]!r} is not a ref. Give a branch, a tag or a commit.")
+        # In two steps, since `:/text^{commit}` would search for the suffix too.
+        for suffix in ("", "^{commit}"):
+            found = self.git.text("rev-parse", "--verify", "--quiet", ref + suffix, allow=(0, 1, 128))
+            if not found.isalnum():
+                raise PillboxError(
+                    "not_found",
+                    f"Git knows no commit `{ref}`. See `git branch --all` and `git tag`; "
+                    "a teammate's branch needs `git fetch`, and is named like origin/<branch>.",
+                )
+            ref = found
+        return ref
+
+
+def author(project: Path) -> str:
+    """Git's `user.name`, else the login name."""
+    import getpass
+
+    with suppress(PillboxError):
+        if name := Git(project).text("config", "user.name").strip():
+            return name
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError, ImportError):
+        return ""
+
+
+def _read(path: str) -> str:
+    try:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            return os.read(descriptor, 1 << 14).decode(errors="replace").strip()
+        finally:
+            os.close(descriptor)
+    except (OSError, ValueError):
+        return ""
+
+
+def _status(path: str) -> str:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ""
+    return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"

@@ -1,0 +1,256 @@
+"""A SQLite database that may be lost or damaged at any moment, and that many processes share.
+
+A small file, `<name>.current`, names the database in use. A damaged database is never repaired or reused: a new
+one is made under a new name. That works where the old file cannot be deleted, as on Windows while it is open,
+and it keeps one database's journal from being taken for another's.
+"""
+
+import os
+import re
+import sqlite3
+import threading
+import weakref
+from collections.abc import Iterable, Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from pillbox.errors import PillboxError, unexpected
+from pillbox.files import disk, lock, mounts
+from pillbox.index.connection import MEMORY, Connection, Damaged, is_busy, is_refused
+
+_IDLE_CONNECTIONS = 4
+_TRIES_ON_DISK = 4
+
+
+class Schema(NamedTuple):
+    """A database of another `version` is replaced. `is_consistent` is a quick query that is false after tampering."""
+
+    version: int
+    tables: str
+    is_consistent: str = "SELECT count(*) > 0 FROM sqlite_master"
+
+
+class Cache:
+    """Lends connections, one to each thread. Where the disk refuses, it goes on in memory."""
+
+    def __init__(self, folder: Path, name: str, schema: Schema) -> None:
+        self.folder = folder
+        self.pointer = folder / f"{name}.current"
+        self._name = name
+        self._schema = schema
+        self._file_name = re.compile(rf"{re.escape(name)}-{schema.version}-[0-9a-f]{{12}}\.db".encode())
+        self._idle: list[Connection] = []
+        self._memory: Connection | None = None
+        # A database in memory has only one connection, so threads take turns at it.
+        self._memory_turn = threading.RLock()
+        _CACHES.add(self)
+
+    @property
+    def in_memory(self) -> bool:
+        return self._memory is not None
+
+    def current(self) -> str | None:
+        """The path of the database in use, if there is one."""
+        name = disk.attempt(self.folder, self.pointer.name)
+        if isinstance(name, bytes) and self._file_name.fullmatch(name):
+            return f"{self.folder}{os.sep}{name.decode()}"
+        return None
+
+    def borrow(self) -> Connection:
+        """Give it back with `release`, or with `recover` if it fails."""
+        for _ in range(_TRIES_ON_DISK):
+            if self._memory:
+                break
+            path = self.current() or self._replace(None)
+            try:
+                if path:
+                    return self._connect(path)
+            except (Damaged, sqlite3.Error, UnicodeDecodeError) as error:
+                if is_busy(error):
+                    raise lock.busy(self.folder) from error
+                self._replace(path, copy_of=path if is_refused(error) else None)
+        memory = self._memory or self._move_to_memory(None)
+        self._memory_turn.acquire()
+        return memory
+
+    def release(self, connection: Connection) -> None:
+        if connection.path == MEMORY:
+            self._memory_turn.release()
+            return
+        with suppress(sqlite3.Error):
+            connection.rollback()
+            if len(self._idle) < _IDLE_CONNECTIONS:
+                self._idle.append(connection)
+                return
+        connection.close()
+
+    def begin_reading(self, connection: Connection) -> None:
+        """From here until its release, the connection sees the database as it is now."""
+        if connection.path != MEMORY:
+            connection.execute("BEGIN")
+            self.look_for_writes(connection)
+
+    def look_for_writes(self, connection: Connection) -> None:
+        if connection.notice_writes() and not connection.value(self._schema.is_consistent):
+            raise Damaged("its tables disagree")
+
+    def recover(self, connection: Connection, error: Exception, failures: int) -> None:
+        """Release a connection that failed. Replace the database if that is at fault, and otherwise raise."""
+        if isinstance(error, PillboxError) or is_busy(error) or not self._is_at_fault(connection, error):
+            self.release(connection)
+            if is_busy(error):
+                raise lock.busy(self.folder) from error
+            if isinstance(error, sqlite3.Error):
+                raise unexpected(error) from error
+            raise error
+        connection.close()
+        # What the disk would not let us write is still sound, and copying it is quicker than making it again.
+        copy_of = connection.path if is_refused(error) and failures == 1 else None
+        if failures < _TRIES_ON_DISK:
+            self._replace(connection.path, copy_of)
+        else:
+            self._move_to_memory(None)
+
+    def write(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
+        """Run one statement for each row, in one transaction."""
+        rows = list(rows)
+        failures = 0
+        while rows:
+            connection = self.borrow()
+            try:
+                with connection.writing():
+                    connection.executemany(statement, rows)
+            except Exception as error:  # noqa: BLE001 - `recover` raises whatever is not the database's fault.
+                failures += 1
+                self.recover(connection, error, failures)
+            except BaseException:
+                self.release(connection)
+                raise
+            else:
+                self.release(connection)
+                return
+
+    def start_afresh(self) -> None:
+        self.close()
+        self._replace(self.current())
+
+    def start_from(self, other: "Cache") -> None:
+        """If there is no database yet, copy another. Bringing that up to date is quicker than starting empty."""
+        if self.current() is None:
+            self._replace(None, copy_of=other.current())
+
+    def close(self) -> None:
+        """A later call opens it again."""
+        self._memory = None
+        self.close_idle_connections()
+
+    def close_idle_connections(self) -> None:
+        while connection := self._take_idle():
+            connection.close()
+
+    def _take_idle(self) -> Connection | None:
+        with suppress(IndexError):
+            return self._idle.pop()
+        return None
+
+    def _connect(self, path: str) -> Connection:
+        while (connection := self._take_idle()) and connection.path != path:
+            connection.close()
+        if connection is None and not os.path.isfile(path):
+            raise Damaged("it is gone")
+        is_new = connection is None
+        connection = connection or Connection(path)
+        try:
+            if is_new:
+                connection.configure()
+                self.look_for_writes(connection)
+            if not connection.has_its_files():
+                raise Damaged("its files were replaced")
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+    def _is_at_fault(self, connection: Connection, error: Exception) -> bool:
+        if connection.path == MEMORY:
+            return False
+        if is_refused(error) or connection.is_corrupt(error):
+            return True
+        with closing(self._new_database(MEMORY, None)) as model:
+            tables = "SELECT sql FROM sqlite_master ORDER BY name"
+            return connection.column(tables) != model.column(tables)
+
+    def _replace(self, failed: str | None, copy_of: str | None = None) -> str | None:
+        """Make a new database the current one, unless another process just has. None if that had to be in memory."""
+        path = self.folder / f"{self._name}-{self._schema.version}-{os.urandom(6).hex()}.db"
+        for _ in range(_TRIES_ON_DISK):  # The folder may be deleted at any step.
+            with suppress(OSError, sqlite3.Error, PillboxError):
+                self.folder.mkdir(parents=True, exist_ok=True)
+                with lock.locked(self.folder, self.folder / "replacing.lock"):
+                    if (current := self.current()) not in (None, failed):
+                        return current
+                    self._new_database(str(path), copy_of).close()
+                    disk.write(self.folder, self.pointer.name, path.name.encode())
+                    delete(file for file in self.files() if not file.name.startswith((path.name, self.pointer.name)))
+                    return str(path)
+            delete(self.folder.glob(f"{path.name}*"))
+        self._move_to_memory(copy_of)
+        return None
+
+    def files(self) -> list[Path]:
+        """Also those of other versions of Pillbox."""
+        return list(self.folder.glob(f"{self._name}[.-]*"))
+
+    def _move_to_memory(self, copy_of: str | None) -> Connection:
+        try:
+            self._memory = memory = self._new_database(MEMORY, copy_of)
+        except sqlite3.Error as error:
+            raise PillboxError(
+                "storage_error",
+                f"The search index cannot be made, even in memory: {error}. No pill is lost. "
+                "Pillbox needs a Python whose SQLite has FTS5.",
+            ) from error
+        return memory
+
+    def _new_database(self, path: str, copy_of: str | None) -> Connection:
+        connection = Connection(path)
+        try:
+            if not (copy_of and _copy(copy_of, connection)):
+                connection.executescript(f"BEGIN; {self._schema.tables} COMMIT;")
+            if path != MEMORY:
+                # WAL lets readers and a writer work at once, but it needs memory that all of them share.
+                connection.execute(f"PRAGMA journal_mode = {'DELETE' if mounts.may_be_shared(self.folder) else 'WAL'}")
+        except BaseException:
+            connection.close()
+            raise
+        return connection
+
+
+def _copy(source: str, target: Connection) -> bool:
+    with suppress(sqlite3.Error):
+        if os.path.isfile(source):
+            with closing(Connection(source)) as original:
+                if original.value("SELECT count(*) FROM sqlite_master"):
+                    original.backup(target)
+                    return True
+    return False
+
+
+def delete(files: Iterable[Path]) -> None:
+    """As far as the system allows. Nothing points to these files any more, so one that stays does no harm."""
+    with suppress(OSError):
+        for file in list(files):
+            with suppress(OSError):
+                file.unlink()
+
+
+def _before_fork() -> None:
+    """SQLite's locks do not pass to a child process, so a connection must not either."""
+    for cache in list(_CACHES):
+        cache.close_idle_connections()
+
+
+_CACHES: "weakref.WeakSet[Cache]" = weakref.WeakSet()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_before_fork)

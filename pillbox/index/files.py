@@ -1,0 +1,66 @@
+"""Named queries for the files that the index has seen, and for what is wrong with them."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from pillbox.files import names
+from pillbox.index import pills, prescriptions
+from pillbox.index.connection import IN_LIST, json_list
+from pillbox.index.snapshot import Snapshot, query
+from pillbox.model import Problem
+
+
+@query
+def digests_below(index: Snapshot, folder: str) -> dict[str, str]:
+    """Each path with its digest, in order. `0` is the character after `/`."""
+    select = "SELECT path, digest FROM files WHERE path > ? AND path < ? ORDER BY path"
+    return dict(index.db.execute(select, (f"{folder}/", f"{folder}0")))
+
+
+@query
+def opened(index: Snapshot) -> list[str]:
+    """Every file that could be opened. The digest of any other is a sentence, which has spaces."""
+    return index.db.column("SELECT path FROM files WHERE digest NOT LIKE '% %'")
+
+
+@query
+def among(index: Snapshot, paths: Iterable[str]) -> set[str]:
+    """Those of `paths` that are here."""
+    return set(index.db.column(f"SELECT path FROM files WHERE path {IN_LIST}", json_list(paths)))
+
+
+@query
+def problems(index: Snapshot) -> tuple[Problem, ...]:
+    """The errors: files that cannot be read, and files that share an id."""
+
+    def load() -> tuple[Problem, ...]:
+        ids = index.db.column("SELECT id FROM duplicate_ids")
+        return (*unreadable(index), *(problem for id in ids for problem in copies_of(index, id)))
+
+    return index.db.remember("problems", load)
+
+
+@query
+def unreadable(index: Snapshot) -> list[Problem]:
+    return _of_severity(index, "error")
+
+
+@query
+def warnings(index: Snapshot) -> list[Problem]:
+    return _of_severity(index, "warning")
+
+
+@query
+def copies_of(index: Snapshot, id: str) -> list[Problem]:
+    """A problem for each file after the first that has this id."""
+    paths = [pill.path for pill in pills.with_id(index, id)]
+    paths += [f"{each.path}/{names.PRESCRIPTION}" for each in prescriptions.with_id(index, id)]
+    advice = "Delete one, or give the copy another id in its header and its name."
+    return [Problem(path=path, message=f"The id {id} is also that of {paths[0]}. {advice}") for path in paths[1:]]
+
+
+def _of_severity(index: Snapshot, severity: Literal["error", "warning"]) -> list[Problem]:
+    found = index.db.execute(
+        "SELECT path, line, message FROM problems WHERE severity = ? ORDER BY path, line", (severity,)
+    )
+    return [Problem(path=path, line=line, message=message, severity=severity) for path, line, message in found]

@@ -1,0 +1,148 @@
+"""A folder of files, with the lock that writers take and an index that is never behind the files."""
+
+import os
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from pillbox.errors import PillboxError
+from pillbox.files import disk, lock, names, scan
+from pillbox.files.text import Unreadable
+from pillbox.files.watcher import Watcher
+from pillbox.index import updating
+from pillbox.index.cache import Cache
+from pillbox.index.connection import Connection
+from pillbox.index.schema import SCHEMA
+from pillbox.index.snapshot import Snapshot
+
+
+class IndexedFolder:
+    """Paths are from `base` (a project, or the home store), and all start with `top`."""
+
+    def __init__(self, base: Path, top: str, cache_folder: Path, *, watch: bool) -> None:
+        self.base = base
+        self.top = top
+        self.cache = Cache(cache_folder, "index", SCHEMA)
+        self.progress: updating.Progress | None = None
+
+        self._write_turn = threading.RLock()
+        # The thread that holds the lock, and whether it has compared every file with the index since it took it.
+        self._writer: int | None = None
+        self._writer_has_looked = False
+
+        self._watch_turn = threading.Lock()
+        self._wants_watcher = watch
+        self._watcher: Watcher | None = None
+        # Paths that are known to have changed, and the database that is up to date apart from them.
+        self._pending: set[str] = set()
+        self._up_to_date: object = None
+
+    def snapshot(self) -> Snapshot:
+        """The index, with every change that finished before this call. It takes no lock."""
+        return Snapshot(self.cache, self._catch_up)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """Keep other writers out. A thread that holds the lock may take it again."""
+        with self._write_turn, ExitStack() as stack:
+            if self._writer is None:
+                # The folder above, since a checkout can put a new `top` in the old one's place.
+                stack.enter_context(lock.locked(self.base, self.cache.folder / "base.lock"))
+                if self.top == names.BOTTLE:
+                    # Pillbox 0.1 locks only this one, and a server of that version may still be running.
+                    stack.enter_context(lock.locked(self.base / self.top, self.cache.folder / "lock"))
+                self._writer, self._writer_has_looked = threading.get_ident(), False
+                stack.callback(setattr, self, "_writer", None)
+            yield
+
+    def read(self, path: str) -> bytes:
+        """A file that the index has just listed."""
+        data = disk.attempt(self.base, path)
+        if isinstance(data, Unreadable):
+            raise PillboxError("storage_error", f"{path}: {data.message}")
+        if data is None:
+            raise PillboxError("not_found", f"{path} has just been removed. Search again.")
+        return data
+
+    def exists(self, path: str) -> bool:
+        return os.path.lexists(f"{self.base}/{path}")
+
+    def write(self, path: str, data: bytes) -> None:
+        try:
+            disk.write(self.base, path, data)
+        finally:
+            self._note(path)
+
+    def remove(self, path: str) -> None:
+        try:
+            disk.remove(self.base, path)
+        finally:
+            self._note(path)
+
+    def close(self) -> None:
+        with self._watch_turn:
+            self.cache.close()
+            if self._watcher:
+                self._watcher.close()
+            self._watcher = self._up_to_date = None
+
+    def _note(self, path: str) -> None:
+        with self._watch_turn:
+            self._pending.add(path)
+
+    def _catch_up(self, db: Connection) -> None:
+        is_writer = self._writer == threading.get_ident()
+        if self._wants_watcher or is_writer:
+            # In turns: a thread must not answer while another is still indexing the events that it drained.
+            with self._watch_turn:
+                if self._wants_watcher and self._watcher is None:
+                    self._watcher, self._up_to_date = Watcher.start(self.base, self.top), None
+                if self._watcher or is_writer:
+                    self._index_known_changes(db, is_writer)
+                    return
+        self._index(db, [self.top])
+
+    def _index_known_changes(self, db: Connection, is_writer: bool) -> None:
+        """What the watcher reports, and what was written here. Without a watcher, a writer scans only once."""
+        if self._watcher:
+            self._pending |= self._watcher.changes()
+        elif not self._writer_has_looked:
+            self._pending.add(self.top)
+        database = db.inodes or db, db.path
+        self._index(db, _outermost(self._pending) if self._up_to_date == database else [self.top])
+        self._pending.clear()
+        self._up_to_date = database
+        self._writer_has_looked |= is_writer
+
+    def _index(self, db: Connection, scopes: list[str]) -> None:
+        if scopes:
+            listing: scan.Listing = {}
+            for scope in scopes:
+                listing |= scan.scan(self.base, scope, self._watcher.watch if self._watcher else None)
+            updating.update(db, _Disk(self.base, listing), map(scan.storable, scopes), self.progress)
+
+
+class _Disk:
+    def __init__(self, base: Path, listing: scan.Listing) -> None:
+        self.listing = listing
+        self._base = base
+
+    def read(self, paths: list[str]) -> Iterable[bytes | Unreadable | None]:
+        return [self._read(path) for path in paths]
+
+    def _read(self, path: str) -> bytes | Unreadable | None:
+        # Another process may have written the file and indexed it since the scan, so its absence is checked again.
+        if path not in self.listing:
+            found = scan.scan(self._base, path).get(path)
+            if found is None or isinstance(found, Unreadable):
+                return found
+        return disk.attempt(self._base, path)
+
+
+def _outermost(paths: set[str]) -> list[str]:
+    def covered(path: str) -> bool:
+        folder = names.folder_of(path)
+        return bool(folder) and (folder in paths or covered(folder))
+
+    return [path for path in paths if not covered(path)]

@@ -1,0 +1,274 @@
+"""Brings the index in step with a listing of files, from the disk or from a commit."""
+
+import hashlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import nullcontext
+from typing import NamedTuple, Protocol
+
+from pillbox.files import formats, names
+from pillbox.files.dates import write_time
+from pillbox.files.scan import UNSETTLED, Listing
+from pillbox.files.text import Unreadable, blob_id
+from pillbox.index import analysis, packing, schema, succession
+from pillbox.index.connection import IN_LIST, Connection, json_list
+from pillbox.model import Pill, Prescription, Problem
+
+Progress = Callable[[int, int], None]
+
+_BATCH = 1_000
+
+
+class Files(Protocol):
+    listing: Listing
+
+    def read(self, paths: list[str]) -> Iterable[bytes | Unreadable | None]:
+        """The bytes at each path, or None where there is no file."""
+
+
+class _Known(NamedTuple):
+    signature: int | str
+    digest: str
+
+
+def update(db: Connection, files: Files, scopes: Iterable[str], progress: Progress | None = None) -> None:
+    """Make the index hold what `files` does, at and below each path of `scopes`.
+
+    Each batch is committed by itself, unless the caller has begun a transaction. So an update that is interrupted
+    keeps its progress, and processes that update at the same time share the work.
+    """
+    paths = _suspects(db, files.listing, scopes)
+    known_words: set[str] = set()
+    for start in range(0, len(paths), _BATCH):
+        with nullcontext() if db.in_transaction else db.writing():
+            _Batch(db, files, known_words).index(paths[start : start + _BATCH])
+        if progress:
+            progress(min(start + _BATCH, len(paths)), len(paths))
+    if len(paths) > _BATCH:
+        analysis.forget()
+
+
+def _suspects(db: Connection, listing: Listing, scopes: Iterable[str]) -> list[str]:
+    """The paths that seem to be gone, then those that may be new or changed."""
+    known: dict[str, int | str] = {}
+    for scope in scopes:
+        query = "SELECT path, signature FROM files WHERE path = ? OR (path > ? AND path < ?)"
+        known.update(db.execute(query, (scope, f"{scope}/", f"{scope}0")))
+    changed = [path for path, now in listing.items() if now != known.pop(path, None) or now == UNSETTLED]
+    return sorted(known) + sorted(changed)
+
+
+class _Batch:
+    """Some files of one update, and what they have touched so far."""
+
+    def __init__(self, db: Connection, files: Files, known_words: set[str]) -> None:
+        self.db = db
+        self.files = files
+        self.known_words = known_words
+        self.ids: set[str] = set()
+        self.folders: set[str] = set()
+        self.folders_with_new_discards: set[str] = set()
+        self.words: set[str] = set()
+        # By language: how many pills and words the index has gained.
+        self.pill_counts: Counter[str] = Counter()
+        self.lengths: Counter[str] = Counter()
+
+    def index(self, paths: list[str]) -> None:
+        query = f"SELECT path, signature, digest FROM files WHERE path {IN_LIST}"
+        known = {path: _Known(*rest) for path, *rest in self.db.execute(query, (json_list(paths),))}
+        current: dict[str, _Known] = {}
+        changed: dict[str, bytes | Unreadable] = {}
+        gone = []
+        for path, data in self._contents(paths, known):
+            if data is None:
+                gone.append(path)
+                continue
+            current[path] = self._describe(path, data)
+            if path not in known or known[path].digest != current[path].digest:
+                changed[path] = data
+        self._forget([path for path in (*gone, *changed) if path in known])
+        rows = [(path, *now) for path, now in current.items() if now != known.get(path)]
+        self.db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?)", rows)
+        pills = [pill for path, data in changed.items() if (pill := self._learn(path, data))]
+        self._add_pills(pills, current)
+        if self.folders:
+            self._settle()
+
+    def _contents(self, paths: list[str], known: dict[str, _Known]) -> Iterator[tuple[str, bytes | Unreadable | None]]:
+        wanted = []
+        for path in paths:
+            signature = self.files.listing.get(path, UNSETTLED)
+            if isinstance(signature, Unreadable):
+                yield path, signature
+            # It matches a digest if it is from a commit, and a signature if another process has just indexed it.
+            elif signature == UNSETTLED or signature not in known.get(path, ()):
+                wanted.append(path)
+        yield from zip(wanted, self.files.read(wanted), strict=True)
+
+    def _describe(self, path: str, data: bytes | Unreadable) -> _Known:
+        if isinstance(data, Unreadable):
+            return _Known(UNSETTLED, data.message)
+        signature = self.files.listing.get(path, UNSETTLED)
+        assert not isinstance(signature, Unreadable)
+        return _Known(signature, blob_id(data))
+
+    def _forget(self, paths: list[str]) -> None:
+        if not paths:
+            return
+        db, listed = self.db, json_list(paths)
+        rows = []
+        query = f"SELECT row, id, language, length FROM pills WHERE path {IN_LIST} ORDER BY row"
+        for row, id, language, length in db.execute(query, (listed,)).fetchall():
+            rows.append((row,))
+            self.ids.update([id, *db.column("SELECT target FROM supersedes WHERE row = ?", row)])
+            self.pill_counts[language] -= 1
+            self.lengths[language] -= length
+        db.executemany("DELETE FROM terms WHERE rowid = ?", rows)
+        for table in ("pills", "citations", "supersedes"):
+            db.executemany(f"DELETE FROM {table} WHERE row = ?", rows)
+        for table in ("files", "problems", "markers"):
+            db.execute(f"DELETE FROM {table} WHERE path {IN_LIST}", (listed,))
+        for path in paths:
+            if self._touch(path) == "prescription":
+                self._remove_prescription(names.folder_of(path))
+
+    def _touch(self, path: str) -> names.FileKind | None:
+        kind = names.kind_of(path)
+        self.folders.add(names.folder_of(path))
+        if kind == "discarded":
+            self.folders_with_new_discards.add(names.folder_of(path))
+        return kind
+
+    def _learn(self, path: str, data: bytes | Unreadable) -> Pill | None:
+        kind = self._touch(path)
+        try:
+            if isinstance(data, Unreadable):
+                raise data
+            parsed = formats.parse(path, data)
+            problems = parsed.warnings
+        except Unreadable as error:
+            parsed = formats.Parsed()
+            problems = (Problem(path=path, line=error.line, message=error.message),)
+        if problems:
+            rows = [(path, problem.line, problem.severity, problem.message) for problem in problems]
+            self.db.executemany("INSERT INTO problems VALUES (?, ?, ?, ?)", rows)
+        if parsed.prescription:
+            self._put_prescription(parsed.prescription, declared=True)
+        elif kind in ("closed", "discarded", "confirmed"):
+            markers = [(path, names.folder_of(path), kind, id) for id in ("", *parsed.ids)]
+            self.db.executemany("INSERT INTO markers VALUES (?, ?, ?, ?)", markers)
+        return parsed.pill
+
+    def _add_pills(self, pills: list[Pill], files: dict[str, _Known]) -> None:
+        if not pills:
+            return
+        first = (self.db.value("SELECT max(row) FROM pills") or 0) // schema.CLASSES + 1
+        records, texts = [], []
+        citations: list[tuple[int, int, str]] = []
+        supersedes: list[tuple[int, str]] = []
+        for serial, pill in enumerate(pills, first):
+            terms = analysis.analyse(pill.title, pill.content)
+            row = schema.row_for(serial, terms.length)
+            records.append(_columns(row, pill, files[pill.path].digest, terms))
+            texts.append((row, terms.title, terms.content, terms.others))
+            citations += [(row, place, path) for place, path in enumerate(pill.files)]
+            supersedes += [(row, target) for target in pill.supersedes]
+            self.ids.add(pill.id)
+            self.words.update(terms.content.split(), terms.others.split())
+            self.pill_counts[terms.language] += 1
+            self.lengths[terms.language] += terms.length
+        columns, marks = ", ".join(records[0]), ", ".join("?" * len(records[0]))
+        self.db.executemany(f"INSERT INTO pills ({columns}) VALUES ({marks})", [[*it.values()] for it in records])
+        self.db.executemany("INSERT INTO terms (rowid, title, content, others) VALUES (?, ?, ?, ?)", texts)
+        self.db.executemany("INSERT INTO citations VALUES (?, ?, ?)", citations)
+        self.db.executemany("INSERT INTO supersedes VALUES (?, ?)", supersedes)
+
+    def _put_prescription(self, prescription: Prescription, *, declared: bool) -> None:
+        self._remove_prescription(prescription.path)
+        opened = write_time(prescription.opened) if prescription.opened else ""
+        self.db.execute(
+            "INSERT INTO prescriptions VALUES (:path, :id, :title, :author, :agent, :branch, :time, :state, :own)",
+            {**vars(prescription), "time": opened, "own": declared},
+        )
+        self.ids.add(prescription.id)
+
+    def _remove_prescription(self, folder: str) -> None:
+        self.ids.update(self.db.column("SELECT id FROM prescriptions WHERE folder = ?", folder))
+        self.db.execute("DELETE FROM prescriptions WHERE folder = ?", (folder,))
+
+    def _settle(self) -> None:
+        """Work out what follows from several files at once."""
+        db = self.db
+        for folder in self.folders:
+            if folder.startswith(names.BOTTLE):
+                self._settle_folder(folder)
+        ids = (json_list(self.ids),)
+        db.execute(f"DELETE FROM duplicate_ids WHERE id {IN_LIST}", ids)
+        db.execute(
+            "INSERT INTO duplicate_ids SELECT value FROM json_each(?)"
+            " WHERE (SELECT count(*) FROM pills WHERE pills.id = value)"
+            " + (SELECT count(*) FROM prescriptions WHERE prescriptions.id = value) > 1",
+            ids,
+        )
+        succession.update(db, self.ids)
+        db.executemany(
+            "INSERT INTO totals VALUES (?, ?, ?)"
+            " ON CONFLICT (language) DO UPDATE SET pills = pills + excluded.pills, length = length + excluded.length",
+            [(language, count, self.lengths[language]) for language, count in self.pill_counts.items()],
+        )
+        spelled = sorted(word for word in self.words - self.known_words if len(word) > 2 and word.isalpha())
+        db.execute("INSERT OR IGNORE INTO words SELECT value FROM json_each(?)", (json_list(spelled),))
+        self.known_words.update(spelled)
+
+    def _settle_folder(self, folder: str) -> None:
+        db = self.db
+        markers = db.column("SELECT kind FROM markers WHERE folder = ? AND id = ''", folder)
+        declared = db.value("SELECT declared FROM prescriptions WHERE folder = ?", folder)
+        if not declared:
+            self._remove_prescription(folder)
+            if db.value("SELECT 1 FROM pills WHERE folder = ?", folder):
+                self._put_prescription(formats.implied_prescription(folder), declared=False)
+        state = "discarded" if "discarded" in markers else "closed" if "closed" in markers or not declared else "open"
+        db.execute("UPDATE prescriptions SET state = ? WHERE folder = ? AND state != ?", (state, folder, state))
+        if "discarded" in markers or folder in self.folders_with_new_discards:
+            self.ids.update(db.column("SELECT id FROM pills WHERE folder = ?", folder))
+            db.execute(
+                "UPDATE pills SET state = iif(discarded OR id IN"
+                " (SELECT id FROM markers WHERE folder = :folder AND kind = 'discarded'), 'discarded', 'live')"
+                " WHERE folder = :folder",
+                {"folder": folder},
+            )
+
+
+def _columns(row: int, pill: Pill, digest: str, terms: analysis.Terms) -> dict[str, object]:
+    text = f"{pill.title}\n{pill.content}"
+    header = packing.pack(pill)
+    return {
+        "row": row,
+        "state": pill.state,
+        "created": write_time(pill.created) if pill.created else "",
+        "id": pill.id,
+        "path": pill.path,
+        "folder": names.folder_of(pill.path),
+        "compound": pill.compound,
+        "author": pill.author,
+        "pinned": pill.pinned,
+        "discarded": pill.discarded,
+        "title": pill.title,
+        "digest": digest,
+        "language": terms.language,
+        "length": terms.length,
+        "text_hash": int.from_bytes(hashlib.sha256(text.encode()).digest()[:7]),
+        "english": terms.language == "en" and _is_in_latin_letters(text),
+        "checksum": packing.checksum(pill.path, digest, header, pill.content),
+        "header": header,
+        "content": pill.content,
+    }
+
+
+def _is_in_latin_letters(text: str) -> bool:
+    """Other scripts have no stop words to tell them from English. Symbols, as in a box diagram, are in no script."""
+    if text.isascii():
+        return True
+    letters = "".join(filter(str.isalpha, text))
+    return len(letters.encode()) <= 1.3 * len(letters)

@@ -1,0 +1,1 @@
+"""Work that spans many pills. Each operation returns data, which a front end then formats."""

@@ -1,0 +1,127 @@
+"""What one reply or one page shows, read from one snapshot so that its parts agree."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from pillbox.core.bottle import Bottle
+from pillbox.core.store import Store
+from pillbox.files import dates
+from pillbox.index import counts, files, pills, prescriptions
+from pillbox.index.filters import Filters
+from pillbox.model import MAX_RESULTS, Hit, Pill, Prescription, Problem, Results
+from pillbox.operations.activity import Activity, activity
+
+_GLANCE = 6
+
+
+@dataclass(frozen=True)
+class PillDetails:
+    """`related` has, by id, the pills that it replaces or is replaced by. `problems` name copies of its file."""
+
+    pill: Pill
+    related: dict[str, Pill]
+    prescription: Prescription | None
+    problems: list[Problem]
+
+
+@dataclass(frozen=True)
+class PrescriptionDetails:
+    prescription: Prescription
+    results: Results
+    summary: Pill | None
+
+
+@dataclass(frozen=True)
+class Timeline:
+    """`summaries` are by the prescription's id, and `counts` by state."""
+
+    prescriptions: list[Prescription]
+    next_offset: int | None
+    summaries: dict[str | None, Pill]
+    counts: Counter[str]
+
+
+@dataclass(frozen=True)
+class Archive:
+    hits: tuple[Hit, ...]
+    prescriptions: list[Prescription]
+    next_offset: int | None
+
+
+@dataclass(frozen=True)
+class Overview:
+    """`pills` and `prescriptions` are counts by state."""
+
+    pills: Counter[str]
+    prescriptions: Counter[str]
+    activity: Activity
+    compounds: list[tuple[str, int]]
+    pinned: list[Pill]
+    newest: Results
+    open_now: list[Prescription]
+
+
+def pill_details(store: Store, id: str, ref: str | None = None) -> PillDetails:
+    with store.snapshot_at(ref) if isinstance(store, Bottle) else store.snapshot() as view:
+        pill = view.read(id)
+        return PillDetails(
+            pill,
+            pills.with_ids(view.index, (*pill.supersedes, *pill.superseded_by, *pill.rivals)),
+            view.prescription(pill.prescription_id) if pill.prescription_id else None,
+            files.copies_of(view.index, pill.id),
+        )
+
+
+def prescription_details(
+    bottle: Bottle, id: str, limit: int, offset: int = 0, *, hidden_too: bool = False
+) -> PrescriptionDetails:
+    """With its live pills, newest first. A discarded prescription has none, so it shows the hidden ones."""
+    with bottle.snapshot() as view:
+        prescription = view.prescription(id)
+        state = "all" if hidden_too or prescription.state == "discarded" else "live"
+        return PrescriptionDetails(
+            prescription,
+            view.search(None, Filters(state=state, folder=prescription.path), limit, offset),
+            pills.latest_summaries(view.index, [prescription.path]).get(prescription.id),
+        )
+
+
+def whole_prescription(bottle: Bottle, id: str) -> tuple[Prescription, list[Hit]]:
+    with bottle.snapshot() as view:
+        prescription = view.prescription(id)
+        filters = Filters(state="all", folder=prescription.path)
+        offsets = range(0, prescription.pill_count, MAX_RESULTS)
+        return prescription, [hit for at in offsets for hit in view.search(None, filters, MAX_RESULTS, at).hits]
+
+
+def timeline(bottle: Bottle, state: str | None, limit: int, offset: int) -> Timeline:
+    with bottle.snapshot() as view:
+        found, next_offset = view.prescriptions(state, limit, offset)
+        summaries = pills.latest_summaries(view.index, [prescription.path for prescription in found])
+        return Timeline(found, next_offset, summaries, counts.prescription_states(view.index))
+
+
+def archive(store: Store, limit: int, offset: int) -> Archive:
+    """The discarded pills and prescriptions, a page of each."""
+    with store.snapshot() as view:
+        results = view.search(None, Filters(state="discarded"), limit, offset)
+        found, next_offset = view.prescriptions("discarded", limit, offset)
+    return Archive(results.hits, found, next_offset or results.next_offset)
+
+
+def overview(bottle: Bottle, most_pinned: int) -> Overview:
+    with bottle.snapshot() as view:
+        return Overview(
+            pills=counts.pill_states(view.index),
+            prescriptions=counts.prescription_states(view.index),
+            activity=activity(counts.pills_by_day(view.index), dates.now().date()),
+            compounds=counts.compounds(view.index),
+            pinned=pills.newest(view.index, Filters(pinned=True), most_pinned),
+            newest=view.search(None, Filters(), _GLANCE),
+            open_now=prescriptions.newest(view.index, ("open",), _GLANCE),
+        )
+
+
+def filter_choices(store: Store) -> dict[str, list[str]]:
+    with store.snapshot() as view:
+        return counts.filter_choices(view.index)

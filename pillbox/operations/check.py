@@ -1,0 +1,131 @@
+"""Everything that is wrong with a bottle or the capsules, by file and line."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+
+from pillbox.core.bottle import Bottle
+from pillbox.core.store import Store
+from pillbox.errors import PillboxError
+from pillbox.files import credentials, disk, editing, formats, hidden, names, skeleton, text
+from pillbox.files.fields import PILL_KEYS
+from pillbox.files.header import Header
+from pillbox.git.runner import Git
+from pillbox.index import files, pills, prescriptions
+from pillbox.index.folder import IndexedFolder
+from pillbox.index.pills import Citing
+from pillbox.model import Pill, Problem
+
+
+def check(store: Store) -> list[Problem]:
+    with store.snapshot() as view:
+        found = [*files.problems(view.index), *files.warnings(view.index)]
+        found += map(_undeclared, prescriptions.undeclared_folders(view.index))
+        rivals, citing, paths = pills.rivals(view.index), pills.live_citing(view.index), files.opened(view.index)
+    found += [_rival(store.folder, pill) for pill in rivals]
+    found += _gone(store.folder, citing)
+    for path in paths:
+        found += unsafe(store.folder, path)
+    if isinstance(store, Bottle):
+        found += ignored(store)
+    return sorted(found, key=lambda problem: (problem.path, problem.line, problem.message))
+
+
+def ignored(bottle: Bottle) -> list[Problem]:
+    """Files that git would leave out of a commit without a word."""
+    if bottle.repository() is None:
+        return []
+    git = Git(bottle.directory, {"GIT_LITERAL_PATHSPECS": "0"})
+    try:
+        # `check-ignore` alone would do, but it looks through git's whole index for each path that it is given.
+        paths = git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", names.BOTTLE)
+        feed = "".join(f"{path}\0" for path in paths if names.is_ours(path)).encode()
+        fields = git.fields("check-ignore", "--no-index", "--stdin", "-z", "--verbose", feed=feed, allow=(0, 1))
+    except PillboxError:
+        return []
+    rules = {
+        path: f"`{pattern}` ({source}, line {line})"
+        for source, line, pattern, path in zip(*[iter(fields)] * 4, strict=True)
+    }
+    if rule := rules.get(settings := f"{names.BOTTLE}/{names.SETTINGS}"):
+        message = f"Git ignores the bottle, so no pill is shared. Remove the rule {rule}."
+        return [Problem(path=settings, message=message)]
+    advice = "Remove it, or run `pillbox check --fix` if .pillbox/.gitignore is missing."
+    return [
+        Problem(path=path, message=f"Git ignores this file, by the rule {rule}. {advice}")
+        for path, rule in rules.items()
+    ]
+
+
+def fix(store: Store) -> list[str]:
+    """Write down the values that are already in use. Returns the paths written."""
+    with store.locked():
+        written = skeleton.write_missing(store.directory) if isinstance(store, Bottle) else []
+        with store.snapshot() as view:
+            warnings, undeclared = files.warnings(view.index), prescriptions.undeclared_folders(view.index)
+        for path in dict.fromkeys(warning.path for warning in warnings):
+            data = store.folder.read(path)
+            parsed = formats.parse(path, data)
+            if parsed.missing:
+                values = {key: getattr(parsed.pill or parsed.prescription, key) for key in parsed.missing}
+                store.folder.write(path, editing.edit(data, values, PILL_KEYS))
+                written.append(path)
+        for folder in undeclared:
+            # A folder whose name ends in an id has its own `_prescription.md` on some other branch.
+            if not names.id_in_name(folder):
+                prescription = formats.write_prescription(formats.implied_prescription(folder))
+                for name, data in ((names.CLOSED, b""), (names.PRESCRIPTION, prescription)):
+                    store.folder.write(f"{folder}/{name}", data)
+                    written.append(f"{folder}/{name}")
+    return written
+
+
+def _undeclared(folder: str) -> Problem:
+    advice = "It may arrive by a merge." if names.id_in_name(folder) else "`pillbox check --fix` writes one."
+    message = f"No {names.PRESCRIPTION}, so the folder counts as a closed prescription. {advice}"
+    return Problem(path=folder, message=message, severity="warning")
+
+
+def _rival(folder: IndexedFolder, pill: Pill) -> Problem:
+    message = (
+        f"This is a rival successor: {', '.join(pill.rivals)} replaces the same pill. "
+        "Supersede or discard one of them; or discard the old pill, if both are meant."
+    )
+    return Problem(path=pill.path, line=_line(folder, pill.path, "supersedes"), message=message, severity="warning")
+
+
+def _gone(folder: IndexedFolder, citing: list[Citing]) -> Iterator[Problem]:
+    advice = "Correct `files`, or supersede or discard the pill."
+    for pill in citing:
+        for cited in pill.files:
+            if not folder.exists(cited):
+                message = f"The cited file {cited} is gone, or never existed. {advice}"
+                yield Problem(
+                    path=pill.path, line=_line(folder, pill.path, "files"), message=message, severity="warning"
+                )
+
+
+def _line(folder: IndexedFolder, path: str, key: str) -> int:
+    with suppress(text.Unreadable):
+        return Header(text.plain(disk.read(folder.base, path) or b"")).line(key)
+    return 1
+
+
+def unsafe(folder: IndexedFolder, path: str) -> Iterator[Problem]:
+    """Credentials and hidden text, which the index does not look for."""
+    try:
+        data = disk.read(folder.base, path) or b""
+        source = text.plain(data)
+    except text.Unreadable:
+        return
+    line, position = 1, 0
+    for credential in credentials.find(source):
+        line += source.count("\n", position, credential.start)
+        position = credential.start
+        message = f"This looks like a credential ({credential.kind}). Revoke it, and take it out of the file."
+        yield Problem(path=path, line=line, message=message)
+    for line, what in hidden.find(source):
+        message = f"Hidden text: {what}. Agents read it and reviewers do not. Remove it, or show it as code."
+        yield Problem(path=path, line=line, message=message)
+    if not data.isascii() and text.decode(data)[1] == "cp1252":
+        message = "The file is not UTF-8, and is read as Windows-1252. Save it as UTF-8."
+        yield Problem(path=path, message=message, severity="warning")

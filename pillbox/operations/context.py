@@ -1,0 +1,72 @@
+"""What an agent should know at the start of a task."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from pillbox.core.bottle import Bottle
+from pillbox.core.capsules import Capsules
+from pillbox.errors import invalid
+from pillbox.index import counts, files, pills, prescriptions
+from pillbox.index.filters import Filters
+from pillbox.model import Pill, Prescription, Problem, Results
+
+DEFAULT_BUDGET = 6_000
+SMALLEST_BUDGET = 200
+LARGEST_BUDGET = 25_000
+
+_OPEN = 5
+_MATCHES = 8
+_SUMMARIES = 5
+# No pinned pill takes fewer characters than this.
+_SHORTEST_ITEM = 60
+
+
+@dataclass(frozen=True, kw_only=True)
+class Context:
+    """More than may fit in `budget` characters. Each list is in order of importance, and each count is of all."""
+
+    budget: int
+    name: str
+    problems: tuple[Problem, ...]
+    pinned: list[Pill]
+    pinned_count: int
+    open_now: list[Prescription]
+    open_count: int
+    for_query: Results | None
+    for_files: Results | None
+    summaries: list[Pill]
+    compounds: list[tuple[str, int]]
+
+
+def gather(
+    bottle: Bottle, query: str | None = None, paths: Iterable[str] = (), max_chars: int = DEFAULT_BUDGET
+) -> Context:
+    """The query and the files are asked about separately: a pill on either is worth knowing."""
+    if max_chars < SMALLEST_BUDGET:
+        raise invalid(f"`max_chars` must be at least {SMALLEST_BUDGET}.")
+    budget = min(max_chars, LARGEST_BUDGET)
+    sought = bottle.sought(paths)
+    with bottle.snapshot() as view:
+        index = view.index
+        pinned = pills.newest(index, Filters(pinned=True), budget // _SHORTEST_ITEM)
+        labelled = view.labelled(pinned + pills.newest(index, Filters(compound="summary"), _SUMMARIES))
+        # Asking git for the author takes a process, so it is done only where it can change the order.
+        me = bottle.author() if counts.authors_at_work(index) > 1 else None
+        return Context(
+            budget=budget,
+            name=bottle.directory.name,
+            problems=files.problems(index),
+            pinned=labelled[: len(pinned)],
+            pinned_count=counts.pills(index, Filters(pinned=True)),
+            open_now=prescriptions.newest(index, ("open",), _OPEN, first_by=me),
+            open_count=counts.prescription_states(index)["open"],
+            for_query=view.search(query, Filters(), _MATCHES) if query and query.strip() else None,
+            for_files=view.search(None, Filters(files=sought), _MATCHES) if sought else None,
+            summaries=labelled[len(pinned) :],
+            compounds=counts.compounds(index),
+        )
+
+
+def pinned_capsules(capsules: Capsules) -> list[Pill]:
+    with capsules.snapshot() as view:
+        return pills.newest(view.index, Filters(pinned=True))

@@ -1,0 +1,154 @@
+"""What a branch does to the bottle, from its merge base to HEAD."""
+
+from dataclasses import dataclass, field
+
+from pillbox.core.bottle import Bottle
+from pillbox.errors import PillboxError
+from pillbox.files import formats, names
+from pillbox.git.repository import Repository
+from pillbox.index import files, pills, prescriptions
+from pillbox.index.filters import covering
+from pillbox.index.prescriptions import Confirmation
+from pillbox.model import Pill, Prescription, Problem
+
+VERBS = ("added", "revised", "superseded", "discarded", "restored", "confirmed", "removed")
+
+
+@dataclass(frozen=True)
+class PillChange:
+    """`fields` are those that a revision changed."""
+
+    change: str
+    pill: Pill
+    fields: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class PrescriptionChanges:
+    """`change` is what became of the prescription itself, if anything."""
+
+    prescription: Prescription
+    change: str | None
+    pills: list[PillChange] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Affected:
+    """A pill from before the branch, and the files it cites that the branch changes."""
+
+    pill: Pill
+    files: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Diff:
+    base: str
+    merge_base: str
+    prescriptions: list[PrescriptionChanges]
+    affected: list[Affected]
+    problems: list[Problem]
+
+
+@dataclass(frozen=True)
+class _Contents:
+    pills: dict[str, Pill]
+    prescriptions: dict[str, Prescription]
+    confirmations: set[Confirmation]
+    problems: tuple[Problem, ...]
+
+
+def diff(bottle: Bottle, base: str | None = None) -> Diff:
+    repository = bottle.require_repository("`pillbox diff`")
+    head, start = _span(repository, base)
+    with bottle.snapshot():
+        pass  # Each commit's index starts as a copy of the work tree's, so that one is built first.
+    before, after = _contents(bottle, start), _contents(bottle, head)
+    groups: dict[str, PrescriptionChanges] = {}
+    for id, prescription in (before.prescriptions | after.prescriptions).items():
+        was = before.prescriptions.get(id)
+        now = prescription.state if id in after.prescriptions else "removed"
+        change = "opened" if was is None and now == "open" else None if was and was.state == now else now
+        groups[id] = PrescriptionChanges(prescription, change)
+    changes = _pill_changes(before, after)
+    for each in sorted(changes, key=lambda each: (VERBS.index(each.change), each.pill.path)):
+        groups[each.pill.prescription_id or ""].pills.append(each)
+    touched = covering(tuple(_changed_files(repository, start, head)))
+    # Confirmed on this branch, and not flagged again since.
+    confirmed = {id for _, id in after.confirmations - before.confirmations} & set(after.pills)
+    with bottle.snapshot() as view:
+        labelled = view.labelled([after.pills[id] for id in confirmed])
+    seen_to = {pill.id for pill in labelled if not pill.files_changed and not pill.files_gone}
+    affected = [
+        Affected(pill, cited)
+        for id, pill in after.pills.items()
+        if id in before.pills and pill.state == "live" and id not in seen_to
+        if (cited := tuple(file for file in pill.files if file in touched))
+    ]
+    return Diff(
+        base=base or "the default branch",
+        merge_base=start,
+        prescriptions=[group for group in groups.values() if group.change or group.pills],
+        affected=affected,
+        problems=[problem for problem in after.problems if problem not in before.problems],
+    )
+
+
+def _span(repository: Repository, base: str | None) -> tuple[str, str]:
+    """HEAD, and its merge base."""
+    head, default = repository.tips()
+    if not head:
+        raise PillboxError("not_found", "This branch has no commit yet. Commit first.")
+    if not base and not default:
+        raise PillboxError(
+            "not_found", "There is no main or master branch here. Fetch it, or name the base: `pillbox diff BASE`."
+        )
+    if found := repository.git.merge_base(head, repository.resolve(base) if base else default):
+        return head, found
+    raise PillboxError(
+        "not_found",
+        f"HEAD shares no commit with {base or 'the default branch'}. In a shallow clone, run `git fetch --unshallow`.",
+    )
+
+
+def left_out(bottle: Bottle) -> list[str]:
+    """The bottle's files that a diff does not cover, since they are not committed yet."""
+    with bottle.snapshot() as view:
+        return view.uncommitted()
+
+
+def _contents(bottle: Bottle, commit: str) -> _Contents:
+    with bottle.snapshot_at(commit) as view:
+        return _Contents(
+            {pill.id: pill for pill in reversed(pills.everything(view.index))},
+            {each.id: each for each in prescriptions.newest(view.index, prescriptions.STATES)},
+            set(prescriptions.confirmations(view.index)),
+            files.problems(view.index),
+        )
+
+
+def _pill_changes(before: _Contents, after: _Contents) -> list[PillChange]:
+    confirmed = {id for _, id in after.confirmations - before.confirmations}
+    broken = {problem.path for problem in after.problems}
+    changes = [
+        PillChange("removed", pill)
+        for id, pill in before.pills.items()
+        if id not in after.pills and pill.path not in broken
+    ]
+    for id, pill in after.pills.items():
+        old = before.pills.get(id)
+        if old is None:
+            changes.append(PillChange("added", pill))
+            continue
+        if fields := formats.differences(old, pill):
+            changes.append(PillChange("revised", pill, fields))
+        if old.state != pill.state:
+            changes.append(PillChange("restored" if pill.state == "live" else pill.state, pill))
+        elif id in confirmed and not fields:
+            changes.append(PillChange("confirmed", pill))
+    return changes
+
+
+def _changed_files(repository: Repository, start: str, head: str) -> list[str]:
+    paths = (change.path for change in repository.git.changes(start, head, "--", repository.prefix or "."))
+    inside = (path.removeprefix(repository.prefix) for path in paths)
+    return [path for path in inside if not path.startswith(f"{names.BOTTLE}/")]

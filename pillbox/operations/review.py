@@ -1,0 +1,133 @@
+"""What a person should prune, most pressing first."""
+
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Literal, NamedTuple, get_args
+
+from pillbox.core.bottle import Bottle
+from pillbox.core.view import WorkTreeView
+from pillbox.errors import PillboxError, invalid
+from pillbox.files import dates
+from pillbox.index import files, pills, prescriptions
+from pillbox.index.snapshot import Snapshot
+from pillbox.model import Pill, Prescription, Problem
+from pillbox.search import duplicates
+
+IDLE = timedelta(days=14)
+
+Kind = Literal["problem", "rivals", "near_duplicates", "files_gone", "files_changed", "idle"]
+
+
+@dataclass(frozen=True)
+class Item:
+    """A `problem`, an `idle` prescription, or some pills: two or more rivals, a pair, or one."""
+
+    kind: Kind
+    reason: str
+    pills: tuple[Pill, ...] = ()
+    prescription: Prescription | None = None
+    problem: Problem | None = None
+
+
+@dataclass(frozen=True)
+class Queue:
+    """One page, of one `kind` or of all. `counts` are of the whole queue."""
+
+    items: list[Item]
+    counts: Counter[Kind]
+    kind: str
+    offset: int
+    next_offset: int | None
+
+
+class _Entry(NamedTuple):
+    """An item whose pills are not loaded yet. Most entries of a long queue are only counted."""
+
+    kind: Kind
+    reason: str
+    paths: tuple[str, ...] = ()
+    prescription: Prescription | None = None
+    problem: Problem | None = None
+
+
+def queue(bottle: Bottle, kind: str = "", limit: int | None = None, offset: int = 0) -> Queue:
+    """The queue shrinks as it is worked. So a `kind` that is done gives all, and a page past the end gives the last."""
+    if kind and kind not in get_args(Kind):
+        raise invalid(f"`kind` must be one of {', '.join(get_args(Kind))}.")
+    with bottle.snapshot() as view:
+        problems = [_Entry("problem", problem.message, problem=problem) for problem in files.problems(view.index)]
+        rivals = list(_rivals(view.index))
+        entries = [
+            *problems,
+            *rivals,
+            *_near_duplicates(bottle, view.index, rivals),
+            *_drifted(view),
+            *_idle(view.index),
+        ]
+        counts = Counter(entry.kind for entry in entries)
+        kind = kind if kind in counts else ""
+        entries = [entry for entry in entries if kind in ("", entry.kind)]
+        if limit and offset >= len(entries):
+            offset = max(len(entries) - 1, 0) // limit * limit
+        end = len(entries) if limit is None else offset + limit
+        return Queue(_items(view, entries[offset:end]), counts, kind, offset, end if end < len(entries) else None)
+
+
+def still_stands(bottle: Bottle, item: Item) -> bool:
+    """False once one of its pills has been dealt with, perhaps in answer to another item."""
+    try:
+        with bottle.snapshot() as view:
+            return all(view.files_with_id(pill.id)[0].state == "live" for pill in item.pills)
+    except PillboxError:
+        return False
+
+
+def _items(view: WorkTreeView, entries: list[_Entry]) -> list[Item]:
+    found = pills.at_paths(view.index, {path for entry in entries for path in entry.paths})
+    labelled = {pill.path: pill for pill in view.labelled(list(found.values()))}
+    return [
+        Item(entry.kind, entry.reason, tuple(labelled[path] for path in entry.paths), entry.prescription, entry.problem)
+        for entry in entries
+    ]
+
+
+def _rivals(index: Snapshot) -> Iterator[_Entry]:
+    found = {pill.id: pill for pill in pills.rivals(index)}
+    for ids in sorted({tuple(sorted([pill.id, *pill.rivals])) for pill in found.values()}):
+        yield _Entry("rivals", "These replace the same pill. Keep one.", tuple(found[id].path for id in ids))
+
+
+def _near_duplicates(bottle: Bottle, index: Snapshot, rivals: list[_Entry]) -> Iterator[_Entry]:
+    confirmed = {confirmation.id for confirmation in prescriptions.confirmations(index)}
+    raised = [set(entry.paths) for entry in rivals]
+    with closing(duplicates.cache_in(bottle.folder.cache.folder)) as cache:
+        pairs = duplicates.pairs(index, cache, bottle.semantic)
+    id_at = pills.ids_at(index, {path for pair in pairs for path in pair})
+    for pair in pairs:
+        ids = {id_at[path] for path in pair}
+        if len(ids) == 2 and not ids <= confirmed and not any(group.issuperset(pair) for group in raised):
+            yield _Entry("near_duplicates", "These say nearly the same. Discard one, or confirm both.", pair)
+
+
+def _drifted(view: WorkTreeView) -> Iterator[_Entry]:
+    drifts = view.drifted(pills.live_citing(view.index))
+    for path, drift in drifts.items():
+        if drift.gone:
+            yield _Entry(
+                "files_gone", f"Gone since it was written: {', '.join(drift.gone)}. Correct its files.", (path,)
+            )
+    for path, drift in drifts.items():
+        if not drift.gone:
+            yield _Entry("files_changed", f"Changed since it was written: {', '.join(drift.changed)}.", (path,))
+
+
+def _idle(index: Snapshot) -> Iterator[_Entry]:
+    open_now = prescriptions.newest(index, ("open",))
+    latest = prescriptions.latest_pill_times(index, [prescription.path for prescription in open_now])
+    for prescription in reversed(open_now):
+        times = [time for time in (prescription.opened, latest.get(prescription.path)) if time]
+        if times and (quiet := dates.now() - max(times)) >= IDLE:
+            yield _Entry("idle", f"Open, with nothing new for {quiet.days} days.", prescription=prescription)

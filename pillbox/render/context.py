@@ -1,0 +1,131 @@
+"""A bottle's context as text, within its budget of characters."""
+
+from dataclasses import dataclass, field, replace
+
+from pillbox.model import Hit, Pill
+from pillbox.operations.context import Context
+from pillbox.render import replies
+from pillbox.search.snippets import opening
+
+_COMPOUNDS = 20
+_PINNED_TEXT = 700
+
+
+@dataclass
+class _Section:
+    """`total` counts what exists, of which `items` are worth showing. `more` says how to get the rest."""
+
+    title: str
+    items: list[str]
+    total: int
+    noun: str
+    more: str
+    shown: list[str] = field(default_factory=list)
+
+
+def text(context: Context, budget: int | None = None) -> str:
+    count = sum(count for _, count in context.compounds)
+    top = f"Bottle {replies.inline(context.name, 60)}: {replies.counted(count, 'pill')}."
+    if not count:
+        top += " Open a prescription, and store what you learn."
+    return _fit(top, _sections(context), budget or context.budget)
+
+
+def pinned_item(pill: Pill) -> str:
+    """A pinned pill is meant to be read unasked, so it shows more than a snippet."""
+    shown = pill.content
+    if len(shown) > _PINNED_TEXT:
+        shown = f"{shown[:_PINNED_TEXT].rstrip()}… (read it for the rest)"
+    return replies.item(Hit(pill=pill, snippet=shown))
+
+
+def _sections(context: Context) -> list[_Section]:
+    """In order of importance."""
+    in_use = ", ".join(f"{replies.inline(name, 40)} ({count:,})" for name, count in context.compounds[:_COMPOUNDS])
+    return [
+        _Section(
+            "Problems (a file that cannot be read is left out):",
+            [f"  {replies.problem_line(problem)}" for problem in context.problems[:5]],
+            len(context.problems),
+            "problem",
+            "`pillbox check`",
+        ),
+        _Section(
+            "Pinned:",
+            [pinned_item(pill) for pill in context.pinned],
+            context.pinned_count,
+            "pinned pill",
+            "a larger max_chars",
+        ),
+        _Section(
+            "Open prescriptions:",
+            [replies.prescription_item(each) for each in context.open_now],
+            context.open_count,
+            "open prescription",
+            "`pillbox prescription list`",
+        ),
+        *_asked_sections(context),
+        _Section(
+            "Latest summaries:",
+            [replies.item(Hit(pill=pill, snippet=opening(pill.content))) for pill in context.summaries],
+            sum(count for name, count in context.compounds if name.lower() == "summary"),
+            "summary pill",
+            'pill_search with compound="summary"',
+        ),
+        _Section(
+            "Compounds in use:",
+            [f"  {in_use}"] if in_use else [],
+            1,
+            "list of compounds",
+            "a larger max_chars",
+        ),
+    ]
+
+
+def _asked_sections(context: Context) -> list[_Section]:
+    sections = []
+    seen: set[str] = set()
+    for subject, results in (("the query", context.for_query), ("these files", context.for_files)):
+        if results is None:
+            continue
+        hits = [hit for hit in results.hits if hit.pill.id not in seen]
+        seen |= {hit.pill.id for hit in hits}
+        # A pinned pill's text is above already.
+        items = [replies.item(replace(hit, snippet="") if hit.pill.pinned else hit) for hit in hits]
+        title = " ".join([*replies.widened(results), f"Pills for {subject}:"])
+        total = len(items) + (results.next_offset is not None)
+        if not results.hits:
+            items, total = ["  None found."], 1
+        sections.append(_Section(replies.inline(title), items, total, f"or more for {subject}", "pill_search"))
+    return sections
+
+
+def _fit(top: str, sections: list[_Section], budget: int) -> str:
+    """Fill the sections in order of importance, but let none take everything while others wait."""
+    sections = [section for section in sections if section.items]
+    room = budget - len(top)
+    for share in (0.5, 1.0):
+        for section in sections:
+            allowed = room * share
+            for item in section.items[len(section.shown) :]:
+                cost = len(item) + 1 + (0 if section.shown else len(section.title) + 2)
+                if cost > (allowed if section.shown else room):
+                    break
+                section.shown.append(item)
+                room -= cost
+                allowed -= cost
+    while len(whole := _render(top, sections)) > budget:
+        if not (filled := [section for section in sections if section.shown]):
+            return f"{top[: budget - 60]}\nLeft out: everything else. Use a larger max_chars."
+        filled[-1].shown.pop()
+    return whole
+
+
+def _render(top: str, sections: list[_Section]) -> str:
+    blocks = [top, *("\n".join([section.title, *section.shown]) for section in sections if section.shown)]
+    left_out = [
+        f"{rest:,} {section.noun}{'s' * (rest > 1 and not section.noun.startswith('or '))} ({section.more})"
+        for section in sections
+        if (rest := section.total - len(section.shown))
+    ]
+    return "\n\n".join([*blocks, f"Left out: {'; '.join(left_out)}."] if left_out else blocks)

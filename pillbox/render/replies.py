@@ -1,0 +1,187 @@
+"""The model as plain text, for agents and for pipes.
+
+Only Pillbox's own words start a line. Stored text is indented, or kept within one line, so that it can
+never pass for an item or an `id:` of the reply.
+"""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from pillbox.files.hidden import inline as inline
+from pillbox.files.hidden import reveal
+from pillbox.model import Hit, Pill, Prescription, Problem, Results, Saved
+
+MAX_REPLY = 25_000
+
+
+def indented(text: str) -> str:
+    return "\n".join(f"  {line}" if line else "" for line in reveal(text).split("\n"))
+
+
+def some(items: Sequence[str], most: int = 5) -> str:
+    shown = ", ".join(inline(item, 200) for item in items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most} more"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def labels(pill: Pill, successor_of: str | None = None) -> list[str]:
+    """What a reader should know before trusting the pill."""
+    found = (
+        pill.pinned and "pinned",
+        pill.discarded and "discarded",
+        pill.superseded_by and f"superseded by {some(pill.superseded_by)}",
+        successor_of and f"successor of {successor_of}, which matched and is superseded",
+        pill.rivals and f"rival successor: see also {some(pill.rivals)}",
+        pill.standing != "merged" and pill.standing,
+        pill.files_changed and f"files changed: {some(pill.files_changed)}",
+        pill.files_gone and f"files gone: {some(pill.files_gone)}",
+        pill.found_in and f"in {some(pill.found_in)}",
+    )
+    return [label for label in found if isinstance(label, str) and label]
+
+
+def _day(moment: datetime | None) -> str:
+    return moment.date().isoformat() if moment else ""
+
+
+def _details(pill: Pill, successor_of: str | None = None) -> str:
+    facts = [
+        inline(pill.compound, 60),
+        inline(pill.author or "", 60),
+        _day(pill.created),
+    ]
+    return "  " + " · ".join([*filter(None, facts), *labels(pill, successor_of)])
+
+
+def item(hit: Hit) -> str:
+    pill = hit.pill
+    lines = [f"[{pill.id}] {inline(pill.title)}", _details(pill, hit.successor_of)]
+    if pill.files:
+        lines.append(f"  files: {some(pill.files)}")
+    return "\n".join([*lines, indented(hit.snippet)] if hit.snippet else lines)
+
+
+def prescription_item(prescription: Prescription) -> str:
+    facts = (
+        prescription.state,
+        f"{counted(prescription.pill_count, 'pill')} stored",
+        prescription.author,
+        prescription.agent and f"with {prescription.agent}",
+        prescription.branch and f"on {prescription.branch}",
+        _day(prescription.opened),
+    )
+    details = " · ".join(inline(fact, 80) for fact in facts if fact)
+    return f"[{prescription.id}] {inline(prescription.title)}\n  {details}"
+
+
+def problem_line(problem: Problem) -> str:
+    return f"{inline(problem.path, 400)}:{problem.line}: {inline(problem.message, 600)}"
+
+
+def problems(found: Sequence[Problem], most: int = 5) -> list[str]:
+    if not found:
+        return []
+    lines = ["Problems (a file that cannot be read is left out):"]
+    lines += [f"  {problem_line(problem)}" for problem in found[:most]]
+    return lines if len(found) <= most else [*lines, f"  {len(found) - most:,} more: run `pillbox check`."]
+
+
+def widened(results: Results) -> list[str]:
+    pairs = [f"{inline(word)} to {some(others)}" for word, others in results.widened.items()]
+    return [f"Widened {'; '.join(pairs[:20])}."] if pairs else []
+
+
+def results(found: Results, noun: str, offset: int = 0, above: Iterable[str] = ()) -> str:
+    """As many hits as fit in a reply, and how to get the rest."""
+    lines = [*above, *problems(found.problems), *widened(found)]
+    room = MAX_REPLY - 100 - sum(len(line) + 1 for line in lines)
+    next_offset = found.next_offset
+    for place, hit in enumerate(found.hits):
+        text = item(hit)
+        if (room := room - len(text) - 1) < 0:
+            next_offset = offset + place
+            break
+        lines.append(text)
+    if not found.hits:
+        lines.append(f"No {'more ' if offset else ''}{noun}s found.")
+    if next_offset is not None:
+        lines.append(f"There are more: repeat with offset={next_offset}.")
+    return "\n".join(lines)
+
+
+def heading(pill: Pill, most: int = 20) -> str:
+    facts = {
+        "path": inline(pill.path, 400),
+        "prescription": pill.prescription_id,
+        "files": some(pill.files, most),
+        "supersedes": some(pill.supersedes, most),
+        "source": inline(pill.source or ""),
+    }
+    lines = [f"[{pill.id}] {inline(pill.title, 1600)}", _details(pill)]
+    return "\n".join([*lines, *(f"  {name}: {value}" for name, value in facts.items() if value)])
+
+
+def whole(pill: Pill, offset: int = 0, above: Iterable[str] = ()) -> str:
+    """A pill from character `offset` of its content, as far as a reply holds."""
+    top = "\n".join([*above, heading(pill)])
+    room = MAX_REPLY - 150 - len(top)
+    size = room
+    while len(body := indented(pill.content[offset : offset + size])) > room:
+        size = min(size - 1, size * room // len(body))
+    rest = len(pill.content) - offset - size
+    more = f"\n{rest:,} more characters: repeat with offset={offset + size}." if rest > 0 else ""
+    return f"{top}\n\n{body}{more}".rstrip("\n")
+
+
+def written(sentence: str, record: Pill | Prescription, notes: Iterable[str] = ()) -> str:
+    return "\n".join([sentence, f"id: {record.id}", f"path: {inline(record.path, 1000)}", *notes])
+
+
+def redaction(kinds: Sequence[str]) -> list[str]:
+    return [f"Credentials were redacted before saving: {', '.join(kinds)}."] if kinds else []
+
+
+def _remarks(saved: Saved) -> list[str]:
+    remarks = redaction(saved.redacted)
+    if saved.missing_files:
+        remarks.append(f"The project has no {some(saved.missing_files)}. If that is a slip, revise `files`.")
+    return remarks
+
+
+def stored(saved: Saved, noun: str) -> str:
+    notes = _remarks(saved)
+    if not saved.changed:
+        notes.append("Nothing was changed. To change its other fields, revise it.")
+    elif saved.pill.supersedes:
+        notes.append(f"It supersedes {some(saved.pill.supersedes)}.")
+    if saved.similar:
+        others = "; ".join(f'{pill.id} "{inline(pill.title, 80)}"' for pill in saved.similar)
+        notes.append(f"Similar {noun}s: {others}. If this replaces one, revise this with `supersedes`.")
+    return written(f"Stored the {noun}." if saved.changed else f"This {noun} is already stored.", saved.pill, notes)
+
+
+def revised(saved: Saved, noun: str) -> str:
+    sentence = f"Revised the {noun}." if saved.changed else "Nothing changed."
+    return written(sentence, saved.pill, _remarks(saved))
+
+
+def opened(prescription: Prescription, redacted: Sequence[str]) -> str:
+    return written("Opened the prescription.", prescription, redaction(redacted))
+
+
+def confirmed(pills: Sequence[Pill]) -> str:
+    sentence = f"Confirmed {counted(len(pills), 'pill')}. Commit the new _confirmed file with the code."
+    return "\n".join([sentence, *(written("", pill).lstrip() for pill in pills[:20])])
+
+
+def closed(prescription: Prescription, redacted: Sequence[str], uncommitted: Sequence[str]) -> str:
+    notes = redaction(redacted)
+    if uncommitted:
+        notes.append("Not committed yet. Commit these with the code, so that the team gets them:")
+        notes += [f"  {inline(path, 400)}" for path in uncommitted[:20]]
+        if len(uncommitted) > 20:
+            notes.append(f"  and {len(uncommitted) - 20:,} more in that folder")
+    return written("Closed the prescription.", prescription, notes)

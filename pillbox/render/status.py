@@ -1,0 +1,83 @@
+"""`pillbox status` as text and as JSON."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+from pillbox.errors import PillboxError
+from pillbox.model import Fault
+from pillbox.operations.status import BottleStatus, CapsulesStatus, ModelStatus, fault_from
+from pillbox.render.replies import counted, inline
+
+# Outside a bottle its keys are null, so that the JSON has one shape.
+_BOTTLE_KEYS = ("name", "directory", "pills", "superseded", "discarded", "prescriptions", "uncommitted", "cache")
+_MODEL_OFF = {
+    "turned off": "off, by PILLBOX_SEMANTIC",
+    "no model": "off, with no model (`pillbox model download` installs one)",
+    "no extra": "off, with no `semantic` extra",
+    "broken": "off, so search is by keywords",
+}
+
+
+class Report:
+    def __init__(self) -> None:
+        self._lines: list[tuple[str, str]] = []
+        self._data: dict[str, object] = {**dict.fromkeys(_BOTTLE_KEYS), "problems": []}
+        self._faults: list[Fault] = []
+
+    def add(self, label: str, text: str, faults: Iterable[Fault] = (), /, **data: object) -> None:
+        """One line, the faults behind it, and its part of the JSON."""
+        self._lines.append((label, text))
+        self._faults += faults
+        self._data |= data
+
+    def add_failure(self, label: str, error: PillboxError, /, **data: object) -> None:
+        self.add(label, "cannot be opened", [fault_from(str(error))], **data)
+
+    def add_bottle(self, status: BottleStatus) -> None:
+        place = f"{status.name}, in {status.directory}"
+        self.add("Bottle", place, status.faults, name=status.name, directory=status.directory)
+        pills = {state: status.pills[state] for state in ("live", "superseded", "discarded")}
+        self.add("Pills", _tally(pills), pills=pills.pop("live"), **pills)
+        states = {state: status.prescriptions[state] for state in ("open", "closed", "discarded")}
+        self.add("Prescriptions", _tally(states), prescriptions=states)
+        self.add("Uncommitted", _uncommitted(status), uncommitted=status.uncommitted)
+        place = "in memory" if status.cache_in_memory else f"on disk, {status.cache_path}"
+        self.add("Cache", place, cache={"in_memory": status.cache_in_memory, "path": status.cache_path})
+        problems = [*status.errors, *status.warnings]
+        tally = f"{counted(len(status.errors), 'error')}, {counted(len(status.warnings), 'warning')}"
+        self.add("Problems", f"{tally} (`pillbox check` lists them)" if problems else "none", problems=problems)
+
+    def add_capsules(self, status: CapsulesStatus, home: Path) -> None:
+        text = f"{status.count:,} ({status.pinned:,} pinned), in {home}"
+        self.add("Capsules", text, status.faults, home=home, capsules=status.count)
+
+    def add_model(self, status: ModelStatus) -> None:
+        text = _MODEL_OFF.get(status.state, f"on, with {status.name}")
+        if status.missing:
+            text += f"; {status.missing:,} still to embed (a server does it, or `pillbox reindex`)"
+        self.add("Semantic", text, status.faults, semantic={"on": status.state == "on", "missing": status.missing})
+
+    def data(self) -> dict[str, object]:
+        return self._data | {"faults": self._faults}
+
+    def text(self) -> str:
+        width = max(len(label) for label, _ in self._lines) + 2
+        lines = [f"{label}:".ljust(width) + inline(text, 1000) for label, text in self._lines]
+        lines += ["", f"{counted(len(self._faults), 'fault')}:" if self._faults else "No faults."]
+        for fault in self._faults:
+            lines += [f"- {inline(fault.message, 1000)}", f"  Fix: {inline(fault.fix, 1000)}"]
+        return "\n".join(lines)
+
+
+def _uncommitted(status: BottleStatus) -> str:
+    if status.uncommitted is None:
+        return "unknown" if status.in_git else "not in git"
+    if not status.uncommitted:
+        return "nothing"
+    pills = status.uncommitted_pills
+    kinds = ((pills, "pill"), (len(status.uncommitted) - pills, "other file" if pills else "file"))
+    return " and ".join(counted(count, noun) for count, noun in kinds if count) + " (`pillbox commit` commits them)"
+
+
+def _tally(counts: Mapping[str, int]) -> str:
+    return ", ".join(f"{count:,} {state}" for state, count in counts.items() if count) or "0"

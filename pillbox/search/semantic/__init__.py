@@ -1,0 +1,1 @@
+"""Search by meaning, with an embedding model. It is optional: without it, keywords answer."""
