@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from pillbox.importers import instructions
 from pillbox.importers.batch import Batch, Item, Work
+from pillbox.importers.importer import Candidate, Importer
 from pillbox.importers.markdown import Document
 from pillbox.importers.sources import CLAUDE_MEMORY, claude_project
 
@@ -15,7 +16,26 @@ _PERSONAL_HEADING = re.compile(r"(?i)\b(?:user(?:'s)?|personal|my) (?:pref|profi
 _INDEX_LINE = re.compile(r"(?i)\s*+(?:[-*+|]|\d+\.)?[\s*]*+(?:\[[^\[\]]*\]\((?:\./)?[^():/]+\.md\)|`?([\w.-]+\.md)\b)")
 
 
-def is_memory(document: Document) -> bool:
+class ClaudeMemory(Importer):
+    """Which project is ours can be told only when all of them are known."""
+
+    description = "Claude Code memory"
+
+    def __init__(self, batch: Batch) -> None:
+        super().__init__(batch)
+        self.documents: list[Document] = []
+
+    def recognises(self, candidate: Candidate) -> bool:
+        return candidate.is_markdown and _is_memory(candidate.document)
+
+    def read(self, candidate: Candidate) -> None:
+        self.documents.append(candidate.document)
+
+    def finish(self) -> None:
+        _add_memories(self.documents, self.batch)
+
+
+def _is_memory(document: Document) -> bool:
     path, fields = document.source.path, document.fields
     if claude_project(path) or path.name.lower() == "memory.md":
         return True
@@ -26,7 +46,7 @@ def is_memory(document: Document) -> bool:
     return typed or (path.parent.name.lower() == "memory" and (path.parent / "MEMORY.md").exists())
 
 
-def read(documents: list[Document], batch: Batch) -> None:
+def _add_memories(documents: list[Document], batch: Batch) -> None:
     slugs = {document: place.name for document in documents if (place := claude_project(document.source.path))}
     pointed_at = all(document.source.collection.startswith(CLAUDE_MEMORY) for document in slugs)
     ours = batch.ours(CLAUDE_MEMORY, dict.fromkeys(slugs.values(), ()), take_sole=pointed_at)

@@ -9,9 +9,10 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from pillbox.files import names
-from pillbox.importers import decision_facts
+from pillbox.importers import decision_facts, notes
 from pillbox.importers.batch import Batch, Item, dated
 from pillbox.importers.decision_status import ENDED
+from pillbox.importers.importer import Candidate, Importer
 from pillbox.importers.markdown import Document
 
 _FOLDER = re.compile(r"(?i)(?<![a-z])(?:adrs?|decisions?)(?![a-z])")
@@ -39,7 +40,27 @@ class _Record:
         return self.document.source.name
 
 
-def read(documents: list[Document], batch: Batch) -> list[Document]:
+class Decisions(Importer):
+    """A record is known partly by its neighbours, so this takes every page. Those that are not records are notes."""
+
+    description = "decision records"
+
+    def __init__(self, batch: Batch) -> None:
+        super().__init__(batch)
+        self.documents: list[Document] = []
+
+    def recognises(self, candidate: Candidate) -> bool:
+        return candidate.is_markdown and not candidate.source.personal
+
+    def read(self, candidate: Candidate) -> None:
+        self.documents.append(candidate.document)
+
+    def finish(self) -> None:
+        for document in _add_records(self.documents, self.batch):
+            notes.add_note(document, self.batch)
+
+
+def _add_records(documents: list[Document], batch: Batch) -> list[Document]:
     """Adds the decision records among these documents, and returns the rest."""
     candidates = [_Record(document, decision_facts.read(document)) for document in documents]
     folders = {names.folder_of(each.name) for each in candidates if _is_plainly_one(each)}

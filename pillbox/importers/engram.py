@@ -2,29 +2,41 @@
 
 import os
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
 
 from pillbox.importers.batch import Batch, Item, Work
+from pillbox.importers.importer import Candidate, Importer
 from pillbox.importers.rows import Row
 from pillbox.importers.sources import Source
 
 _NO_PROJECT = "no project"
 
 
-def is_export(row: Row) -> bool:
+def _is_export(row: Row) -> bool:
     return ("observations" in row and "name" not in row) or ("sessions" in row and "prompts" in row)
 
 
-@dataclass
-class Engram:
+class Engram(Importer):
     """Every chunk is gathered first: an observation may be in one, and its session or a later version in another."""
 
-    batch: Batch
-    sessions: dict[str, Row] = field(default_factory=dict)
-    observations: dict[str, Row] = field(default_factory=dict)
-    sources: dict[Row, Source] = field(default_factory=dict)
+    description = "engram's JSON"
 
-    def gather(self, export: Row, source: Source) -> None:
+    def __init__(self, batch: Batch) -> None:
+        super().__init__(batch)
+        self.sessions: dict[str, Row] = {}
+        self.observations: dict[str, Row] = {}
+        self.sources: dict[Row, Source] = {}
+
+    def recognises(self, candidate: Candidate) -> bool:
+        if not candidate.mentions("observations", "sessions"):
+            return False
+        first = candidate.first_row()
+        return first is not None and _is_export(first)
+
+    def read(self, candidate: Candidate) -> None:
+        for row in candidate.rows():
+            self._gather(row, candidate.source)
+
+    def _gather(self, export: Row, source: Source) -> None:
         for session in export.rows("sessions"):
             _require_text(session, "id", "project", "directory", "started_at", "summary", "session_id")
             self.sources[session] = source
@@ -47,7 +59,7 @@ class Engram:
         if prompts := len(export.rows("prompts")):
             self.batch.skip(source.name, f"{prompts:,} saved prompt{'s' * (prompts != 1)}, which are not memories")
 
-    def add(self) -> None:
+    def finish(self) -> None:
         if not self.sources:
             return
         ours = self._ours()

@@ -193,3 +193,20 @@ def _redacted(holder: Pill | Prescription, keys: Iterable[str]) -> Iterator[tupl
             yield key, redact(value)[0]
         elif isinstance(value, tuple):
             yield key, tuple(redact(each)[0] for each in value)
+
+
+from pillbox.importers.importer import Candidate, Importer  # noqa: E402
+
+
+class Export(Importer):
+    description = "the output of `pillbox export`"
+
+    def recognises(self, candidate: Candidate) -> bool:
+        if not candidate.mentions(TYPE):
+            return False
+        # Our own export may be larger than any other JSON.
+        first = candidate.first_row(MAX_BYTES) if TYPE.encode() in candidate.text_start[:200] else candidate.first_row()
+        return first is not None and is_export(first)
+
+    def read(self, candidate: Candidate) -> None:
+        read(candidate.rows(), candidate.source, self.batch)

@@ -7,30 +7,43 @@ from pathlib import Path
 
 from pillbox.files import names, text
 from pillbox.importers.batch import Batch, Item, Work
+from pillbox.importers.importer import Candidate, Importer
 from pillbox.importers.markdown import Document
-from pillbox.importers.sources import Source
 
 COMPOUND = "convention"
 OURS = "only Pillbox's own instructions"
 
-_NAME = re.compile(r"(?i)(?:claude|agents?|gemini)(?:\.local|\.override)?\.md|copilot-instructions\.md|\.cursorrules")
 _POINTER = re.compile(r"(?i)@\S+|(?:see |read )?\W{0,4}(?:agents|claude)\.md(?:\]\(\S+\))?\W{0,3}")
 _OUR_MARK = re.compile(r"\s*<!-- pillbox:(?:start|end) -->\s*")
 
 
-def is_instructions(source: Source) -> bool:
-    return bool(_NAME.fullmatch(source.path.name) or _NAME.fullmatch(source.named))
+class Instructions(Importer):
+    description = "agents' instructions and rules"
+
+    def recognises(self, candidate: Candidate) -> bool:
+        if not candidate.is_markdown:
+            return False
+        source = candidate.source
+        return source.is_instructions or _is_rule(source.path) or _is_our_skill(candidate.document)
+
+    def read(self, candidate: Candidate) -> None:
+        if _is_our_skill(candidate.document):
+            self.batch.skip(candidate.source.name, OURS)
+        elif candidate.source.is_instructions:
+            _read_sections(candidate.document, self.batch)
+        else:
+            _read_rule(candidate.document, self.batch)
 
 
-def is_our_skill(document: Document) -> bool:
+def _is_our_skill(document: Document) -> bool:
     return document.source.path.name == "SKILL.md" and document.field("name") == "pillbox"
 
 
-def is_rule(path: Path) -> bool:
+def _is_rule(path: Path) -> bool:
     return path.suffix.lower() == ".mdc" or bool(re.search(r"/\.(?:cursor|claude)/rules/", path.as_posix()))
 
 
-def read(document: Document, batch: Batch) -> None:
+def _read_sections(document: Document, batch: Batch) -> None:
     source = document.source
     marks = [number for number, line in enumerate(document.lines) if _OUR_MARK.fullmatch(line)]
     own_block = range(marks[0], marks[-1] + 1) if len(marks) > 1 else range(0)
@@ -79,7 +92,7 @@ def sections(document: Document, without: set[int]) -> Iterator[tuple[str, str, 
             yield f"#{anchor}" if anchor else "", title, content
 
 
-def read_rule(document: Document, batch: Batch) -> None:
+def _read_rule(document: Document, batch: Batch) -> None:
     source = document.source
     description, globs = document.field("description"), document.field("globs", "paths")
     is_title = 0 < len(description) <= 120 and not document.heading and not document.field("title")

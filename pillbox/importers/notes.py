@@ -1,12 +1,23 @@
 """Plain Markdown notes, and basic-memory's: a pill for each file."""
 
 from pillbox.importers.batch import Batch, Item, dated
+from pillbox.importers.importer import Candidate, Importer
 from pillbox.importers.markdown import Document
 
 _DATES = ("created", "date", "created_at")
 
 
-def read(document: Document, batch: Batch) -> None:
+class Notes(Importer):
+    description = "Markdown notes"
+
+    def recognises(self, candidate: Candidate) -> bool:
+        return candidate.is_markdown
+
+    def read(self, candidate: Candidate) -> None:
+        add_note(candidate.document, self.batch)
+
+
+def add_note(document: Document, batch: Batch) -> None:
     source = document.source
     title = document.title()
     created = batch.time(source.name, document.field(*_DATES) or dated(source.path.name[:10]))

@@ -10,6 +10,7 @@ from pathlib import Path
 from pillbox.files import location
 from pillbox.files.text import Unreadable
 from pillbox.importers.batch import MAX_ITEMS, Batch, Item, Work
+from pillbox.importers.importer import Candidate, Importer
 from pillbox.importers.rows import Row
 from pillbox.importers.sources import Source, cannot_read, require_size
 
@@ -20,7 +21,19 @@ START = b"SQLite format 3\0"
 _TABLES = ("bottles", "prescriptions", "pills", "capsules")
 
 
-def read(source: Source, batch: Batch) -> None:
+class RustPillbox(Importer):
+    description = "the Rust Pillbox's database"
+
+    def recognises(self, candidate: Candidate) -> bool:
+        return candidate.may_be_data and (candidate.start.startswith(START) or candidate.file_name.endswith(".db"))
+
+    def read(self, candidate: Candidate) -> None:
+        if not candidate.start.startswith(START):
+            raise Unreadable("The file is not a SQLite database, or its start is damaged. Get a whole copy.")
+        _read_database(candidate.source, self.batch)
+
+
+def _read_database(source: Source, batch: Batch) -> None:
     tables = _tables(source, batch)
     bottles = {row.text("id"): row.text("name") for row in tables["bottles"]}
     projects: dict[str, list[str]] = defaultdict(list)

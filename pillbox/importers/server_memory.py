@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from pillbox.files.text import Unreadable
 from pillbox.importers.batch import MAX_ITEMS, Batch, Item, Work
+from pillbox.importers.importer import Candidate, Importer
 from pillbox.importers.rows import Row
 from pillbox.importers.sources import Source
 
@@ -25,11 +26,24 @@ class _Entity:
         return bool(_PERSONAL_TYPE.fullmatch(self.kind) or _PERSONAL_NAME.fullmatch(self.name))
 
 
-def is_graph(row: Row) -> bool:
+class ServerMemory(Importer):
+    description = "server-memory's JSON"
+
+    def recognises(self, candidate: Candidate) -> bool:
+        if not candidate.mentions("entityType", "relationType", "observations"):
+            return False
+        first = candidate.first_row()
+        return first is not None and _is_graph(first)
+
+    def read(self, candidate: Candidate) -> None:
+        _read_graph(candidate.rows(), candidate.source, self.batch)
+
+
+def _is_graph(row: Row) -> bool:
     return ("entities" in row and "relations" in row) or "entityType" in row or "relationType" in row
 
 
-def read(rows: Iterable[Row], source: Source, batch: Batch) -> None:
+def _read_graph(rows: Iterable[Row], source: Source, batch: Batch) -> None:
     entities: dict[str, _Entity] = {}
     relations = []
     for line in rows:

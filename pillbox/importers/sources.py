@@ -19,6 +19,9 @@ MAX_FILES = 100_000
 MAX_EXPANDED = 64 << 20
 CLAUDE_MEMORY = "claude-memory"
 
+_INSTRUCTIONS = re.compile(
+    r"(?i)(?:claude|agents?|gemini)(?:\.local|\.override)?\.md|copilot-instructions\.md|\.cursorrules"
+)
 _TOOLS = {".claude", ".cursor", ".engram", names.BOTTLE}
 _INSTALLED = {"node_modules", "__pycache__", "site-packages"}
 _USER_FOLDERS = (".claude", ".codex", ".gemini", ".cursor", ".config/opencode")
@@ -49,6 +52,11 @@ class Source:
     @property
     def work(self) -> Work:
         return Work(key=self.collection, title=f"Import {self.collection}")
+
+    @property
+    def is_instructions(self) -> bool:
+        """Whether agents load a file of this name. It is Markdown, whatever its suffix."""
+        return bool(_INSTRUCTIONS.fullmatch(self.path.name) or _INSTRUCTIONS.fullmatch(self.named))
 
     def error(self, fault: Unreadable) -> PillboxError:
         line = f":{fault.line}" if fault.line > 1 else ""

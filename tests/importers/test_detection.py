@@ -7,6 +7,9 @@ from contextlib import closing
 
 import pytest
 
+from pillbox.importers import detection
+from pillbox.importers.batch import Item
+from pillbox.importers.importer import Importer
 from tests.importers.samples import (
     INSTRUCTIONS,
     MEMORY,
@@ -127,3 +130,43 @@ def test_nothing_that_setup_wrote_is_imported(project):
     project.run("import", ".", ".agents", ".claude/skills/pillbox/SKILL.md")
 
     assert [(pill.title, pill.content) for pill in held(project.bottle).values()] == [("Tests", "Run make test.")]
+
+
+class Glossary(Importer):
+    """A made-up format: lines of `term = meaning`, where a later file may add to a term."""
+
+    description = "glossaries"
+
+    def __init__(self, batch):
+        super().__init__(batch)
+        self.terms = {}
+
+    def recognises(self, candidate):
+        return candidate.file_name.endswith(".glossary")
+
+    def read(self, candidate):
+        for line in candidate.source.read(self.batch, 1000).decode().splitlines():
+            term, meaning = line.split(" = ")
+            self.terms.setdefault(term, (candidate.source, []))[1].append(meaning)
+
+    def finish(self):
+        for term, (source, meanings) in self.terms.items():
+            self.batch.add(Item(key=term, source=source.name, work=source.work, title=term, content=" ".join(meanings)))
+
+
+@pytest.mark.parametrize("place", [0, len(detection.IMPORTERS)], ids=["first", "last"])
+def test_a_new_format_needs_only_its_importer_and_one_entry_in_the_list(project, monkeypatch, place):
+    project.write("words/a.glossary", "Tea = A drink.")
+    project.write("words/b.glossary", "Tea = A meal.")
+    project.write("words/hours.md", "# Hours\n\nNine to five.")
+    project.write("a.pdf", "%PDF")
+    assert "unknown format" in project.run("import", "words/a.glossary", code=1).stderr
+
+    importers = detection.IMPORTERS.copy()
+    importers.insert(place, Glossary)
+    monkeypatch.setattr(detection, "IMPORTERS", importers)
+    project.run("import", "words/a.glossary", "words")
+
+    found = {pill.title: pill.content for pill in held(project.bottle).values()}
+    assert found == {"Tea": "A drink. A meal.", "Hours": "Nine to five."}
+    assert "glossaries" in project.run("import", "a.pdf", code=1).stderr
