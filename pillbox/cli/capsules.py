@@ -8,7 +8,6 @@ from pillbox import replies
 from pillbox.cli import editor, output, pruning, session
 from pillbox.cli.pills import draft_options
 from pillbox.cli.search import compound_option, state_option
-from pillbox.upkeep import sync as syncing
 
 
 @click.group()
@@ -94,7 +93,9 @@ def sync(remote: str | None) -> None:
       pillbox capsule sync git@example.com:you/capsules.git
       pillbox capsule sync
     """
-    synced = syncing.sync(session.capsules(), remote)
+    from pillbox.upkeep import sync as syncing
+
+    synced = syncing.sync(session.capsules(), remote, progress=output.progress_bar("Syncing", least=1))
     lines = [f"Sent {replies.counted(len(synced.sent), 'change')}, and received {len(synced.received):,}."]
     lines += [f"Both sides changed a capsule. This machine's version is kept as {path}." for path in synced.both_kept]
     output.emit(synced, "\n".join(lines))

@@ -10,7 +10,7 @@ from pillbox.errors import PillboxError
 TIMEOUT = 120
 
 # A git hook inherits these. They would aim our commands at the hook's repository and index.
-_INHERITED = (
+INHERITED = (
     "GIT_DIR",
     "GIT_WORK_TREE",
     "GIT_INDEX_FILE",
@@ -19,7 +19,7 @@ _INHERITED = (
     "GIT_GLOB_PATHSPECS",
     "GIT_ICASE_PATHSPECS",
 )
-_SETTINGS = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1"}
+SETTINGS = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1"}
 
 
 class Change(NamedTuple):
@@ -35,12 +35,12 @@ class Change(NamedTuple):
 class Git:
     def __init__(self, folder: Path, variables: Mapping[str, str] | None = None) -> None:
         self.folder = folder
-        self._variables = {**_SETTINGS, **(variables or {})}
+        self._variables = {**SETTINGS, **(variables or {})}
 
     def run(self, *arguments: str, feed: bytes = b"", allow: tuple[int, ...] = (0,)) -> bytes:
         import subprocess
 
-        inherited = {name: value for name, value in os.environ.items() if name not in _INHERITED}
+        inherited = {name: value for name, value in os.environ.items() if name not in INHERITED}
         try:
             done = subprocess.run(
                 ["git", *arguments],

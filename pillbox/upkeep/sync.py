@@ -2,10 +2,12 @@
 
 The home store is never a work tree. A bare repository inside it exchanges commits that are built from
 capsule files alone, so no token, registry or cache can travel. Files are merged whole, against the
-commit of the last sync, and nothing here changes until the remote has taken the result.
+commit of the last sync, and no capsule here changes until the remote has taken the result.
+
+The home store is locked only between calls to the remote, so capsules can change during a sync, and
+another sync can overtake it.
 """
 
-import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,10 +16,12 @@ from pillbox.capsules import Capsules
 from pillbox.errors import PillboxError, invalid
 from pillbox.files import disk, editing, formats, names, scan, text
 from pillbox.history.git import Git
+from pillbox.history.remote import BareRepository, Branch, Progress, Remote, RemoteMoved
 from pillbox.model import MAX_BYTES
 
 _SYNCED = "refs/pillbox/synced"
-_FETCHED = "refs/pillbox/fetched"
+# Followed by the id of a commit that we push. It names the capsules as they were when that commit was made.
+_SNAPSHOTS = "refs/pillbox/snapshots/"
 
 Files = dict[str, bytes]
 
@@ -31,55 +35,127 @@ class Synced:
     both_kept: list[str]
 
 
-def sync(capsules: Capsules, remote: str | None = None) -> Synced:
+@dataclass(frozen=True)
+class _Plan:
+    """`merged` joins the capsules that were `read` with the remote's, and `commit` holds it."""
+
+    read: Files
+    merged: Files
+    commit: str
+    sent: list[str]
+    copies: list[str]
+    spent_snapshots: list[str]
+
+
+def sync(capsules: Capsules, remote: str | None = None, *, progress: Progress | None = None) -> Synced:
     shelf = capsules._shelf
-    folder = capsules.home / "sync.git"
-    git = Git(capsules.home, {"GIT_DIR": str(folder)})
+    repository = BareRepository(capsules.home / "sync.git")
     with shelf.locked():
-        remote = _remote(git, remote)
-        # Asked before our repository exists, so that a wrong address leaves nothing behind.
-        branch, tip = _remote_branch(git, remote)
-        if not (folder / "HEAD").exists():
-            git.run("init", "--quiet", "--bare", f"--object-format={'sha256' if len(tip) == 64 else 'sha1'}")
-        if tip:
-            git.run("fetch", "--quiet", "--no-tags", "--", remote, f"+{branch}:{_FETCHED}")
-        tip, last = git.objects([_FETCHED if tip else "-", _SYNCED])
-        ours, theirs = _on_disk(capsules), _in_commit(git, tip)
-        # A new remote, or a capsules folder that is lost whole, must not read as "everything was deleted".
-        related = tip and last and git.is_ancestor(last, tip) and (capsules.home / names.CAPSULES).is_dir()
-        merged, copies = _merge(_in_commit(git, last) if related else {}, ours, theirs)
-        sent, received = _differing(theirs, merged), _differing(ours, merged)
-        if sent:
-            tip = _commit(git, tip, {path: merged.get(path) for path in sent})
-            git.run("push", "--quiet", "--no-verify", "--", remote, f"{tip}:{branch}")
-        for path in sorted(received, key=lambda path: path not in copies):
-            if path in merged:
-                shelf.write(path, merged[path])
-            else:
-                shelf.remove(path)
-        if tip:
-            git.run("update-ref", _SYNCED, tip)
-        git.run("config", "pillbox.remote", remote)
-    return Synced(sent, [path for path in received if path not in copies], copies)
-
-
-def _remote(git: Git, given: str | None) -> str:
-    if not given:
-        given = git.text("config", "--local", "pillbox.remote", allow=(0, 1, 128))
-    if not given:
+        url = remote or repository.remembered_url()
+    if not url:
         raise invalid("No remote is set. Create an empty private repository, then run `pillbox capsule sync URL`.")
-    if given.startswith("-") or not given.isprintable():
-        raise invalid(f"{given!r} is not a git remote. Give its URL or its path.")
-    return os.path.abspath(given) if os.path.exists(given) else given
+    origin = Remote(repository, url, progress)
+    sent: set[str] = set()
+    copies: set[str] = set()
+    # It starts again only when another sync has finished here, which makes what this one fetched out of date.
+    while True:
+        with shelf.locked():
+            last = _last_synced(repository)
+        branch = _fetch(capsules, repository, origin)
+        with shelf.locked():
+            if _last_synced(repository) != last:
+                continue
+            plan = _plan(capsules, repository, branch, last)
+        if plan.sent:
+            try:
+                origin.push(plan.commit, branch)
+            except RemoteMoved:
+                if _last_synced(repository) != last:
+                    continue
+                raise
+        sent.update(plan.sent)
+        copies.update(plan.copies)
+        with shelf.locked():
+            if _last_synced(repository) != last:
+                continue
+            written, late_copies = _apply(capsules, plan)
+            _record(repository, plan)
+            repository.remember_url(origin.url)
+        copies.update(late_copies)
+        return Synced(sorted(sent), [path for path in written if path not in copies], sorted(copies))
 
 
-def _remote_branch(git: Git, remote: str) -> tuple[str, str]:
-    """The remote's default branch, or else `main`, and its commit if it has one."""
-    listed = git.text("ls-remote", "--symref", "--", remote, "HEAD", "refs/heads/*")
-    tips = {name: id for id, name in re.findall(r"^(\w+)\t(\S+)$", listed, re.MULTILINE)}
-    default = re.search(r"^ref: (\S+)\tHEAD$", listed, re.MULTILINE)
-    branch = default[1] if default and default[1] in tips else "refs/heads/main"
-    return branch, tips.get(branch, "")
+def _last_synced(repository: BareRepository) -> str:
+    return repository.reader.objects([_SYNCED])[0] if repository.exists() else ""
+
+
+def _fetch(capsules: Capsules, repository: BareRepository, origin: Remote) -> Branch:
+    # Asked before our repository exists, so that a wrong address leaves nothing behind.
+    branch = origin.branch()
+    with capsules._shelf.locked():
+        if not repository.exists():
+            repository.create(like=branch)
+    if branch.tip:
+        origin.fetch(branch)
+    return branch
+
+
+def _plan(capsules: Capsules, repository: BareRepository, branch: Branch, last: str) -> _Plan:
+    git = repository.reader
+    snapshots = git.text("for-each-ref", "--format=%(refname)", _SNAPSHOTS).split()
+    ours, theirs = _on_disk(capsules), _in_commit(git, branch.tip)
+    base = {} if _is_lost(capsules) else _in_commit(git, _base(git, branch.tip, last, snapshots))
+    merged, copies = _merge(base, ours, theirs)
+    sent = _differing(theirs, merged)
+    if not sent:
+        return _Plan(ours, merged, branch.tip, sent, copies, spent_snapshots=[])
+    commit = repository.commit(branch.tip, {path: merged.get(path) for path in sent})
+    snapshot = repository.commit(commit, {path: ours.get(path) for path in _differing(merged, ours)})
+    repository.set_ref(_SNAPSHOTS + commit, snapshot)
+    # Once the remote has taken this commit, each earlier push is either part of it or can never be accepted.
+    return _Plan(ours, merged, commit, sent, copies, spent_snapshots=[*snapshots, _SNAPSHOTS + commit])
+
+
+def _base(git: Git, tip: str, last: str, snapshots: list[str]) -> str:
+    """The latest state of our capsules that the remote has taken in, or none for a remote that is new to us.
+
+    That is usually the last sync. But a later one may have pushed, and then stalled or died. Its snapshot
+    keeps what it sent from coming back as another machine's change, which would undo a purge.
+    """
+    if not tip:
+        return ""
+    related = bool(last) and git.is_ancestor(last, tip)
+    if snapshots:
+        for commit in git.text("rev-list", "--topo-order", f"{last}..{tip}" if related else tip).split():
+            if _SNAPSHOTS + commit in snapshots:
+                return _SNAPSHOTS + commit
+    return last if related else ""
+
+
+def _apply(capsules: Capsules, plan: _Plan) -> tuple[list[str], list[str]]:
+    """Merge again, with what changed here during the push. Returns the paths changed, and the new copies."""
+    now = _on_disk(capsules)
+    merged, copies = _merge({} if _is_lost(capsules) else plan.read, now, plan.merged)
+    changed = _differing(now, merged)
+    # Copies first, so that a crash cannot come between overwriting our version and keeping it.
+    for path in sorted(changed, key=lambda path: path not in copies and path not in plan.copies):
+        if path in merged:
+            capsules._shelf.write(path, merged[path])
+        else:
+            capsules._shelf.remove(path)
+    return changed, copies
+
+
+def _record(repository: BareRepository, plan: _Plan) -> None:
+    if plan.commit:
+        repository.set_ref(_SYNCED, plan.commit)
+    for ref in plan.spent_snapshots:
+        repository.delete_ref(ref)
+
+
+def _is_lost(capsules: Capsules) -> bool:
+    """A capsules folder that is gone whole must not read as "everything was purged"."""
+    return not (capsules.home / names.CAPSULES).is_dir()
 
 
 def _is_capsule(path: str) -> bool:
@@ -92,7 +168,7 @@ def _on_disk(capsules: Capsules) -> Files:
     for path, signature in scan.scan(capsules.home, names.CAPSULES).items():
         data = signature if isinstance(signature, text.Unreadable) else disk.attempt(capsules.home, path)
         if isinstance(data, text.Unreadable):
-            raise PillboxError("storage_error", f"{path}: {data.message} Nothing was synced.")
+            raise PillboxError("storage_error", f"{path}: {data.message} No capsule on this machine was changed.")
         if data is not None and _is_capsule(path):
             files[path] = data
     return files
@@ -134,17 +210,3 @@ def _copy(path: str, data: bytes) -> tuple[str, bytes]:
     with suppress(text.Unreadable):
         data = editing.edit(data, {"id": id}, formats.PILL_KEYS)
     return f"{names.folder_of(path)}/{names.name_for(title, id)}.md", data
-
-
-def _commit(git: Git, parent: str, changes: dict[str, bytes | None]) -> str:
-    """A commit on `parent` that changes these files, and keeps whatever else the remote holds."""
-    stream = [b"commit refs/pillbox/outgoing\ncommitter Pillbox <> now\ndata 14\nSync capsules\n"]
-    if parent:
-        stream.append(f"from {parent}\n".encode())
-    for path, data in changes.items():
-        name = path.encode()
-        stream.append(
-            b"D %b\n" % name if data is None else b"M 100644 inline %b\ndata %d\n%b\n" % (name, len(data), data)
-        )
-    git.run("fast-import", "--quiet", "--force", "--date-format=now", feed=b"".join(stream))
-    return git.objects(["refs/pillbox/outgoing"])[0]

@@ -1,9 +1,19 @@
+import json
+import os
 import shutil
+import subprocess
+import sys
+import threading
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
 from pillbox import Capsules
 from pillbox.upkeep.sync import sync
+from tests.cli.terminal import in_terminal
 from tests.project import git, pillbox, refused
 
 
@@ -91,3 +101,210 @@ def test_a_missing_or_refusing_remote_changes_nothing(machines, capsules, remote
     (remote / "hooks/pre-receive").unlink()
     sync(laptop)
     assert contents(laptop) == ["Added", "Edited"]
+
+
+def script(path, body):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"#!/bin/sh\n{body}\n")
+    path.chmod(0o755)
+
+
+@contextmanager
+def stalled_sync(capsules, remote, at):
+    """Runs a sync that the remote holds up until the block ends. Later syncs pass freely."""
+    reached, released = remote.parent / "reached", remote.parent / "released"
+    wait = f"if mkdir '{reached}' 2>/dev/null; then until [ -e '{released}' ]; do sleep 0.02; done; fi"
+    if at == "fetch":
+        script(remote.parent / "slow-pack", f'{wait}\nexec "$@"')
+        git(remote, "config", "--global", "uploadpack.packObjectsHook", remote.parent / "slow-pack")
+    else:
+        script(remote / "hooks" / at, wait)
+    with Capsules(capsules.home) as own, ThreadPoolExecutor() as pool:
+        running = pool.submit(sync, own)
+        try:
+            while not reached.exists():
+                assert not running.done(), running.result()
+                time.sleep(0.01)
+            yield running
+            assert not running.done()
+        finally:
+            released.touch()
+
+
+def run_process(folder, *arguments, input=""):
+    done = subprocess.run(["pillbox", *arguments], cwd=folder, input=input, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.parametrize("at", ["fetch", "pre-receive"])
+def test_other_commands_finish_while_the_remote_stalls(machines, remote, project, monkeypatch, at):
+    laptop, desktop, id = machines
+    desktop.revise(id, content="Edited")
+    sync(desktop)
+    laptop.store("Before", "Before")
+    monkeypatch.setenv("PILLBOX_HOME", str(laptop.home))
+    with stalled_sync(laptop, remote, at) as running:
+        run_process(project.path, "search")
+        assert "shop" in (laptop.home / "bottles.json").read_text()
+        run_process(project.path, "capsule", "store", "Meanwhile", "Meanwhile", "--pinned")
+        assert "Meanwhile" in run_process(project.path, "capsule", "search")
+        event = json.dumps({"cwd": str(project.path)})
+        assert "Meanwhile" in run_process(project.path, "context", "--hook", input=event)
+    assert len(running.result().received) == 1
+    assert contents(laptop) == ["Before", "Edited", "Meanwhile"]
+    sync(laptop)
+    sync(desktop)
+    assert contents(desktop) == ["Before", "Edited", "Meanwhile"]
+
+
+def test_edits_and_purges_made_during_the_push_survive_and_travel_next_time(machines, remote):
+    laptop, desktop, id = machines
+    desktop.revise(id, content="From the desktop")
+    sync(desktop)
+    edited, purged = (laptop.store(title, title).pill.id for title in ("Draft", "Mistake"))
+    with stalled_sync(laptop, remote, "pre-receive") as running:
+        laptop.revise(id, content="From the laptop")
+        laptop.revise(edited, content="Final")
+        laptop.purge(purged)
+    assert len(running.result().both_kept) == 1
+    sync(laptop)
+    sync(desktop)
+    assert contents(laptop) == contents(desktop) == ["Final", "From the desktop", "From the laptop"]
+
+
+def test_a_folder_lost_during_the_push_deletes_nothing(machines, remote):
+    laptop, _, _ = machines
+    laptop.store("Other", "Added")
+    with stalled_sync(laptop, remote, "pre-receive") as running:
+        shutil.rmtree(laptop.home / "capsules")
+    running.result()
+    assert contents(laptop) == ["Added", "Original"]
+
+
+@pytest.mark.parametrize("at", ["fetch", "pre-receive", "post-receive"])
+def test_a_sync_that_another_overtakes_undoes_nothing(machines, remote, at):
+    laptop, desktop, id = machines
+    desktop.revise(id, content="Edited")
+    sync(desktop)
+    edited, purged = (laptop.store(title, title).pill.id for title in ("Draft", "Mistake"))
+    with stalled_sync(laptop, remote, at) as running:
+        laptop.revise(edited, content="Final")
+        laptop.purge(purged)
+        assert sync(laptop).both_kept == []
+        laptop.revise(id, content="Edited again")
+    assert running.result().both_kept == []
+    sync(desktop)
+    assert contents(laptop) == contents(desktop) == ["Edited again", "Final"]
+    assert git(laptop.home / "sync.git", "for-each-ref", "refs/pillbox/snapshots") == ""
+
+
+def test_a_remote_that_moved_meanwhile_asks_for_another_sync(machines, remote):
+    laptop, desktop, id = machines
+    laptop.store("Other", "Added")
+    with stalled_sync(laptop, remote, "pre-receive") as running:
+        desktop.revise(id, content="Edited")
+        sync(desktop)
+    with refused("conflict", "remote changed during this sync.*sync` again"):
+        running.result()
+    assert contents(laptop) == ["Added", "Original"]
+    sync(laptop)
+    assert contents(laptop) == ["Added", "Edited"]
+
+
+def test_a_refused_push_gives_the_remotes_reason_and_what_to_do(machines, remote):
+    laptop, _, _ = machines
+    laptop.store("Other", "Added")
+    script(remote / "hooks/pre-receive", r"printf 'Ferm\351 on Fridays\n'; exit 1")
+    with refused("storage_error", "(?s)refused the push.*on Fridays.*hook declined.*push to main"):
+        sync(laptop)
+
+
+def test_a_remote_that_never_answers_is_given_up(machines, remote, monkeypatch):
+    laptop, _, _ = machines
+    laptop.store("Other", "Added")
+    script(remote / "hooks/pre-receive", "sleep 600")
+    monkeypatch.setattr("pillbox.history.remote.TIMEOUT", 2)
+    with refused("storage_error", "no answer in 2 seconds"):
+        sync(laptop)
+
+
+def test_a_sha256_remote_syncs(tmp_path):
+    git(tmp_path, "init", "--quiet", "--object-format=sha256", "--initial-branch=trunk", "seed")
+    git(tmp_path / "seed", "commit", "--quiet", "--allow-empty", "--message", "Start")
+    git(tmp_path, "clone", "--quiet", "--bare", "seed", "long.git")
+    with Capsules(tmp_path / "laptop") as laptop, Capsules(tmp_path / "desktop") as desktop:
+        laptop.store("Shared", "Original")
+        for machine in (laptop, desktop):
+            sync(machine, str(tmp_path / "long.git"))
+        assert contents(desktop) == ["Original"]
+
+
+def test_a_sync_from_a_git_hook_leaves_the_hooks_repository_alone(project, capsules, remote, monkeypatch):
+    capsules.store("Mine", "Text")
+    folder = project.path / ".git"
+    before = {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+    inherited = {"DIR": folder, "COMMON_DIR": folder, "INDEX_FILE": folder / "index", "WORK_TREE": project.path}
+    for name, path in inherited.items():
+        monkeypatch.setenv(f"GIT_{name}", str(path))
+    assert len(sync(capsules, str(remote)).sent) == 1
+    assert {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()} == before
+    assert os.environ["GIT_DIR"] == str(folder)
+
+
+@pytest.fixture
+def locked_server(monkeypatch):
+    """The address of a local server that asks everyone for a password."""
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            self.send_response(401)
+            self.send_header("WWW-Authenticate", 'Basic realm="git"')
+            self.end_headers()
+
+        def log_message(self, *details):
+            pass
+
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield f"127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.mark.parametrize(
+    "url",
+    ["http://me:sesame@{}/a.git", "http://sesame@{}/a.git", "http://a:b@{}/a.git?t=sesame", "http://me:sesame@{}/\n"],
+)
+def test_no_credential_in_the_url_is_printed(home, locked_server, url):
+    said = pillbox(home, "capsule", "sync", url.format(locked_server), code=1).output
+    assert locked_server in said
+    assert "sesame" not in said
+
+
+def test_a_terminal_shows_a_progress_bar_and_a_pipe_does_not(capsules, remote, home):
+    capsules.store("One", "Text")
+    assert "Syncing" in in_terminal(home, "capsule", "sync", str(remote))
+    capsules.store("Two", "Text")
+    assert pillbox(home, "capsule", "sync").output == "Sent 1 change, and received 0.\n"
+
+
+def test_without_git_it_says_to_install_git(remote, home):
+    command = [sys.executable, "-m", "pillbox", "capsule", "sync", str(remote)]
+    done = subprocess.run(command, env=os.environ | {"PATH": str(home)}, capture_output=True, text=True)
+    assert done.returncode == 1
+    assert "Install git" in done.stderr
+
+
+def test_no_other_command_imports_gitpython(project):
+    program = """
+import importlib, pkgutil, sys, pillbox
+from pillbox.cli import cli
+for module in pkgutil.walk_packages(pillbox.__path__, "pillbox."):
+    if module.name != "pillbox.__main__" and ".semantic." not in module.name:
+        importlib.import_module(module.name)
+for command in (["capsule", "store", "Mine", "Text"], ["capsule", "search"], ["search"], ["status"]):
+    cli(command, standalone_mode=False)
+assert "git" not in sys.modules
+"""
+    subprocess.run([sys.executable, "-c", program], cwd=project.path, check=True)
