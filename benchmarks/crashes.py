@@ -16,7 +16,7 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import chdir, suppress
+from contextlib import chdir, closing, suppress
 from dataclasses import dataclass
 from itertools import count, cycle
 from pathlib import Path
@@ -24,8 +24,11 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from benchmarks.harness import commit_all, git, print_table, scratch
-from pillbox import Bottle, Capsules, PillboxError, registry
+from pillbox import PillboxError
 from pillbox.cli import cli
+from pillbox.core import registry
+from pillbox.core.bottle import Bottle
+from pillbox.core.capsules import Capsules
 from pillbox.operations.check import check
 
 State = dict[str, object]
@@ -52,12 +55,12 @@ def _prepare(world: Path) -> dict[str, list[str]]:
     (project / "AGENTS.md").write_text(_text("Ours", 50))
     for number in range(4):
         (project / f"docs/note-{number}.md").write_text(f"# Imported {number}\n\n{_text('imported', 50)}")
-    with Capsules(world / "laptop") as laptop:
+    with closing(Capsules(world / "laptop")) as laptop:
         for number in range(3):
             laptop.store(f"From the laptop {number}", _text("laptop", 50))
     _run(world, ["capsule", "sync", str(remote)], home="laptop")
     Bottle.create(world / "known", home=home).close()
-    with Bottle.create(project, home=home) as bottle, Capsules(home) as capsules:
+    with closing(Bottle.create(project, home=home)) as bottle, closing(Capsules(home)) as capsules:
         work, dropped = (bottle.open_prescription(title).id for title in ("Work", "Dropped"))
         pill, hidden = (bottle.store(work, title, _text(title), files=["app.py"]).pill.id for title in ("A", "B"))
         with_dropped, _ = (bottle.store(dropped, title, _text(title, 50)).pill.id for title in ("C", "D"))
@@ -111,16 +114,18 @@ def _run(world: Path, command: Sequence[str], home: str = "home") -> None:
 def _observe(world: Path) -> State:
     """All that a new process is told, by title, since ids differ from run to run."""
     state: State = {f"known bottle {name}": place for name, place in registry.known(world / "home").items()}
-    with Bottle(world / "shop", home=world / "home") as bottle, Capsules(world / "home") as capsules:
+    with closing(Bottle(world / "shop", home=world / "home")) as bottle, closing(Capsules(world / "home")) as capsules:
         for noun, store in (("pill", bottle), ("capsule", capsules)):
             for pill in (hit.pill for hit in store.search(state="all", limit=100).hits):
                 state.setdefault(f"{noun} {pill.title}", []).append((pill.content, pill.compound, pill.state))
                 state[f"drift of {noun} {pill.title}"] = pill.files_changed
             for problem in check(store):
                 state[f"{problem.severity} {problem.path}: {problem.message}"] = True
-        for work in bottle.prescriptions(state="all"):
+        with bottle.snapshot() as view:
+            works = view.prescriptions("all", 100)[0]
+        for work in works:
             state.setdefault(f"prescription {work.title}", []).append(work.state)
-    with suppress(PillboxError), Bottle(world / "new", home=world / "home") as new:
+    with suppress(PillboxError), closing(Bottle(world / "new", home=world / "home")) as new:
         state["new bottle"] = {path.name: path.read_bytes() for path in new.directory.glob(".pillbox/*[!p]")}
     for name in ("AGENTS.md", ".cursor/mcp.json"):
         with suppress(FileNotFoundError):
@@ -170,7 +175,7 @@ def _reset(world: Path) -> None:
     world.rename(spent := world.with_name(f"spent-{time.monotonic_ns()}"))
     shutil.rmtree(spent, ignore_errors=True)
     shutil.copytree(world.with_name("start"), world)
-    with Bottle(world / "shop", home=world / "home") as bottle, Capsules(world / "home") as capsules:
+    with closing(Bottle(world / "shop", home=world / "home")) as bottle, closing(Capsules(world / "home")) as capsules:
         bottle.search()
         capsules.search()
 

@@ -11,14 +11,14 @@ import json
 import os
 import sys
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 # Pillbox is imported late, so that atheris can instrument it.
 if TYPE_CHECKING:
-    from pillbox import Bottle
+    from pillbox.core.bottle import Bottle
 
 _PILL = """\
 ---
@@ -61,7 +61,7 @@ _SOURCES = [
 def header(data: bytes, bottle: "Bottle") -> None:
     """A file is read or refused, and an edit of one that is read changes nothing but its own field."""
     from pillbox import PillboxError
-    from pillbox.files import editing, formats
+    from pillbox.files import editing, fields, formats
     from pillbox.files.text import Unreadable
 
     for name in ("bottle.yaml", "a/_prescription.md", "a/_discarded"):
@@ -74,7 +74,7 @@ def header(data: bytes, bottle: "Bottle") -> None:
     for changes in ({"title": "New: #1"}, {"files": ("b.py", "c.py")}, {"discarded": True, "pinned": False}):
         # A store, too, reads an edit back first, and refuses to write one that does not read.
         with suppress(Unreadable, PillboxError):
-            edited = formats.parse(".pillbox/a.md", editing.edit(data, changes, formats.PILL_KEYS)).pill
+            edited = formats.parse(".pillbox/a.md", editing.edit(data, changes, fields.PILL_KEYS)).pill
             assert edited == replace(pill, **changes), (edited, pill, changes)
 
 
@@ -87,14 +87,15 @@ def query(data: bytes, bottle: "Bottle") -> None:
 
 def import_(data: bytes, bottle: "Bottle") -> None:
     """A source is planned, or refused for what it holds."""
-    from pillbox import Capsules, PillboxError
+    from pillbox import PillboxError
+    from pillbox.core.capsules import Capsules
     from pillbox.importers.run import run
 
     path = bottle.directory / _SOURCES[sum(data[:1]) % len(_SOURCES)][0]
     path.parent.mkdir(exist_ok=True)
     path.write_bytes(data[1:])
     try:
-        with Capsules() as capsules:
+        with closing(Capsules(bottle.home)) as capsules:
             run([path], bottle, capsules, dry_run=True)
     except PillboxError as error:
         assert error.code in ("validation_error", "unsupported_format"), error
@@ -108,7 +109,7 @@ def prepare(bottle: "Bottle") -> dict[str, list[bytes]]:
     from pillbox.importers.export import write
 
     texts = ["Retry the C++ webhook", "getUserById in src/app.py", "部署前先清理redis缓存", "Straße łódź ﬁle İ डेटाबेस"]
-    work = bottle.open_prescription("Work").id
+    work = bottle.open_prescription("Work").prescription.id
     for text in texts:
         bottle.store(work, text, " ".join(reversed(text.split())), files=["a.py"])
     export = "\n".join(write(bottle)[0])
@@ -136,7 +137,7 @@ def main() -> None:
             sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
         for name in ("shop", "corpus"):
             (folder / name).mkdir()
-        bottle = pillbox.Bottle.create(folder / "shop")
+        bottle = pillbox.core.bottle.Bottle.create(folder / "shop", folder / "home")
         for number, seed in enumerate(prepare(bottle)[options.target]):
             Path(folder, "corpus", str(number)).write_bytes(seed)
         flags = [f"-max_total_time={options.seconds}", "-max_len=3000", "-timeout=30", "-seed=1"]

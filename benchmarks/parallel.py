@@ -202,8 +202,8 @@ class Run:
         cache = self.project / ".git/pillbox"
         while self.writing:
             await asyncio.sleep(chance.uniform(0.05, 0.6))
-            with suppress(OSError, StopIteration):
-                index = next(cache.glob("*/index.db"))
+            with suppress(OSError, IndexError):
+                index = chance.choice(sorted(cache.glob("*/*.db")))
                 kind = chance.choice(["deleted", "truncated", "overwritten in part"])
                 if kind == "deleted":
                     shutil.rmtree(cache)

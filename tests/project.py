@@ -3,9 +3,11 @@
 import json
 import os
 import re
+import sqlite3
 import subprocess
-from contextlib import ExitStack, asynccontextmanager, chdir, contextmanager
+from contextlib import ExitStack, asynccontextmanager, chdir, closing, contextmanager
 from functools import cached_property
+from pathlib import Path
 
 import pytest
 from click.testing import CliRunner
@@ -13,9 +15,10 @@ from mcp import Client, StdioServerParameters
 
 from pillbox import Bottle, PillboxError
 from pillbox.cli import cli
+from pillbox.core import bottle as core
+from pillbox.core.workspace import Workspace
 from pillbox.files.location import home_store
 from pillbox.mcp.server import build
-from pillbox.core.workspace import Workspace
 
 
 def git(folder, *arguments, check=True):
@@ -62,6 +65,11 @@ class Project(ExitStack):
         return self.enter_context(Bottle(self.path))
 
     @cached_property
+    def core(self):
+        """The same bottle as the front ends see it, for what the public API does not offer."""
+        return self.enter_context(closing(core.Bottle(self.path, home_store(None))))
+
+    @cached_property
     def work(self):
         """The id of an open prescription."""
         return self.bottle.open_prescription("Work").id
@@ -94,6 +102,19 @@ class Project(ExitStack):
 
     def json(self, *arguments, **options):
         return json.loads(self.run(*arguments, "--json", **options).stdout)
+
+
+def index_file(project):
+    """The database that the project's index is in now."""
+    project.core.search()
+    return Path(project.core.folder.cache.current())
+
+
+@contextmanager
+def index_being_written(project):
+    with closing(sqlite3.connect(index_file(project))) as other:
+        other.execute("BEGIN IMMEDIATE")
+        yield
 
 
 class Agent:

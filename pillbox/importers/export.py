@@ -16,6 +16,7 @@ from pillbox.files.fields import FIELDS, PILL_KEYS, PRESCRIPTION_KEYS, Field
 from pillbox.files.header import Header
 from pillbox.files.text import Unreadable
 from pillbox.importers.batch import Batch, Copy
+from pillbox.importers.importer import Candidate, Importer
 from pillbox.importers.rows import Row
 from pillbox.importers.sources import Source
 from pillbox.index import files, pills, prescriptions
@@ -193,3 +194,17 @@ def _redacted(holder: Pill | Prescription, keys: Iterable[str]) -> Iterator[tupl
             yield key, redact(value)[0]
         elif isinstance(value, tuple):
             yield key, tuple(redact(each)[0] for each in value)
+
+
+class Export(Importer):
+    description = "the output of `pillbox export`"
+
+    def recognises(self, candidate: Candidate) -> bool:
+        if not candidate.mentions(TYPE):
+            return False
+        # Our own export may be larger than any other JSON.
+        first = candidate.first_row(MAX_BYTES) if TYPE.encode() in candidate.text_start[:200] else candidate.first_row()
+        return first is not None and is_export(first)
+
+    def read(self, candidate: Candidate) -> None:
+        read(candidate.rows(), candidate.source, self.batch)

@@ -149,3 +149,11 @@ def test_a_warm_search_loads_no_heavy_library(project):
     loaded = set(re.findall(r"\| +(\w+)$", done.stderr, re.MULTILINE))
     assert "click" in loaded
     assert not loaded & {"mcp", "rich", "yaml", "fastapi", "numpy", "subprocess"}
+
+
+def test_purging_a_prescription_warns_of_the_pills_that_nobody_discarded(project):
+    project.store("Still wanted")
+    project.bottle.discard(project.store("Wrong").id)
+    done = project.run("prescription", "purge", project.work, input="n\n", code=1)
+    assert "1 pill that nobody discarded: Still wanted." in done.stderr
+    assert project.titles() == ["Still wanted"]

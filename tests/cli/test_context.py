@@ -7,7 +7,7 @@ import threading
 
 import pytest
 
-from tests.project import Project, listed, pillbox
+from tests.project import Project, index_being_written, listed, pillbox
 
 SHELL = shutil.which("sh")
 
@@ -120,10 +120,11 @@ def test_the_hook_reports_an_unusable_bottle_and_still_gives_the_capsules(projec
     project.run("context", code=1)
 
 
-def test_the_hook_gives_up_on_a_busy_bottle(project, monkeypatch):
+def test_the_hook_gives_up_on_an_index_that_another_process_is_writing(project, monkeypatch):
     monkeypatch.setattr("pillbox.cli.context._WAIT_FOR_STORES", 0.05)
     before = set(threading.enumerate())
-    with project.bottle._shelf.locked():
+    with index_being_written(project):
+        project.write(".pillbox/new.md", "Not indexed yet")
         assert "Call bottle_context" in project.run("context", "--hook", "--bottle", project.path).stdout
     for thread in set(threading.enumerate()) - before:
         thread.join()

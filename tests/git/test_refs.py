@@ -1,6 +1,7 @@
 import pytest
 
 from pillbox.git import refs
+from pillbox.git.runner import Git
 from tests.project import refused
 
 
@@ -71,3 +72,43 @@ def test_a_ref_in_a_newer_format_is_refused(project):
     project.git("revert", "--no-edit", project.commit())
     with refused("unsupported_format"):
         project.titles(ref="HEAD~")
+
+
+def test_a_star_finds_the_pills_of_old_merged_into_and_unrelated_branches(project):
+    work = project.work
+    project.commit()
+    for branch in ("old", "kept-up"):
+        project.git("switch", "--quiet", "--create", branch, "main")
+        project.store(f"Only on {branch}")
+        project.commit()
+    project.git("switch", "--quiet", "main")
+    purged = project.store("Purged on main")
+    project.commit()
+    project.git("switch", "--quiet", "kept-up")
+    project.git("merge", "--no-edit", "main")
+    project.git("switch", "--quiet", "--orphan", "unrelated")
+    project.write(".pillbox/a.md", "# Only on unrelated")
+    project.commit()
+    project.git("switch", "--quiet", "main")
+    project.bottle.purge(purged.id)
+    project.commit()
+    hits = project.bottle.search(ref="*").hits
+    assert {hit.pill.title: hit.pill.found_in for hit in hits} == {
+        f"Only on {branch}": (branch,) for branch in ("old", "kept-up", "unrelated")
+    }
+    assert hits[0].pill.prescription_id == work
+
+
+def test_a_star_reads_nothing_that_only_this_branch_has_gained(project, monkeypatch):
+    project.git("switch", "--quiet", "--create", "old")
+    project.write(".pillbox/theirs.md", "# Theirs")
+    project.commit()
+    project.git("switch", "--quiet", "main")
+    project.store("Ours", files=["a.py"])
+    project.commit()
+    assert project.titles() == ["Ours"]
+    outputs, run = [], Git.run
+    monkeypatch.setattr(Git, "run", lambda *given, **options: outputs.append(run(*given, **options)) or outputs[-1])
+    assert project.titles(ref="*") == ["Theirs"]
+    assert b"theirs.md" in b"".join(outputs)
+    assert b"ours-" not in b"".join(outputs)

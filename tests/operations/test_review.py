@@ -49,3 +49,28 @@ def test_a_tidy_bottle_has_nothing_to_review(project):
     project.store("Use PKCE", "A CLI cannot keep a secret")
     project.store("Retry webhooks", TEXT)
     assert project.run("review").stdout == "Nothing to review.\n"
+
+
+def pairs(project):
+    items = project.json("review")
+    return [[pill["title"] for pill in item["pills"]] for item in items if item["kind"] == "near_duplicates"]
+
+
+def test_near_duplicates_follow_each_change_without_comparing_every_pill_again(project, monkeypatch):
+    text = "Webhooks are retried three times with exponential backoff before landing in the dead letter queue"
+    project.store("First", text)
+    other = project.store("Unrelated", "The dashboard renders slowly because of repeated queries")
+    assert pairs(project) == []
+    with monkeypatch.context() as patch:
+        patch.setattr("pillbox.search.duplicates._compare_all", None)
+        second = project.store("Second", f"{text} again")
+        project.store("Third", f"{text} again today")
+        assert sorted(pairs(project)) == [["First", "Second"], ["Second", "Third"]]
+        project.bottle.confirm([other.id])
+        project.bottle.discard(second.id)
+        assert pairs(project) == [["First", "Third"]]
+        project.bottle.restore(second.id)
+        kept = pairs(project)
+    project.run("reindex")
+    assert pairs(project) == kept
+    assert len(kept) == 2

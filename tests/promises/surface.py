@@ -11,12 +11,12 @@ import click
 
 import pillbox
 from pillbox.cli import cli
+from pillbox.core.workspace import Workspace
 from pillbox.errors import Code
 from pillbox.mcp.tools import TOOLS
 from pillbox.operations import commit, diff, log, review, sync
 from pillbox.web.api import build
 from pillbox.web.site import Site
-from pillbox.core.workspace import Workspace
 
 PRINTED_AS_JSON = (
     commit.Committed,

@@ -11,13 +11,16 @@ import pytest
 
 from benchmarks.parallel import refuse_folder_locks
 from pillbox import Bottle
+from pillbox.core.capsules import Capsules
 from pillbox.files import lock
-from tests.project import refused
+from pillbox.index.filters import Filters
+from tests.project import index_being_written, refused
 from tests.safety.runs import needs_posix, python
 
 HOLD_THE_LOCK = """
-import sys, pillbox
-with pillbox.Bottle(sys.argv[1])._shelf.locked():
+import sys, pathlib
+from pillbox.core.bottle import Bottle
+with Bottle(pathlib.Path(sys.argv[1]), pathlib.Path.home()).locked():
     print("held", flush=True)
     sys.stdin.read()
 """
@@ -98,16 +101,64 @@ def test_a_cache_that_cannot_be_made_stops_no_write(project, either_lock):
     assert project.titles("saved") == ["Saved"]
 
 
-@pytest.mark.parametrize(("whole", "damaged"), [(b"CREATE TABLE", b"CREATE '\xff\xfe\xfd\xfc"), (b"a.py", b'"""\xff')])
-def test_damage_that_lands_while_the_index_is_written_is_rebuilt_too(project, bottle, whole, damaged):
-    project.store("Before", files=["a.py"])
-    time.sleep(0.06)  # Until then, the file is too new to trust, and is indexed again anyway.
-    project.titles()
-    cache = bottle._shelf.cache
-    index = cache.path.read_bytes()
-    assert whole in index
-    cache.path.write_bytes(index.replace(whole, damaged))
-    # The writer cannot tell such damage from its own write, and seals both.
-    cache._write_seal()
-    bottle.close()
-    assert [hit.pill.files for hit in bottle.search("before").hits] == [("a.py",)]
+def test_replacing_the_bottles_folder_does_not_free_the_lock(project, either_lock, monkeypatch):
+    work = project.work
+    with lock_holder(project) as holder:
+        shutil.copytree(project.path / ".pillbox", project.path / "copy")
+        shutil.rmtree(project.path / ".pillbox")
+        (project.path / "copy").rename(project.path / ".pillbox")
+        monkeypatch.setattr(lock, "PATIENCE", 0.05)
+        with refused("storage_error", "Another Pillbox process"):
+            project.bottle.store(work, "Too soon", "")
+        holder.kill()
+
+
+@needs_posix
+def test_a_writer_waits_for_the_lock_that_release_1_takes(project, monkeypatch):
+    work = project.work
+    monkeypatch.setattr(lock, "PATIENCE", 0.05)
+    with lock.locked(project.path / ".pillbox", project.path / "spare"), refused("storage_error", "Another Pillbox"):
+        project.bottle.store(work, "Too soon", "")
+
+
+def test_every_reader_answers_while_a_writer_holds_the_lock(project, either_lock, monkeypatch):
+    pill = project.store("Before")
+    project.commit()
+    project.git("branch", "other")
+    monkeypatch.setattr(lock, "PATIENCE", 0.05)
+    with lock_holder(project) as holder:
+        project.write(".pillbox/late.md", "Written meanwhile")
+        assert project.titles("meanwhile") == ["late"]
+        for command in ("context", "status", "check", "review", "diff", f"pill show {pill.id}", "search --ref other"):
+            project.run(*command.split())
+        holder.kill()
+
+
+def test_a_search_waits_neither_for_a_long_read_nor_for_a_write_to_the_index(project, monkeypatch):
+    project.store("Before")
+    time.sleep(0.06)  # Until then, the file is too new to trust, and is indexed again.
+    monkeypatch.setattr(lock, "PATIENCE", 0.05)
+    with project.core.snapshot() as long_read:
+        with index_being_written(project):
+            assert project.titles("before") == ["Before"]
+        project.store("After")
+        with ThreadPoolExecutor(1) as other_thread:
+            assert len(other_thread.submit(project.core.search).result().hits) == 2
+        assert [hit.pill.title for hit in long_read.search(None, Filters(), 10).hits] == ["Before"]
+
+
+def test_a_new_bottle_is_listed_while_the_capsules_are_locked(project, home, monkeypatch):
+    monkeypatch.setattr(lock, "PATIENCE", 0.05)
+    with Capsules(home / ".pillbox").locked():
+        project.run("search")
+    assert [bottle["name"] for bottle in project.json("bottle", "list")] == ["shop"]
+
+
+@pytest.mark.parametrize("watch", [False, True], ids=["scan", "watcher"])
+def test_threads_that_share_a_bottle_each_find_what_they_have_just_written(project, watch):
+    def write_and_find(number):
+        project.write(f".pillbox/n/{number}.md", f"word{number}x")
+        return [hit.pill.content for hit in bottle.search(f"word{number}x").hits]
+
+    with Bottle(project.path, watch=watch) as bottle, ThreadPoolExecutor(6) as threads:
+        assert list(threads.map(write_and_find, range(120))) == [[f"word{number}x"] for number in range(120)]

@@ -3,15 +3,14 @@
 import os
 import random
 import shutil
-import sqlite3
 import sys
 import time
+from pathlib import Path
 
 import pytest
 
 from pillbox import Bottle
-from pillbox.search import ranking
-from tests.project import listed, refused, stdio_agent
+from tests.project import agent_in, listed, refused, stdio_agent
 
 both_ways = pytest.mark.parametrize("watch", [False, True], ids=["scan", "watcher"])
 
@@ -80,48 +79,19 @@ def test_a_watcher_whose_queue_overflowed_falls_back_on_a_scan(project):
         assert contents(bottle) == ["late"]
 
 
-def damage_middle(path):
-    with path.open("r+b") as file:
-        file.seek(path.stat().st_size // 3)
-        file.write(b"\xa5" * 30_000)
-
-
-def empty_a_table(path):
-    db = sqlite3.connect(path)
-    with db:
-        db.execute("DELETE FROM pills")
-    db.close()
-
-
-DAMAGE = {
-    "deleted": lambda path: shutil.rmtree(path.parent.parent),
-    "overwritten": lambda path: path.write_bytes(b"garbage" * 1000),
-    "truncated": lambda path: path.write_bytes(b""),
-    "damaged within": damage_middle,
-    "valid but wrong": empty_a_table,
-    "write-protected": lambda path: path.chmod(0o444),
-    "a folder": lambda path: (path.unlink(), path.mkdir()),
-    "no place for it": lambda path: (shutil.rmtree(path.parent.parent), path.parent.parent.write_text("")),
-}
-
-
-@both_ways
-@pytest.mark.parametrize("damage", DAMAGE)
-def test_a_damaged_cache_is_rebuilt_or_kept_in_memory(project, live, damage):
-    project.store("Before", "one")
-    assert contents(live, "one") == ["one"]
-    time.sleep(0.02)
-    DAMAGE[damage](next((project.path / ".git/pillbox").rglob("*.db")))
-    assert contents(live, "one") == ["one"]
-    live.store(project.work, "After", "two")
-    assert contents(live) == contents(project.bottle) == ["two", "one"]
-
-
-def test_an_index_that_keeps_failing_is_an_error_and_never_zero_hits(project, monkeypatch):
-    project.store("There")
-    monkeypatch.setattr(ranking, "search", lambda db, *_: db.execute("SELECT * FROM no_such_table"))
-    with refused("storage_error", "index failed"):
-        project.bottle.search("there")
+@pytest.mark.skipif(sys.platform != "linux", reason="the watcher needs inotify")
+@pytest.mark.anyio
+async def test_a_server_lists_no_folder_to_notice_a_change(project, monkeypatch):
+    project.write(".pillbox/n/a.md", "old")
+    async with agent_in(project.path) as agent:
+        await agent("pill_search")
+        project.write(".pillbox/n/a.md", "new")
+        listings, scandir = [], os.scandir
+        monkeypatch.setattr(os, "scandir", lambda path: listings.append(path) or scandir(path))
+        assert "  new" in await agent("pill_search")
+        assert listings == []
+    project.titles()
+    assert listings, "Without the watcher, the same search does list folders."
 
 
 def test_reading_leaves_the_work_tree_clean(project):
@@ -204,3 +174,12 @@ async def test_a_thousand_changes_against_a_live_server_give_no_stale_answer(pro
             words = [line.split()[1] for line in reply.splitlines() if line.startswith("  word ")]
             on_disk = {(text[8:19], text[-7:-1]) for path in churn.pills() for text in [path.read_text()]}
             assert set(zip(listed(reply), words, strict=True)) == on_disk, step
+        if sys.platform == "linux":
+            assert bool(inotify_watches_of_children()) == watch
+
+
+def inotify_watches_of_children():
+    children = [pid for path in Path("/proc/self/task").glob("*/children") for pid in path.read_text().split()]
+    return [
+        path for pid in children for path in Path(f"/proc/{pid}/fdinfo").iterdir() if "inotify wd:" in path.read_text()
+    ]

@@ -132,3 +132,10 @@ def test_pages_join_up_and_a_filter_reaches_past_the_best_matches(project, bottl
     assert [page.next_offset for page in pages] == [40, 80, 120, None]
     assert len({hit.pill.id for page in pages for hit in page.hits}) == 150
     assert project.titles("cache", compound="rare") == ["N149"]
+
+
+def test_a_prefix_is_scored_even_when_the_stem_has_as_many_matches(project):
+    for number, word in enumerate(["queries", "queryset", "queryset", "queries"]):
+        project.write(f".pillbox/n/{number}.md", f"---\ntitle: Note\n---\n{word}")
+    found = [hit.pill.content for hit in project.bottle.search("query").hits]
+    assert sorted(found) == ["queries", "queries", "queryset", "queryset"]

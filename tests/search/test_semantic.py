@@ -2,13 +2,17 @@
 
 import os
 import shutil
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 
 import anyio
 import pytest
 
-from pillbox.search import models
+from pillbox.index.schema import SCHEMA
+from pillbox.search.semantic import models
+from pillbox.search.semantic.embedding import Embedder, ModelFailure
 from tests.project import listed, stdio_agent
 
 REQUIRED = os.environ.get("PILLBOX_REQUIRE_MODEL") == "1"
@@ -115,3 +119,71 @@ def test_a_bad_source_leaves_the_installed_model(hybrid, downloaded, tmp_path):
     (tmp_path / "bad/model.onnx").write_text("garbage")
     assert "does not load" in hybrid.run("model", "download", tmp_path / "bad", code=1).stderr
     assert hybrid.json("search", QUESTION)[0]["title"] == ANSWER
+
+
+def test_vectors_outlive_a_chmod_and_a_new_version_of_the_index(hybrid, home, monkeypatch):
+    fill(hybrid, 20)
+    assert hybrid.json("reindex")["embedded"] == 23
+    for path in models.vectors_folder(home / ".pillbox").iterdir():
+        path.chmod(0o640)
+    monkeypatch.setattr("pillbox.index.folder.SCHEMA", SCHEMA._replace(version=SCHEMA.version + 1))
+    assert hybrid.json("status")["semantic"] == {"on": True, "missing": 0}
+
+
+def test_the_vectors_of_release_1_are_taken_over(hybrid, home):
+    fill(hybrid, 20)
+    hybrid.run("reindex")
+    folder = models.vectors_folder(home / ".pillbox")
+    (database,) = folder.glob("*.db")
+    with closing(sqlite3.connect(database)) as db:
+        db.executescript("DROP TRIGGER bounded; ALTER TABLE vectors RENAME text_hash TO gist; PRAGMA journal_mode=OFF")
+    (pointer,) = folder.glob("*.current")
+    pointer.unlink()
+    database.rename(pointer.with_suffix(".db"))
+    assert hybrid.json("status")["semantic"] == {"on": True, "missing": 0}
+    assert hybrid.json("search", QUESTION)[0]["title"] == ANSWER
+
+
+def test_the_start_hook_obeys_the_variable(hybrid, monkeypatch):
+    assert ANSWER in hybrid.run("context", "--hook", "--bottle", hybrid.path, QUESTION).stdout
+    monkeypatch.setenv("PILLBOX_SEMANTIC", "0")
+    assert "None found" in hybrid.run("context", "--hook", "--bottle", hybrid.path, QUESTION).stdout
+
+
+def test_a_pill_that_is_mostly_a_box_diagram_is_embedded(hybrid):
+    hybrid.write(".pillbox/n/a.md", "# Invoices are emailed to customers\n\n" + "┌──────┐\n│      │\n└──────┘\n" * 3)
+    assert hybrid.json("status")["semantic"]["missing"] == 4
+    assert hybrid.titles("sending bills by mail")[0] == "Invoices are emailed to customers"
+
+
+@pytest.fixture
+def poison(monkeypatch):
+    """The model fails on any text that has this word."""
+    embed = Embedder.embed
+
+    def fail(self, text):
+        if "poison" in text:
+            raise ModelFailure("out of memory")
+        return embed(self, text)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Embedder, "embed", fail)
+        yield patch
+
+
+def test_a_text_that_the_model_fails_on_is_named_and_holds_up_no_other(hybrid, poison, caplog):
+    fill(hybrid, 20)
+    hybrid.write(".pillbox/n/bad.md", "# The poison pill")
+    assert hybrid.json("reindex")["embedded"] == 23
+    assert "The poison pill" in caplog.text
+    assert hybrid.titles(QUESTION)[0] == ANSWER
+    assert hybrid.titles("pill")[0] == "The poison pill"
+    assert "The model failed on 1 of the texts" in hybrid.run("status").stdout
+    poison.undo()
+    assert hybrid.json("reindex")["embedded"] == 1
+    assert "The model failed" not in hybrid.run("status").stdout
+
+
+def test_a_query_that_the_model_fails_on_is_answered_by_keywords(hybrid, poison, caplog):
+    assert hybrid.titles("stripe poison") == ["Refunds go through Stripe"]
+    assert "answered by keywords" in caplog.text

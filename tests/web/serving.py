@@ -6,9 +6,9 @@ from contextlib import closing, contextmanager
 
 from starlette.testclient import TestClient
 
+from pillbox.core.workspace import Workspace
 from pillbox.files.location import home_store
 from pillbox.web import app, server
-from pillbox.core.workspace import Workspace
 
 TOKEN = "test-token"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}

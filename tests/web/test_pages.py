@@ -5,7 +5,8 @@ from datetime import date
 import pytest
 
 from pillbox import Bottle
-from pillbox.web import figures
+from pillbox.index import counts
+from pillbox.operations.activity import activity as chart
 from tests.web.serving import SHOP, client_in, drifted, duplicates, files_of, hidden, idle
 
 
@@ -177,5 +178,6 @@ def test_the_queue_is_that_of_the_command(client, project):
 def test_the_chart_takes_the_finest_unit_that_shows_the_whole_life(project, first, unit, start, shown):
     for name, day in {"first": first, "latest": "2026-12-25", "future": "9999-12-31", "undated": "soon"}.items():
         project.write(f".pillbox/{name}.md", f"---\ncreated: {day}\n---\n")
-    activity = project.bottle._shelf.ask(lambda db: figures.activity(db, date(2026, 12, 25)))
+    with project.core.snapshot() as view:
+        activity = chart(counts.pills_by_day(view.index), date(2026, 12, 25))
     assert (activity.unit, activity.bars[0][0], activity.total, activity.bars[-1][1]) == (unit, start, shown, 1)
