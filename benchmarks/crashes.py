@@ -26,7 +26,7 @@ from click.testing import CliRunner
 from benchmarks.harness import commit_all, git, print_table, scratch
 from pillbox import PillboxError
 from pillbox.cli import cli
-from pillbox.core import registry
+from pillbox.core import prescriptions, registry
 from pillbox.core.bottle import Bottle
 from pillbox.core.capsules import Capsules
 from pillbox.operations.check import check
@@ -61,11 +61,11 @@ def _prepare(world: Path) -> dict[str, list[str]]:
     _run(world, ["capsule", "sync", str(remote)], home="laptop")
     Bottle.create(world / "known", home=home).close()
     with closing(Bottle.create(project, home=home)) as bottle, closing(Capsules(home)) as capsules:
-        work, dropped = (bottle.open_prescription(title).id for title in ("Work", "Dropped"))
+        work, dropped = (bottle.open_prescription(title).prescription.id for title in ("Work", "Dropped"))
         pill, hidden = (bottle.store(work, title, _text(title), files=["app.py"]).pill.id for title in ("A", "B"))
         with_dropped, _ = (bottle.store(dropped, title, _text(title, 50)).pill.id for title in ("C", "D"))
         bottle.discard(hidden)
-        bottle.discard_prescription(dropped)
+        prescriptions.discard(bottle, dropped)
         capsule, gone = (capsules.store(title, _text(title)).pill.id for title in ("Mine", "Old"))
         capsules.discard(gone)
     (project / ".pillbox/notes").mkdir()

@@ -86,6 +86,11 @@ def test_a_header_that_a_yaml_library_wrote_reads_as_it_meant(title, files, styl
 
 
 @pytest.fixture
+def bottle(project):
+    return project.core
+
+
+@pytest.fixture
 def seeds(bottle):
     return fuzz.prepare(bottle)
 
