@@ -1,6 +1,7 @@
 """A store as it was at one moment."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import replace
 
 from pillbox import model
@@ -84,11 +85,13 @@ class WorkTreeView(View):
     def labelled(self, found: Sequence[Pill]) -> list[Pill]:
         if self._ledger is None or not found:
             return list(found)
+        citing = [Citing(pill.path, pill.id, pill.files) for pill in found if pill.files]
         try:
-            standings = standing.standings(self._ledger, {pill.path: pill.version for pill in found})
+            with self._ledger.snapshot(with_history=bool(citing)) as head:
+                standings = standing.standings(head, {pill.path: pill.version for pill in found})
+                drifts = anchors.drifted(self.index, head, citing)
         except PillboxError:
             return list(found)
-        drifts = self.drifted([Citing(pill.path, pill.id, pill.files) for pill in found if pill.files])
         labelled = []
         for pill in found:
             changed, gone = drifts.get(pill.path, anchors.Drift())
@@ -96,18 +99,18 @@ class WorkTreeView(View):
         return labelled
 
     def drifted(self, citing: Sequence[Citing]) -> dict[str, anchors.Drift]:
-        try:
-            return anchors.drifted(self.index, self._ledger, citing) if self._ledger else {}
-        except PillboxError:
-            return {}
+        if self._ledger and citing:
+            with suppress(PillboxError), self._ledger.snapshot(with_history=True) as head:
+                return anchors.drifted(self.index, head, citing)
+        return {}
 
     def uncommitted(self, folder: str = names.BOTTLE) -> list[str]:
         """The files below `folder` that HEAD lacks, or has otherwise."""
-        try:
-            found = standing.standings(self._ledger, files.digests_below(self.index, folder)) if self._ledger else {}
-        except PillboxError:
-            return []
-        return [path for path, state in found.items() if state == "uncommitted"]
+        if self._ledger:
+            with suppress(PillboxError), self._ledger.snapshot() as head:
+                found = standing.standings(head, files.digests_below(self.index, folder))
+                return [path for path, state in found.items() if state == "uncommitted"]
+        return []
 
 
 class RefView(View):

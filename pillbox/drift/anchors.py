@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pillbox.files import names
-from pillbox.git import ledger as ledgers
-from pillbox.git.ledger import Ledger
+from pillbox.git import ledger
+from pillbox.git.ledger import Head
 from pillbox.index import pills, prescriptions
 from pillbox.index.pills import Citing
 from pillbox.index.snapshot import Snapshot
@@ -19,24 +19,22 @@ class Drift(NamedTuple):
     gone: tuple[str, ...] = ()
 
 
-def drifted(index: Snapshot, ledger: Ledger, citing: Sequence[Citing]) -> dict[str, Drift]:
-    """By path, for those of the pills that have drifted."""
+def drifted(index: Snapshot, head: Head, citing: Sequence[Citing]) -> dict[str, Drift]:
+    """By path, for those of the pills that have drifted. `head` must have its history."""
     if not citing:
         return {}
-    with ledger.snapshot(with_history=True) as history:
-        # One git process now for every pill that the new commits concern, rather than one in each later search.
-        new_folders = ledgers.new_folders(history)
-        everyone = [*citing, *pills.citing_in(index, new_folders)] if new_folders else citing
-        anchors = _anchors(index, history, everyone)
-        wanted = {f"{anchor}:{file}" for pill in everyone for anchor in anchors[pill.path] for file in pill.files}
-        then = ledgers.known_objects(history, wanted)
-        at_head = ledgers.at_head(history, {file for pill in citing for file in pill.files})
-    then |= ledger.look_up(sorted(wanted - then.keys()), new_folders)
+    # One git process now for every pill that the new commits concern, rather than one in each later search.
+    new_folders = ledger.new_folders(head)
+    everyone = [*citing, *pills.citing_in(index, new_folders)] if new_folders else citing
+    anchors = _anchors(index, head, everyone)
+    wanted = {f"{anchor}:{file}" for pill in everyone for anchor in anchors[pill.path] for file in pill.files}
+    then = head.objects(wanted, new_folders)
+    at_head = ledger.at_head(head, {file for pill in citing for file in pill.files})
     now = {path: file.object for path, file in at_head.items()}
     return {pill.path: drift for pill in citing if (drift := _compare(pill.files, anchors[pill.path], then, now))}
 
 
-def _anchors(index: Snapshot, history: Snapshot, citing: Sequence[Citing]) -> dict[str, list[str]]:
+def _anchors(index: Snapshot, head: Head, citing: Sequence[Citing]) -> dict[str, list[str]]:
     """By path, oldest first: the commits that added the pill, its confirmations, and its prescription's summaries.
 
     A pill that is itself not committed yet, or whose confirmation is not, holds as of now and needs none.
@@ -49,7 +47,7 @@ def _anchors(index: Snapshot, history: Snapshot, citing: Sequence[Citing]) -> di
     vouching = {
         pill.path: [pill.path, *confirmations.get((names.folder_of(pill.path), pill.id), ())] for pill in citing
     }
-    added = ledgers.additions(history, {*summaries, *(path for paths in vouching.values() for path in paths)})
+    added = ledger.additions(head, {*summaries, *(path for paths in vouching.values() for path in paths)})
     summed_up = defaultdict(list)
     for path in added.keys() & summaries:
         summed_up[names.folder_of(path)].append(added[path])

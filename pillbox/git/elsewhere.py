@@ -8,8 +8,7 @@ from typing import NamedTuple
 
 from pillbox.files import names, scan
 from pillbox.files.text import Unreadable
-from pillbox.git import ledger as ledgers
-from pillbox.git.ledger import Ledger
+from pillbox.git.ledger import Ledger, additions, fact
 from pillbox.git.refs import GitFiles
 from pillbox.git.repository import Repository
 from pillbox.git.runner import lines
@@ -37,11 +36,11 @@ class Elsewhere:
         self._repository = repository = ledger.repository
         with ledger.snapshot(with_history=True) as history:
             # A work tree has the latest word, then the branch with the latest commit.
-            offers = [*_in_work_trees(repository), *_on_branches(repository, ledgers.fact(history, "head"))]
+            offers = [*_in_work_trees(repository), *_on_branches(repository, fact(history, "head"))]
             offers = [it for it in offers if names.is_ours(it.path) and names.kind_of(it.path) != "settings"]
             pills = {offer.path for offer in offers if names.kind_of(offer.path) == "pill"}
             held = files.among(here, pills)
-            held.update(ledgers.additions(history, pills - held))
+            held.update(additions(history, pills - held))
         folders = {names.folder_of(path) for path in pills - held}
         offers += _own_prescriptions(repository, folders)
         listing: scan.Listing = {}

@@ -3,7 +3,7 @@
 After the first pass, only the difference between the old HEAD and the new one is read.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from pillbox.errors import PillboxError
@@ -49,23 +49,39 @@ class Addition(NamedTuple):
     commit: str
 
 
+class Head(Snapshot):
+    """What git says as of one HEAD."""
+
+    def __init__(self, cache: Cache, repository: Repository, catch_up: Callable[[Connection], None]) -> None:
+        super().__init__(cache, catch_up)
+        self.repository = repository
+        self._looked_up: dict[str, str] = {}
+        self._folders_done: list[str] = []
+
+    def objects(self, wanted: set[str], new_folders: list[str]) -> dict[str, str]:
+        """The object of each `<commit>:<path>`, or empty where there is no file. `new_folders` are then new no more."""
+        found = _known_objects(self, wanted)
+        missing = sorted(wanted - found.keys())
+        from_root = [name.replace(":", f":{self.repository.prefix}", 1) for name in missing]
+        self._looked_up.update(zip(missing, self.repository.git.objects(from_root, ("tree", "blob")), strict=True))
+        self._folders_done += new_folders
+        return found | self._looked_up
+
+    def __exit__(self, *failure: object) -> None:
+        super().__exit__(*failure)
+        # Only now: with a rollback journal, a write would wait for this very snapshot to end.
+        self._cache.write("INSERT OR IGNORE INTO objects VALUES (?, ?)", self._looked_up.items())
+        self._cache.write("DELETE FROM new_folders WHERE folder = ?", [(folder,) for folder in self._folders_done])
+
+
 class Ledger:
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
         self._cache = Cache(repository.cache, "git", _SCHEMA)
 
-    def snapshot(self, *, with_history: bool = False) -> Snapshot:
-        """As of HEAD now. Walking the history can take seconds the first time, so only drift asks for that."""
-        return Snapshot(self._cache, self._follow_history if with_history else self._follow_head)
-
-    def look_up(self, wanted: list[str], folders: list[str]) -> dict[str, str]:
-        """Ask git for the object of each `<commit>:<path>`, and keep it. `folders` are no longer new after that."""
-        prefix = self.repository.prefix
-        objects = self.repository.git.objects([name.replace(":", f":{prefix}", 1) for name in wanted], ("tree", "blob"))
-        found = dict(zip(wanted, objects, strict=True))
-        self._cache.write("INSERT OR IGNORE INTO objects VALUES (?, ?)", found.items())
-        self._cache.write("DELETE FROM new_folders WHERE folder = ?", [(folder,) for folder in folders])
-        return found
+    def snapshot(self, *, with_history: bool = False) -> Head:
+        """Walking the history can take seconds the first time, so it is done only for those who ask."""
+        return Head(self._cache, self.repository, self._follow_history if with_history else self._follow_head)
 
     def start_afresh(self) -> None:
         self._cache.start_afresh()
@@ -113,8 +129,7 @@ def additions(ledger: Snapshot, paths: Iterable[str]) -> dict[str, Addition]:
 
 
 @query
-def known_objects(ledger: Snapshot, wanted: Iterable[str]) -> dict[str, str]:
-    """Of the names `<commit>:<path>` that were looked up before. The object is empty where there was no file."""
+def _known_objects(ledger: Snapshot, wanted: Iterable[str]) -> dict[str, str]:
     return dict(ledger.db.execute(f"SELECT name, object FROM objects WHERE name {IN_LIST}", (json_list(wanted),)))
 
 

@@ -5,19 +5,17 @@ from contextlib import suppress
 from pillbox.errors import PillboxError
 from pillbox.files import disk
 from pillbox.files.text import Unreadable, blob_id
-from pillbox.git.ledger import Ledger, at_head, fact
+from pillbox.git.ledger import Head, Ledger, at_head, fact
 from pillbox.git.repository import Repository
 from pillbox.model import Standing
 
 
-def standings(ledger: Ledger, digests: dict[str, str]) -> dict[str, Standing | None]:
+def standings(head: Head, digests: dict[str, str]) -> dict[str, Standing | None]:
     """For each path with its digest. A committed file has none where there is no default branch."""
-    with ledger.snapshot() as snapshot:
-        merged: Standing | None = "merged" if fact(snapshot, "default") else None
-        committed = at_head(snapshot, digests)
+    merged: Standing | None = "merged" if fact(head, "default") else None
     found: dict[str, Standing | None] = dict.fromkeys(digests, "uncommitted")
-    for path, file in committed.items():
-        if file.object == digests[path] or _same_to_git(ledger.repository, path, file.object):
+    for path, file in at_head(head, digests).items():
+        if file.object == digests[path] or _same_to_git(head.repository, path, file.object):
             found[path] = "unmerged" if file.is_unmerged else merged
     return found
 

@@ -118,9 +118,9 @@ def sum_of(parts: Iterable[Scores]) -> Scores:
     return total
 
 
-def best_of(first: Scores, second: Scores) -> Scores:
-    best = first.copy()
-    for row, score in second.items():
-        if score > best.get(row, 0.0):
-            best[row] = score
+def best_of(*parts: Scores) -> Scores:
+    largest, *others = sorted(parts, key=len, reverse=True)
+    best = largest.copy()
+    for part in others:
+        best.update({row: score for row, score in part.items() if row not in best or score > best[row]})
     return best
