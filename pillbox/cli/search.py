@@ -8,10 +8,10 @@ import click
 
 from pillbox.cli import output, session
 from pillbox.core.bottle import Bottle
-from pillbox.core.view import STATES
+from pillbox.core.view import PILL_STATES
 
 state_option = click.option(
-    "--state", type=click.Choice(STATES), default="live", show_default=True, help="Which to show."
+    "--state", type=click.Choice(PILL_STATES), default="live", show_default=True, help="Which to show."
 )
 compound_option = click.option("--compound", "-c", help="Only this kind.")
 

@@ -127,7 +127,7 @@ class Bottle(Store):
         draft = replace(self._draft(cleaner, title, content, header), author=self.author())
         with self.locked():
             prescription = prescriptions.require_open(self, prescription_id)
-            saved = self._with_remarks(self._add(prescription.path, draft), cleaner)
+            saved = replace(self._add(prescription.path, draft), redacted=cleaner.redacted)
         return self._with_missing_files(saved)
 
     def revise(self, id: str, **changes: Any) -> Saved:
@@ -164,7 +164,7 @@ class Bottle(Store):
                 )
             if summary:
                 draft = self._draft(cleaner, prescription.title[:255], summary, {"compound": "summary"})
-                self._add(prescription.path, replace(draft, author=self.author()))
+                self._add(prescription.path, replace(draft, author=self.author()), hints=False)
             prescriptions.close(self, prescription)
             with self.snapshot() as view:
                 return Closed(view.prescription(prescription.id), cleaner.redacted, view.uncommitted(prescription.path))

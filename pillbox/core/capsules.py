@@ -1,6 +1,7 @@
 """The user's own preferences, in the home store."""
 
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +25,7 @@ class Capsules(Store):
         cleaner = Cleaner()
         draft = self._draft(cleaner, title, content, header)
         with self.locked():
-            return self._with_remarks(self._add(names.CAPSULES, draft), cleaner)
+            return replace(self._add(names.CAPSULES, draft), redacted=cleaner.redacted)
 
     def search(
         self,

@@ -154,7 +154,8 @@ class Store:
         title, content = cleaner.line("title", title), cleaner.content(content)
         return Pill(id="", title=title, content=content, **self._clean(cleaner, header))
 
-    def _add(self, folder: str, draft: Pill) -> Saved:
+    def _add(self, folder: str, draft: Pill, *, hints: bool = True) -> Saved:
+        """With `hints`, it also looks for pills that the new one may be meant to replace."""
         with self.snapshot() as view:
             predecessors = _predecessors(view, draft.supersedes)
             repeats = pills.with_text(view.index, folder, draft.title, draft.content)
@@ -167,15 +168,11 @@ class Store:
         path = f"{folder}/{names.name_for(draft.title, id)}.md"
         pill = replace(draft, id=id, created=moment.replace(microsecond=0), supersedes=predecessors, path=path)
         self.write_checked(path, formats.write_pill(pill))
-        return Saved(pill=self._reread(pill))
-
-    def _with_remarks(self, saved: Saved, cleaner: Cleaner) -> Saved:
-        """What the writer of a new pill should know: what was redacted, and which pills it may be meant to replace."""
-        similar: list[Pill] = []
-        if saved.changed:
-            with self.snapshot() as view:
-                similar = similarity.similar(view.index, saved.pill, self.semantic)
-        return replace(saved, redacted=cleaner.redacted, similar=tuple(similar))
+        pill = self._reread(pill)
+        if not hints:
+            return Saved(pill=pill)
+        with self.snapshot() as view:
+            return Saved(pill=pill, similar=tuple(similarity.similar(view.index, pill, self.semantic)))
 
     def _new_predecessors(self, pill: Pill, given: tuple[str, ...]) -> tuple[str, ...]:
         # An id that is on its list already need not exist any more.

@@ -20,7 +20,7 @@ from pillbox.model import Pill, Prescription, Results, amended
 from pillbox.search import ranking
 from pillbox.search.semantic.engine import Semantic
 
-STATES = ("live", "superseded", "discarded", "all")
+PILL_STATES = ("live", "superseded", "discarded", "all")
 
 
 class View:
@@ -34,8 +34,8 @@ class View:
     def search(self, query: str | None, filters: Filters, limit: int, offset: int = 0) -> Results:
         """Best match first; with no query, newest first."""
         check_page(limit, offset)
-        if filters.state not in STATES:
-            raise invalid(f"`state` must be one of {', '.join(STATES)}.")
+        if filters.state not in PILL_STATES:
+            raise invalid(f"`state` must be one of {', '.join(PILL_STATES)}.")
         compound = bounded("compound", filters.compound or "", model.MAX_TITLE).strip()
         author = bounded("author", filters.author or "", model.MAX_TITLE).strip()
         filters = replace(filters, compound=compound, author=author)

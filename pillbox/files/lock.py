@@ -92,5 +92,6 @@ def _lock_files(folder: Path, spare: Path, stack: ExitStack) -> None:
 def busy(place: Path | str) -> PillboxError:
     return PillboxError(
         "storage_error",
-        f"Another Pillbox process has held {place} for {PATIENCE:.0f} seconds. Resume or end it, and try again.",
+        f"Another Pillbox process, or a program that locks the same folder, has held {place} "
+        f"for {PATIENCE:.0f} seconds. Resume or end it, and try again.",
     )

@@ -69,7 +69,7 @@ def _evict_all_but_latest(latest: Cache) -> None:
         os.utime(latest.pointer)
         pointers = sorted(latest.folder.glob("*.current"), key=lambda pointer: pointer.stat().st_mtime_ns)
         for pointer in pointers[:-KEPT]:
-            delete(Cache(latest.folder, pointer.stem, SCHEMA).files())
+            delete(latest.folder.glob(f"{pointer.stem}[.-]*"))
         # Pillbox 0.1 kept each of its own as a database and a seal.
         delete(file for seal in latest.folder.glob("*.seal") for file in (seal, seal.with_suffix(".db")))
 

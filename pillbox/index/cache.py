@@ -1,7 +1,7 @@
 """A SQLite database that may be lost or damaged at any moment, and that many processes share.
 
-A small file, `<name>.current`, names the database in use. A damaged database is never repaired or reused: a new
-one is made under a new name. That works where the old file cannot be deleted, as on Windows while it is open,
+A small file, `<name>-<version>.current`, names the database in use. A damaged database is never repaired or reused:
+a new one is made under a new name. That works where the old file cannot be deleted, as on Windows while it is open,
 and it keeps one database's journal from being taken for another's.
 """
 
@@ -9,8 +9,9 @@ import os
 import re
 import sqlite3
 import threading
+import time
 import weakref
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -21,6 +22,7 @@ from pillbox.index.connection import MEMORY, Connection, Damaged, is_busy, is_re
 
 _IDLE_CONNECTIONS = 4
 _TRIES_ON_DISK = 4
+_DISUSED_SECONDS = 30 * 86_400
 
 
 class Schema(NamedTuple):
@@ -36,10 +38,13 @@ class Cache:
 
     def __init__(self, folder: Path, name: str, schema: Schema) -> None:
         self.folder = folder
-        self.pointer = folder / f"{name}.current"
         self._name = name
         self._schema = schema
-        self._file_name = re.compile(rf"{re.escape(name)}-{schema.version}-[0-9a-f]{{12}}\.db".encode())
+        # WAL lets readers and a writer work at once, but it needs memory that all of them share. So a machine that
+        # reaches this folder through a share keeps a database of its own, with a rollback journal.
+        self._on_share = mounts.may_be_shared(folder)
+        self._family = f"{name}-{schema.version}{'s' if self._on_share else ''}"
+        self.pointer = folder / f"{self._family}.current"
         self._idle: list[Connection] = []
         self._memory: Connection | None = None
         # A database in memory has only one connection, so threads take turns at it.
@@ -53,8 +58,8 @@ class Cache:
     def current(self) -> str | None:
         """The path of the database in use, if there is one."""
         name = disk.attempt(self.folder, self.pointer.name)
-        if isinstance(name, bytes) and self._file_name.fullmatch(name):
-            return f"{self.folder}{os.sep}{name.decode()}"
+        if isinstance(name, bytes) and (found := re.fullmatch(rb"([\w-]+)-[0-9a-f]{12}\.db", name)):
+            return f"{self.folder}{os.sep}{name.decode()}" if found[1].decode() == self._family else None
         return None
 
     def borrow(self) -> Connection:
@@ -183,7 +188,7 @@ class Cache:
 
     def _replace(self, failed: str | None, copy_of: str | None = None) -> str | None:
         """Make a new database the current one, unless another process just has. None if that had to be in memory."""
-        path = self.folder / f"{self._name}-{self._schema.version}-{os.urandom(6).hex()}.db"
+        path = self.folder / f"{self._family}-{os.urandom(6).hex()}.db"
         for _ in range(_TRIES_ON_DISK):  # The folder may be deleted at any step.
             with suppress(OSError, sqlite3.Error, PillboxError):
                 self.folder.mkdir(parents=True, exist_ok=True)
@@ -192,15 +197,20 @@ class Cache:
                         return current
                     self._new_database(str(path), copy_of).close()
                     disk.write(self.folder, self.pointer.name, path.name.encode())
-                    delete(file for file in self.files() if not file.name.startswith((path.name, self.pointer.name)))
+                    delete(self._disused_files(path.name))
                     return str(path)
             delete(self.folder.glob(f"{path.name}*"))
         self._move_to_memory(copy_of)
         return None
 
-    def files(self) -> list[Path]:
-        """Also those of other versions of Pillbox."""
-        return list(self.folder.glob(f"{self._name}[.-]*"))
+    def _disused_files(self, current: str) -> Iterator[Path]:
+        """Another version of Pillbox may still be using its own files, so those must have lain unchanged a while."""
+        for file in self.folder.glob(f"{self._name}[.-]*"):
+            if file.name.startswith(f"{self._family}-"):
+                if not file.name.startswith(current):
+                    yield file
+            elif file != self.pointer and time.time() - file.stat().st_mtime > _DISUSED_SECONDS:
+                yield file
 
     def _move_to_memory(self, copy_of: str | None) -> Connection:
         try:
@@ -219,8 +229,7 @@ class Cache:
             if not (copy_of and _copy(copy_of, connection)):
                 connection.executescript(f"BEGIN; {self._schema.tables} COMMIT;")
             if path != MEMORY:
-                # WAL lets readers and a writer work at once, but it needs memory that all of them share.
-                connection.execute(f"PRAGMA journal_mode = {'DELETE' if mounts.may_be_shared(self.folder) else 'WAL'}")
+                connection.execute(f"PRAGMA journal_mode = {'DELETE' if self._on_share else 'WAL'}")
         except BaseException:
             connection.close()
             raise
@@ -228,12 +237,13 @@ class Cache:
 
 
 def _copy(source: str, target: Connection) -> bool:
-    with suppress(sqlite3.Error):
-        if os.path.isfile(source):
-            with closing(Connection(source)) as original:
-                if original.value("SELECT count(*) FROM sqlite_master"):
-                    original.backup(target)
-                    return True
+    # In a read-only folder SQLite cannot start a log, so a database that has none is opened as one that never changes.
+    modes = ["mode=ro"] if os.path.exists(f"{source}-wal") else ["mode=rw", "immutable=1"]
+    for mode in modes:
+        with suppress(sqlite3.Error), closing(Connection(f"{Path(source).as_uri()}?{mode}", uri=True)) as original:
+            if original.value("SELECT count(*) FROM sqlite_master"):
+                original.backup(target)
+                return True
     return False
 
 

@@ -40,15 +40,20 @@ def json_list(values: Iterable[object]) -> str:
 class Connection(sqlite3.Connection):
     """Used by one thread at a time. Its `memo` holds answers until the next write, by any process."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, *, uri: bool = False) -> None:
         self.path = path
         self.memo: dict[object, Any] = {}
-        self.inodes: tuple[int | None, ...] = ()
+        self._inodes: tuple[int | None, ...] = ()
         self._shared_size = 0
         self._data_version: int | None = None
         super().__init__(
-            path, timeout=lock.PATIENCE, isolation_level=None, check_same_thread=False, cached_statements=256
+            path, timeout=lock.PATIENCE, isolation_level=None, check_same_thread=False, cached_statements=256, uri=uri
         )
+
+    @property
+    def identity(self) -> object:
+        """The same for all connections to the same database, and for no others."""
+        return self if self.path == MEMORY else (self.path, self._inodes)
 
     def configure(self) -> None:
         # With NORMAL, a power cut can lose the last writes but cannot damage the file.
@@ -111,15 +116,15 @@ class Connection(sqlite3.Connection):
         """False once the database or its journal has been deleted, replaced or cut short under this connection."""
         database, journal, shared = (_status(self.path + suffix) for suffix in ("", "-wal", "-shm"))
         inodes = tuple(status.st_ino if status else None for status in (database, journal, shared))
-        self.inodes = self.inodes or inodes
-        if shared and inodes[-1] == self.inodes[-1]:
+        self._inodes = self._inodes or inodes
+        if shared and inodes[-1] == self._inodes[-1]:
             if shared.st_size < self._shared_size:
                 # SQLite maps this file, and the system kills a process that touches a mapping past its file's end.
                 with suppress(OSError):
                     os.truncate(f"{self.path}-shm", _SHARED_MEMORY)
                 return False
             self._shared_size = shared.st_size
-        return inodes == self.inodes
+        return inodes == self._inodes
 
     def is_corrupt(self, error: Exception) -> bool:
         """Damaged bytes can surface as any exception, so SQLite is asked about one that does not say."""

@@ -46,15 +46,19 @@ class IndexedFolder:
     def locked(self) -> Iterator[None]:
         """Keep other writers out. A thread that holds the lock may take it again."""
         with self._write_turn, ExitStack() as stack:
-            if self._writer is None:
-                # The folder above, since a checkout can put a new `top` in the old one's place.
-                stack.enter_context(lock.locked(self.base, self.cache.folder / "base.lock"))
-                if self.top == names.BOTTLE:
-                    # Pillbox 0.1 locks only this one, and a server of that version may still be running.
-                    stack.enter_context(lock.locked(self.base / self.top, self.cache.folder / "lock"))
-                self._writer, self._writer_has_looked = threading.get_ident(), False
-                stack.callback(setattr, self, "_writer", None)
-            yield
+            if self._writer is not None:
+                yield
+                return
+            # The folder above, since a checkout can put a new `top` in the old one's place.
+            stack.enter_context(lock.locked(self.base, self.cache.folder / "base.lock"))
+            if self.top == names.BOTTLE:
+                # Pillbox 0.1 locks only this one, and a server of that version may still be running.
+                stack.enter_context(lock.locked(self.base / self.top, self.cache.folder / "lock"))
+            self._writer, self._writer_has_looked = threading.get_ident(), False
+            try:
+                yield
+            finally:
+                self._writer = None
 
     def read(self, path: str) -> bytes:
         """A file that the index has just listed."""
@@ -96,8 +100,8 @@ class IndexedFolder:
         if self._wants_watcher or is_writer:
             # In turns: a thread must not answer while another is still indexing the events that it drained.
             with self._watch_turn:
-                if self._wants_watcher and self._watcher is None:
-                    self._watcher, self._up_to_date = Watcher.start(self.base, self.top), None
+                if self._wants_watcher and self._watcher is None and (watcher := Watcher.start(self.base, self.top)):
+                    self._watcher, self._up_to_date = watcher, None
                 if self._watcher or is_writer:
                     self._index_known_changes(db, is_writer)
                     return
@@ -109,10 +113,15 @@ class IndexedFolder:
             self._pending |= self._watcher.changes()
         elif not self._writer_has_looked:
             self._pending.add(self.top)
-        database = db.inodes or db, db.path
-        self._index(db, _outermost(self._pending) if self._up_to_date == database else [self.top])
+        scopes = _outermost(self._pending) if self._up_to_date == db.identity else [self.top]
+        if scopes and self._watcher:
+            # Another process may be about to commit a file that has been deleted since. The watcher will not
+            # report that deletion a second time, so the comparison must wait until the file is there to remove.
+            with db.writing():
+                pass
+        self._index(db, scopes)
         self._pending.clear()
-        self._up_to_date = database
+        self._up_to_date = db.identity
         self._writer_has_looked |= is_writer
 
     def _index(self, db: Connection, scopes: list[str]) -> None:

@@ -2,14 +2,14 @@
 
 import sqlite3
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from pillbox.files import names
 from pillbox.index import packing
 from pillbox.index.connection import IN_LIST, Connection, Damaged, json_list
 from pillbox.index.filters import Filters
 from pillbox.index.snapshot import Snapshot, query
-from pillbox.model import Pill
+from pillbox.model import Pill, PillState
 
 _PILLS = """
 SELECT row, pills.state, path, digest, checksum, header, content, prescriptions.id AS prescription_id
@@ -142,6 +142,8 @@ def _select(db: Connection, condition: str, *parameters: object) -> dict[int, Pi
 def _pill(db: Connection, record: sqlite3.Row) -> Pill:
     if record["checksum"] != packing.checksum(record["path"], record["digest"], record["header"], record["content"]):
         raise Damaged(f"the row of {record['path']} has changed")
+    if record["state"] not in get_args(PillState):
+        raise Damaged(f"{record['path']} has no state")
     header = packing.unpack(record["header"])
     header["discarded"] = record["state"] == "discarded"
     successors, rivals = [], []

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import NamedTuple
 
 from pillbox.files import names
-from pillbox.index.connection import IN_LIST, json_list
+from pillbox.index.connection import IN_LIST, Damaged, json_list
 from pillbox.index.snapshot import Snapshot, query
 from pillbox.model import Prescription
 
@@ -107,6 +107,8 @@ def _where(index: Snapshot, condition: str, *parameters: object) -> list[Prescri
     found = []
     for record in cursor:
         values = dict(zip(columns, record, strict=True))
+        if values["state"] not in STATES:
+            raise Damaged(f"{values['path']} has no state")
         values["opened"] = datetime.fromisoformat(values["opened"]) if values["opened"] else None
         found.append(Prescription(**values))
     return found

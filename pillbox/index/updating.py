@@ -30,6 +30,10 @@ class _Known(NamedTuple):
     signature: int | str
     digest: str
 
+    def matches(self, listed: int | str) -> bool:
+        """A commit lists digests. A signature matches if another process has just indexed the file."""
+        return listed != UNSETTLED and listed in (self.digest, self.signature)
+
 
 def update(db: Connection, files: Files, scopes: Iterable[str], progress: Progress | None = None) -> None:
     """Make the index hold what `files` does, at and below each path of `scopes`.
@@ -100,8 +104,7 @@ class _Batch:
             signature = self.files.listing.get(path, UNSETTLED)
             if isinstance(signature, Unreadable):
                 yield path, signature
-            # It matches a digest if it is from a commit, and a signature if another process has just indexed it.
-            elif signature == UNSETTLED or signature not in known.get(path, ()):
+            elif path not in known or not known[path].matches(signature):
                 wanted.append(path)
         yield from zip(wanted, self.files.read(wanted), strict=True)
 

@@ -42,10 +42,10 @@ def ignored(bottle: Bottle) -> list[Problem]:
         fields = git.fields("check-ignore", "--no-index", "--stdin", "-z", "--verbose", feed=feed, allow=(0, 1))
     except PillboxError:
         return []
-    rules = {
-        path: f"`{pattern}` ({source}, line {line})"
-        for source, line, pattern, path in zip(*[iter(fields)] * 4, strict=True)
-    }
+    rules = {}
+    for start in range(0, len(fields), 4):
+        source, line, pattern, path = fields[start : start + 4]
+        rules[path] = f"`{pattern}` ({source}, line {line})"
     if rule := rules.get(settings := f"{names.BOTTLE}/{names.SETTINGS}"):
         message = f"Git ignores the bottle, so no pill is shared. Remove the rule {rule}."
         return [Problem(path=settings, message=message)]

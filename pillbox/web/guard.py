@@ -105,7 +105,8 @@ class Guard:
     def _sign_in(self, request: Request) -> Response:
         """Trade the token for a cookie, and take it out of the address bar."""
         rest = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "token"])
-        response = RedirectResponse(f"/{quote(request.scope['path'].lstrip('/'))}{'?' * bool(rest)}{rest}", 303)
+        path = f"/{quote(request.scope['path'].lstrip('/'))}"
+        response = RedirectResponse(f"{path}?{rest}" if rest else path, 303)
         response.set_cookie(self._cookie_name, self._cookie, _COOKIE_DAYS * 86_400, httponly=True, samesite="lax")
         return response
 

@@ -47,6 +47,7 @@ DAMAGE = {
     "damaged within": damage_middle,
     "valid but wrong": lambda path: run_sql(path, "DELETE FROM pills"),
     "a value changed": lambda path: run_sql(path, "UPDATE pills SET content = 'wrong'"),
+    "a state changed": lambda path: run_sql(path, "UPDATE prescriptions SET state = 'opem'"),
     "a table dropped": lambda path: run_sql(path, "DROP TABLE markers"),
     "its journal deleted": lambda path: Path(f"{path}-wal").unlink(missing_ok=True),
     "its shared memory emptied": lambda path: Path(f"{path}-shm").write_bytes(b""),
@@ -117,10 +118,12 @@ def test_an_index_that_cannot_be_deleted_is_not_trusted_again(project, monkeypat
     assert index_file(project) not in (first, second)
 
 
-def test_a_new_index_clears_away_the_old_ones(project):
-    old = [index_file(project), project.write(".git/pillbox/root/index.db", "of release 1")]
+def test_a_new_index_clears_away_the_old_ones_but_not_one_that_another_version_uses(project):
+    in_use = project.write(".git/pillbox/root/index.db", "of release 1")
+    old = [index_file(project), project.write(".git/pillbox/root/index-3-0123456789ab.db", "of long ago")]
+    os.utime(old[1], (0, 0))
     project.run("reindex")
-    assert [path for path in old if path.exists()] == []
+    assert [path for path in (*old, in_use) if path.exists()] == [in_use]
 
 
 def test_a_first_index_that_is_interrupted_keeps_its_progress(project, monkeypatch):
@@ -144,6 +147,7 @@ def test_a_first_index_that_is_interrupted_keeps_its_progress(project, monkeypat
 
 
 def test_on_a_share_it_uses_no_shared_memory(project, monkeypatch):
+    project.run("search")  # As the machine that owns the disk would.
     monkeypatch.setattr(mounts, "may_be_shared", lambda path: True)
     project.write("a.py", "1")
     pill = project.store("Shared", files=["a.py"])

@@ -5,11 +5,14 @@ import random
 import shutil
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor, wait
 from pathlib import Path
 
 import pytest
 
 from pillbox import Bottle
+from pillbox.files import formats, scan
+from pillbox.files.watcher import Watcher
 from tests.project import agent_in, listed, refused, stdio_agent
 
 both_ways = pytest.mark.parametrize("watch", [False, True], ids=["scan", "watcher"])
@@ -92,6 +95,36 @@ async def test_a_server_lists_no_folder_to_notice_a_change(project, monkeypatch)
         assert listings == []
     project.titles()
     assert listings, "Without the watcher, the same search does list folders."
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the watcher needs inotify")
+def test_a_server_drops_a_file_that_was_deleted_while_another_process_indexed_it(project, monkeypatch):
+    def delete_it_meanwhile(path, data):
+        if path.endswith("ghost.md"):
+            ghost.unlink()
+            answers.append(threads.submit(contents, server))
+            wait(answers, timeout=0.3)
+        return parse(path, data)
+
+    answers, parse = [], formats.parse
+    with Bottle(project.path, watch=True) as server, ThreadPoolExecutor(1) as threads:
+        server.search()
+        ghost = project.write(".pillbox/ghost.md", "boo")
+        monkeypatch.setattr(formats, "parse", delete_it_meanwhile)
+        project.titles()
+        assert answers[0].result() == contents(server) == []
+
+
+def test_a_server_that_cannot_watch_scans_once_for_a_write(project, monkeypatch):
+    scopes, list_files = [], scan.scan
+    monkeypatch.setattr(Watcher, "start", lambda base, top: None)
+    with Bottle(project.path, watch=True) as server:
+        work = project.work
+        monkeypatch.setattr(
+            scan, "scan", lambda base, path, *rest: scopes.append(path) or list_files(base, path, *rest)
+        )
+        server.store(work, "Title", "")
+    assert scopes.count(".pillbox") == 1
 
 
 def test_reading_leaves_the_work_tree_clean(project):

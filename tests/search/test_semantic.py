@@ -139,7 +139,7 @@ def test_the_vectors_of_release_1_are_taken_over(hybrid, home):
         db.executescript("DROP TRIGGER bounded; ALTER TABLE vectors RENAME text_hash TO gist; PRAGMA journal_mode=OFF")
     (pointer,) = folder.glob("*.current")
     pointer.unlink()
-    database.rename(pointer.with_suffix(".db"))
+    database.rename(folder / f"{pointer.stem.partition('-')[0]}.db")
     assert hybrid.json("status")["semantic"] == {"on": True, "missing": 0}
     assert hybrid.json("search", QUESTION)[0]["title"] == ANSWER
 
