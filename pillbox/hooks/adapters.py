@@ -1,0 +1,125 @@
+"""From each client's hook JSON to an `Event`, and from a text to what that client passes on to its model.
+
+This runs after every tool call, so it and the modules behind it import next to nothing.
+"""
+
+import json
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from pillbox.hooks import opencode
+from pillbox.hooks.fields import Fields, text_field
+from pillbox.hooks.senders import find_sender, has_own_hooks, working_folder
+from pillbox.hooks.tools import describe_tool_call
+from pillbox.operations.recall.event import Event
+
+CLIENTS: tuple[str, ...] = ("claude-code", "codex", "gemini", "copilot", "opencode", "cursor", "vscode")
+
+# The events that are answered, in lower case because Copilot spells them by the file that the hook stands in.
+# One is left out if its text would not reach the model, since recall would count that text as shown.
+STARTS = {"sessionstart": "start", "subagentstart": "subagent"}
+TOOL_CALLS = {"posttooluse": "tool", "posttoolusefailure": "failure"}
+MOMENTS = {
+    # These two follow a compaction with a SessionStart.
+    "claude-code": {**STARTS, **TOOL_CALLS, "userpromptsubmit": "prompt"},
+    "codex": {**STARTS, "posttooluse": "tool", "userpromptsubmit": "prompt"},
+    # PreCompress fires before every request, so it is no sign of a compaction.
+    "gemini": {"sessionstart": "start", "beforeagent": "prompt", "aftertool": "tool"},
+    "copilot": {
+        **STARTS,
+        **TOOL_CALLS,
+        "userpromptsubmitted": "prompt",
+        "userpromptsubmit": "prompt",
+        "precompact": "compacted",
+    },
+    "cursor": {"sessionstart": "start", **TOOL_CALLS, "beforesubmitprompt": "prompt", "precompact": "compacted"},
+    "vscode": {**STARTS, "posttooluse": "tool", "precompact": "compacted"},
+}
+
+
+class Budget(NamedTuple):
+    """The most that a start text may hold: UTF-8 bytes if `in_bytes`, or else UTF-16 units."""
+
+    size: int
+    in_bytes: bool
+
+
+def budget(client: str) -> Budget:
+    # Claude Code and Cursor take 10,000 units and Codex about 10,000 bytes. Copilot takes 10 KB after a tool call,
+    # which is where the start goes after a compaction. The margin is for the label that a client puts around it.
+    # Gemini takes 40,000 characters, which leaves room for it to escape < and >.
+    return Budget(9_500, in_bytes=client in ("codex", "copilot"))
+
+
+def parse(client: str, event_name: str, payload: object, variables: Mapping[str, str]) -> Event | None:
+    """None if this is not a moment to answer. `event_name` is needed only where the payload names no event."""
+    if client not in CLIENTS or not isinstance(payload, dict):
+        return None
+    if client == "opencode":
+        return opencode.parse(event_name, payload)
+
+    sender = find_sender(client, payload, variables)
+    moment = MOMENTS[sender].get(_event_name(event_name, payload).lower())
+    # In a subagent, Copilot's session id is the subagent's own, except at its start.
+    conversation = text_field(payload, "parentAgentId", "parent_agent_id") if sender == "copilot" else ""
+    conversation = conversation or text_field(payload, "conversation_id", "session_id", "sessionId")
+    if moment is None or not conversation:
+        return None
+    folder = working_folder(payload)
+    if client == "claude-code" and sender != client and has_own_hooks(sender, folder):
+        return None
+
+    event = Event("start", conversation, folder, subagent=text_field(payload, "agent_id", "agentId"))
+    if moment == "start":
+        return event._replace(forgets=payload.get("source") in ("compact", "clear"))
+    if moment == "subagent":
+        return event if event.subagent else None
+    if moment == "compacted":
+        return event._replace(kind="compacted")
+    if moment == "prompt":
+        prompt = _users_prompt(sender, payload, event.subagent)
+        return event._replace(kind="prompt", prompt=prompt) if prompt.strip() else None
+    return describe_tool_call(event._replace(kind="tool"), sender, payload, is_failure=moment == "failure")
+
+
+def reply(client: str, event_name: str, payload: object, variables: Mapping[str, str], text: str) -> str:
+    """What to print so that `text` reaches the model."""
+    if client == "opencode":
+        return text
+    fields = payload if isinstance(payload, dict) else {}
+    sender = find_sender(client, fields, variables)
+    name = _event_name(event_name, fields)
+    nested = {"hookSpecificOutput": {"hookEventName": name[:1].upper() + name[1:], "additionalContext": text}}
+
+    answer: Mapping[str, object]
+    if sender == "cursor" and name == "beforeSubmitPrompt":
+        answer = {"continue": True, "additional_context": text}
+    elif sender == "cursor":
+        answer = {"additional_context": text}
+    elif sender == "copilot" and client == "claude-code":
+        answer = {**nested, "additionalContext": text}
+    elif sender == "copilot":
+        answer = {"additionalContext": text}
+    else:
+        # Codex drops a reply that has any other key.
+        answer = nested
+    return json.dumps(answer)
+
+
+def _event_name(given: str, payload: Fields) -> str:
+    name = text_field(payload, "hook_event_name", "hookEventName") or given
+    if not name and "agentName" in payload and "stopReason" not in payload:
+        # The one event that Copilot does not name when it runs Claude Code's hooks.
+        return "SubagentStart"
+    return name
+
+
+def _users_prompt(sender: str, payload: Fields, subagent: str) -> str:
+    """Without our own start text, whose titles would match every pill that they name."""
+    prompt = text_field(payload, "prompt")
+    if sender == "copilot" and subagent:
+        # Copilot puts the start text before a subagent's task, with nothing to show where it ends.
+        return ""
+    if sender == "gemini" and prompt.startswith("<hook_context>"):
+        return prompt.rpartition("</hook_context>")[2].lstrip()
+    return prompt
