@@ -1,4 +1,4 @@
-// Pillbox: shows the agent what this project remembers. Written by `pillbox setup opencode`, which replaces edits.
+// Pillbox: shows the agent what this project remembers. Written by `pillbox setup opencode`.
 import { spawn } from "node:child_process"
 
 const TIME_LIMIT_MS = 10_000
