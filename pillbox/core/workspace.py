@@ -16,7 +16,10 @@ _UNEXPANDED = re.compile(r"\$\{[^}]*\}")
 
 
 class Workspace:
-    """`default` is the bottle of a call that names none. With `known_only`, a call may name only known ones."""
+    """`default` is the bottle of a call that names none. With `known_only`, a call may name only known ones.
+
+    `roots` are the folders that a client has open. They stand in for a working directory that has no bottle.
+    """
 
     def __init__(
         self, home: Path, default: str = ".", *, watch: bool = False, semantic: bool = True, known_only: bool = False
@@ -24,6 +27,7 @@ class Workspace:
         self.home = home
         self.known_only = known_only
         self.capsules = Capsules(home, watch=watch, semantic=semantic)
+        self.roots: list[Path] = []
         self._default = default
         self._options = {"watch": watch, "semantic": semantic}
         self._bottles: dict[Path, Bottle] = {}
@@ -33,7 +37,7 @@ class Workspace:
     def bottle(self, given: str | None = None, id: str | None = None) -> Bottle:
         """The bottle for a directory or a name; else where we wrote `id`; else the default."""
         if not (given := usable(given)):
-            return self._home_of(id) or self._open(self._locate(self._default))
+            return self._home_of(id) or self._open(self._default_project())
         if not self.known_only:
             return self._open(self._locate(given))
         bottles = self.known()
@@ -41,6 +45,16 @@ class Workspace:
         if place is None:
             raise self.unknown(given)
         return self._open(place)
+
+    def needs_roots(self) -> bool:
+        """Whether no bottle was named, and the working directory has none."""
+        if self._default != ".":
+            return False
+        try:
+            self._locate(".")
+        except PillboxError as error:
+            return error.code == "bottle_not_found"
+        return False
 
     def create(self, directory: str) -> Bottle:
         return self._open(Bottle.create(location.directory(directory), self.home).directory)
@@ -74,6 +88,13 @@ class Workspace:
             return self._written.get(id)
         found = {bottle for whole, bottle in list(self._written.items()) if whole.startswith(id)}
         return found.pop() if len(found) == 1 else None
+
+    def _default_project(self) -> Path:
+        if self.roots and self.needs_roots():
+            for root in self.roots:
+                with suppress(PillboxError):
+                    return location.find_project(location.directory(root), self.home)
+        return self._locate(self._default)
 
     def _locate(self, given: str) -> Path:
         # A name comes first, unless a folder of that name has a bottle of its own.

@@ -19,12 +19,14 @@ import pillbox
 from pillbox.core.workspace import Workspace
 from pillbox.errors import PillboxError, unexpected
 from pillbox.mcp import tools
+from pillbox.mcp.roots import Roots
 from pillbox.render import replies
 
 logger = logging.getLogger(__name__)
 
 
-def build(workspace: Workspace) -> Server[Any]:
+def build(workspace: Workspace, roots: Roots | None = None) -> Server[Any]:
+    """`roots` suits only a server with one client, since all calls share the workspace."""
     listing = types.ListToolsResult(tools=[types.Tool.model_validate(tool.listing()) for tool in tools.TOOLS.values()])
 
     async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
@@ -32,7 +34,9 @@ def build(workspace: Workspace) -> Server[Any]:
 
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        if roots and (question := await roots.update(context, params)):
+            return question
         client = context.session.client_params
         agent = client.client_info.name if client else None
         # A client that leaves need not wait for an index to finish: every write is atomic.
@@ -61,7 +65,7 @@ def _answer(workspace: Workspace, agent: str | None, name: str, given: Mapping[s
 
 
 def serve_stdio(workspace: Workspace) -> None:
-    server = build(workspace)
+    server = build(workspace, Roots(workspace))
 
     async def serve() -> None:
         async with stdio_server() as (reader, writer):
