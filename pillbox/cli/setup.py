@@ -28,19 +28,27 @@ _SENTENCES = {
 @click.command()
 @click.argument("clients", nargs=-1, metavar="[CLIENT]...", type=click.Choice(NAMES, case_sensitive=False))
 @click.option("--remove", is_flag=True, help="Undo it; with no name, for every client.")
+@click.option("--no-hooks", is_flag=True, help="Install no hooks, and take out Pillbox's own.")
+@click.option(
+    "--allow", is_flag=True, help="Let the clients call Pillbox's tools without asking, as headless runs need."
+)
 @session.common
-def setup(clients: tuple[str, ...], remove: bool) -> None:
+def setup(clients: tuple[str, ...], remove: bool, no_hooks: bool, allow: bool) -> None:
     """Connect your coding agents to this project's memory.
 
-    A CLIENT is claude-code, cursor, vscode, codex, gemini, opencode, zed or claude-desktop. With no
-    name, those that you use are detected. Other settings stay, and a second run changes nothing.
+    A CLIENT is claude-code, cursor, vscode, codex, gemini, opencode, copilot, zed or claude-desktop.
+    With no name, those that you use are detected. Each gets the MCP server and, where it has them, hooks
+    that bring pills unasked. Other settings stay, and a second run changes nothing.
 
     \b
     Examples:
       pillbox setup
       pillbox setup claude-code cursor
+      pillbox setup gemini --allow
       pillbox setup cursor --remove
     """
+    if remove and (no_hooks or allow):
+        raise click.UsageError("--remove takes out everything. Give it without --no-hooks and --allow.")
     names = list(dict.fromkeys(clients))
     project, faults = _project(anywhere=remove and names == ["claude-desktop"])
     connections = Connections(project, machine())
@@ -51,7 +59,7 @@ def setup(clients: tuple[str, ...], remove: bool) -> None:
         if not names:
             advice = f"Name yours, as in `pillbox setup cursor`. The names: {', '.join(NAMES)}."
             raise PillboxError("not_found", f"No client was detected. {advice}")
-        changes = connections.connect(names)
+        changes = connections.connect(names, hooks=not no_hooks, allow=allow)
         skipped = {change.client for change in changes if change.action == "skipped"}
         working = [name for name in names if name not in skipped]
         faults += [*connections.faults(working), *connections.unshared(names)]
@@ -95,7 +103,12 @@ def _connection(connections: Connections, names: list[str], changes: list[Change
             if change.snippet:
                 yield f"  Put {change.what} there by hand, or repair the file and run this again:\n\n{change.snippet}"
         if own and all(change in written for change in own):
-            yield f"  Next: {connections.clients[name].then}"
+            client = connections.clients[name]
+            yield f"  Next: {client.then}"
+            if client.hooks and client.then_for_hooks and any(change.what == client.hooks.noun for change in own):
+                yield f"  {client.then_for_hooks}"
+    if written and (lacking := connections.lacking_permission(names)):
+        yield f"For headless runs, permit Pillbox's tools with `pillbox setup {' '.join(lacking)} --allow`."
     if any(not connections.clients[change.client].server.personal for change in written):
         yield "Commit the project's files, and teammates who have Pillbox are connected too."
 

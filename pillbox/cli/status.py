@@ -1,12 +1,15 @@
 """`pillbox status`."""
 
+from datetime import UTC, datetime
+
 import click
 
 import pillbox
 from pillbox.cli import output, session
 from pillbox.cli.context import named_bottle
 from pillbox.cli.setup import machine
-from pillbox.clients.connections import Connections
+from pillbox.clients.connections import Connections, Survey
+from pillbox.core.bottle import Bottle
 from pillbox.errors import PillboxError
 from pillbox.files import location
 from pillbox.model import Fault
@@ -19,7 +22,7 @@ from pillbox.render.status import Report
 def status() -> None:
     """Show the state of things, and each fault with its fix.
 
-    That is the bottle, its counts, its cache and the connected clients.
+    That is the bottle, its counts, its cache, the connected clients and their hooks.
     It exits 1 only when a bottle cannot be opened. For a gate in CI, use `pillbox check`.
 
     \b
@@ -47,15 +50,39 @@ def status() -> None:
         report.add_failure("Capsules", error, home=capsules.home, capsules=None)
     report.add_model(state.of_model(bottle if bottle and not failed else capsules))
     project = bottle.directory if bottle else location.directory(session.default_place())
-    _add_clients(report, Connections(project, machine()), has_bottle=bottle is not None)
+    connections = Connections(project, machine())
+    survey = connections.survey(has_bottle=bottle is not None)
+    _add_clients(report, connections, survey)
+    _add_hooks(report, connections, survey, None if failed else bottle)
     output.emit(report.data(), report.text())
     if failed:
         raise click.exceptions.Exit(1)
 
 
-def _add_clients(report: Report, connections: Connections, *, has_bottle: bool) -> None:
-    survey = connections.survey(has_bottle=has_bottle)
+def _add_clients(report: Report, connections: Connections, survey: Survey) -> None:
     text = ", ".join(survey.connected) or "none"
     if survey.only_detected:
         text += f" (detected, but not connected: {', '.join(survey.only_detected)})"
     report.add("Clients", text, survey.faults, clients={name: name in survey.connected for name in connections.clients})
+
+
+def _add_hooks(report: Report, connections: Connections, survey: Survey, bottle: Bottle | None) -> None:
+    hooks = {}
+    parts = []
+    for name in survey.connected:
+        installed = name in survey.with_hooks
+        last_ran = _hook_last_ran(bottle, name) if bottle else None
+        hooks[name] = {"installed": installed, "last_ran": last_ran}
+        if installed:
+            parts.append(f"{name} installed, " + (f"last ran {last_ran}" if last_ran else "not run yet"))
+        elif connections.clients[name].hooks:
+            parts.append(f"{name} not installed")
+    report.add("Hooks", "; ".join(parts) or "none", hooks=hooks)
+
+
+def _hook_last_ran(bottle: Bottle, client: str) -> str | None:
+    try:
+        seconds = (bottle.folder.cache.folder / "recall" / f"ran-{client}").stat().st_mtime
+    except OSError:
+        return None
+    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")

@@ -34,6 +34,7 @@ class Change:
 class Survey:
     connected: list[str]
     only_detected: list[str]
+    with_hooks: list[str]
     faults: list[Fault]
 
 
@@ -49,7 +50,7 @@ class Connections:
         faults = self.faults([*connected, *others])
         if has_bottle and not connected:
             faults.append(Fault("No client is connected in this project's settings.", "Run `pillbox setup`."))
-        return Survey(connected, others, faults)
+        return Survey(connected, others, [name for name in connected if self._has_hooks(name)], faults)
 
     def connected(self) -> list[str]:
         return [name for name, client in self.clients.items() if self._entry(client)]
@@ -62,18 +63,24 @@ class Connections:
             if client.is_in_use(self.machine) and not self._serves_another(client)
         ]
 
-    def connect(self, names: Iterable[str]) -> list[Change]:
-        return [self._add(client, piece) for client, piece in self._pieces(names)]
+    def connect(self, names: Sequence[str], *, hooks: bool = True, allow: bool = False) -> list[Change]:
+        """Without `hooks`, ours are taken out. Without `allow`, a permission that is there stays."""
+        changes = []
+        for client, piece in self._pieces(names):
+            if piece is client.hooks and not hooks:
+                changes.append(self._remove(client, piece, self._other_users(piece, names)))
+            elif piece is not client.permission or allow:
+                changes.append(self._add(client, piece))
+        return changes
 
     def disconnect(self, names: Sequence[str]) -> list[Change]:
         """With no names, every piece of this project. A piece stays while another client uses it."""
         names = names or [name for name, client in self.clients.items() if not self._serves_another(client)]
-        staying = [name for name in self.connected() if name not in names]
-        changes = []
-        for client, piece in self._pieces(names):
-            users = [name for name in staying if _identity(piece) in map(_identity, self.clients[name].pieces)]
-            changes.append(self._remove(client, piece, users))
-        return changes
+        return [self._remove(client, piece, self._other_users(piece, names)) for client, piece in self._pieces(names)]
+
+    def lacking_permission(self, names: Iterable[str]) -> list[str]:
+        """Those that would refuse our tools when nobody is there to approve them."""
+        return [name for name in names if (piece := self.clients[name].permission) and not _is_present(piece)]
 
     def faults(self, names: Iterable[str]) -> list[Fault]:
         """What would keep these clients from reaching Pillbox."""
@@ -90,7 +97,10 @@ class Connections:
         except PillboxError:
             return []
         message = "Git ignores {}, so teammates will not get it."
-        return [Fault(message.format(path), f"To share it, run `git add --force {path}`.") for path in ignored]
+        return [
+            Fault(message.format(path), f"To share it, run `git add --force {path}`.")
+            for path in dict.fromkeys(ignored)
+        ]
 
     def _pieces(self, names: Iterable[str]) -> list[tuple[Client, Piece]]:
         """A piece that several of them share comes once."""
@@ -99,6 +109,17 @@ class Connections:
             for piece in self.clients[name].pieces:
                 found.setdefault(_identity(piece), (self.clients[name], piece))
         return list(found.values())
+
+    def _other_users(self, piece: Piece, names: Sequence[str]) -> list[str]:
+        """The connected clients, other than these, that share the piece."""
+        sharing = [client for client in self.clients.values() if _identity(piece) in map(_identity, client.pieces)]
+        return [client.name for client in sharing if client.name not in names and self._entry(client)]
+
+    def _has_hooks(self, name: str) -> bool:
+        hooks = self.clients[name].hooks
+        with suppress(Unsafe):
+            return hooks is not None and hooks.is_complete(storage.read(hooks.path).text)
+        return False
 
     def _add(self, client: Client, piece: Piece) -> Change:
         about = (client.name, self._shown(piece.path), piece.noun)
@@ -141,15 +162,16 @@ class Connections:
     def _faults(self, client: Client) -> Iterator[Fault]:
         again = f"`pillbox setup {client.name}`"
         entry = self._entry(client)
-        for piece in client.pieces if entry else [client.server]:
+        for piece in client.required if entry else [client.server]:
             path = self._shown(piece.path)
             try:
                 if not piece.is_in(storage.read(piece.path).text) and entry:
                     yield Fault(f"{client.name} lacks {piece.noun} in {path}.", f"Run {again}.")
             except Unsafe as error:
-                yield Fault(f"{path} cannot be used: {error}.", "Repair it, then run `pillbox setup`.")
+                yield _unusable(path, error)
         if not entry:
             return
+        yield from self._hook_faults(client)
         path = self._shown(client.server.path)
         if entry.get("enabled") is False or entry.get("disabled") is True:
             yield Fault(f"The pillbox server is turned off in {path}.", "Turn it on there.")
@@ -163,8 +185,31 @@ class Connections:
             fix = f"Add {here} to PATH." if program == "pillbox" else f"Install it, or correct {path}."
             yield Fault(f"`{program}` is not on PATH, so clients cannot start it.", fix)
 
+    def _hook_faults(self, client: Client) -> Iterator[Fault]:
+        """Having no hooks is a choice. Having only some of them is a fault."""
+        if client.hooks is None:
+            return
+        path = self._shown(client.hooks.path)
+        try:
+            text = storage.read(client.hooks.path).text
+            if client.hooks.is_in(text) and not client.hooks.is_complete(text):
+                message = f"{client.name} has only some of the hooks in {path}."
+                yield Fault(message, f"Run `pillbox setup {client.name}`.")
+        except Unsafe as error:
+            yield _unusable(path, error)
+
     def _shown(self, path: Path) -> str:
         return path.relative_to(self.project).as_posix() if path.is_relative_to(self.project) else str(path)
+
+
+def _is_present(piece: Piece) -> bool:
+    with suppress(Unsafe):
+        return piece.is_in(storage.read(piece.path).text)
+    return False
+
+
+def _unusable(path: str, error: Unsafe) -> Fault:
+    return Fault(f"{path} cannot be used: {error}.", "Repair it, then run `pillbox setup`.")
 
 
 def _identity(piece: Piece) -> tuple[str, str]:

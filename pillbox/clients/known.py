@@ -4,15 +4,27 @@ import os
 import shutil
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pillbox.clients.guidance import Block, Skill
-from pillbox.clients.pieces import Piece
-from pillbox.clients.settings import Hook, Server
+from pillbox.clients import hooks, jsonc, storage
+from pillbox.clients.guidance import Block, Skill, block_copies
+from pillbox.clients.hooks import Hooks
+from pillbox.clients.pieces import Piece, Unsafe
+from pillbox.clients.plugin import Plugin
+from pillbox.clients.settings import AllowRule, Server, ServerPermission, StartupWait
 
-NAMES = ("claude-code", "cursor", "vscode", "codex", "gemini", "opencode", "zed", "claude-desktop")
+NAMES = ("claude-code", "cursor", "vscode", "codex", "gemini", "opencode", "copilot", "zed", "claude-desktop")
+_SERVER_VARIABLES = (
+    "PILLBOX_HOME",
+    "PILLBOX_BOTTLE",
+    "PILLBOX_SEMANTIC",
+    "PILLBOX_WATCH",
+    "PILLBOX_RECALL",
+    "PILLBOX_DEBUG",
+)
 
 
 @dataclass(frozen=True)
@@ -33,7 +45,11 @@ class Machine:
 
 @dataclass(frozen=True)
 class Client:
-    """It is in use if its `program` is on PATH or one of its `traces` exists. `then` is left for the user to do."""
+    """It is in use if its `program` is on PATH or one of its `traces` exists. `then` is left for the user to do.
+
+    Every connection needs the `server` and the `others`. The user chooses whether it gets the `hooks` and
+    the `permission`. A `tuning` is always offered, but its absence is no fault.
+    """
 
     name: str
     server: Server
@@ -41,10 +57,19 @@ class Client:
     program: str | None
     traces: tuple[Path, ...]
     then: str
+    hooks: Hooks | Plugin | None = None
+    then_for_hooks: str = ""
+    permission: Piece | None = None
+    tuning: Piece | None = None
+
+    @property
+    def required(self) -> tuple[Piece, ...]:
+        return (self.server, *self.others)
 
     @property
     def pieces(self) -> tuple[Piece, ...]:
-        return (self.server, *self.others)
+        optional = (self.tuning, self.hooks, self.permission)
+        return (*self.required, *(piece for piece in optional if piece))
 
     def is_in_use(self, machine: Machine) -> bool:
         return any(map(os.path.exists, self.traces)) or bool(self.program and machine.has(self.program))
@@ -59,14 +84,19 @@ def clients(project: Path, machine: Machine) -> dict[str, Client]:
     placed = {"type": "stdio", "command": "pillbox", "args": ["mcp", "--bottle", "${workspaceFolder}"]}
     commented = project / "opencode.jsonc"
     opencode = commented if os.path.lexists(commented) else project / "opencode.json"
+    codex = Server(project / ".codex/config.toml", "mcp_servers", plain, forwarded=_SERVER_VARIABLES)
+    gemini = Server(project / ".gemini/settings.json", "mcpServers", plain)
+    copilot_hooks = Hooks(project / ".github/hooks/pillbox.json", hooks.COPILOT)
     found = (
         Client(
             "claude-code",
             Server(project / ".mcp.json", "mcpServers", plain),
-            (Hook(project / ".claude/settings.json"), Skill(project / ".claude/skills/pillbox/SKILL.md"), block),
+            (Skill(project / ".claude/skills/pillbox/SKILL.md"), block, *_claude_blocks(project)),
             "claude",
             (project / ".claude", project / "CLAUDE.md", project / ".mcp.json", home / ".claude"),
-            "Start Claude Code here, and approve the pillbox server.",
+            "Start Claude Code here, trust the folder, and approve the pillbox server.",
+            hooks=Hooks(project / ".claude/settings.json", hooks.CLAUDE_CODE),
+            permission=AllowRule(project / ".claude/settings.json", "mcp__pillbox"),
         ),
         Client(
             "cursor",
@@ -75,6 +105,7 @@ def clients(project: Path, machine: Machine) -> dict[str, Client]:
             "cursor",
             (project / ".cursor", project / ".cursorrules", home / ".cursor"),
             "Turn the pillbox server on in Cursor's MCP settings.",
+            hooks=Hooks(project / ".cursor/hooks.json", hooks.CURSOR),
         ),
         Client(
             "vscode",
@@ -83,22 +114,29 @@ def clients(project: Path, machine: Machine) -> dict[str, Client]:
             "code",
             (project / ".vscode", home / ".vscode"),
             "Trust the pillbox server when VS Code asks.",
+            hooks=copilot_hooks,
         ),
         Client(
             "codex",
-            Server(project / ".codex/config.toml", "mcp_servers", plain),
+            codex,
             guidance,
             "codex",
             (project / ".codex", machine.folder("CODEX_HOME", ".codex")),
             "Start Codex here, and trust the project.",
+            hooks=Hooks(project / ".codex/hooks.json", hooks.CODEX),
+            then_for_hooks="Approve the hooks when Codex asks: until then it skips them, even in `codex exec`.",
+            permission=ServerPermission(codex, "default_tools_approval_mode", "approve"),
+            tuning=StartupWait(codex.path),
         ),
         Client(
             "gemini",
-            Server(project / ".gemini/settings.json", "mcpServers", plain),
-            guidance,
+            gemini,
+            (*guidance, *_gemini_blocks(project)),
             "gemini",
             (project / ".gemini", project / "GEMINI.md", home / ".gemini"),
             "Start Gemini CLI here, and trust the folder.",
+            hooks=Hooks(gemini.path, hooks.GEMINI),
+            permission=ServerPermission(gemini, "trust", True),
         ),
         Client(
             "opencode",
@@ -107,6 +145,17 @@ def clients(project: Path, machine: Machine) -> dict[str, Client]:
             "opencode",
             (opencode, project / ".opencode", config / "opencode"),
             "Start OpenCode here.",
+            hooks=Plugin(project / ".opencode/plugins/pillbox.js"),
+        ),
+        Client(
+            "copilot",
+            # It reads `.mcp.json` too, but an entry there could not be told from Claude Code's.
+            Server(project / ".github/mcp.json", "mcpServers", plain),
+            guidance,
+            "copilot",
+            (project / ".github/mcp.json", machine.folder("COPILOT_HOME", ".copilot")),
+            "Start Copilot CLI here, and trust the folder. With `copilot -p`, pass `--allow-tool pillbox`.",
+            hooks=copilot_hooks,
         ),
         Client(
             "zed",
@@ -119,6 +168,23 @@ def clients(project: Path, machine: Machine) -> dict[str, Client]:
         _claude_desktop(project, machine),
     )
     return {client.name: client for client in found}
+
+
+def _claude_blocks(project: Path) -> tuple[Block, ...]:
+    """Claude Code skips AGENTS.md when there is a CLAUDE.md."""
+    for path in (project / "CLAUDE.md", project / ".claude/CLAUDE.md"):
+        if os.path.exists(path):
+            return block_copies(path, project / "AGENTS.md", needed=True)
+    return ()
+
+
+def _gemini_blocks(project: Path) -> tuple[Block, ...]:
+    """Gemini reads AGENTS.md only if a setting lists it. Unlike that setting, GEMINI.md is found from a subfolder."""
+    context = None
+    with suppress(Unsafe):
+        context = jsonc.load(storage.read(project / ".gemini/settings.json").text).get("context")
+    is_listed = isinstance(context, dict) and "AGENTS.md" in str(context.get("fileName"))
+    return block_copies(project / "GEMINI.md", project / "AGENTS.md", needed=not is_listed)
 
 
 def _claude_desktop(project: Path, machine: Machine) -> Client:

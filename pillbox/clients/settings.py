@@ -1,32 +1,32 @@
-"""The pieces that go into a client's settings: the server's entry, and Claude Code's start hook."""
+"""The pieces that go into a client's settings: the server's entry, its options and its permission."""
 
 import os
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pillbox.clients import jsonc, toml
-from pillbox.clients.pieces import Unsafe
+from pillbox.clients.pieces import Unsafe, line_end
 
 _NAME = "pillbox"
-# `exit 0` covers a teammate who has no Pillbox. Unlike `|| true`, Windows PowerShell reads it too.
-_HOOK = {
-    "matcher": "startup|resume|clear|compact",
-    "hooks": [{"type": "command", "command": "pillbox context --hook; exit 0", "timeout": 10}],
-}
-_EVENT = ("hooks", "SessionStart")
+_ALLOW = ("permissions", "allow")
+_WAIT_KEY = "mcp_optional_startup_grace_ms"
+_WAIT_LINE = f"{_WAIT_KEY} = 10000 # Gives the pillbox server time to start."
 
 
 @dataclass(frozen=True)
 class Server:
-    """An entry that someone adapted (`uv run pillbox mcp`, `env`) is kept, unless the file is `personal`."""
+    """An entry that someone adapted (`uv run pillbox mcp`, `env`) is kept, unless the file is `personal`.
+
+    `forwarded` names the environment variables that Codex must pass on, since it drops all others.
+    """
 
     path: Path
     group: str
     entry: dict[str, Any]
     personal: bool = False
+    forwarded: tuple[str, ...] = ()
     noun: str = "the MCP server"
 
     def found(self, text: str) -> dict[str, Any] | None:
@@ -45,15 +45,25 @@ class Server:
         found = self.found(text)
         if found is None and self._named(text) is not None:
             raise Unsafe(f"another program's server is already named `{_NAME}`")
-        if found and not self._outdated(found):
-            return text
-        if self.path.suffix == ".toml":
-            return toml.put(text, keys, self.entry)
-        if found is None:
-            return jsonc.put(text, keys, self.entry)
-        for key, value in self.entry.items():
-            if found.get(key) != value:
-                text = jsonc.put(text, (*keys, key), value)
+        values = dict(self.entry) if found is None or self._outdated(found) else {}
+        # Codex refuses `env_vars` for a server that it reaches by URL.
+        if found is None or words(found):
+            variables = listed(found, "env_vars")
+            if missing := [name for name in self.forwarded if name not in variables]:
+                values["env_vars"] = [*variables, *missing]
+        if found is None and self.path.suffix != ".toml":
+            return jsonc.put(text, keys, values)
+        return self.with_values(text, values)
+
+    def with_values(self, text: str, values: dict[str, Any]) -> str:
+        """Set these keys of the entry, and keep its others."""
+        keys = (self.group, _NAME)
+        found = self.found(text) or {}
+        changed = {key: value for key, value in values.items() if found.get(key) != value}
+        if changed and self.path.suffix == ".toml":
+            return toml.put(text, keys, changed)
+        for key, value in changed.items():
+            text = jsonc.put(text, (*keys, key), value)
         return text
 
     def removed(self, text: str) -> str:
@@ -79,32 +89,75 @@ def words(entry: dict[str, Any]) -> list[str]:
 
 
 @dataclass(frozen=True)
-class Hook:
-    path: Path
-    noun: str = "the start hook"
+class ServerPermission:
+    """A key of the server's entry that lets the client call our tools without asking."""
+
+    server: Server
+    key: str
+    value: object
+    noun: str = "the permission"
+
+    @property
+    def path(self) -> Path:
+        return self.server.path
 
     def is_in(self, text: str) -> bool:
-        return any(_our_hooks(text))
+        return (self.server.found(text) or {}).get(self.key) == self.value
 
     def added(self, text: str) -> str:
-        return text if self.is_in(text) else jsonc.put(text, (*_EVENT, len(_listed(jsonc.load(text), *_EVENT))), _HOOK)
+        return self.server.with_values(self.server.added(text), {self.key: self.value})
 
     def removed(self, text: str) -> str:
-        while keys := next(_our_hooks(text), None):
-            text = jsonc.drop(text, keys)
+        """It only ever goes together with the entry."""
+        return self.server.removed(text)
+
+
+@dataclass(frozen=True)
+class AllowRule:
+    """A rule under `permissions.allow` that lets the client call our tools without asking."""
+
+    path: Path
+    rule: str
+    noun: str = "the permission"
+
+    def is_in(self, text: str) -> bool:
+        return self.rule in self._rules(text)
+
+    def added(self, text: str) -> str:
+        return text if self.is_in(text) else jsonc.put(text, (*_ALLOW, len(self._rules(text))), self.rule)
+
+    def removed(self, text: str) -> str:
+        while self.is_in(text):
+            text = jsonc.drop(text, (*_ALLOW, self._rules(text).index(self.rule)))
         return text
 
-
-def _our_hooks(text: str) -> Iterator[jsonc.Keys]:
-    """Where each is: its whole group, unless it shares that with other hooks."""
-    for group_place, group in enumerate(_listed(jsonc.load(text), *_EVENT)):
-        hooks = _listed(group, "hooks")
-        for place, hook in enumerate(hooks):
-            if isinstance(hook, dict) and re.search(r"""\bpillbox(\.exe)?["']? context\b""", " ".join(words(hook))):
-                yield (*_EVENT, group_place) if len(hooks) == 1 else (*_EVENT, group_place, "hooks", place)
+    def _rules(self, text: str) -> list[object]:
+        return listed(jsonc.load(text), *_ALLOW)
 
 
-def _listed(value: object, *keys: str) -> list[object]:
+@dataclass(frozen=True)
+class StartupWait:
+    """Makes Codex wait for servers that are still starting. A value that someone chose is kept.
+
+    `required = true` would wait too, but Codex would then refuse to start for a teammate who has no Pillbox.
+    """
+
+    path: Path
+    noun: str = "the wait for the server"
+
+    def is_in(self, text: str) -> bool:
+        return _WAIT_LINE in text
+
+    def added(self, text: str) -> str:
+        # A key that belongs to no table must come before the first one.
+        return text if _WAIT_KEY in toml.load(text) else _WAIT_LINE + line_end(text) + text
+
+    def removed(self, text: str) -> str:
+        return re.sub(rf"{re.escape(_WAIT_LINE)}(\r?\n)?", "", text)
+
+
+def listed(value: object, *keys: str) -> list[object]:
+    """The list that these keys lead to. Anything else counts as an empty one."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, list) else []

@@ -33,8 +33,13 @@ def put(text: str, keys: tuple[str, str], values: dict[str, Any]) -> str:
             tables[name] = tomlkit.inline_table()
         tables[name].update(values)
 
-    table = f"[{group}.{name}]\n{tomlkit.dumps(values).strip()}"
-    return _first_right(wanted, group, [partial(with_paragraph, text, table), partial(_edited, text, group, change)])
+    lines = tomlkit.dumps(values).strip()
+    edits = [
+        partial(with_paragraph, text, f"[{group}.{name}]\n{lines}"),
+        partial(_extended, text, group, name, lines),
+        partial(_edited, text, group, change),
+    ]
+    return _first_right(wanted, group, edits)
 
 
 def drop(text: str, keys: tuple[str, str]) -> str:
@@ -45,10 +50,24 @@ def drop(text: str, keys: tuple[str, str]) -> str:
     return _first_right(wanted, group, edits)
 
 
+def _table_pattern(group: str, name: str) -> re.Pattern[str]:
+    """A table or one of its subtables, from the header to the last key."""
+    header = rf"""^[ \t]*\[[ \t]*{group}\.["']?{name}["']?[ \t]*[].].*\n?"""
+    return re.compile(rf"{header}(?:(?:[ \t\r]*(?:#.*)?\n)*+[ \t]*[^\s#[].*\n?)*", re.MULTILINE)
+
+
+def _extended(text: str, group: str, name: str, lines: str) -> str:
+    """By lines, since tomlkit would put them below the comments of the next table."""
+    table = _table_pattern(group, name).search(text)
+    if table is None:
+        return text
+    end = len(text[: table.end()].rstrip("\r\n"))
+    return text[:end] + f"\n{lines}".replace("\n", line_end(text)) + text[end:]
+
+
 def _cut(text: str, group: str, name: str) -> str:
     """By lines, since tomlkit would take the comments above the next table too."""
-    header = rf"""^[ \t]*\[[ \t]*{group}\.["']?{name}["']?[ \t]*[].].*\n?"""
-    table = re.compile(rf"{header}(?:(?:[ \t\r]*(?:#.*)?\n)*+[ \t]*[^\s#[].*\n?)*", re.MULTILINE)
+    table = _table_pattern(group, name)
     while found := table.search(text):
         text = without_paragraph(text, *found.span())
     return text

@@ -1,5 +1,7 @@
 import json
+import os
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -84,10 +86,28 @@ def test_a_project_without_git_is_a_fault(connected):
     assert "git init" in only_fault(connected)[1]
 
 
-def test_a_missing_hook_is_a_fault_that_its_fix_repairs(connected):
-    (connected.path / ".claude/settings.json").unlink()
+def test_it_shows_whose_hooks_are_installed_and_when_one_last_ran(connected):
+    connected.run("setup", "codex")
+    connected.run("setup", "gemini", "--no-hooks")
+    marker = Path(connected.json("status")["cache"]["path"]).parent / "recall/ran-codex"
+    marker.parent.mkdir(parents=True)
+    marker.touch()
+    os.utime(marker, (1_800_000_000, 1_800_000_000))
+    data = connected.json("status")
+    assert data["hooks"] == {
+        "claude-code": {"installed": True, "last_ran": None},
+        "codex": {"installed": True, "last_ran": "2027-01-15T08:00:00Z"},
+        "gemini": {"installed": False, "last_ran": None},
+    }
+    assert data["faults"] == []
+    assert "codex installed, last ran 2027-01-15T08:00:00Z; gemini not installed" in connected.run("status").stdout
+
+
+def test_having_only_the_start_hook_is_a_fault_that_its_fix_repairs(connected):
+    start = {"hooks": [{"type": "command", "command": "pillbox context --hook; exit 0"}]}
+    connected.write(".claude/settings.json", json.dumps({"hooks": {"SessionStart": [start]}}))
     message, fix = only_fault(connected)
-    assert "the start hook" in message
+    assert "only some of the hooks" in message
     connected.run(*fix.split("`")[1].split()[1:])
     assert connected.json("status")["faults"] == []
 

@@ -8,5 +8,5 @@ def no_installed_clients(home, monkeypatch):
     """Neither this machine's clients nor its Claude Desktop settings are seen."""
     has = Machine.has
     monkeypatch.setattr(Machine, "has", lambda self, program: program in ("pillbox", "git") and has(self, program))
-    for name in ("APPDATA", "LOCALAPPDATA", "CODEX_HOME"):
+    for name in ("APPDATA", "LOCALAPPDATA", "CODEX_HOME", "COPILOT_HOME"):
         monkeypatch.delenv(name, raising=False)

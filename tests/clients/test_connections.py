@@ -17,7 +17,8 @@ def tree(folder):
 
 
 def actions(reply):
-    return {change["path"]: change["action"] for change in reply["changes"]}
+    """What became of the first piece of each file."""
+    return {change["path"]: change["action"] for change in reversed(reply["changes"])}
 
 
 def clients(reply):
@@ -44,12 +45,14 @@ def test_existing_files_keep_their_settings_comments_and_bytes(project, encoding
         ".claude/settings.json": '{"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "date"}]}]}}',
         "opencode.jsonc": '{\n  /* ours */\n  "mcp": {\n    "docs": {"type": "remote"}\n  }\n}\n',
         ".codex/config.toml": '# ours\nmodel = "x"\n',
+        ".cursor/hooks.json": '{"version": 1, "hooks": {"postToolUse": [{"command": "date"}]}}',
+        ".gemini/settings.json": '{\n  "context": {"fileName": "RULES.md"}\n}\n',
         "AGENTS.md": "# Règles\r\n\r\nBe brief.",
     }
     for name, text in files.items():
         project.write(name, text.encode(encoding))
     before = tree(project.path)
-    assert clients(project.json("setup")) == {"claude-code", "codex", "opencode", "zed"}
+    assert clients(project.json("setup", "--allow")) == {"claude-code", "codex", "cursor", "gemini", "opencode", "zed"}
     for name, text in files.items():
         written = (project.path / name).read_bytes().decode(encoding)
         rest = iter(written)
@@ -65,8 +68,18 @@ def test_shared_pieces_stay_while_another_client_uses_them(project):
     project.run("setup", "cursor", "codex", "claude-code")
     skill = ".agents/skills/pillbox/SKILL.md"
     cursor, codex = (actions(project.json("setup", name, "--remove")) for name in ("cursor", "codex"))
-    assert cursor == {".cursor/mcp.json": "removed", skill: "kept", "AGENTS.md": "kept"}
-    assert codex == {".codex/config.toml": "removed", skill: "removed", "AGENTS.md": "kept"}
+    assert cursor == {
+        ".cursor/mcp.json": "removed",
+        ".cursor/hooks.json": "removed",
+        skill: "kept",
+        "AGENTS.md": "kept",
+    }
+    assert codex == {
+        ".codex/config.toml": "removed",
+        ".codex/hooks.json": "removed",
+        skill: "removed",
+        "AGENTS.md": "kept",
+    }
     assert "pill_search" in project.text("AGENTS.md")
     project.run("setup", "claude-code", "--remove")
     assert project.git("status", "--porcelain") == ""
@@ -78,6 +91,47 @@ def test_clients_are_detected_in_the_project_the_home_folder_and_on_path(project
     (home / ".gemini").mkdir()
     monkeypatch.setattr(Machine, "has", lambda self, program: program == "codex")
     assert clients(project.json("setup")) == {"cursor", "gemini", "codex"}
+
+
+def test_only_allow_writes_the_permissions_and_a_later_run_keeps_them(project):
+    def permissions():
+        claude = json.loads(project.text(".claude/settings.json"))["permissions"]["allow"]
+        gemini = json.loads(project.text(".gemini/settings.json"))["mcpServers"]["pillbox"]
+        codex = tomllib.loads(project.text(".codex/config.toml"))["mcp_servers"]["pillbox"]
+        return claude, gemini.get("trust"), codex.get("default_tools_approval_mode")
+
+    project.write(".claude/settings.json", '{"permissions": {"allow": ["Read"]}}')
+    before = tree(project.path)
+    assert (
+        "`pillbox setup claude-code gemini codex --allow`"
+        in project.run("setup", "claude-code", "gemini", "codex").stdout
+    )
+    assert permissions() == (["Read"], None, None)
+    assert "--allow" not in project.run("setup", "--allow").stdout
+    project.run("setup")
+    assert permissions() == (["Read", "mcp__pillbox"], True, "approve")
+    project.run("setup", "--remove", "--allow", code=2)
+    project.run("setup", "--remove")
+    assert tree(project.path) == before
+
+
+def test_codex_waits_for_the_server_without_requiring_it_and_passes_our_variables(project):
+    assert "Approve the hooks" in project.run("setup", "codex").stdout
+    settings = tomllib.loads(project.text(".codex/config.toml"))
+    assert settings["mcp_optional_startup_grace_ms"] == 10_000
+    assert "required" not in settings["mcp_servers"]["pillbox"]
+    assert "PILLBOX_HOME" in settings["mcp_servers"]["pillbox"]["env_vars"]
+
+
+def test_codex_keeps_the_wait_and_the_variables_that_someone_chose(project):
+    wait = "mcp_optional_startup_grace_ms = 5\n"
+    entry = '[mcp_servers.pillbox]\ncommand = "uv"\nargs = ["run", "pillbox", "mcp"]\nenv_vars = ["UV_PYTHON"]\n'
+    project.write(".codex/config.toml", f"{wait}\n{entry}")
+    project.run("setup", "codex")
+    server = tomllib.loads(project.text(".codex/config.toml"))["mcp_servers"]["pillbox"]
+    assert (server["command"], server["env_vars"][:2]) == ("uv", ["UV_PYTHON", "PILLBOX_HOME"])
+    project.run("setup", "--remove")
+    assert project.text(".codex/config.toml") == wait
 
 
 def test_an_unknown_client_is_misuse(project):
@@ -124,13 +178,14 @@ def test_an_adapted_entry_is_kept_and_a_dead_path_is_repaired(project):
     assert project.text(".mcp.json") == adapted
     assert json.loads(project.text(".gemini/settings.json"))["mcpServers"]["pillbox"] == dead | {"command": "pillbox"}
     codex = tomllib.loads(project.text(".codex/config.toml"))
-    assert codex == {"mcp_servers": {"pillbox": {"command": "pillbox", "args": ["mcp"]}}}
+    assert codex["mcp_servers"]["pillbox"]["command"] == "pillbox"
 
 
 def test_removing_the_hook_keeps_the_others_in_its_group(project):
     hooks = [{"command": "pillbox context"}, {"command": "date"}]
     project.write(".claude/settings.json", json.dumps({"hooks": {"SessionStart": [{"hooks": hooks}]}}))
-    assert actions(project.json("setup"))[".claude/settings.json"] == "unchanged"
+    project.run("setup")
+    assert json.loads(project.text(".claude/settings.json"))["hooks"]["SessionStart"] == [{"hooks": hooks}]
     project.run("setup", "--remove")
     assert json.loads(project.text(".claude/settings.json")) == {"hooks": {"SessionStart": [{"hooks": hooks[1:]}]}}
 

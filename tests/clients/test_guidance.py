@@ -3,8 +3,9 @@ import re
 import pytest
 import yaml
 
-from pillbox.clients.guidance import Block, Skill, signed
+from pillbox.clients.guidance import Block, Skill
 from pillbox.clients.pieces import Unsafe
+from pillbox.clients.signature import signed
 from pillbox.mcp.tools import TOOLS
 
 START, END = "<!-- pillbox:start -->", "<!-- pillbox:end -->"
@@ -55,11 +56,40 @@ def test_the_skill_has_a_valid_header(skill):
 
 def test_guidance_names_only_tools_that_exist(skill, block):
     for text in (skill.added(""), block.added("")):
-        assert {"bottle_context", "pill_store"} <= set(re.findall(r"`([a-z]+_[a-z]+)`", text)) <= set(TOOLS)
+        assert (
+            {"bottle_context", "pill_store"}
+            <= set(re.findall(r"`([a-z]+_[a-z]+)`", text))
+            <= {*TOOLS, "prescription_title"}
+        )
+
+
+@pytest.mark.parametrize(
+    ("client", "name"), [("claude-code", "CLAUDE.md"), ("claude-code", ".claude/CLAUDE.md"), ("gemini", "GEMINI.md")]
+)
+def test_a_file_that_is_read_in_place_of_agents_md_gets_the_block_too(project, client, name):
+    project.write(name, "# Rules\n")
+    project.run("setup", client)
+    assert project.text(name) == "# Rules\n\n" + project.text("AGENTS.md")
+    project.run("setup", "--remove")
+    assert project.text(name) == "# Rules\n"
+
+
+def test_gemini_md_is_created_but_claude_md_is_not(project):
+    project.run("setup", "claude-code", "gemini")
+    assert project.text("GEMINI.md") == project.text("AGENTS.md")
+    assert not (project.path / "CLAUDE.md").exists()
+
+
+def test_a_client_that_already_reads_agents_md_gets_no_copy(project):
+    project.write("CLAUDE.md", "@AGENTS.md\n")
+    project.write(".gemini/settings.json", '{"context": {"fileName": ["AGENTS.md"]}}')
+    project.run("setup", "claude-code", "gemini")
+    assert project.text("CLAUDE.md") == "@AGENTS.md\n"
+    assert not (project.path / "GEMINI.md").exists()
 
 
 def test_an_earlier_skill_is_updated_but_an_edited_one_is_kept(skill):
-    assert skill.added(signed("An earlier text.\n")) == skill.added("")
+    assert skill.added(signed("An earlier text.\n", "<!-- {} -->")) == skill.added("")
     assert skill.removed(skill.added("").replace("\n", "\r\n")) == ""
     for edited in (skill.added("").replace("trap", "snare"), skill.added("") + "Ours.\n"):
         assert skill.added(edited) == edited

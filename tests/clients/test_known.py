@@ -21,6 +21,7 @@ CLIENTS = {
     "codex": (".codex/config.toml", "mcp_servers", "project"),
     "gemini": (".gemini/settings.json", "mcpServers", "project"),
     "opencode": ("opencode.json", "mcp", "project"),
+    "copilot": (".github/mcp.json", "mcpServers", "project"),
     "zed": (".zed/settings.json", "context_servers", "project"),
     "claude-desktop": (f"{DESKTOP}/Claude/claude_desktop_config.json", "mcpServers", "root"),
 }

@@ -25,6 +25,11 @@ def test_adding_then_dropping_gives_back_every_character(text):
     assert toml.drop(added, KEYS) == text
 
 
+def test_a_new_key_goes_above_the_next_tables_comment():
+    ours, rest = '[mcp_servers.pillbox]\r\ncommand = "pillbox"\r\n', "\r\n# Colours\r\n[tui]\r\n"
+    assert toml.put(ours + rest, KEYS, {"args": ["mcp"]}) == f'{ours}args = ["mcp"]\r\n{rest}'
+
+
 def test_an_inline_table_is_edited_in_place():
     text = '# mine\nmcp_servers = { docs = { command = "docs" } }\n'
     added = toml.put(text, KEYS, ENTRY)
