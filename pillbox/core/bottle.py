@@ -197,7 +197,7 @@ class Bottle(Store):
     def close(self) -> None:
         super().close()
         if self._ledger:
-            self._ledger.close()
+            self._ledger.cache.close()
 
     def _require_ledger(self, what: str) -> Ledger:
         if ledger := self.ledger():

@@ -4,7 +4,7 @@ After the first pass, only the difference between the old HEAD and the new one i
 """
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pillbox.errors import PillboxError
 from pillbox.files import names
@@ -52,11 +52,16 @@ class Addition(NamedTuple):
 class Head(Snapshot):
     """What git says as of one HEAD."""
 
-    def __init__(self, cache: Cache, repository: Repository, catch_up: Callable[[Connection], None]) -> None:
-        super().__init__(cache, catch_up)
-        self.repository = repository
+    def __init__(self, ledger: "Ledger", catch_up: Callable[[Connection], None]) -> None:
+        super().__init__(ledger.cache, catch_up)
+        self.repository = ledger.repository
+        self._ledger = ledger
         self._looked_up: dict[str, str] = {}
         self._folders_done: list[str] = []
+
+    def memo(self) -> dict[Any, Any]:
+        """A place for conclusions that hold for as long as HEAD stays where it is."""
+        return self._ledger.memo_for((fact(self, "head"), fact(self, "depth")))
 
     def objects(self, wanted: set[str], new_folders: list[str]) -> dict[str, str]:
         """The object of each `<commit>:<path>`, or empty where there is no file. `new_folders` are then new no more."""
@@ -77,17 +82,18 @@ class Head(Snapshot):
 class Ledger:
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
-        self._cache = Cache(repository.cache, "git", _SCHEMA)
+        self.cache = Cache(repository.cache, "git", _SCHEMA)
+        self._memo: tuple[object, dict[Any, Any]] = None, {}
 
     def snapshot(self, *, with_history: bool = False) -> Head:
         """Walking the history can take seconds the first time, so it is done only for those who ask."""
-        return Head(self._cache, self.repository, self._follow_history if with_history else self._follow_head)
+        return Head(self, self._follow_history if with_history else self._follow_head)
 
-    def start_afresh(self) -> None:
-        self._cache.start_afresh()
-
-    def close(self) -> None:
-        self._cache.close()
+    def memo_for(self, head: object) -> dict[Any, Any]:
+        memo = self._memo
+        if memo[0] != head:
+            memo = self._memo = head, {}
+        return memo[1]
 
     def _follow_head(self, db: Connection) -> None:
         if db.remember("facts", lambda: _facts(db)).get("stamp") != self.repository.stamp():

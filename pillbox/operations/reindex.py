@@ -24,7 +24,7 @@ def reindex(bottle: Bottle, capsules: Capsules, embedding_progress: Progress | N
     bottle.folder.cache.start_afresh()
     duplicates.cache_in(bottle.folder.cache.folder).start_afresh()
     if ledger := bottle.ledger():
-        ledger.start_afresh()
+        ledger.cache.start_afresh()
     with bottle.snapshot() as view:
         pills, problems = counts.pill_states(view.index).total(), files.problems(view.index)
     embedded = sum(store.semantic.embed_all(embedding_progress) for store in (bottle, capsules))
