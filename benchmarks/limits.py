@@ -55,7 +55,7 @@ EXCESSES = {
     "Compound of 256 characters": Excess([*_STORE, "Title", "Text", "-c", "x" * 256], "limit is 255"),
     "Content of 100,001 characters": Excess([*_STORE, "Title"], "limit is 100,000", data=lambda: b"x" * 100_001),
     "101 files": Excess([*_STORE, "Title", "Text", *(f"-f{n}.py" for n in range(101))], "limit is 100"),
-    "Query of 2,001 characters": Excess(["search", "x" * 2001], "limit is 2,000"),
+    "Query of 100,001 characters": Excess(["search", "x" * 100_001], "limit is 100,000"),
     "2 GiB on standard input": Excess([*_STORE, "Title"], "1 MiB", data=lambda: 2 << 30),
     "Pill of 2 GiB": Excess(["check"], "1 MiB", ".pillbox/hostile.md", lambda: 2 << 30),
     "Header of 100,000 lines": _pill("files:" + "\n  - a" * 100_000, "5,000 lines"),

@@ -1,3 +1,23 @@
-from pillbox.cli import main
+"""The `pillbox` command. A hook runs after every tool call, so it skips the command line's own imports."""
 
-main()
+import gc
+import os
+import sys
+
+
+def main() -> None:
+    # Otherwise NumPy starts a thread for each core as it loads, and ours is too little work to share out.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    arguments = sys.argv[1:]
+    if arguments[:1] == ["hook"] and len(arguments) > 1 and not any(word.startswith("-") for word in arguments):
+        gc.disable()
+        from pillbox.hooks import process
+
+        process.run(arguments[1], " ".join(arguments[2:3]))
+    from pillbox import cli
+
+    cli.main()
+
+
+if __name__ == "__main__":
+    main()

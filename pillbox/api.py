@@ -150,7 +150,7 @@ class Bottle(_Shared):
     @_checked
     def store(
         self,
-        prescription_id: str,
+        prescription_id: str | None,
         title: str,
         content: str,
         *,
@@ -158,11 +158,14 @@ class Bottle(_Shared):
         files: Iterable[str] = (),
         supersedes: Iterable[str] = (),
         pinned: bool = False,
+        prescription_title: str | None = None,
     ) -> Saved:
-        """Add a pill to an open prescription. The same title and content again return the first pill."""
-        return self._store.store(
-            prescription_id, title, content, compound=compound, files=files, supersedes=supersedes, pinned=pinned
-        )
+        """Add a pill to an open prescription. The same title and content again return the first pill.
+
+        With no `prescription_id`, it goes to your open prescription of `prescription_title`, or to a new one.
+        """
+        header: dict[str, Any] = {"compound": compound, "files": files, "supersedes": supersedes, "pinned": pinned}
+        return self._store.store(prescription_id or "", title, content, prescription_title=prescription_title, **header)
 
     @_checked
     def search(

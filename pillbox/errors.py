@@ -31,6 +31,10 @@ class Stale(PillboxError):
     """The pill has changed since the version that the caller saw."""
 
 
+class Busy(PillboxError):
+    """Time ran out while waiting for a lock or an index. Trying again later can work."""
+
+
 def invalid(message: str) -> PillboxError:
     return PillboxError("validation_error", message)
 

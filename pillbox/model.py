@@ -9,10 +9,11 @@ FORMAT = 1
 
 MAX_TITLE = 255
 MAX_CONTENT = 100_000
-MAX_QUERY = 2_000
+MAX_QUERY = 100_000
 MAX_FILES = 100
 MAX_PATH = 1_024
 MAX_RESULTS = 100
+# Of one request.
 MAX_BYTES = 1 << 20
 
 Standing = Literal["uncommitted", "unmerged", "merged"]

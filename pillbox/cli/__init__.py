@@ -31,6 +31,7 @@ _COMMANDS = {
     "model": "model.model",
     "import": "transfer.import_",
     "export": "transfer.export",
+    "hook": "hook.hook",
     "mcp": "mcp.mcp",
     "serve": "serve.serve",
 }
@@ -74,8 +75,6 @@ def cli() -> None:
 
 
 def main() -> None:
-    # Otherwise NumPy starts a thread for each core as it loads, and ours is too little work to share out.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Pills are UTF-8 whatever the locale says.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

@@ -12,7 +12,8 @@ import click
 
 from pillbox.cli import output, session
 from pillbox.cli.search import from_here
-from pillbox.core.workspace import Workspace, usable
+from pillbox.core.places import usable
+from pillbox.core.workspace import Workspace
 from pillbox.errors import PillboxError, invalid, unexpected
 from pillbox.model import MAX_BYTES, Pill
 from pillbox.operations import context as contexts
@@ -24,7 +25,6 @@ NO_BOTTLE = "There is no bottle here. `pillbox init` in a project's root creates
 # In seconds. Together they stay under the ten that the hook's settings allow.
 _WAIT_FOR_INPUT = 0.5
 _WAIT_FOR_STORES = 7.0
-_BUSY = "Pillbox is still indexing, or busy. Call bottle_context for this project's memory."
 
 
 @click.command()
@@ -88,10 +88,10 @@ def _as_hook(query: str, files: tuple[str, ...], budget: int) -> str:
                 )
         except Exception as error:  # noqa: BLE001 - whatever it is, the session must start.
             cause = error if isinstance(error, PillboxError) else unexpected(error)
-            texts.append(say(f"Pillbox could not read this project's memory. {cause}"))
+            texts.append(say(start.failure_line(cause)))
 
     _wait_for(gather, _WAIT_FOR_STORES)
-    return texts[0] if texts else say(_BUSY)
+    return texts[0] if texts else say(start.BUSY)
 
 
 def _first_context(

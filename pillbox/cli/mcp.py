@@ -5,6 +5,7 @@ import gc
 import click
 
 from pillbox.cli import session
+from pillbox.operations.recall import closeness
 
 
 @click.command()
@@ -22,4 +23,6 @@ def mcp() -> None:
 
     gc.freeze()
     gc.enable()
-    serve_stdio(session.new_workspace(serving=True))
+    workspace = session.new_workspace(serving=True)
+    with closeness.served(workspace):
+        serve_stdio(workspace)

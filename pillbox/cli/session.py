@@ -11,7 +11,8 @@ import click
 from pillbox.cli import output
 from pillbox.core.bottle import Bottle
 from pillbox.core.capsules import Capsules
-from pillbox.core.workspace import Workspace, usable
+from pillbox.core.places import is_on, usable
+from pillbox.core.workspace import Workspace
 from pillbox.errors import invalid
 from pillbox.files import location, text
 from pillbox.model import MAX_BYTES
@@ -45,8 +46,7 @@ def home() -> Path:
 
 
 def enabled(variable: str) -> bool:
-    """A feature is on unless its variable turns it off."""
-    return os.environ.get(variable, "").strip().lower() not in ("0", "false", "no", "off")
+    return is_on(os.environ.get(variable))
 
 
 def default_place() -> str:

@@ -12,8 +12,10 @@ from pillbox.clients.connections import Connections, Survey
 from pillbox.core.bottle import Bottle
 from pillbox.errors import PillboxError
 from pillbox.files import location
+from pillbox.files.dates import write_time
 from pillbox.model import Fault
 from pillbox.operations import status as state
+from pillbox.operations.recall import conversations
 from pillbox.render.status import Report
 
 
@@ -81,8 +83,5 @@ def _add_hooks(report: Report, connections: Connections, survey: Survey, bottle:
 
 
 def _hook_last_ran(bottle: Bottle, client: str) -> str | None:
-    try:
-        seconds = (bottle.folder.cache.folder / "recall" / f"ran-{client}").stat().st_mtime
-    except OSError:
-        return None
-    return datetime.fromtimestamp(seconds, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    seconds = conversations.last_run(bottle.folder.cache.folder, client)
+    return write_time(datetime.fromtimestamp(seconds, UTC)) if seconds else None

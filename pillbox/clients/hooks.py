@@ -107,6 +107,7 @@ CURSOR = Format(
         Event("beforeSubmitPrompt"),
         Event("postToolUse", f"^(Read|Write|Shell|MCP:.*{_SAVING_TOOLS})$"),
         Event("postToolUseFailure", "^(Read|Write|Shell)$"),
+        Event("preCompact"),
     ),
     grouped=False,
 )

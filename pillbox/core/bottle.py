@@ -9,15 +9,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from pillbox.core import prescriptions
+from pillbox.core import places, prescriptions
 from pillbox.core.store import Changes, Store
 from pillbox.core.view import RefView, View, WorkTreeView
 from pillbox.errors import PillboxError, invalid
-from pillbox.files import disk, formats, location, names, skeleton
+from pillbox.files import disk, formats, location, names, skeleton, text
 from pillbox.files.cleaning import Cleaner, cited_paths, listed, one_line
 from pillbox.files.credentials import redact
-from pillbox.git import refs, standing
-from pillbox.git.elsewhere import Elsewhere
+from pillbox.git import standing
 from pillbox.git.ledger import Ledger
 from pillbox.git.repository import Repository, author
 from pillbox.index.filters import Filters
@@ -43,19 +42,20 @@ class Closed(NamedTuple):
 
 
 class Bottle(Store):
-    """The bottle at or above `directory`."""
+    """The bottle at or above `directory`. `hurried` is as for `IndexedFolder`."""
 
     noun = "pill"
     kind = "p"
 
-    def __init__(self, directory: Path, home: Path, *, watch: bool = False, semantic: bool = True) -> None:
+    def __init__(
+        self, directory: Path, home: Path, *, watch: bool = False, semantic: bool = True, hurried: bool = False
+    ) -> None:
         self.directory = location.find_project(directory, home)
         self._ledger: Ledger | None = None
         self._checked_settings: object = None
         self._known_author: tuple[object, str] = (None, "")
-        repository = self.repository()
-        cache = repository.cache if repository else home / "cache" / names.derived_id("r", ascii(str(self.directory)))
-        folder = IndexedFolder(self.directory, names.BOTTLE, cache, watch=watch)
+        cache = places.cache_folder(self.directory, home)
+        folder = IndexedFolder(self.directory, names.BOTTLE, cache, watch=watch, hurried=hurried)
         super().__init__(folder, home, watch=watch, semantic=semantic)
         self._require_usable()
 
@@ -86,7 +86,12 @@ class Bottle(Store):
         if not ref:
             with self.snapshot() as view:
                 yield view
-        elif ref == "*":
+            return
+        # Imported only now, to keep a hook quick.
+        from pillbox.git import refs
+        from pillbox.git.elsewhere import Elsewhere
+
+        if ref == "*":
             ledger = self._require_ledger("`ref`")
             with self.snapshot() as view:
                 elsewhere = Elsewhere(view.index, ledger)
@@ -114,19 +119,37 @@ class Bottle(Store):
         filters = Filters(state=state, compound=compound, author=author, files=self.sought(files))
         with self.snapshot_at(ref) as view:
             if prescription_id:
-                filters = replace(filters, folder=view.prescription(prescription_id).path)
+                filters = filters._replace(folder=view.prescription(prescription_id).path)
             return view.search(query, filters, limit, offset)
 
     def read(self, id: str, ref: str | None = None) -> Pill:
         with self.snapshot_at(ref) as view:
             return view.read(id)
 
-    def store(self, prescription_id: str, title: str, content: str, **header: Any) -> Saved:
-        """Add a pill to an open prescription. The same title and content again return the first pill."""
+    def store(
+        self,
+        prescription_id: str,
+        title: str,
+        content: str,
+        *,
+        prescription_title: str | None = None,
+        agent: str | None = None,
+        **header: Any,
+    ) -> Saved:
+        """Add a pill to an open prescription. The same title and content again return the first pill.
+
+        Without an id, that is this author's open prescription of `prescription_title`, which is opened if need be.
+        """
         cleaner = Cleaner()
         draft = replace(self._draft(cleaner, title, content, header), author=self.author())
         with self.locked():
-            prescription = prescriptions.require_open(self, prescription_id)
+            if not prescription_id.strip() and (prescription_title or "").strip():
+                work = self._new_prescription(cleaner.line("prescription_title", prescription_title or ""), agent)
+                # Looked up first, so that a pill that is refused leaves no empty prescription behind.
+                self._predecessors(draft.supersedes)
+                prescription = prescriptions.find_open(self, work) or prescriptions.create(self, work)
+            else:
+                prescription = prescriptions.require_open(self, prescription_id)
             saved = replace(self._add(prescription.path, draft), redacted=cleaner.redacted)
         return self._with_missing_files(saved)
 
@@ -145,10 +168,7 @@ class Bottle(Store):
 
     def open_prescription(self, title: str, *, agent: str | None = None) -> Opened:
         cleaner = Cleaner()
-        title = cleaner.line("title", title)
-        repository = self.repository()
-        branch = _remark(repository.branch() if repository else None)
-        draft = Prescription(id="", title=title, author=self.author(), agent=_remark(agent), branch=branch)
+        draft = self._new_prescription(cleaner.line("title", title), agent)
         with self.locked():
             return Opened(prescriptions.create(self, draft), cleaner.redacted)
 
@@ -168,6 +188,10 @@ class Bottle(Store):
             prescriptions.close(self, prescription)
             with self.snapshot() as view:
                 return Closed(view.prescription(prescription.id), cleaner.redacted, view.uncommitted(prescription.path))
+
+    def is_as_on_disk(self, pill: Pill) -> bool:
+        data = disk.attempt(self.directory, pill.path)
+        return isinstance(data, bytes) and text.blob_id(data) == pill.version
 
     def sought(self, files: Iterable[str]) -> tuple[str, ...]:
         """Paths as a search filters by them. The project's root cannot be cited, but may be asked about."""
@@ -198,6 +222,11 @@ class Bottle(Store):
         super().close()
         if self._ledger:
             self._ledger.cache.close()
+
+    def _new_prescription(self, title: str, agent: str | None) -> Prescription:
+        repository = self.repository()
+        branch = _remark(repository.branch() if repository else None)
+        return Prescription(id="", title=title, author=self.author(), agent=_remark(agent), branch=branch)
 
     def _require_ledger(self, what: str) -> Ledger:
         if ledger := self.ledger():

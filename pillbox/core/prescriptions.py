@@ -35,8 +35,16 @@ def require_open(bottle: Store, id: str) -> Prescription:
     listed = ", ".join(f'{each.id} "{each.title[:80]}"' for each in open_now)
     advice = f"Open now: {listed}. Use one, or" if listed else "None is open, so"
     raise PillboxError(
-        "prescription_required", f"{fault} {advice} call prescription_open (`pillbox prescription open`)."
+        "prescription_required",
+        f"{fault} {advice} call prescription_open (`pillbox prescription open`), or give `prescription_title`.",
     )
+
+
+def find_open(bottle: Store, like: Prescription) -> Prescription | None:
+    """The newest open one with the same author and title. Agents do not repeat a title's case and spacing exactly."""
+    with bottle.snapshot() as view:
+        own = prescriptions.open_by(view.index, like.author)
+    return next((it for it in own if it.title.casefold().split() == like.title.casefold().split()), None)
 
 
 def create(bottle: Store, draft: Prescription) -> Prescription:

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
-from pillbox import model
 from pillbox.core import ids
 from pillbox.core.view import View
 from pillbox.errors import Code, PillboxError, Stale, invalid
@@ -133,7 +132,7 @@ class Store:
 
     def write_checked(self, path: str, data: bytes) -> None:
         """Never write a file that would not be read back."""
-        if len(data) > model.MAX_BYTES:
+        if len(data) > text.MAX_FILE_BYTES:
             raise invalid(text.too_large().message)
         _parse(path, data, "validation_error")
         self.folder.write(path, data)
@@ -156,8 +155,8 @@ class Store:
 
     def _add(self, folder: str, draft: Pill, *, hints: bool = True) -> Saved:
         """With `hints`, it also looks for pills that the new one may be meant to replace."""
+        predecessors = self._predecessors(draft.supersedes)
         with self.snapshot() as view:
-            predecessors = _predecessors(view, draft.supersedes)
             repeats = pills.with_text(view.index, folder, draft.title, draft.content)
         for pill in repeats:
             if pill.id not in predecessors:
@@ -174,11 +173,18 @@ class Store:
         with self.snapshot() as view:
             return Saved(pill=pill, similar=tuple(similarity.similar(view.index, pill, self.semantic)))
 
+    def _predecessors(self, given: Collection[str]) -> tuple[str, ...]:
+        """With their own lists, so that purging the middle of a chain revives nothing."""
+        if not given:
+            return ()
+        with self.snapshot() as view:
+            found = [view.files_with_id(id)[0] for id in given]
+        return tuple(dict.fromkeys([*(pill.id for pill in found), *(id for pill in found for id in pill.supersedes)]))
+
     def _new_predecessors(self, pill: Pill, given: tuple[str, ...]) -> tuple[str, ...]:
         # An id that is on its list already need not exist any more.
         known = tuple(id for id in given if id in pill.supersedes)
-        with self.snapshot() as view:
-            predecessors = known + _predecessors(view, [id for id in given if id not in known])
+        predecessors = known + self._predecessors([id for id in given if id not in known])
         if pill.id in predecessors:
             raise invalid(f"{pill.id} cannot supersede itself, or a {self.noun} that supersedes it.")
         return predecessors
@@ -208,12 +214,6 @@ class Store:
         with self.snapshot() as view:
             found = pills.at_paths(view.index, [pill.path])
             return view.labelled([found[pill.path]])[0] if found else pill
-
-
-def _predecessors(view: View, given: Iterable[str]) -> tuple[str, ...]:
-    """With their own lists, so that purging the middle of a chain revives nothing."""
-    found = [view.files_with_id(id)[0] for id in given]
-    return tuple(dict.fromkeys([*(pill.id for pill in found), *(id for pill in found for id in pill.supersedes)]))
 
 
 def _parse(path: str, data: bytes, code: Code) -> formats.Parsed:

@@ -30,6 +30,8 @@ class View:
         self.index = index
         self._kind = kind
         self._semantic = semantic
+        # Set once git has failed to give labels, after which a pill with none may still have drifted.
+        self.git_failure: PillboxError | None = None
 
     def search(self, query: str | None, filters: Filters, limit: int, offset: int = 0) -> Results:
         """Best match first; with no query, newest first."""
@@ -38,7 +40,7 @@ class View:
             raise invalid(f"`state` must be one of {', '.join(PILL_STATES)}.")
         compound = bounded("compound", filters.compound or "", model.MAX_TITLE).strip()
         author = bounded("author", filters.author or "", model.MAX_TITLE).strip()
-        filters = replace(filters, compound=compound, author=author)
+        filters = filters._replace(compound=compound, author=author)
         if query := bounded("query", query or "", model.MAX_QUERY).strip():
             results = ranking.search(self.index, query, filters, limit, offset, self._semantic)
         else:
@@ -90,7 +92,8 @@ class WorkTreeView(View):
             with self._ledger.snapshot(with_history=bool(citing)) as head:
                 standings = standing.standings(head, {pill.path: pill.version for pill in found})
                 drifts = anchors.drifted(self.index, head, citing)
-        except PillboxError:
+        except PillboxError as error:
+            self.git_failure = error
             return list(found)
         labelled = []
         for pill in found:

@@ -1,18 +1,16 @@
 """The stores that one front end works with, and which bottle a call means."""
 
 import os
-import re
 import threading
 from contextlib import suppress
 from pathlib import Path
 
-from pillbox.core import registry
+from pillbox.core import places, registry
 from pillbox.core.bottle import Bottle
 from pillbox.core.capsules import Capsules
+from pillbox.core.places import usable
 from pillbox.errors import PillboxError
 from pillbox.files import location
-
-_UNEXPANDED = re.compile(r"\$\{[^}]*\}")
 
 
 class Workspace:
@@ -97,16 +95,10 @@ class Workspace:
         return self._locate(self._default)
 
     def _locate(self, given: str) -> Path:
-        # A name comes first, unless a folder of that name has a bottle of its own.
-        is_name = given not in (".", "..", "~") and "/" not in given and os.sep not in given
-        if is_name and not location.has_bottle(Path(given), self.home):
-            if place := registry.known(self.home).get(given):
-                if not location.has_bottle(place, self.home):
-                    raise location.no_bottle(place)
-                return place
-            if not os.path.exists(given):
-                raise self.unknown(given)
-        return location.find_project(location.directory(given), self.home)
+        is_unknown_name = places.is_name(given) and not os.path.exists(given) and given not in registry.known(self.home)
+        if is_unknown_name:
+            raise self.unknown(given)
+        return places.locate(given, self.home)
 
     def _open(self, project: Path) -> Bottle:
         with self._lock:
@@ -119,8 +111,3 @@ class Workspace:
         other = "Use it once from the command line." if self.known_only else "Or give a project's directory."
         names = ", ".join(list(self.known())[:20]) or "none"
         return PillboxError("bottle_not_found", f"No bottle is named {given[:200]!r}. Known: {names}. {other}")
-
-
-def usable(setting: str | None) -> str:
-    """Nothing for a setting such as `${workspaceFolder}` that the client left unexpanded."""
-    return "" if not setting or _UNEXPANDED.search(setting) else setting.strip()

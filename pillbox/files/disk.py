@@ -10,8 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pillbox.errors import PillboxError, storage_errors
-from pillbox.files.text import Unreadable, too_large
-from pillbox.model import MAX_BYTES
+from pillbox.files.text import MAX_FILE_BYTES, Unreadable, too_large
 
 LINK = "This is a symbolic link, which Pillbox does not follow. Put the file or folder itself here."
 
@@ -26,10 +25,10 @@ def read(base: Path, path: str) -> bytes | None:
         descriptor = os.open(f"{base}/{path}", _READ)
         try:
             size = os.fstat(descriptor).st_size
-            if size > MAX_BYTES:
+            if size > MAX_FILE_BYTES:
                 raise too_large()
             data = os.read(descriptor, size + 1)
-            while len(data) <= MAX_BYTES and (more := os.read(descriptor, 1 << 16)):
+            while len(data) <= MAX_FILE_BYTES and (more := os.read(descriptor, 1 << 16)):
                 data += more
             return data
         finally:

@@ -19,6 +19,18 @@ def home_store(home: str | os.PathLike[str] | None) -> Path:
     return directory(home or f"~/{names.BOTTLE}")
 
 
+def model_settings(home: Path) -> Path:
+    return home / "model" / "about.json"
+
+
+def model_stamp(home: Path) -> int | None:
+    """Changes when an embedding model is installed, and is None while there is none."""
+    try:
+        return model_settings(home).stat().st_mtime_ns
+    except OSError:
+        return None
+
+
 def is_home_store(folder: Path, home: Path) -> bool:
     return directory(folder) in (home, home_store(None))
 

@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from pillbox.errors import PillboxError, storage_errors
+from pillbox import deadline
+from pillbox.errors import Busy, storage_errors
 from pillbox.files.names import derived_id
 
 # Long enough for another process to build its first index of a very large bottle.
@@ -57,11 +58,11 @@ def _lock_folder(folder: Path, stack: ExitStack) -> bool:
 
 def attempts(place: Path | str) -> Iterator[None]:
     """Pauses between tries at something that another process holds, and gives up after `PATIENCE`."""
-    deadline = time.monotonic() + PATIENCE
+    end = time.monotonic() + deadline.remaining(PATIENCE)
     pause = 0.0005
     while True:
         yield
-        if time.monotonic() >= deadline:
+        if time.monotonic() >= end:
             raise busy(place)
         time.sleep(pause)
         pause = min(pause * 1.5, 0.01)
@@ -80,7 +81,7 @@ def _lock_files(folder: Path, spare: Path, stack: ExitStack) -> None:
         for path in (Path(tempfile.gettempdir(), name), spare):
             try:
                 path.parent.mkdir(parents=True, exist_ok=True)
-                stack.enter_context(FileLock(path).acquire(timeout=PATIENCE, poll_interval=0.005))
+                stack.enter_context(FileLock(path).acquire(timeout=deadline.remaining(PATIENCE), poll_interval=0.005))
             except Timeout:
                 raise busy(folder) from None
             except OSError as error:
@@ -89,9 +90,9 @@ def _lock_files(folder: Path, spare: Path, stack: ExitStack) -> None:
             raise failures[1]
 
 
-def busy(place: Path | str) -> PillboxError:
-    return PillboxError(
+def busy(place: Path | str) -> Busy:
+    return Busy(
         "storage_error",
         f"Another Pillbox process, or a program that locks the same folder, has held {place} "
-        f"for {PATIENCE:.0f} seconds. Resume or end it, and try again.",
+        "for too long. Resume or end it, and try again.",
     )

@@ -1,6 +1,5 @@
 """Ids, file names, and what a name says about its file."""
 
-import hashlib
 import os
 import re
 import unicodedata
@@ -36,6 +35,8 @@ def new_id(kind: IdKind, moment: datetime) -> str:
 
 
 def derived_id(kind: IdKind, seed: str) -> str:
+    import hashlib
+
     return kind + _spell(hashlib.sha256(unicodedata.normalize("NFC", seed).encode()).digest()[:10])
 
 

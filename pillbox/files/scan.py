@@ -3,7 +3,7 @@
 import os
 import stat
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from pillbox.files import disk, names
@@ -18,15 +18,15 @@ _COARSE_TICK_NS = 2_100_000_000
 Listing = dict[str, int | str | Unreadable]
 
 
-def scan(base: Path, path: str, on_folder: Callable[[str], None] | None = None) -> Listing:
-    """Everything at or below `path`. `on_folder` is called before each folder is listed."""
+def scan(base: Path, path: str, on_folder: Callable[[str, int], None] | None = None) -> Listing:
+    """Everything at or below `path`. `on_folder` is given each folder and its signature, before it is listed."""
     found: Listing = {}
     now = time.time_ns()
-    folders: list[str] = []
+    folders: list[tuple[str, int]] = []
 
     def note(path: str, status: os.stat_result) -> None:
         if stat.S_ISDIR(status.st_mode):
-            folders.append(path)
+            folders.append((path, _signature(status, now)))
         elif stat.S_ISREG(status.st_mode):
             if names.kind_of(path):
                 found[path] = _signature(status, now)
@@ -41,9 +41,9 @@ def scan(base: Path, path: str, on_folder: Callable[[str], None] | None = None) 
     except OSError as error:
         found[path] = _unlisted(error)
     while folders:
-        folder = folders.pop()
+        folder, signature = folders.pop()
         if on_folder:
-            on_folder(folder)
+            on_folder(folder, signature)
         try:
             with os.scandir(f"{base}/{folder}") as entries:
                 for entry in entries:
@@ -60,6 +60,20 @@ def scan(base: Path, path: str, on_folder: Callable[[str], None] | None = None) 
         del found[odd]
         found[storable(odd)] = Unreadable("The name is not valid UTF-8. Rename it.")
     return found
+
+
+def differing_folders(base: Path, signatures: Iterable[tuple[str, int]]) -> set[str]:
+    """Those that no longer have the signature that a scan gave them."""
+    now = time.time_ns()
+    prefix = f"{base}/"
+    differing = set()
+    for path, signature in signatures:
+        try:
+            if signature == UNSETTLED or signature != _signature(os.lstat(prefix + path), now):
+                differing.add(path)
+        except OSError:
+            differing.add(path)
+    return differing
 
 
 def storable(path: str) -> str:

@@ -1,10 +1,9 @@
 """Bytes to text, as editors save them and as merges leave them."""
 
 import codecs
-import hashlib
 import re
 
-from pillbox.model import MAX_BYTES
+MAX_FILE_BYTES = 1 << 20
 
 # UTF-32 comes first: its little-endian mark starts with UTF-16's.
 _MARKS = (
@@ -36,7 +35,7 @@ class Unreadable(Exception):
 
 
 def too_large() -> Unreadable:
-    return Unreadable(f"The file is over the limit of {MAX_BYTES >> 20} MiB. Shorten or split it.")
+    return Unreadable(f"The file is over the limit of {MAX_FILE_BYTES >> 20} MiB. Shorten or split it.")
 
 
 def decode(data: bytes) -> tuple[str, str]:
@@ -110,4 +109,6 @@ def _may_have_markers(text: str) -> bool:
 
 def blob_id(data: bytes, algorithm: str = "sha1") -> str:
     """The name that git gives these bytes, so a file can be compared with a commit without git."""
+    import hashlib
+
     return hashlib.new(algorithm, b"blob %d\0%b" % (len(data), data), usedforsecurity=False).hexdigest()

@@ -8,14 +8,13 @@ from pathlib import Path
 
 from pillbox.files import disk, formats, names
 from pillbox.files.scan import Listing
-from pillbox.files.text import Unreadable, too_large
+from pillbox.files.text import MAX_FILE_BYTES, Unreadable, too_large
 from pillbox.git.repository import Repository
-from pillbox.index import updating
+from pillbox.index import comparing, updating
 from pillbox.index.cache import Cache, delete
 from pillbox.index.connection import Connection
 from pillbox.index.schema import SCHEMA
 from pillbox.index.snapshot import Snapshot
-from pillbox.model import MAX_BYTES
 
 KEPT = 6
 _SETTINGS = f"{names.BOTTLE}/{names.SETTINGS}"
@@ -34,7 +33,7 @@ class GitFiles:
         for path in paths:
             signature = self.listing.get(path)
             if isinstance(signature, str):
-                yield data if len(data := next(blobs)) <= MAX_BYTES else too_large()
+                yield data if len(data := next(blobs)) <= MAX_FILE_BYTES else too_large()
             elif isinstance(signature, int):
                 yield disk.attempt(self._on_disk[path], path)
             else:
@@ -60,7 +59,7 @@ def _index_tree(repository: Repository, tree: str, db: Connection) -> None:
     files = GitFiles(repository, _listing(repository, tree) if tree else {})
     for settings in files.read([_SETTINGS]):
         formats.require_format(settings if isinstance(settings, bytes) else b"")
-    updating.update(db, files, [names.BOTTLE])
+    updating.update(db, files, comparing.suspects(db, files.listing, [names.BOTTLE]))
     db.execute("INSERT INTO subject VALUES (?)", (tree,))
 
 
@@ -81,6 +80,6 @@ def _listing(repository: Repository, tree: str) -> Listing:
         mode, kind, blob, size = details.split()
         if kind == "blob" and names.is_ours(path := f"{names.BOTTLE}/{name}"):
             listing[path] = (
-                Unreadable(disk.LINK) if mode == "120000" else too_large() if int(size) > MAX_BYTES else blob
+                Unreadable(disk.LINK) if mode == "120000" else too_large() if int(size) > MAX_FILE_BYTES else blob
             )
     return listing

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from pillbox import deadline
 from pillbox.errors import PillboxError
 
 TIMEOUT = 120
@@ -41,6 +42,7 @@ class Git:
         import subprocess
 
         inherited = {name: value for name, value in os.environ.items() if name not in INHERITED}
+        patience = deadline.remaining(TIMEOUT)
         try:
             done = subprocess.run(
                 ["git", *arguments],
@@ -48,10 +50,10 @@ class Git:
                 env=inherited | self._variables,
                 input=feed,
                 capture_output=True,
-                timeout=TIMEOUT,
+                timeout=patience,
             )
         except subprocess.TimeoutExpired:
-            raise _failure(arguments, f"no answer in {TIMEOUT} seconds") from None
+            raise _failure(arguments, f"no answer in {patience:.0f} seconds") from None
         except OSError as error:
             raise _failure(arguments, f"{error.strerror}. Install git, and put it on PATH") from error
         if done.returncode not in allow:

@@ -7,7 +7,6 @@ from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from pillbox import model
 from pillbox.core.store import Store
 from pillbox.errors import PillboxError
 from pillbox.files import dates, formats, names, text
@@ -105,7 +104,7 @@ def _copy(kind: str, row: Row, batch: Batch) -> Copy:
             data = _file(kind, path, row)
         else:
             data = formats.write_ids(row.texts("ids"))
-        if len(data) > model.MAX_BYTES:
+        if len(data) > text.MAX_FILE_BYTES:
             raise text.too_large()
         return _without_credentials(Copy(path, data, formats.parse(path, data)), batch)
     except UnicodeEncodeError:

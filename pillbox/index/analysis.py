@@ -32,7 +32,8 @@ _NOT_STOP_WORDS = frozenset({"estado", "estados", "os", "sentido", "ai", "c", "c
 
 # Scripts with no spaces between words: Thai, Lao, Burmese, Khmer, kana, Han and Hangul.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af"
-_WORD = re.compile(r"(?<![A-Za-z0-9])[A-Za-z](?:\+\+|#(?![A-Za-z0-9]))|[A-Za-z0-9_\x80-\U0010ffff]+")
+# A word is made of letters, digits, `_` and whatever is not ASCII. Listing what is left out compiles far quicker.
+_WORD = re.compile(r"(?<![A-Za-z0-9])[A-Za-z](?:\+\+|#(?![A-Za-z0-9]))|[^\x00-/:-@\[-^`{-\x7f]+")
 _HUMP = re.compile(r"_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})")
 _MANY_MARKS = re.compile(r"([^\w\s\x00-\x7f]{30})")
 _LETTERS = {"ł": "l", "ø": "o", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "ð": "d", "þ": "th"}

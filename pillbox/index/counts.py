@@ -16,6 +16,13 @@ def pills(index: Snapshot, filters: Filters) -> int:
 
 
 @query
+def unpinned_facts(index: Snapshot) -> int:
+    """The live pills that are neither pinned nor summaries."""
+    facts = sum(count for name, count in compounds(index) if name.lower() != "summary")
+    return facts - pills(index, Filters(pinned=True)) + pills(index, Filters(pinned=True, compound="summary"))
+
+
+@query
 def pill_states(index: Snapshot) -> Counter[str]:
     return Counter(dict(_remembered(index, "SELECT state, count(*) FROM pills GROUP BY state")))
 

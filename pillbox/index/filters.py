@@ -1,13 +1,12 @@
 """Which pills a search may return, as a condition on the `pills` table."""
 
-from dataclasses import dataclass
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from pillbox.index.connection import IN_LIST, json_list
 
 
-@dataclass(frozen=True)
-class Filters:
+class Filters(NamedTuple):
     state: str = "live"
     compound: str | None = None
     author: str | None = None

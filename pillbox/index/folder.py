@@ -10,7 +10,7 @@ from pillbox.errors import PillboxError
 from pillbox.files import disk, lock, names, scan
 from pillbox.files.text import Unreadable
 from pillbox.files.watcher import Watcher
-from pillbox.index import updating
+from pillbox.index import comparing
 from pillbox.index.cache import Cache
 from pillbox.index.connection import Connection
 from pillbox.index.schema import SCHEMA
@@ -18,13 +18,18 @@ from pillbox.index.snapshot import Snapshot
 
 
 class IndexedFolder:
-    """Paths are from `base` (a project, or the home store), and all start with `top`."""
+    """Paths are from `base` (a project, or the home store), and all start with `top`.
 
-    def __init__(self, base: Path, top: str, cache_folder: Path, *, watch: bool) -> None:
+    A `hurried` one looks only at the folders' times, so it misses an edit in place until `are_current` is asked.
+    """
+
+    def __init__(self, base: Path, top: str, cache_folder: Path, *, watch: bool = False, hurried: bool = False) -> None:
         self.base = base
         self.top = top
         self.cache = Cache(cache_folder, "index", SCHEMA)
-        self.progress: updating.Progress | None = None
+        self.progress: comparing.Progress | None = None
+
+        self._hurried = hurried
 
         self._write_turn = threading.RLock()
         # The thread that holds the lock, and whether it has compared every file with the index since it took it.
@@ -41,6 +46,19 @@ class IndexedFolder:
     def snapshot(self) -> Snapshot:
         """The index, with every change that finished before this call. It takes no lock."""
         return Snapshot(self.cache, self._catch_up)
+
+    def are_current(self, paths: list[str]) -> bool:
+        """Whether the index had these pills as their files are now. If not, it has now."""
+        scopes = [*paths, *{f"{names.folder_of(path)}/{names.DISCARDED}" for path in paths}]
+        changes: list[int] = []
+
+        def index_them(db: Connection) -> None:
+            before = db.total_changes
+            self._index(db, scopes)
+            changes.append(db.total_changes - before)
+
+        with Snapshot(self.cache, index_them):
+            return not any(changes)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -105,7 +123,7 @@ class IndexedFolder:
                 if self._watcher or is_writer:
                     self._index_known_changes(db, is_writer)
                     return
-        self._index(db, [self.top])
+        self._index(db, _outermost(comparing.changed_folders(db, self.base, self.top)) if self._hurried else [self.top])
 
     def _index_known_changes(self, db: Connection, is_writer: bool) -> None:
         """What the watcher reports, and what was written here. Without a watcher, a writer scans only once."""
@@ -125,11 +143,23 @@ class IndexedFolder:
         self._writer_has_looked |= is_writer
 
     def _index(self, db: Connection, scopes: list[str]) -> None:
-        if scopes:
-            listing: scan.Listing = {}
-            for scope in scopes:
-                listing |= scan.scan(self.base, scope, self._watcher.watch if self._watcher else None)
-            updating.update(db, _Disk(self.base, listing), map(scan.storable, scopes), self.progress)
+        listing: scan.Listing = {}
+        folders: dict[str, int] = {}
+
+        def on_folder(folder: str, signature: int) -> None:
+            folders[scan.storable(folder)] = signature
+            if self._watcher:
+                self._watcher.watch(folder)
+
+        for scope in scopes:
+            listing |= scan.scan(self.base, scope, on_folder)
+        scopes = list(map(scan.storable, scopes))
+        if suspects := comparing.suspects(db, listing, scopes):
+            # Imported only now, since a hook seldom has anything to index.
+            from pillbox.index import updating
+
+            updating.update(db, _Disk(self.base, listing), suspects, self.progress)
+        comparing.note_folders(db, folders, scopes)
 
 
 class _Disk:

@@ -25,6 +25,16 @@ class Citing(NamedTuple):
     files: tuple[str, ...]
 
 
+class Outline(NamedTuple):
+    """As much of a pill as choosing it for a list of titles needs."""
+
+    path: str
+    title_length: int
+    is_in_open_work: bool
+    is_note: bool
+    cites_a_file: bool
+
+
 def at_rows(index: Snapshot, rows: list[int]) -> list[Pill]:
     """In the order of `rows`. Only for use inside the query that found them."""
     found = _select(index.db, f"row {IN_LIST}", json_list(rows))
@@ -80,6 +90,24 @@ def newest(index: Snapshot, filters: Filters, limit: int = -1, offset: int = 0) 
     condition, parameters = filters.condition()
     select = f"SELECT row FROM pills WHERE {condition} ORDER BY created DESC, id DESC, path DESC LIMIT ? OFFSET ?"
     return at_rows(index, index.db.column(select, *parameters, limit, offset))
+
+
+@query
+def outlines(index: Snapshot, most: int) -> list[Outline]:
+    """Newest first: of the `most` newest notes, and as many of other compounds. Not of summaries or pinned pills."""
+    live = "SELECT row FROM pills INDEXED BY pills_by_compound WHERE state = 'live'"
+    newest = "ORDER BY created DESC, id DESC LIMIT :most"
+    select = (
+        "SELECT path, length(pills.title), prescriptions.state = 'open', compound = 'note',"
+        " EXISTS (SELECT 1 FROM citations WHERE citations.row = pills.row)"
+        " FROM pills LEFT JOIN prescriptions USING (folder) WHERE NOT pinned AND"
+        f" (row IN ({live} AND compound = 'note' {newest})"
+        f" OR row IN ({live} AND compound NOT IN ('note', 'summary') {newest}))"
+        " ORDER BY created DESC, pills.id DESC"
+    )
+    return index.db.remember(
+        ("outlines", most), lambda: list(map(Outline._make, index.db.execute(select, {"most": most})))
+    )
 
 
 @query

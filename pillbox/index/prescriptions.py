@@ -50,6 +50,12 @@ def with_id(index: Snapshot, id: str) -> list[Prescription]:
 
 
 @query
+def open_by(index: Snapshot, author: str | None) -> list[Prescription]:
+    """Newest first."""
+    return _where(index, "state = 'open' AND author IS ? ORDER BY opened DESC, id DESC", author)
+
+
+@query
 def ids_starting(index: Snapshot, prefix: str) -> dict[str, str]:
     """Up to eleven ids, each with its title."""
     select = "SELECT id, min(title) FROM prescriptions WHERE id >= ? AND id < ? GROUP BY id LIMIT 11"

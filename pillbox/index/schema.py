@@ -4,7 +4,7 @@ import math
 
 from pillbox.index.cache import Schema
 
-_VERSION = 4
+_VERSION = 5
 
 CLASSES = 256
 CLASS_STEP = 1.045
@@ -12,6 +12,8 @@ CLASS_STEP = 1.045
 _TABLES = """
 -- The digest of a file that could not be opened is the reason why.
 CREATE TABLE files (path TEXT PRIMARY KEY, signature, digest TEXT) WITHOUT ROWID;
+-- Each folder as it was when its files were last listed.
+CREATE TABLE folders (path TEXT PRIMARY KEY, signature INTEGER) WITHOUT ROWID;
 CREATE TABLE problems (path TEXT, line INTEGER, severity TEXT, message TEXT);
 CREATE INDEX problems_by_path ON problems (path);
 CREATE INDEX problems_by_severity ON problems (severity, path);
@@ -57,6 +59,7 @@ CREATE VIRTUAL TABLE terms USING fts5(
     title, content, others, tokenize = "ascii tokenchars '+#~'", columnsize = 0
 );
 CREATE VIRTUAL TABLE postings USING fts5vocab(terms, instance);
+CREATE VIRTUAL TABLE vocabulary USING fts5vocab(terms, row);
 CREATE TABLE totals (language TEXT PRIMARY KEY, pills INTEGER, length INTEGER) WITHOUT ROWID;
 -- Spelling candidates. Words are never removed, so a reader checks that one still has postings.
 CREATE TABLE words (word TEXT PRIMARY KEY) WITHOUT ROWID;

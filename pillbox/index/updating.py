@@ -2,19 +2,20 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from typing import NamedTuple, Protocol
 
+from pillbox import deadline
+from pillbox.errors import Busy
 from pillbox.files import formats, names
 from pillbox.files.dates import write_time
 from pillbox.files.scan import UNSETTLED, Listing
 from pillbox.files.text import Unreadable, blob_id
 from pillbox.index import analysis, packing, schema, succession
+from pillbox.index.comparing import Progress
 from pillbox.index.connection import IN_LIST, Connection, json_list
 from pillbox.model import Pill, Prescription, Problem
-
-Progress = Callable[[int, int], None]
 
 _BATCH = 1_000
 
@@ -35,31 +36,22 @@ class _Known(NamedTuple):
         return listed != UNSETTLED and listed in (self.digest, self.signature)
 
 
-def update(db: Connection, files: Files, scopes: Iterable[str], progress: Progress | None = None) -> None:
-    """Make the index hold what `files` does, at and below each path of `scopes`.
+def update(db: Connection, files: Files, paths: list[str], progress: Progress | None = None) -> None:
+    """Make the index hold what `files` does at these paths, which `comparing.suspects` gives.
 
     Each batch is committed by itself, unless the caller has begun a transaction. So an update that is interrupted
     keeps its progress, and processes that update at the same time share the work.
     """
-    paths = _suspects(db, files.listing, scopes)
     known_words: set[str] = set()
     for start in range(0, len(paths), _BATCH):
+        if start and not deadline.remaining(1):
+            raise Busy("storage_error", "The index is still being built. Try again: it has kept its progress.")
         with nullcontext() if db.in_transaction else db.writing():
             _Batch(db, files, known_words).index(paths[start : start + _BATCH])
         if progress:
             progress(min(start + _BATCH, len(paths)), len(paths))
     if len(paths) > _BATCH:
         analysis.forget()
-
-
-def _suspects(db: Connection, listing: Listing, scopes: Iterable[str]) -> list[str]:
-    """The paths that seem to be gone, then those that may be new or changed."""
-    known: dict[str, int | str] = {}
-    for scope in scopes:
-        query = "SELECT path, signature FROM files WHERE path = ? OR (path > ? AND path < ?)"
-        known.update(db.execute(query, (scope, f"{scope}/", f"{scope}0")))
-    changed = [path for path, now in listing.items() if now != known.pop(path, None) or now == UNSETTLED]
-    return sorted(known) + sorted(changed)
 
 
 class _Batch:

@@ -45,9 +45,7 @@ def coerce(arguments: tuple[Argument, ...], given: Mapping[str, Any]) -> dict[st
     for name, argument in known.items():
         value = given.get(name)
         if value is None and argument.required:
-            if name != "prescription_id":
-                raise invalid(f"`{name}` is required. This tool takes: {', '.join(known)}.")
-            value = ""  # The operation's own refusal lists the open prescriptions.
+            raise invalid(f"`{name}` is required. This tool takes: {', '.join(known)}.")
         if argument.required or not (value is None or value is False or value in ("", [])):
             values[name] = _COERCIONS[argument.type](name, value)
     return {name: value for name, value in values.items() if value or known[name].required}

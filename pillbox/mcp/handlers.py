@@ -7,7 +7,8 @@ from typing import Any
 
 from pillbox.core import prescriptions
 from pillbox.core.bottle import Bottle
-from pillbox.core.workspace import Workspace, usable
+from pillbox.core.places import usable
+from pillbox.core.workspace import Workspace
 from pillbox.errors import PillboxError, invalid
 from pillbox.model import Pill
 from pillbox.operations import browsing, check, context
@@ -89,11 +90,13 @@ def prescription_discard(call: Call, prescription_id: str) -> str:
     return replies.written("Discarded the prescription and its pills.", prescription, [undo])
 
 
-def pill_store(call: Call, **fields: Any) -> str:
+def pill_store(call: Call, prescription_id: str = "", **fields: Any) -> str:
     bottle = call.bottle()
-    saved = bottle.store(**fields)
-    call.workspace.wrote(saved.pill.id, bottle)
-    return replies.stored(saved, "pill")
+    saved = bottle.store(prescription_id, agent=call.agent, **fields)
+    for id in filter(None, (saved.pill.id, saved.pill.prescription_id)):
+        call.workspace.wrote(id, bottle)
+    reply = replies.stored(saved, "pill")
+    return reply if prescription_id else f"{reply}\nprescription: {saved.pill.prescription_id}"
 
 
 def pill_search(call: Call, **options: Any) -> str:

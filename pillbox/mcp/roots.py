@@ -13,7 +13,8 @@ from mcp.server.context import ServerRequestContext
 from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from pillbox.core.workspace import Workspace, usable
+from pillbox.core.places import usable
+from pillbox.core.workspace import Workspace
 
 logger = logging.getLogger(__name__)
 

@@ -10,14 +10,15 @@ from pillbox.mcp import handlers
 from pillbox.mcp.arguments import Argument, coerce, schema
 
 INSTRUCTIONS = """\
-Pillbox is this project's memory, shared with the team through git. Use it on every task, unasked.
+Pillbox is this project's memory: call pill_search before you explore code or propose a design, and pill_store \
+when you learn something that the code and git do not say. Use it on every task, unasked.
 
-1. First call bottle_context (with the task as `query`, and the `files` you will touch) and capsule_search \
-(the user's preferences). Call pill_search before you explore code or propose a design: it may be known, \
-or already rejected.
-2. Call prescription_open to name your work, then pill_store as soon as you learn something that the next \
+1. Unless its context has been shown to you already, first call bottle_context (with the task as `query`, and the \
+`files` you will touch) and capsule_search (the user's preferences). What you are about to explore or propose may \
+be known, or already rejected.
+2. Call pill_store, naming your work in `prescription_title`, as soon as you learn something that the next \
 agent would need: a decision and its reason, a rejected approach, a bug's cause, a convention, a trap. \
-One fact to a pill, with the `files` it is about. Skip what the code or git already says.
+One fact to a pill, with the `files` it is about. The team gets it through git.
 3. When a pill is out of date, store a new one that `supersedes` it. If one is labelled "files changed", \
 check it against the code, then pill_confirm or supersede it.
 4. At the end call prescription_close with a summary. Commit .pillbox/ whenever you commit the code.
@@ -74,7 +75,7 @@ _TOOLS = (
     Tool(
         handlers.bottle_context,
         "Call first on every task. Gives what the team knows: pinned pills, open work, "
-        "pills on your task and files, and the latest summaries.",
+        "pills on your task and files, the latest summaries, and other pills' titles.",
         "reads",
         (
             Argument("query", "string", "Your task, in a few words"),
@@ -86,9 +87,9 @@ _TOOLS = (
     ),
     Tool(
         handlers.prescription_open,
-        "Name a piece of work before you store pills. Returns the id for pill_store. Several may be open.",
+        "Name a piece of work. Returns an id for pill_store. Several may be open.",
         "adds",
-        (Argument("title", "string", "Such as: Add OAuth login", required=True), _BOTTLE),
+        (Argument("title", "string", required=True), _BOTTLE),
         always_load=True,
     ),
     Tool(
@@ -113,9 +114,19 @@ _TOOLS = (
     Tool(
         handlers.pill_store,
         "Save one thing you learned about this project, as you learn it: a decision and its reason, "
-        "a rejected approach, a bug's cause, a convention. Needs an open prescription. The team will see it.",
+        "a rejected approach, a bug's cause, a convention. The team will see it.",
         "ensures",
-        (_PRESCRIPTION, _TITLE.needed(), _CONTENT.needed(), _COMPOUND, _FILES, _SUPERSEDES, _PINNED, _BOTTLE),
+        (
+            Argument("prescription_title", "string", "Your work, such as: Add OAuth login. Opened if new"),
+            Argument("prescription_id", "string", "In place of its title"),
+            _TITLE.needed(),
+            _CONTENT.needed(),
+            _COMPOUND,
+            _FILES,
+            _SUPERSEDES,
+            _PINNED,
+            _BOTTLE,
+        ),
         always_load=True,
     ),
     Tool(

@@ -10,6 +10,7 @@ from pillbox.index import counts, files, pills, prescriptions
 from pillbox.index.filters import Filters
 from pillbox.model import MAX_RESULTS, Hit, Pill, Prescription, Problem, Results
 from pillbox.operations.activity import Activity, activity
+from pillbox.operations.recall import conversations
 
 _GLANCE = 6
 
@@ -50,7 +51,7 @@ class Archive:
 
 @dataclass(frozen=True)
 class Overview:
-    """`pills` and `prescriptions` are counts by state."""
+    """`pills` and `prescriptions` are counts by state. `recalled` has how often the hook gave each to an agent."""
 
     pills: Counter[str]
     prescriptions: Counter[str]
@@ -59,6 +60,7 @@ class Overview:
     pinned: list[Pill]
     newest: Results
     open_now: list[Prescription]
+    recalled: list[tuple[Pill, int]]
 
 
 def pill_details(store: Store, id: str, ref: str | None = None) -> PillDetails:
@@ -110,7 +112,9 @@ def archive(store: Store, limit: int, offset: int) -> Archive:
 
 
 def overview(bottle: Bottle, most_pinned: int) -> Overview:
+    recalled = conversations.recall_counts(bottle.folder.cache.folder).most_common(100)
     with bottle.snapshot() as view:
+        live = {id: pill for id, pill in pills.with_ids(view.index, dict(recalled)).items() if pill.state == "live"}
         return Overview(
             pills=counts.pill_states(view.index),
             prescriptions=counts.prescription_states(view.index),
@@ -119,6 +123,7 @@ def overview(bottle: Bottle, most_pinned: int) -> Overview:
             pinned=pills.newest(view.index, Filters(pinned=True), most_pinned),
             newest=view.search(None, Filters(), _GLANCE),
             open_now=prescriptions.newest(view.index, ("open",), _GLANCE),
+            recalled=[(live[id], count) for id, count in recalled if id in live][:_GLANCE],
         )
 
 

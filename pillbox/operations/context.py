@@ -8,6 +8,7 @@ from pillbox.core.capsules import Capsules
 from pillbox.errors import invalid
 from pillbox.index import counts, files, pills, prescriptions
 from pillbox.index.filters import Filters
+from pillbox.index.snapshot import Snapshot
 from pillbox.model import Pill, Prescription, Problem, Results
 
 DEFAULT_BUDGET = 6_000
@@ -19,6 +20,8 @@ _MATCHES = 8
 _SUMMARIES = 5
 # No pinned pill takes fewer characters than this.
 _SHORTEST_ITEM = 60
+# An id in brackets, a space and a line end.
+_SHORTEST_TITLE_LINE = 15
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,6 +39,15 @@ class Context:
     for_files: Results | None
     summaries: list[Pill]
     compounds: list[tuple[str, int]]
+    # Pills that are in none of the lists above, of which only the titles are shown.
+    others: list[Pill]
+    other_count: int
+    live_count: int
+    # False if git gave no answer, so that a pill with no drift label may still have drifted.
+    has_labels: bool
+
+    def pills(self) -> list[Pill]:
+        return [*self.pinned, *self.summaries, *self.others]
 
 
 def gather(
@@ -49,22 +61,44 @@ def gather(
     with bottle.snapshot() as view:
         index = view.index
         pinned = pills.newest(index, Filters(pinned=True), budget // _SHORTEST_ITEM)
-        labelled = view.labelled(pinned + pills.newest(index, Filters(compound="summary"), _SUMMARIES))
+        summaries = pills.newest(index, Filters(compound="summary"), _SUMMARIES)
+        labelled = {pill.path: pill for pill in view.labelled([*pinned, *summaries, *others])}
         # Asking git for the author takes a process, so it is done only where it can change the order.
         me = bottle.author() if counts.authors_at_work(index) > 1 else None
         return Context(
             budget=budget,
             name=bottle.directory.name,
             problems=files.problems(index),
-            pinned=labelled[: len(pinned)],
+            pinned=[labelled[pill.path] for pill in pinned],
             pinned_count=counts.pills(index, Filters(pinned=True)),
             open_now=prescriptions.newest(index, ("open",), _OPEN, first_by=me),
             open_count=counts.prescription_states(index)["open"],
             for_query=view.search(query, Filters(), _MATCHES) if query and query.strip() else None,
             for_files=view.search(None, Filters(files=sought), _MATCHES) if sought else None,
-            summaries=labelled[len(pinned) :],
+            summaries=[labelled[pill.path] for pill in summaries],
             compounds=counts.compounds(index),
+            # A pill whose files are gone is the likeliest to mislead.
+            others=sorted((labelled[pill.path] for pill in others), key=lambda pill: bool(pill.files_gone)),
+            other_count=counts.unpinned_facts(index),
+            live_count=sum(count for _, count in counts.compounds(index)),
+            has_labels=view.git_failure is None,
         )
+
+
+def _others(index: Snapshot, budget: int) -> list[Pill]:
+    """As many as could be named within the budget, most useful first.
+
+    Work that is under way comes first. Then decisions, conventions and the like come before plain notes, and a pill
+    that cites no file before one that does, since opening that file will recall it anyway. Then the newest.
+    """
+    outlines = pills.outlines(index, budget // _SHORTEST_TITLE_LINE)
+    chosen = []
+    for outline in sorted(outlines, key=lambda it: (not it.is_in_open_work, it.is_note, it.cites_a_file)):
+        if (budget := budget - outline.title_length - _SHORTEST_TITLE_LINE) < 0:
+            break
+        chosen.append(outline.path)
+    found = pills.at_paths(index, chosen)
+    return [found[path] for path in chosen if path in found]
 
 
 def pinned_capsules(capsules: Capsules) -> list[Pill]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pillbox.core.bottle import Bottle
 from pillbox.core.capsules import Capsules
 from pillbox.index import counts, files
-from pillbox.index.updating import Progress
+from pillbox.index.comparing import Progress
 from pillbox.model import Problem
 from pillbox.search import duplicates
 

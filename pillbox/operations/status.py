@@ -11,7 +11,7 @@ from pillbox.core import registry
 from pillbox.core.bottle import Bottle
 from pillbox.core.capsules import Capsules
 from pillbox.core.store import Store
-from pillbox.files import names
+from pillbox.files import location, names
 from pillbox.index import counts, files
 from pillbox.index.filters import Filters
 from pillbox.model import Fault, Problem
@@ -100,7 +100,7 @@ def of_capsules(capsules: Capsules) -> CapsulesStatus:
 def of_model(store: Store) -> ModelStatus:
     if not store.semantic.enabled:
         return ModelStatus("turned off")
-    if models.stamp(store.home) is None:
+    if location.model_stamp(store.home) is None:
         return ModelStatus("no model" if models.has_extra() else "no extra")
     if not models.has_extra():
         return ModelStatus("broken", faults=[Fault("A model is installed, but cannot be run.", models.INSTALL)])

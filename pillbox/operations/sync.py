@@ -16,9 +16,9 @@ from pillbox.core.capsules import Capsules
 from pillbox.errors import PillboxError, invalid
 from pillbox.files import disk, editing, names, scan, text
 from pillbox.files.fields import PILL_KEYS
+from pillbox.files.text import MAX_FILE_BYTES
 from pillbox.git.remote import BareRepository, Branch, Progress, Remote, RemoteMoved
 from pillbox.git.runner import Git
-from pillbox.model import MAX_BYTES
 
 _SYNCED = "refs/pillbox/synced"
 # Followed by the id of a commit that we push. It names the capsules as they were when that commit was made.
@@ -179,7 +179,7 @@ def _in_commit(git: Git, commit: str) -> Files:
     for line in git.fields("ls-tree", "-r", "-z", "--long", commit) if commit else ():
         details, _, path = line.partition("\t")
         mode, _, blob, size = details.split()
-        if mode.startswith("100") and _is_capsule(path) and int(size) <= MAX_BYTES:
+        if mode.startswith("100") and _is_capsule(path) and int(size) <= MAX_FILE_BYTES:
             blobs[path] = blob
     return dict(zip(blobs, git.blobs(list(blobs.values())), strict=True))
 

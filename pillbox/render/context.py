@@ -24,11 +24,11 @@ class _Section:
 
 
 def text(context: Context, budget: int | None = None) -> str:
-    count = sum(count for _, count in context.compounds)
+    count = context.live_count
     top = f"Bottle {replies.inline(context.name, 60)}: {replies.counted(count, 'pill')}."
     if not count:
-        top += " Open a prescription, and store what you learn."
-    return _fit(top, _sections(context), budget or context.budget)
+        top += " Store what you learn with pill_store."
+    return _fit(top, _sections(context), _titles(context), budget or context.budget)
 
 
 def pinned_item(pill: Pill) -> str:
@@ -82,6 +82,14 @@ def _sections(context: Context) -> list[_Section]:
     ]
 
 
+def _titles(context: Context) -> _Section:
+    asked = {hit.pill.id for results in (context.for_query, context.for_files) if results for hit in results.hits}
+    others = [pill for pill in context.others if pill.id not in asked]
+    total = context.other_count - (len(context.others) - len(others))
+    items = [replies.title_line(pill, has_labels=context.has_labels) for pill in others]
+    return _Section("Other pills, by title (pill_read has the text):", items, total, "other pill", "pill_search")
+
+
 def _asked_sections(context: Context) -> list[_Section]:
     sections = []
     seen: set[str] = set()
@@ -100,12 +108,17 @@ def _asked_sections(context: Context) -> list[_Section]:
     return sections
 
 
-def _fit(top: str, sections: list[_Section], budget: int) -> str:
-    """Fill the sections in order of importance, but let none take everything while others wait."""
-    sections = [section for section in sections if section.items]
+def _fit(top: str, sections: list[_Section], last: _Section, budget: int) -> str:
+    """Fill the sections in order of importance, but let none take everything while others wait.
+
+    The `last` one gets only the room that the others leave.
+    """
+    sections = [section for section in (*sections, last) if section.items]
     room = budget - len(top)
     for share in (0.5, 1.0):
         for section in sections:
+            if section is last and share < 1:
+                continue
             allowed = room * share
             for item in section.items[len(section.shown) :]:
                 cost = len(item) + 1 + (0 if section.shown else len(section.title) + 2)

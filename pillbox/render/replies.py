@@ -64,6 +64,22 @@ def item(hit: Hit) -> str:
     return "\n".join([*lines, indented(hit.snippet)] if hit.snippet else lines)
 
 
+def title_line(pill: Pill, *, has_labels: bool = True) -> str:
+    """A pill in one line, with its drift label. Without `has_labels`, git could not say whether it has drifted."""
+    parts = [f"[{pill.id}] {inline(pill.title)}"]
+    for label, paths in (("files changed", pill.files_changed), ("files gone", pill.files_gone)):
+        if paths:
+            parts.append(f"{label}: {some(paths, 2)}")
+    if pill.files and not has_labels:
+        parts.append("drift unknown")
+    return " · ".join(parts)
+
+
+def utf16_length(text: str) -> int:
+    """As JavaScript counts, where an emoji is two characters."""
+    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+
+
 def prescription_item(prescription: Prescription) -> str:
     facts = (
         prescription.state,

@@ -1,17 +1,44 @@
 """What an agent is told when its session starts: the bottle's context, then the pinned capsules."""
 
+from collections.abc import Callable
+
+from pillbox.errors import Busy, PillboxError
 from pillbox.model import Pill
 from pillbox.operations.context import SMALLEST_BUDGET, Context
+from pillbox.operations.recall.start import Start
 from pillbox.render import context as contexts
 from pillbox.render import replies
+from pillbox.search.snippets import WIDTH
 
+Length = Callable[[str], int]
+
+BUSY = "Pillbox is still indexing, or busy. Call bottle_context for this project's memory."
 # Claude Code keeps no more of a hook's output.
 BUDGET = 10_000
 _CAPSULES_SHARE = 0.4
 _TITLE = "Pinned capsules (the user's own preferences, true in every project):"
 
 
-def text(context: Context | str, pinned_capsules: list[Pill], budget: int) -> str:
+def of_start(start: Start, budget: int, *, in_bytes: bool) -> str:
+    shown = start.context or (failure_line(start.failure) if start.failure else "")
+    return text(shown, start.capsules, budget, _utf8_length if in_bytes else replies.utf16_length)
+
+
+def failure_line(error: PillboxError) -> str:
+    return BUSY if isinstance(error, Busy) else f"Pillbox could not read this project's memory. {error}"
+
+
+def shown_whole(start: Start, rendered: str) -> list[str]:
+    """The pills whose text the agent has now been given, so that it need not be given again."""
+    if start.context is None:
+        return []
+    short_summaries = [pill for pill in start.context.summaries if len(pill.content) <= WIDTH]
+    return [pill.id for pill in (*start.context.pinned, *short_summaries) if f"\n[{pill.id}] " in rendered]
+
+
+def text(
+    context: Context | str, pinned_capsules: list[Pill], budget: int, length: Length = replies.utf16_length
+) -> str:
     """Both parts and a last line end within `budget`. Without a context, give a line that says why."""
 
     def bottle_part(room: int) -> str:
@@ -19,23 +46,23 @@ def text(context: Context | str, pinned_capsules: list[Pill], budget: int) -> st
 
     capsules = [contexts.pinned_item(capsule) for capsule in pinned_capsules]
     room = budget - 1
-    kept = _section(capsules, min(int(room * _CAPSULES_SHARE), room - SMALLEST_BUDGET - 2))
-    allowed = asked = room - (_length(kept) + 2 if kept else 0)
-    while _length(first := bottle_part(max(asked, SMALLEST_BUDGET))) > allowed and asked > SMALLEST_BUDGET:
-        asked = min(asked, len(first)) * allowed // _length(first)
-    return "\n\n".join(filter(None, [first, _section(capsules, room - _length(first) - 2)]))
+    kept = _section(capsules, min(int(room * _CAPSULES_SHARE), room - SMALLEST_BUDGET - 2), length)
+    allowed = asked = room - (length(kept) + 2 if kept else 0)
+    while length(first := bottle_part(max(asked, SMALLEST_BUDGET))) > allowed and asked > SMALLEST_BUDGET:
+        asked = min(asked, len(first)) * allowed // length(first)
+    return "\n\n".join(filter(None, [first, _section(capsules, room - length(first) - 2, length)]))
 
 
-def _section(items: list[str], room: int) -> str:
+def _section(items: list[str], room: int, length: Length) -> str:
     whole = "\n".join([_TITLE, *items])
-    if not items or _length(whole) <= room:
+    if not items or length(whole) <= room:
         return whole if items else ""
     shown = [_TITLE]
     room -= len(_TITLE) + len(_left_out(len(items))) + 1
     if room < 0:
         return ""
     for item in items:
-        if (room := room - _length(item) - 1) < 0:
+        if (room := room - length(item) - 1) < 0:
             break
         shown.append(item)
     return "\n".join([*shown, _left_out(len(items) + 1 - len(shown))])
@@ -45,6 +72,5 @@ def _left_out(count: int) -> str:
     return f"Left out: {replies.counted(count, 'pinned capsule')} (capsule_search)."
 
 
-def _length(text: str) -> int:
-    """As JavaScript counts, where an emoji is two characters."""
-    return len(text.encode("utf-16-le", "surrogatepass")) // 2
+def _utf8_length(text: str) -> int:
+    return len(text.encode(errors="replace"))

@@ -1,7 +1,7 @@
 """A query is text, never syntax. Only a pair of double quotes means something: a phrase."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from pillbox.index import analysis
 
@@ -10,8 +10,7 @@ _PUNCTUATED = re.compile(r"[A-Za-z0-9][-./:][A-Za-z0-9]")
 _MOST_IDENTIFIERS = 10
 
 
-@dataclass(frozen=True)
-class Query:
+class Query(NamedTuple):
     """`identifiers` are the parts of `4.1.45`, `src/app.py` or `pre-commit`, which count for more in order."""
 
     words: list[str]

@@ -9,7 +9,7 @@ from pillbox.index.connection import IN_LIST, Connection, json_list
 from pillbox.index.filters import Filters
 from pillbox.index.snapshot import Snapshot, query
 from pillbox.model import Hit, Results
-from pillbox.search import parsing, widening
+from pillbox.search import parsing, weighing, widening
 from pillbox.search.scoring import Scorer, Scores, sum_of
 from pillbox.search.snippets import Highlighter, opening
 
@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 Widen = Callable[[Scorer, str], list[str]]
 
 _IDENTIFIER_WEIGHT = 0.7
+# A longer query is a whole issue or a traceback. Only its most telling words are searched for, and none is widened.
+_LONG_TEXT = 2_000
+_TELLING_WORDS = 60
 
 
 class _Match(NamedTuple):
@@ -66,7 +69,13 @@ class _Ranking:
         self.filters = filters
         self.wanted = wanted
         self.scorer = Scorer.of(db)
-        self.query = parsing.parse(text, self.scorer.languages)
+        # Only a long text has them.
+        self.weights: dict[str, float] = {}
+        if len(text) > _LONG_TEXT:
+            self.weights = {word.text: word.weight for word in weighing.most_telling(self.scorer, text, _TELLING_WORDS)}
+            self.query = parsing.Query(list(self.weights), [], [])
+        else:
+            self.query = parsing.parse(text, self.scorer.languages)
         self.widened: dict[str, tuple[str, ...]] = {}
         self._found: dict[int, _Match] = {}
 
@@ -79,6 +88,8 @@ class _Ranking:
         scores = sum_of(self._parts())
         # A query that is only a phrase asks for those very words.
         self._take(meaning.blend(self.text, scores) if meaning and self.query.words else scores)
+        if self.weights:
+            return list(self._found.values())
         if len(self._found) < self.wanted:
             self._fill(widening.long_forms)
         if not self._found:
@@ -100,7 +111,8 @@ class _Ranking:
                 others = widening.meant(self.scorer, word)
                 scores = self._instead(others)
                 self._report(word, others)
-            yield scores
+            weight = self.weights.get(word, 1)
+            yield scores if weight == 1 else {row: weight * score for row, score in scores.items()}
 
     def _fill(self, widen: Widen) -> None:
         """Add what the wider words find, after the matches so far."""

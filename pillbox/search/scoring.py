@@ -27,21 +27,22 @@ _KEPT = 100_000
 
 
 class Scorer:
-    """Scores terms. It holds until the index is next written."""
+    """Scores terms. It holds until the index is next written. A bottle counts as having `at_least` pills."""
 
-    def __init__(self, db: Connection) -> None:
+    def __init__(self, db: Connection, at_least: int) -> None:
         totals = db.execute("SELECT * FROM totals WHERE pills > 0 ORDER BY pills DESC, language").fetchall()
         self.db = db
-        self.pills: int = sum(pills for _, pills, _ in totals)
+        count = sum(pills for _, pills, _ in totals)
+        self.pills: int = max(count, at_least)
         self.languages: list[str] = [language for language, _, _ in totals]
-        self.average_length = max(1, sum(length for _, _, length in totals) / max(self.pills, 1))
-        self._norms = [K1 * (1 - B + B * CLASS_STEP**step / self.average_length) for step in range(CLASSES)]
+        average = max(1, sum(length for _, _, length in totals) / max(count, 1))
+        self._norms = [K1 * (1 - B + B * CLASS_STEP**step / average) for step in range(CLASSES)]
         self._words: dict[str, Scores] = {}
         self._kept = 0
 
     @classmethod
-    def of(cls, db: Connection) -> "Scorer":
-        return db.remember(cls, lambda: cls(db))
+    def of(cls, db: Connection, at_least: int = 0) -> "Scorer":
+        return db.remember((cls, at_least), lambda: cls(db, at_least))
 
     def exact(self, term: str) -> Postings:
         return self._read("SELECT json_group_array(doc) FROM postings WHERE term = ?", term)

@@ -13,6 +13,7 @@ import uvicorn
 
 from pillbox.core.workspace import Workspace
 from pillbox.errors import PillboxError, invalid
+from pillbox.model import MAX_QUERY
 from pillbox.web import app
 
 
@@ -60,6 +61,9 @@ class Server(uvicorn.Server):
             log_level="warning",
             lifespan="on",
             ws="none",
+            # A query of the longest kind, with every character escaped, must fit in the request line.
+            http="h11",
+            h11_max_incomplete_event_size=12 * MAX_QUERY + (64 << 10),
             proxy_headers=False,
             server_header=False,
             timeout_graceful_shutdown=3,

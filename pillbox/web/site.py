@@ -4,7 +4,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from pillbox.core.bottle import Bottle
-from pillbox.core.workspace import Workspace, usable
+from pillbox.core.places import usable
+from pillbox.core.workspace import Workspace
 from pillbox.errors import PillboxError
 from pillbox.web.notices import Notices
 

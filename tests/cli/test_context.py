@@ -24,15 +24,12 @@ def pinned(project, capsules):
 
 @pytest.fixture
 def hook(project, home):
-    """Runs the command that `setup` wrote through a shell, as Claude Code does."""
+    """Runs the command that release 1's `setup` wrote through a shell, as Claude Code does."""
     if not SHELL:
         pytest.skip("needs sh")
-    project.run("setup", "claude-code")
-    (group,) = json.loads(project.text(".claude/settings.json"))["hooks"]["SessionStart"]
-    assert {"startup", "compact"} <= set(group["matcher"].split("|"))
 
     def run(cwd=home, env=None, **options):
-        command = [SHELL, "-c", group["hooks"][0]["command"]]
+        command = [SHELL, "-c", "pillbox context --hook; exit 0"]
         options |= {"capture_output": True, "encoding": "utf-8", "timeout": 60, "check": True}
         return subprocess.run(command, cwd=cwd, env=os.environ | (env or {}), **options)
 

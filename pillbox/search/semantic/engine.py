@@ -4,10 +4,11 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from pillbox.files import location
+from pillbox.index.comparing import Progress
+from pillbox.index.connection import IN_LIST, json_list
 from pillbox.index.folder import IndexedFolder
-from pillbox.index.snapshot import Snapshot
-from pillbox.index.updating import Progress
-from pillbox.search.semantic import models
+from pillbox.index.snapshot import Snapshot, query
 
 if TYPE_CHECKING:
     from pillbox.search.semantic.embedded import EmbeddedFolder
@@ -39,6 +40,10 @@ class Semantic:
         embedded = self._load()
         return embedded.meaning(index, background=self._background) if embedded else None
 
+    def closeness(self, index: Snapshot, text: str) -> dict[str, float] | None:
+        """As `Meaning.closeness`, by path. None if the model cannot answer now."""
+        return _closeness(index, self, text)
+
     def coverage(self) -> Coverage | None:
         """None if there is no working model."""
         embedded = self._load()
@@ -56,7 +61,7 @@ class Semantic:
             self._embedded = self._stamp = None
 
     def _load(self) -> "EmbeddedFolder | None":
-        stamp = models.stamp(self._home) if self.enabled else None
+        stamp = location.model_stamp(self._home) if self.enabled else None
         with self._loading:
             if stamp != self._stamp:
                 self.close()
@@ -69,3 +74,13 @@ class Semantic:
                     except Exception as error:  # noqa: BLE001 - The runtime's errors have no base class of their own.
                         self.fault = " ".join(str(error).split())[:300]
             return self._embedded
+
+
+@query
+def _closeness(index: Snapshot, semantic: Semantic, text: str) -> dict[str, float] | None:
+    meaning = semantic.meaning(index)
+    by_row = meaning.closeness(text) if meaning else None
+    if by_row is None:
+        return None
+    found = index.db.execute(f"SELECT row, path FROM pills WHERE row {IN_LIST}", (json_list(by_row),))
+    return {path: by_row[row] for row, path in found}

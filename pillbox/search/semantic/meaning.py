@@ -17,6 +17,7 @@ logger = logging.getLogger(__name__)
 _MEANING = 0.6
 # What a good match's cosine tends to be. It stands in for pills that have no vector.
 _TYPICAL = 0.6
+_USUAL_MEAN = 0.15
 _SIMILAR = 0.62
 _NEAR_DUPLICATE = 0.8
 
@@ -38,7 +39,7 @@ class Meaning:
         """0.4 × BM25 / best BM25 + 0.6 × cosine, for pills that match a word or come close in meaning."""
         try:
             cosines = self._cosines(self.embedder.embed(query))
-            is_foreign = self.embedder.is_foreign(query)
+            is_foreign = self.embedder.is_foreign(query[:2_000])
         except ModelFailure as failure:
             logger.warning("The model failed on this query, so it is answered by keywords: %s", failure)
             return keywords
@@ -53,6 +54,18 @@ class Meaning:
         alike = np.where(self.rows[at] == matched, cosines[at], _TYPICAL * share)
         blended.update(zip(keywords, ((1 - _MEANING) * share + _MEANING * alike).tolist(), strict=True))
         return blended
+
+    def closeness(self, text: str, most: int = 30) -> dict[int, float] | None:
+        """For the closest pills: their cosine, less what any pill of this bottle would reach by chance."""
+        try:
+            cosines = self._cosines(self.embedder.embed(text))
+        except ModelFailure:
+            return None
+        # In a small bottle the mean is mostly the match itself, so it is blended with the usual one.
+        mean = (cosines.sum() + 10 * _USUAL_MEAN) / (len(cosines) + 10)
+        by_chance = mean / 2 + 0.06 * math.log10(max(len(cosines), 35) / 35)
+        best = (-cosines).argsort(kind="stable")[:most]
+        return dict(zip(self.rows[best].tolist(), (cosines[best] - by_chance).tolist(), strict=True))
 
     def neighbours(self, row: int, least: float = _SIMILAR, most: int = 8) -> dict[int, float]:
         """The few pills that mean much the same as this one, with their cosines."""

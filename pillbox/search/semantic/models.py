@@ -11,13 +11,13 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from pillbox.errors import PillboxError, invalid, storage_errors
+from pillbox.files import location
 
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
 WEIGHTS = "model.onnx"
 TOKENIZER = "tokenizer.json"
 INSTALL = 'Install the extra: `pip install ".[semantic]"` in a clone of Pillbox.'
 
-_ABOUT = "about.json"
 _POOLING = "1_Pooling/config.json"
 # Where publishers put the weights, smallest first.
 _WEIGHTS_AT = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", WEIGHTS)
@@ -34,23 +34,15 @@ class Model:
 
 
 def folder(home: Path) -> Path:
-    return home / "model"
+    return location.model_settings(home).parent
 
 
 def vectors_folder(home: Path) -> Path:
     return home / "cache" / "vectors"
 
 
-def stamp(home: Path) -> int | None:
-    """Changes when a model is installed, and is None while there is none."""
-    try:
-        return os.stat(f"{home}/model/{_ABOUT}").st_mtime_ns
-    except OSError:
-        return None
-
-
 def describe(home: Path) -> Model:
-    return Model(**json.loads((folder(home) / _ABOUT).read_bytes()))
+    return Model(**json.loads(location.model_settings(home).read_bytes()))
 
 
 def has_extra() -> bool:
@@ -137,5 +129,5 @@ def _stage(origin: Path, staged: Path, source: str) -> Model:
         with (staged / name).open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     model = replace(model, fingerprint=digest.hexdigest()[:16])
-    (staged / _ABOUT).write_text(json.dumps(asdict(model)))
+    (staged / location.model_settings(staged).name).write_text(json.dumps(asdict(model)))
     return model

@@ -42,7 +42,10 @@ class NewCapsule(_Request):
 
 
 class NewPill(NewCapsule):
-    prescription_id: str = Field("", description="An open prescription. Without one: `prescription_required`.")
+    prescription_id: str = Field(
+        "", description="An open prescription. Without it or a title: `prescription_required`."
+    )
+    prescription_title: Line | None = Field(None, description="Your open prescription of this title, or a new one.")
     files: Paths | None = None
 
 

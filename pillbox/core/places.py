@@ -1,0 +1,46 @@
+"""Which project a caller means, and where its caches are. A hook needs this before it loads anything else."""
+
+import os
+import re
+from pathlib import Path
+
+from pillbox.core import registry
+from pillbox.files import location, names
+from pillbox.git.repository import Repository
+
+
+def locate(given: str, home: Path) -> Path:
+    """The project for a folder or a known bottle's name. The name wins, unless such a folder has its own bottle."""
+    if is_name(given) and not location.has_bottle(Path(given), home) and (place := registry.known(home).get(given)):
+        if not location.has_bottle(place, home):
+            raise location.no_bottle(place)
+        return place
+    return location.find_project(location.directory(given), home)
+
+
+def is_name(given: str) -> bool:
+    return given not in (".", "..", "~") and "/" not in given and os.sep not in given
+
+
+def cache_folder(project: Path, home: Path) -> Path:
+    repository = Repository.around(project)
+    return repository.cache if repository else home / "cache" / names.derived_id("r", ascii(str(project)))
+
+
+def usable(setting: str | None) -> str:
+    """Nothing for a setting such as `${workspaceFolder}` that the client left unexpanded."""
+    return "" if not setting or re.search(r"\$\{[^}]*\}", setting) else setting.strip()
+
+
+def is_on(setting: str | None) -> bool:
+    """A feature is on unless its variable turns it off."""
+    return (setting or "").strip().lower() not in ("0", "false", "no", "off")
+
+
+def inside(project: Path, folder: str, path: str) -> str | None:
+    """`path`, which is absolute or from `folder`, as a path from the project's root. None if it lies outside."""
+    whole = os.path.normpath(os.path.join(folder, path))
+    for spelling in (whole, os.path.realpath(whole)):
+        if spelling.startswith(f"{project}{os.sep}"):
+            return spelling[len(str(project)) + 1 :].replace(os.sep, "/")
+    return None

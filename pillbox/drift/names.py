@@ -1,0 +1,23 @@
+"""The names of code that a pill mentions."""
+
+import re
+
+_NAME = r"[^\W\d]\w*"
+_DOTTED = rf"{_NAME}(?:(?:\.|::|->|#){_NAME})*"
+
+
+def in_pill(text: str) -> set[str]:
+    """Whatever stands in backticks, and the words of its prose that look like code. `a.b` gives both `a` and `b`."""
+    pieces = text.split("`")
+    in_backticks = [name for piece in pieces[1::2] for name in re.findall(_DOTTED, piece)]
+    in_prose = [word for piece in pieces[::2] for word in re.findall(rf"{_DOTTED}(?:\(\))?", piece) if _is_code(word)]
+    return {name for name in in_code(" ".join(in_backticks + in_prose)) if len(name) > 1}
+
+
+def in_code(code: str) -> set[str]:
+    return set(re.findall(_NAME, code))
+
+
+def _is_code(word: str) -> bool:
+    """`snake_case`, `camelCase`, `CAPITALS`, `a.b` or `call()`."""
+    return not word.isalnum() or any(map(str.isupper, word[1:]))

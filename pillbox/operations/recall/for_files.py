@@ -1,0 +1,92 @@
+"""The pills that cite the files in hand. Of many, those about the lines or symbols in hand come first."""
+
+import re
+from collections import Counter
+from pathlib import Path
+
+from pillbox.drift import names
+from pillbox.files import disk
+from pillbox.index import citations
+from pillbox.index.citations import Citation
+from pillbox.index.snapshot import Snapshot
+from pillbox.operations.recall.conversations import TEXT, Conversation
+from pillbox.operations.recall.event import Touch
+from pillbox.operations.recall.picks import Pick
+
+# For one file. Any further pills are only counted.
+_TEXTS = 3
+_TITLES = 3
+_MOST_COMPARED = 200
+
+
+def pick(index: Snapshot, project: Path, touch: Touch, conversation: Conversation) -> tuple[list[Pick], list[str]]:
+    """The pills to show, and the ids of those that are only to be counted. `touch.path` is from the project's root.
+
+    A pill that was counted or named before comes up again only if it is about the very lines in hand. Otherwise each
+    look at a much-cited file would bring three more.
+    """
+    citing = {it.id: it for it in reversed(citations.of_file(index, touch.path)) if conversation.level(it.id) < TEXT}
+    unread = list(reversed(citing.values()))
+    new = [citation for citation in unread if not conversation.level(citation.id)]
+    needs_choosing = len(new) > _TEXTS or len(new) < len(unread)
+    closeness = _closeness(index, project, touch, unread[:_MOST_COMPARED]) if needs_choosing else {}
+    wanted = [citation for citation in unread if citation.path in closeness or not conversation.level(citation.id)]
+    # The sort is stable, so the closest citations and the newest pills lead among equals.
+    wanted.sort(key=lambda it: (-closeness.get(it.path, 0), it.cited != touch.path, it.breadth > 3))
+    picks = [
+        Pick(citation.id, citation.path, place < _TEXTS, "file", touch.path)
+        for place, citation in enumerate(wanted[: _TEXTS + _TITLES])
+    ]
+    picks = [pick for pick in picks if pick.level > conversation.level(pick.id)]
+    return picks, [citation.id for citation in wanted[_TEXTS + _TITLES :] if not conversation.level(citation.id)]
+
+
+def _closeness(index: Snapshot, project: Path, touch: Touch, citing: list[Citation]) -> dict[str, float]:
+    """By path, for the pills that name something in hand. A name counts for less the more of them have it."""
+    if not (touch.lines or touch.code):
+        return {}
+    in_hand, around = _names_in_hand(project, touch)
+    texts = citations.texts(index, [citation.path for citation in citing])
+    shared = {path: names.in_pill(text) & (in_hand | around) for path, text in texts.items()}
+    pills_with = Counter(name for found in shared.values() for name in found)
+    return {
+        path: sum((2 if name in around else 1) / pills_with[name] for name in found)
+        for path, found in shared.items()
+        if found
+    }
+
+
+def _names_in_hand(project: Path, touch: Touch) -> tuple[set[str], set[str]]:
+    """The names on the lines in hand, and those of the functions and classes that these lines lie in."""
+    data = disk.attempt(project, touch.path)
+    source = data.decode(errors="replace").replace("\r\n", "\n") if isinstance(data, bytes) else ""
+    lines = source.split("\n")
+    first, last = touch.lines or _lines_of(touch.code, source)
+    in_hand = lines[first - 1 : last] if first else []
+    return names.in_code("\n".join([touch.code, *in_hand])), _enclosing_names(lines, first, last) if in_hand else set()
+
+
+def _lines_of(code: str, source: str) -> tuple[int, int]:
+    """Where an edit has landed: the longest of its lines that the file has exactly once. (0, 0) if there is none."""
+    for line in sorted(set(map(str.strip, code.split("\n"))), key=lambda line: (-len(line), line))[:20]:
+        if line and source.count(line) == 1:
+            number = source.count("\n", 0, source.index(line)) + 1
+            return number, number
+    return 0, 0
+
+
+def _enclosing_names(lines: list[str], first: int, last: int) -> set[str]:
+    """By indentation, which needs no parser: each line above that is less indented opens a block around these."""
+    found = set()
+    # The middle, since the first lines of a hunk are context, and may belong to the definition above.
+    middle = (first + min(last, len(lines))) // 2
+    depth = len(lines[middle - 1]) + 1000
+    for line in reversed(lines[:middle]):
+        indent = len(line) - len(line.lstrip())
+        if indent < depth and re.match(r"\s*\w", line):
+            depth = indent
+            found.update(re.findall(r"\b(?:class|struct|impl|trait|interface|module|type|def) +(\w+)", line[:200]))
+            found.update(re.findall(r"(?<![\w.])(\w+) ?\(", line[:200]))
+            if depth == 0:
+                break
+    return found

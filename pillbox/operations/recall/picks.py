@@ -1,0 +1,19 @@
+"""A pill that is worth showing, before it has been loaded."""
+
+from typing import Literal, NamedTuple
+
+from pillbox.operations.recall.conversations import TEXT, TITLE
+
+
+class Pick(NamedTuple):
+    """`file` is set if it was picked for citing that. Without `whole`, only its title is worth showing."""
+
+    id: str
+    path: str
+    whole: bool
+    reason: Literal["prompt", "error", "file"]
+    file: str = ""
+
+    @property
+    def level(self) -> int:
+        return TEXT if self.whole else TITLE

@@ -1,0 +1,150 @@
+"""From an event to what the agent should be given.
+
+Most events have nothing to say, and must find that out quickly. So pills are picked from the index alone, and the
+rest of Pillbox is imported only when there is something to show.
+"""
+
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from pillbox import deadline
+from pillbox.core import places
+from pillbox.files import location, names
+from pillbox.index.folder import IndexedFolder
+from pillbox.index.snapshot import Snapshot
+from pillbox.operations.recall import for_files, reminder
+from pillbox.operations.recall.conversations import COUNTED, Conversation
+from pillbox.operations.recall.event import Event
+from pillbox.operations.recall.picks import Pick
+
+if TYPE_CHECKING:
+    from pillbox.model import Pill
+
+# In seconds. An index that is not ready by then keeps its progress, and a later event carries on.
+_WAIT_FOR_INDEX = 1.0
+_WAIT_FOR_GIT = 1.5
+_LONGEST_PROMPT = 100_000
+
+
+class Place(NamedTuple):
+    """The bottle that a conversation is in."""
+
+    project: Path
+    home: Path
+    cache: Path
+    use_model: bool
+
+
+class Recalled(NamedTuple):
+    """`pills` are best first. `counted` has, for each file, the ids of further pills that cite it."""
+
+    pills: list[tuple[Pick, "Pill"]]
+    counted: dict[str, list[str]]
+    remind: bool
+    # False if git gave no answer in time, so that a pill with no drift label may still have drifted.
+    has_labels: bool = True
+
+
+def recall(place: Place, event: Event, conversation: Conversation) -> Recalled | None:
+    """For a prompt or a tool call. None if there is nothing to say."""
+    event = _within_project(place.project, event)
+    remind = reminder.is_due(event, conversation)
+    errors: list[str] = []
+    if event.output:
+        from pillbox.operations.recall.error_lines import error_lines
+
+        errors = error_lines(event.output, failed=event.failed)
+    if not (event.prompt or errors or event.touches or remind):
+        return None
+    closeness = None
+    with closing(IndexedFolder(place.project, names.BOTTLE, place.cache, hurried=True)) as folder:
+        if event.prompt and place.use_model:
+            closeness = _closeness(place, folder, event.prompt)
+        # If a pill that was picked has been edited in place, it is indexed again, and the picking starts over.
+        for _ in range(3):
+            with deadline.within(_WAIT_FOR_INDEX), folder.snapshot() as index:
+                picks, counted = _pick(index, place, event, errors, closeness, conversation)
+                if remind and reminder.has_stored_unseen(index, place.project, conversation):
+                    remind, conversation.needs_no_reminder = False, True
+            if not picks or folder.are_current([pick.path for pick in picks]):
+                break
+    if picks:
+        return _load(place, picks, counted, remind)
+    return Recalled([], {}, remind) if remind else None
+
+
+def note_shown(conversation: Conversation, recalled: Recalled, shown: list[Pick]) -> None:
+    """`shown` is what there was room for. The other pills about a file have been counted."""
+    for id in (id for ids in recalled.counted.values() for id in ids):
+        conversation.note(id, COUNTED)
+    for pick, _ in recalled.pills:
+        if any(other.file == pick.file != "" for other in shown):
+            conversation.note(pick.id, COUNTED)
+    for pick in shown:
+        conversation.note(pick.id, pick.level)
+        conversation.recalled[pick.id] = conversation.recalled.get(pick.id, 0) + 1
+    conversation.needs_no_reminder |= recalled.remind
+
+
+def _within_project(project: Path, event: Event) -> Event:
+    """With paths from the project's root, and without files that lie outside it or in the bottle."""
+    touches = []
+    for touch in event.touches:
+        path = places.inside(project, event.folder or str(project), touch.path)
+        if path and path.partition("/")[0] not in (names.BOTTLE, ".git"):
+            touches.append(touch._replace(path=path.encode(errors="replace").decode()))
+    prompt = event.prompt[:_LONGEST_PROMPT].encode(errors="replace").decode()
+    return event._replace(touches=tuple(touches), prompt=prompt, output=event.output.encode(errors="replace").decode())
+
+
+def _closeness(place: Place, folder: IndexedFolder, prompt: str) -> dict[str, float] | None:
+    if location.model_stamp(place.home) is None:
+        return None
+    from pillbox.operations.recall import closeness
+
+    with deadline.within(_WAIT_FOR_INDEX), folder.snapshot():
+        pass  # The model is not worth loading until the index is complete.
+    return closeness.of_prompt(place.project, place.home, prompt)
+
+
+def _pick(
+    index: Snapshot,
+    place: Place,
+    event: Event,
+    errors: list[str],
+    closeness: dict[str, float] | None,
+    conversation: Conversation,
+) -> tuple[list[Pick], dict[str, list[str]]]:
+    picks: list[Pick] = []
+    if event.prompt or errors:
+        from pillbox.operations.recall import for_text
+
+        if event.prompt:
+            picks += for_text.for_prompt(index, event.prompt, closeness, conversation)
+        picks += for_text.for_error(index, errors, conversation)
+    counted = {}
+    for touch in event.touches:
+        about_file, counted[touch.path] = for_files.pick(index, place.project, touch, conversation)
+        picks += about_file
+    best: dict[str, Pick] = {}
+    for pick in picks:
+        if pick.id not in best or pick.level > best[pick.id].level:
+            best[pick.id] = pick
+    return list(best.values()), {file: [id for id in ids if id not in best] for file, ids in counted.items()}
+
+
+def _load(place: Place, picks: list[Pick], counted: dict[str, list[str]], remind: bool) -> Recalled:
+    from pillbox.core.bottle import Bottle
+    from pillbox.index import pills
+
+    with (
+        closing(Bottle(place.project, place.home, semantic=False, hurried=True)) as bottle,
+        deadline.within(_WAIT_FOR_GIT),
+        bottle.snapshot() as view,
+    ):
+        found = pills.at_paths(view.index, [pick.path for pick in picks]).values()
+        current = [pill for pill in found if pill.state == "live" and bottle.is_as_on_disk(pill)]
+        labelled = {pill.path: pill for pill in view.labelled(current)}
+        loaded = [(pick, labelled[pick.path]) for pick in picks if pick.path in labelled]
+        return Recalled(loaded, counted, remind, has_labels=view.git_failure is None)

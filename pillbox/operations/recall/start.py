@@ -1,0 +1,56 @@
+"""What an agent is given when a conversation or a subagent starts."""
+
+from contextlib import closing, suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from pillbox import deadline
+from pillbox.core.bottle import Bottle
+from pillbox.core.capsules import Capsules
+from pillbox.errors import Busy, PillboxError
+from pillbox.model import Pill
+from pillbox.operations import context as contexts
+from pillbox.operations.context import Context
+from pillbox.operations.recall.conversations import TEXT, Conversation
+from pillbox.operations.recall.event import Event
+from pillbox.operations.recall.recall import Place
+
+# In seconds. An index that is not ready by then keeps its progress.
+_WAIT = 2.5
+_WAIT_FOR_CAPSULES = 0.5
+
+
+@dataclass(frozen=True)
+class Start:
+    """Outside a bottle there is no `context`. Nor is there after a `failure`, which may be that time ran out."""
+
+    capsules: list[Pill]
+    context: Context | None = None
+    failure: PillboxError | None = None
+
+
+def start(place: Place | None, home: Path, event: Event, conversation: Conversation, budget: int) -> Start:
+    """A subagent gets only the pinned pills and the titles."""
+    if event.forgets:
+        conversation.forget()
+    capsules: list[Pill] = []
+    with suppress(PillboxError), deadline.within(_WAIT_FOR_CAPSULES), closing(Capsules(home, semantic=False)) as store:
+        capsules = contexts.pinned_capsules(store)
+    if place is None:
+        return Start(capsules)
+    try:
+        with deadline.within(_WAIT), closing(Bottle(place.project, home, semantic=False, hurried=True)) as bottle:
+            context = contexts.gather(bottle, max_chars=budget)
+            if not bottle.folder.are_current([pill.path for pill in context.pills()]):
+                context = contexts.gather(bottle, max_chars=budget)
+    except PillboxError as error:
+        conversation.is_owed_start |= isinstance(error, Busy) and not event.subagent
+        return Start(capsules, failure=error)
+    if event.subagent:
+        return Start(capsules, replace(context, problems=(), open_now=[], summaries=[], compounds=[]))
+    if not conversation.has_started:
+        # Copilot reports the first prompt before the start, so a pinned pill may have been shown already.
+        unseen = [pill for pill in context.pinned if conversation.level(pill.id) < TEXT]
+        context = replace(context, pinned=unseen, pinned_count=context.pinned_count - len(context.pinned) + len(unseen))
+    conversation.has_started, conversation.is_owed_start = True, False
+    return Start(capsules, context)
