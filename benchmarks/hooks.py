@@ -111,7 +111,7 @@ def main() -> None:
     issues = [it["content"] for it in harness.json_lines(options.corpus) if len(it["content"]) > 1_500]
     with harness.scratch() as scratch:
         project = make_history(scratch / "project", notes)
-        harness.pillbox(project, "search", "cache")
+        harness.pillbox(project, "review", "--list")
         measure(project, notes, issues, "By keywords")
         if options.model:
             harness.pillbox(Path.cwd(), "model", "download", options.model)

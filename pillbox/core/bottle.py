@@ -13,7 +13,7 @@ from pillbox.core import places, prescriptions
 from pillbox.core.store import Changes, Store
 from pillbox.core.view import RefView, View, WorkTreeView
 from pillbox.errors import PillboxError, invalid
-from pillbox.files import disk, formats, location, names, skeleton, text
+from pillbox.files import formats, location, names, skeleton
 from pillbox.files.cleaning import Cleaner, cited_paths, listed, one_line
 from pillbox.files.credentials import redact
 from pillbox.git import standing
@@ -52,7 +52,6 @@ class Bottle(Store):
     ) -> None:
         self.directory = location.find_project(directory, home)
         self._ledger: Ledger | None = None
-        self._checked_settings: object = None
         self._known_author: tuple[object, str] = (None, "")
         cache = places.cache_folder(self.directory, home)
         folder = IndexedFolder(self.directory, names.BOTTLE, cache, watch=watch, hurried=hurried)
@@ -189,10 +188,6 @@ class Bottle(Store):
             with self.snapshot() as view:
                 return Closed(view.prescription(prescription.id), cleaner.redacted, view.uncommitted(prescription.path))
 
-    def is_as_on_disk(self, pill: Pill) -> bool:
-        data = disk.attempt(self.directory, pill.path)
-        return isinstance(data, bytes) and text.blob_id(data) == pill.version
-
     def sought(self, files: Iterable[str]) -> tuple[str, ...]:
         """Paths as a search filters by them. The project's root cannot be cited, but may be asked about."""
         files = self._without_lines(files)
@@ -234,15 +229,7 @@ class Bottle(Store):
         raise invalid(f"{what} needs git, and {self.directory} is not in a repository. Run `git init` there.")
 
     def _require_usable(self) -> None:
-        """A checkout can take the bottle away, or bring a newer format, between any two calls."""
-        if os.path.islink(folder := f"{self.directory}{os.sep}{names.BOTTLE}"):
-            raise PillboxError("storage_error", f"{folder}: {disk.LINK}")
-        settings = disk.attempt(self.directory, f"{names.BOTTLE}/{names.SETTINGS}")
-        if settings is None:
-            raise location.no_bottle(self.directory)
-        if settings != self._checked_settings and isinstance(settings, bytes):
-            formats.require_format(settings)
-            self._checked_settings = settings
+        places.require_usable(self.directory)
 
     def _clean(self, cleaner: Cleaner, header: dict[str, Any]) -> dict[str, Any]:
         return super()._clean(cleaner, header | {"files": self._without_lines(header.get("files") or ())})

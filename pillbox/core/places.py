@@ -5,7 +5,8 @@ import re
 from pathlib import Path
 
 from pillbox.core import registry
-from pillbox.files import location, names
+from pillbox.errors import PillboxError
+from pillbox.files import disk, location, names
 from pillbox.git.repository import Repository
 
 
@@ -16,6 +17,20 @@ def locate(given: str, home: Path) -> Path:
             raise location.no_bottle(place)
         return place
     return location.find_project(location.directory(given), home)
+
+
+def require_usable(project: Path) -> None:
+    """A checkout can take the bottle away, or bring a newer format, between any two calls."""
+    if os.path.islink(folder := f"{project}{os.sep}{names.BOTTLE}"):
+        raise PillboxError("storage_error", f"{folder}: {disk.LINK}")
+    settings = disk.attempt(project, f"{names.BOTTLE}/{names.SETTINGS}")
+    if settings is None:
+        raise location.no_bottle(project)
+    # Nearly every bottle has the file as `init` wrote it, which needs no parser.
+    if isinstance(settings, bytes) and settings.strip() != b"format: 1":
+        from pillbox.files import formats
+
+        formats.require_format(settings)
 
 
 def is_name(given: str) -> bool:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from pillbox import model
-from pillbox.core import ids
+from pillbox.core import ids, labels
 from pillbox.drift import anchors
 from pillbox.errors import PillboxError, invalid
 from pillbox.files import names
@@ -85,21 +85,9 @@ class WorkTreeView(View):
         self._ledger = ledger
 
     def labelled(self, found: Sequence[Pill]) -> list[Pill]:
-        if self._ledger is None or not found:
-            return list(found)
-        citing = [Citing(pill.path, pill.id, pill.files) for pill in found if pill.files]
-        try:
-            with self._ledger.snapshot(with_history=bool(citing)) as head:
-                standings = standing.standings(head, {pill.path: pill.version for pill in found})
-                drifts = anchors.drifted(self.index, head, citing)
-        except PillboxError as error:
-            self.git_failure = error
-            return list(found)
-        labelled = []
-        for pill in found:
-            changed, gone = drifts.get(pill.path, anchors.Drift())
-            labelled.append(amended(pill, standing=standings[pill.path], files_changed=changed, files_gone=gone))
-        return labelled
+        labelled = labels.label(self.index, self._ledger, found)
+        self.git_failure = labelled.failure or self.git_failure
+        return labelled.pills
 
     def drifted(self, citing: Sequence[Citing]) -> dict[str, anchors.Drift]:
         if self._ledger and citing:

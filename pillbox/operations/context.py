@@ -62,6 +62,7 @@ def gather(
         index = view.index
         pinned = pills.newest(index, Filters(pinned=True), budget // _SHORTEST_ITEM)
         summaries = pills.newest(index, Filters(compound="summary"), _SUMMARIES)
+        others = _others(index, budget)
         labelled = {pill.path: pill for pill in view.labelled([*pinned, *summaries, *others])}
         # Asking git for the author takes a process, so it is done only where it can change the order.
         me = bottle.author() if counts.authors_at_work(index) > 1 else None

@@ -6,6 +6,7 @@ score that means the same for a text of three words or three thousand, in a bott
 
 import heapq
 import math
+from collections import Counter
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -21,8 +22,9 @@ _SMALL_BOTTLE = 35
 _SHORT_TEXT = 10
 _TITLE_BONUS = 0.5
 _CANDIDATES = 25
+_QUOTED_WORDS = 5
 # Words are scored from the rarest on, until they have this many holders in all. The rest say little and cost most.
-_MOST_HOLDERS = 12_000
+_MOST_HOLDERS = 8_000
 _MOST_SCORED = 200
 
 
@@ -42,6 +44,7 @@ def matches(index: Snapshot, text: str) -> list[Match]:
     rarest = scorer.rarity(1)
     scores: Scores = {}
     found: dict[str, int] = {}
+    shared_words: Counter[int] = Counter()
     room = _MOST_HOLDERS
     # A word with no holders may still start a longer one, but only in a short text is that worth a look.
     for word in sorted(words, key=lambda word: (not word.holders, word.holders))[:_MOST_SCORED]:
@@ -49,11 +52,15 @@ def matches(index: Snapshot, text: str) -> list[Match]:
             of_word = scorer.word(word.text)
             found[word.text] = len(of_word)
             room -= min(room, len(of_word))
+            if not weighing.is_small_talk(word.text):
+                shared_words.update(of_word.keys())
             for row, score in of_word.items():
                 scores[row] = scores.get(row, 0.0) + word.weight * score / rarest
+    # One word in common is a coincidence more often than not.
+    scores = {row: score if shared_words[row] > 1 else score / 2 for row, score in scores.items()}
     whole = sum((word.weight * scorer.rarity(found.get(word.text, word.holders) or 1) / rarest) ** 2 for word in words)
-    # The best of many unrelated pills matches better than the best of a few.
-    scale = (_SHORT_TEXT + whole) * math.log(scorer.pills, _SMALL_BOTTLE)
+    # Chance matches grow with the text, and the best of many unrelated pills matches better than the best of a few.
+    scale = (_SHORT_TEXT + whole) * max(1, whole / 20) ** 0.2 * math.log(scorer.pills, _SMALL_BOTTLE)
     best = {row: scores[row] / scale for row in heapq.nlargest(_CANDIDATES, scores, key=scores.__getitem__)}
     stems = {analysis.stem(word.text) for word in words}
     for row, share in _shares_of_titles(index.db, list(best), stems).items():
@@ -76,6 +83,18 @@ def best_lines(index: Snapshot, lines: list[str], most: int) -> list[str]:
         return sum(rarity.get(stem, 0.0) for stem in stems) / (_SHORT_TEXT + len(stems))
 
     return heapq.nlargest(most, lines, key=promise)
+
+
+@query
+def quoting(index: Snapshot, line: str, paths: list[str]) -> set[str]:
+    """Those of these pills that repeat several words of the line in a row."""
+    words = [word for word in analysis.split(line)[0] if not word.isdigit()]
+    runs = [words[start : start + _QUOTED_WORDS] for start in range(len(words) - _QUOTED_WORDS + 1)]
+    phrases = [f" {' '.join(run)} " for run in runs if len(set(run) - analysis.stop_words("en")) >= _QUOTED_WORDS - 2]
+    select = f"SELECT path, terms.title, terms.content FROM pills JOIN terms ON terms.rowid = row WHERE path {IN_LIST}"
+    found = index.db.execute(select, (json_list(paths),))
+    texts = {path: " ".join(["", *title.split(), "|", *content.split(), ""]) for path, title, content in found}
+    return {path for path, text in texts.items() if any(phrase in text for phrase in phrases)}
 
 
 @query

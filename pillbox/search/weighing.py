@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from functools import cache
 from typing import NamedTuple
 
 from pillbox.index import analysis
@@ -19,7 +20,7 @@ must shall will want need like think know see look check try make get got give t
 use done going come find work just also still already again now today yesterday tomorrow really maybe actually quite
 even ever never always first last next new old good great fine bad thing something anything everything nothing
 someone anyone way one two three bit lot much many instead without fix add change update write run test commit push
-branch file code issue problem bug ll ve re don doesn didn isn aren wasn won couldn wouldn haven hasn
+branch file code issue problem bug ll ve re m d s t don doesn didn isn aren wasn won couldn wouldn haven hasn
 """
 
 
@@ -43,14 +44,23 @@ def weigh(scorer: Scorer, text: str) -> list[Word]:
     terms = {stem: analysis.stem_terms(forms[0], scorer.languages) for stem, forms in stems.items()}
     select = f"SELECT term, doc FROM vocabulary WHERE term {IN_LIST}"
     holders = dict(scorer.db.execute(select, (json_list(term for each in terms.values() for term in each),)))
-    small_talk = set(map(analysis.stem, _SMALL_TALK.split()))
     weighed = []
     for stem, forms in stems.items():
         weight = 1 + math.log(sum(counts[form] for form in forms)) / 2
-        if stem in small_talk or stem.isdigit() or (len(stem) == 1 and stem.isascii()):
+        if is_small_talk(forms[0]):
             weight /= 2
         weighed.append(Word(forms[0], weight, min(scorer.pills, sum(holders.get(term, 0) for term in terms[stem]))))
     return weighed
+
+
+def is_small_talk(word: str) -> bool:
+    """A small number counts too, but not one that may be a status code or a port."""
+    return (word.isdigit() and len(word) < 3) or analysis.stem(word) in _small_talk_stems()
+
+
+@cache
+def _small_talk_stems() -> frozenset[str]:
+    return frozenset(map(analysis.stem, _SMALL_TALK.split()))
 
 
 def most_telling(scorer: Scorer, text: str, most: int) -> list[Word]:

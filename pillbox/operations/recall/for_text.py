@@ -17,9 +17,9 @@ _FOR_AN_ERROR = 2
 _LINES_TRIED = 8
 
 # The least score for showing a pill's title, and for showing its text.
-_BY_WORDS = 0.105, 0.16
-_BY_MEANING = 0.30, 0.38
-_BY_ERROR = 0.17, 0.22
+_BY_WORDS = 0.10, 0.16
+_BY_MEANING = 0.28, 0.38
+_BY_ERROR = 0.25, 0.30
 # With the model, a match of words adds this share of its score, up to a limit.
 _WORDS_BESIDE_MEANING = 0.5
 _MOST_FROM_WORDS = 0.15
@@ -47,7 +47,12 @@ def for_error(index: Snapshot, lines: list[str], conversation: Conversation) -> 
     """Each line is matched by itself, so that the rest of a long output cannot drown it."""
     best: dict[str, Match] = {}
     for line in relevance.best_lines(index, lines, _LINES_TRIED):
-        for match in relevance.matches(index, line):
+        matches = relevance.matches(index, line)
+        quoting = relevance.quoting(index, line, [match.path for match in matches])
+        for match in matches:
+            # In a large bottle an error's words are all common, but the message itself is not.
+            if match.path in quoting:
+                match = match._replace(score=match.score + _BY_ERROR[0])
             best[match.id] = max(match, best.get(match.id, match))
     return _picks(sorted(best.values(), reverse=True), _BY_ERROR, _FOR_AN_ERROR, "error", conversation)
 

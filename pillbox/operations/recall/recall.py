@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from pillbox import deadline
 from pillbox.core import places
 from pillbox.files import location, names
+from pillbox.git.repository import Repository
 from pillbox.index.folder import IndexedFolder
 from pillbox.index.snapshot import Snapshot
 from pillbox.operations.recall import for_files, reminder
@@ -57,6 +58,7 @@ def recall(place: Place, event: Event, conversation: Conversation) -> Recalled |
         errors = error_lines(event.output, failed=event.failed)
     if not (event.prompt or errors or event.touches or remind):
         return None
+    places.require_usable(place.project)
     closeness = None
     with closing(IndexedFolder(place.project, names.BOTTLE, place.cache, hurried=True)) as folder:
         if event.prompt and place.use_model:
@@ -67,10 +69,11 @@ def recall(place: Place, event: Event, conversation: Conversation) -> Recalled |
                 picks, counted = _pick(index, place, event, errors, closeness, conversation)
                 if remind and reminder.has_stored_unseen(index, place.project, conversation):
                     remind, conversation.needs_no_reminder = False, True
-            if not picks or folder.are_current([pick.path for pick in picks]):
+            if not picks:
                 break
-    if picks:
-        return _load(place, picks, counted, remind)
+            with deadline.within(_WAIT_FOR_INDEX):
+                if folder.are_current([pick.path for pick in picks]):
+                    return _load(place.project, folder, picks, counted, remind)
     return Recalled([], {}, remind) if remind else None
 
 
@@ -134,17 +137,20 @@ def _pick(
     return list(best.values()), {file: [id for id in ids if id not in best] for file, ids in counted.items()}
 
 
-def _load(place: Place, picks: list[Pick], counted: dict[str, list[str]], remind: bool) -> Recalled:
-    from pillbox.core.bottle import Bottle
+def _load(
+    project: Path, folder: IndexedFolder, picks: list[Pick], counted: dict[str, list[str]], remind: bool
+) -> Recalled:
+    from pillbox.core import labels
+    from pillbox.git.ledger import Ledger
     from pillbox.index import pills
 
-    with (
-        closing(Bottle(place.project, place.home, semantic=False, hurried=True)) as bottle,
-        deadline.within(_WAIT_FOR_GIT),
-        bottle.snapshot() as view,
-    ):
-        found = pills.at_paths(view.index, [pick.path for pick in picks]).values()
-        current = [pill for pill in found if pill.state == "live" and bottle.is_as_on_disk(pill)]
-        labelled = {pill.path: pill for pill in view.labelled(current)}
-        loaded = [(pick, labelled[pick.path]) for pick in picks if pick.path in labelled]
-        return Recalled(loaded, counted, remind, has_labels=view.git_failure is None)
+    repository = Repository.around(project)
+    ledger = Ledger(repository) if repository else None
+    with deadline.within(_WAIT_FOR_GIT), Snapshot(folder.cache) as index:
+        found = pills.at_paths(index, [pick.path for pick in picks]).values()
+        labelled = labels.label(index, ledger, [pill for pill in found if pill.state == "live"])
+    if ledger:
+        ledger.cache.close()
+    by_path = {pill.path: pill for pill in labelled.pills}
+    loaded = [(pick, by_path[pick.path]) for pick in picks if pick.path in by_path]
+    return Recalled(loaded, counted, remind, has_labels=labelled.failure is None)

@@ -63,7 +63,8 @@ class Meaning:
             return None
         # In a small bottle the mean is mostly the match itself, so it is blended with the usual one.
         mean = (cosines.sum() + 10 * _USUAL_MEAN) / (len(cosines) + 10)
-        by_chance = mean / 2 + 0.06 * math.log10(max(len(cosines), 35) / 35)
+        # Chance also grows with the number of pills, and with a text long enough to touch on many things.
+        by_chance = mean / 2 + 0.06 * math.log10(max(len(cosines) / 35, 1)) + 0.08 * math.log10(max(len(text) / 400, 1))
         best = (-cosines).argsort(kind="stable")[:most]
         return dict(zip(self.rows[best].tolist(), (cosines[best] - by_chance).tolist(), strict=True))
 
