@@ -51,7 +51,8 @@ def moments(project: Path, note: Note, issue: str, cited: str) -> list[Moment]:
     return [
         Moment("A command that succeeds", tool("Bash", command="make"), False, 2.5),
         Moment("A file that no pill cites", tool("Read", file_path=str(project / "README.md")), False, 2.5),
-        Moment("A prompt with nothing to recall", prompt("yes, go ahead"), False, 2.5),
+        Moment("A prompt that is only small talk", prompt("yes, go ahead"), False, 2.5),
+        Moment("A prompt that no pill bears on", prompt("rename the zebra crossing to pelican"), False, 5),
         Moment("A prompt that brings pills", prompt(note.title), None, 5),
         Moment("A whole issue as the prompt", prompt(issue), None, 5),
         Moment("A file that pills cite", tool("Read", file_path=str(project / cited)), True),

@@ -53,6 +53,11 @@ def weigh(scorer: Scorer, text: str) -> list[Word]:
     return weighed
 
 
+def is_only_small_talk(text: str) -> bool:
+    """Such as "yes, go ahead", which needs no index to tell that no pill bears on it."""
+    return len(text) < 200 and all(map(is_small_talk, set(analysis.split(text)[0]) - analysis.stop_words("en")))
+
+
 def is_small_talk(word: str) -> bool:
     """A small number counts too, but not one that may be a status code or a port."""
     return (word.isdigit() and len(word) < 3) or analysis.stem(word) in _small_talk_stems()

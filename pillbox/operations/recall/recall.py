@@ -56,6 +56,11 @@ def recall(place: Place, event: Event, conversation: Conversation) -> Recalled |
         from pillbox.operations.recall.error_lines import error_lines
 
         errors = error_lines(event.output, failed=event.failed)
+    if event.prompt:
+        from pillbox.search.weighing import is_only_small_talk
+
+        if is_only_small_talk(event.prompt):
+            return None
     if not (event.prompt or errors or event.touches or remind):
         return None
     places.require_usable(place.project)
