@@ -131,7 +131,7 @@ def test_input_past_a_limit_is_refused_by_name(project, fields, limit):
 def test_input_at_the_limits_is_kept_whole(project, bottle):
     pill = project.store("t" * 255, "𝄞" * 100_000, files=[f"{number}.py" for number in range(100)])
     assert (len(pill.title), len(pill.content), len(pill.files)) == (255, 100_000, 100)
-    for options in ({"query": "x" * 2001}, {"limit": 101}, {"limit": 0}, {"offset": -1}, {"state": "old"}):
+    for options in ({"query": "x" * 100_001}, {"limit": 101}, {"limit": 0}, {"offset": -1}, {"state": "old"}):
         with refused("validation_error"):
             bottle.search(**options)
 

@@ -57,9 +57,10 @@ def test_a_named_bottle_must_exist_and_a_budget_must_be_usable(project, home):
 
 
 def test_a_query_adds_its_pills(project):
-    pill = project.store("Retry webhooks")
-    assert pill.id not in project.json("context")["text"]
-    assert pill.id in project.json("context", "webhook")["text"]
+    pill = project.store("Retry webhooks", "Three times.")
+    assert "Three times." not in project.json("context")["text"]
+    text = project.json("context", "webhook")["text"]
+    assert ("Three times." in text, text.count(pill.id)) == (True, 1)
 
 
 @pytest.mark.parametrize("word", ["word ", "💊"])
@@ -79,7 +80,7 @@ def test_both_parts_share_the_budget_and_say_what_is_left_out(project, capsules,
 
 def test_the_hook_prefers_the_sessions_folder_to_the_project_it_started_in(project, pinned, hook, home, tmp_path):
     with Project.create(tmp_path / "other") as other:
-        done = hook(input=event(project.path / ".claude"), env={"CLAUDE_PROJECT_DIR": str(other.path)})
+        done = hook(input=event(project.path / ".pillbox"), env={"CLAUDE_PROJECT_DIR": str(other.path)})
     assert (listed(done.stdout), done.stderr) == (pinned, "")
     assert listed(hook(input=event(home), env={"CLAUDE_PROJECT_DIR": str(project.path)}).stdout) == pinned
 

@@ -43,7 +43,11 @@ def test_the_reference_pages_say_what_the_code_does():
 def test_every_command_takes_a_bottle_and_has_an_example():
     for path, command in surface.commands():
         options = {name for each in command.params for name in each.opts}
-        prints_data = not isinstance(command, click.Group) and path not in ("pillbox mcp", "pillbox serve")
+        prints_data = not isinstance(command, click.Group) and path not in (
+            "pillbox hook",
+            "pillbox mcp",
+            "pillbox serve",
+        )
         assert options >= {"--bottle", *["--json"] * prints_data}, path
         assert re.search(rf"Examples?:\n(.*\n)*.*{path}", command.help), path
 

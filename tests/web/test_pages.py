@@ -55,7 +55,7 @@ def test_bad_addresses_get_a_4xx_page_with_the_code(client):
         ("/capsules/p0000000000/edit", 404, "not_found"),
         (f"{SHOP}/search?offset=-1", 422, "validation_error"),
         (f"{SHOP}/search?files=../x", 422, "validation_error"),
-        (f"{SHOP}/search?query={'x' * 2001}", 422, "validation_error"),
+        (f"{SHOP}/search?compound={'x' * 256}", 422, "validation_error"),
         (f"{SHOP}/timeline?state=x", 422, "validation_error"),
         (f"{SHOP}/archive?offset={'9' * 30}", 422, "validation_error"),
         (f"{SHOP}/review?kind=x", 422, "validation_error"),

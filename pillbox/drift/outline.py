@@ -1,0 +1,32 @@
+"""A file as drift sees it: without what cannot change its meaning."""
+
+from typing import NamedTuple
+
+
+class Definition(NamedTuple):
+    """A function, method, class, type, field or constant."""
+
+    # With the classes or types around it, joined by dots: `Option.get_default`.
+    name: str
+    # Counted from 1, with its decorators or attributes.
+    first_line: int
+    last_line: int
+    # Of its tokens. It stays the same when only comments, layout or the like change.
+    digest: str
+    # Whether it holds other definitions, as a class does.
+    is_container: bool = False
+
+
+class Line(NamedTuple):
+    """A statement or the like, as its tokens joined by spaces. Wrapping it over several lines does not change it."""
+
+    number: int
+    text: str
+
+
+class Outline(NamedTuple):
+    """A file in no known language, or one that does not parse, has lines but no definitions."""
+
+    definitions: list[Definition]
+    lines: list[Line]
+    is_parsed: bool
