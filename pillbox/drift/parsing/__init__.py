@@ -1,0 +1,1 @@
+"""Source files to outlines, with tree-sitter."""

@@ -1,0 +1,231 @@
+"""The names that a node defines, and where its members are."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from pillbox.drift.parsing.nodes import code_children, text_of
+
+if TYPE_CHECKING:
+    from collections.abc import Callable
+
+    from tree_sitter import Node
+
+
+class Name(NamedTuple):
+    text: str
+    # The part that is this name's own, in a declaration that can have several, as `b = 2` is in `let a = 1, b = 2`.
+    declarator: Node | None = None
+
+
+_IDENTIFIERS = {"identifier", "constant", "class_variable", "global_variable", "shorthand_property_identifier_pattern"}
+_PATTERNS = {
+    *("pattern_list", "tuple_pattern", "list_pattern", "list_splat_pattern", "left_assignment_list"),
+    *("object_pattern", "array_pattern", "rest_pattern", "pair_pattern"),
+}
+_DECLARATORS = {"variable_declarator", "const_element", "property_element"}
+_JS_FUNCTIONS = {"function_expression", "generator_function", "arrow_function", "class"}
+_RUBY_ACCESSORS = {"attr_reader", "attr_writer", "attr_accessor"}
+
+
+def named(node: Node) -> list[Name]:
+    return [Name(text_of(name).strip("'\"")) for name in node.children_by_field_name("name") if name.type != ","]
+
+
+def unnamed(node: Node) -> list[Name]:
+    return []
+
+
+def first_child(node: Node) -> list[Name]:
+    return [Name(text_of(child)) for child in code_children(node)[:1]]
+
+
+def assigned(node: Node) -> list[Name]:
+    """The plain variables on the left of `a = b = 1` or `a, b = pair`."""
+    names = []
+    assignment: Node | None = node
+    while assignment is not None and assignment.type == node.type:
+        names += [Name(name) for name in _bound_names(assignment.child_by_field_name("left"))]
+        assignment = assignment.child_by_field_name("right")
+    return names
+
+
+def _bound_names(pattern: Node | None) -> list[str]:
+    names = []
+    pending = [pattern]
+    while pending:
+        node = pending.pop()
+        if node is None:
+            continue
+        if node.type in _IDENTIFIERS:
+            names.append(text_of(node))
+        elif node.type in _PATTERNS:
+            pending += reversed(node.named_children)
+        elif node.type in ("assignment_pattern", "object_assignment_pattern"):
+            pending.append(node.child_by_field_name("left"))
+    return names
+
+
+def declared(node: Node) -> list[Name]:
+    """The variables of a declaration in Java, C# or PHP."""
+    return [
+        Name(text_of(child.child_by_field_name("name") or child.named_child(0)).lstrip("$"), child)
+        for child in node.named_children
+        if child.type in _DECLARATORS and child.named_child_count
+    ]
+
+
+def _type_name(node: Node | None) -> str:
+    """The `Stack` of `*Stack[T]` or `&mut a::Stack<T>`."""
+    while node is not None and node.named_child_count:
+        node = node.child_by_field_name("type") or node.child_by_field_name("name") or node.named_child(0)
+    return text_of(node)
+
+
+def python_alias(node: Node) -> list[Name]:
+    return [Name(_type_name(node.child_by_field_name("left")))]
+
+
+def go_method(node: Node) -> list[Name]:
+    receiver = node.child_by_field_name("receiver")
+    owners = [_type_name(parameter) for parameter in code_children(receiver)] if receiver else []
+    return [Name(".".join([*owners, text_of(node.child_by_field_name("name"))]))]
+
+
+def go_field(node: Node) -> list[Name]:
+    """An embedded field has the name of its type."""
+    return named(node) or [Name(_type_name(node))]
+
+
+def rust_impl(node: Node) -> list[Name]:
+    return [Name(_type_name(node.child_by_field_name("type")))]
+
+
+def js_variables(node: Node) -> list[Name]:
+    return [
+        Name(name, declarator)
+        for declarator in node.named_children
+        if not _is_require(declarator.child_by_field_name("value"))
+        for name in _bound_names(declarator.child_by_field_name("name"))
+    ]
+
+
+def _is_require(value: Node | None) -> bool:
+    """`require("a").b` is an import, and defines nothing."""
+    while value is not None and value.type == "member_expression":
+        value = value.child_by_field_name("object")
+    return value is not None and text_of(value.child_by_field_name("function")) == "require"
+
+
+def js_assigned(node: Node) -> list[Name]:
+    """As in `exports.f = ...`, `res.set = res.header = ...` and `X.prototype.f = ...`."""
+    paths = []
+    value: Node | None = node
+    while value is not None and value.type == "assignment_expression":
+        paths.append(_js_path(value.child_by_field_name("left")))
+        value = value.child_by_field_name("right")
+    names = []
+    for path in paths:
+        if path[:2] == ["module", "exports"]:
+            path = path[1:]
+        if path == ["exports"]:
+            if value is not None and value.type in _JS_FUNCTIONS:
+                names += named(value)
+        elif path:
+            names.append(Name(".".join(part for part in path if part not in ("exports", "prototype"))))
+    return names
+
+
+def _js_path(node: Node | None) -> list[str]:
+    parts = []
+    while node is not None and node.type == "member_expression":
+        parts.append(text_of(node.child_by_field_name("property")))
+        node = node.child_by_field_name("object")
+    return [text_of(node), *reversed(parts)] if node is not None and node.type == "identifier" else []
+
+
+def js_member(node: Node) -> list[Name]:
+    name = node.child_by_field_name("property") or node.child_by_field_name("key") or node
+    return [Name(text_of(name).strip("'\""))]
+
+
+def c_declared(node: Node) -> list[Name]:
+    declarators = node.children_by_field_name("declarator")
+    return [Name(_c_name(declarator), declarator) for declarator in declarators]
+
+
+def c_field(node: Node) -> list[Name]:
+    # A field's default value and bit width lie outside its declarator.
+    return [Name(name.text) for name in c_declared(node)]
+
+
+def c_type(node: Node) -> list[Name]:
+    """Without a body, `struct a` only mentions a type."""
+    return [Name(_c_name(node.child_by_field_name("name")))] if node.child_by_field_name("body") else []
+
+
+def _c_name(node: Node | None) -> str:
+    """The `A.f` of `*A<T>::f(int)`."""
+    parts = []
+    while node is not None and node.named_child_count and node.type not in ("destructor_name", "operator_name"):
+        if node.type == "operator_cast":
+            return ".".join([*parts, "operator " + _type_name(node)])
+        if scope := node.child_by_field_name("scope"):
+            parts.append(text_of(scope.child_by_field_name("name") or scope))
+        node = node.child_by_field_name("declarator") or node.child_by_field_name("name") or node.named_children[-1]
+    return ".".join([*parts, "".join(text_of(node).split())])
+
+
+def csharp_operator(node: Node) -> list[Name]:
+    return [Name("operator" + text_of(node.child_by_field_name("operator")))]
+
+
+def ruby_class(node: Node) -> list[Name]:
+    return [Name(_type_name(node.child_by_field_name("name")))]
+
+
+def ruby_accessors(node: Node) -> list[Name]:
+    arguments = node.child_by_field_name("arguments")
+    if arguments is None or text_of(node.child_by_field_name("method")) not in _RUBY_ACCESSORS:
+        return []
+    return [Name(text_of(symbol)[1:]) for symbol in arguments.named_children if symbol.type == "simple_symbol"]
+
+
+def php_define(node: Node) -> list[Name]:
+    arguments = node.child_by_field_name("arguments")
+    if arguments is None or text_of(node.child_by_field_name("function")) != "define":
+        return []
+    return [Name(name.text[1:-1]) for name in first_child(arguments) if name.text[1:-1].isidentifier()]
+
+
+def body_of(containers: str) -> Callable[[Node], Node | None]:
+    types = set(containers.split())
+    return lambda node: node.child_by_field_name("body") if node.type in types else None
+
+
+def go_body(node: Node) -> Node | None:
+    kind = node.child_by_field_name("type")
+    return kind if kind is not None and kind.type in ("struct_type", "interface_type") else None
+
+
+def c_body(node: Node) -> Node | None:
+    if node.type in ("type_definition", "field_declaration", "declaration"):
+        # In `typedef struct { ... } point`, the members go by the only name that there is.
+        kind = node.child_by_field_name("type")
+        return kind.child_by_field_name("body") if kind and not kind.child_by_field_name("name") else None
+    return node.child_by_field_name("body") if node.type.endswith("_specifier") else None
+
+
+def js_body(node: Node) -> Node | None:
+    value: Node | None = node
+    if node.type in ("lexical_declaration", "variable_declaration"):
+        declarators = code_children(node)
+        value = declarators[0].child_by_field_name("value") if len(declarators) == 1 else None
+    elif node.type == "type_alias_declaration":
+        value = node.child_by_field_name("value")
+    while value is not None and value.type == "assignment_expression":
+        value = value.child_by_field_name("right")
+    if value is None or value.type in ("object", "object_type"):
+        return value
+    body = value.child_by_field_name("body")
+    return body if body is not None and body.type in ("class_body", "interface_body", "enum_body") else None
