@@ -55,13 +55,16 @@ def find_definitions(language: Language, root: Node) -> list[Found]:
             pending += [place._replace(node=child) for child in reversed(code_children(node))]
         elif node.type in language.groups or node.is_error:
             pending += _places_in(node, place.scope, place.depth)
-        elif node.type in language.definitions:
+        if node.type in language.definitions:
             body = language.body(node)
             here = _definitions_at(language, place, is_container=body is not None)
             found += here
             scope = f"{here[0].name}." if here else place.scope
             if body is not None and place.depth < _MAX_DEPTH and len(scope) < _MAX_SCOPE_LENGTH:
                 pending += _places_in(body, scope, place.depth + 1)
+            owner = place.scope if body is None else scope
+            if len(owner) < _MAX_SCOPE_LENGTH:
+                found += [Found(owner + name, [Run(field, field)], False) for name, field in language.fields(node)]
             # As in `struct point { int x; } origin;`, which defines a type as well as a variable.
             inner = node.child_by_field_name("type")
             if inner is not None and inner != body and inner.child_by_field_name("name") and language.body(inner):

@@ -31,6 +31,9 @@ class Language:
     rewrites: dict[str, rewrites.Rewrite]
     # They count as part of the definition in them, as `export` does.
     wrappers: frozenset[str] = frozenset()
+    fields: Callable[[Node], list[naming.Field]] = naming.parameter_fields
+    # They start a logical line, though they are in no block.
+    clauses: frozenset[str] = frozenset()
     # Formatters put these in order.
     sorted_imports: frozenset[str] = frozenset()
     # They are left out, except in the nodes of `keeps_types`.
@@ -53,12 +56,12 @@ _EXPRESSIONS: dict[str, rewrites.Rewrite] = _by_type(
     {
         rewrites.without_parentheses: "parenthesized_expression",
         rewrites.in_parentheses: """binary_expression unary_expression conditional_expression ternary_expression
-        assignment_expression augmented_assignment_expression compound_assignment_expr update_expression
-        cast_expression type_cast_expression as_expression satisfies_expression await_expression yield_expression
-        pointer_expression reference_expression range_expression lambda_expression sequence_expression
-        comma_expression instanceof_expression is_expression is_pattern_expression prefix_unary_expression
-        unary_op_expression type_assertion switch_expression with_expression clone_expression
-        error_suppression_expression co_await_expression""",
+            assignment_expression augmented_assignment_expression compound_assignment_expr update_expression
+            cast_expression type_cast_expression as_expression satisfies_expression await_expression
+            yield_expression pointer_expression reference_expression range_expression lambda_expression
+            sequence_expression comma_expression instanceof_expression is_expression is_pattern_expression
+            prefix_unary_expression unary_op_expression type_assertion switch_expression with_expression
+            clone_expression error_suppression_expression co_await_expression""",
     }
 )
 
@@ -78,9 +81,11 @@ PYTHON = Language(
     blocks=_types("block decorated_definition dictionary"),
     rewrites=_by_type(
         {
-            rewrites.without_parentheses: "parenthesized_expression import_from_statement future_import_statement with_clause",
-            rewrites.in_parentheses: """binary_operator boolean_operator comparison_operator not_operator unary_operator
-            conditional_expression named_expression lambda await yield expression_list pattern_list""",
+            rewrites.without_parentheses: """parenthesized_expression import_from_statement
+                future_import_statement with_clause""",
+            rewrites.in_parentheses: """binary_operator boolean_operator comparison_operator not_operator
+                unary_operator conditional_expression named_expression lambda await yield expression_list
+                pattern_list""",
             rewrites.python_tuple: "tuple tuple_pattern",
             rewrites.python_without_tuple: "delete_statement",
             rewrites.python_statement: "expression_statement",
@@ -92,6 +97,8 @@ PYTHON = Language(
             rewrites.number: "integer float",
         }
     ),
+    fields=naming.python_fields,
+    clauses=_types("elif_clause else_clause except_clause finally_clause"),
     is_indented=True,
 )
 
@@ -99,9 +106,10 @@ JAVASCRIPT = Language(
     "tree_sitter_javascript",
     definitions=_by_type(
         {
-            naming.named: """function_declaration generator_function_declaration class_declaration class method_definition
-            function_signature abstract_class_declaration interface_declaration type_alias_declaration enum_declaration
-            enum_assignment method_signature abstract_method_signature property_signature public_field_definition""",
+            naming.named: """function_declaration generator_function_declaration class_declaration class
+                method_definition function_signature abstract_class_declaration interface_declaration
+                type_alias_declaration enum_declaration enum_assignment method_signature abstract_method_signature
+                property_signature public_field_definition""",
             naming.js_variables: "lexical_declaration variable_declaration",
             naming.js_assigned: "assignment_expression",
             naming.js_member: "field_definition pair property_identifier",
@@ -110,8 +118,8 @@ JAVASCRIPT = Language(
     body=naming.js_body,
     groups=_types("internal_module module statement_block if_statement else_clause object"),
     wrappers=_types("export_statement expression_statement ambient_declaration"),
-    blocks=_types("""statement_block class_body switch_body switch_case switch_default object interface_body enum_body
-        object_type jsx_element"""),
+    blocks=_types("""statement_block class_body switch_body switch_case switch_default object interface_body
+        enum_body object_type jsx_element"""),
     rewrites=_EXPRESSIONS
     | _by_type(
         {
@@ -167,15 +175,15 @@ RUST = Language(
     "tree_sitter_rust",
     definitions=_by_type(
         {
-            naming.named: """function_item function_signature_item struct_item union_item enum_item enum_variant trait_item
-            type_item associated_type const_item static_item macro_definition field_declaration""",
+            naming.named: """function_item function_signature_item struct_item union_item enum_item enum_variant
+                trait_item type_item associated_type const_item static_item macro_definition field_declaration""",
             naming.rust_impl: "impl_item",
         }
     ),
     body=naming.body_of("struct_item union_item enum_item enum_variant trait_item impl_item"),
     groups=_types("mod_item foreign_mod_item declaration_list"),
-    blocks=_types("""block declaration_list field_declaration_list enum_variant_list match_block field_initializer_list
-        macro_definition"""),
+    blocks=_types("""block declaration_list field_declaration_list enum_variant_list match_block
+        field_initializer_list macro_definition"""),
     rewrites=_EXPRESSIONS
     | _by_type(
         {
@@ -192,8 +200,8 @@ JAVA = Language(
     "tree_sitter_java",
     definitions=_by_type(
         {
-            naming.named: f"""{_JAVA_TYPES} method_declaration constructor_declaration compact_constructor_declaration
-            enum_constant annotation_type_element_declaration formal_parameter""",
+            naming.named: f"""{_JAVA_TYPES} method_declaration constructor_declaration
+                compact_constructor_declaration enum_constant annotation_type_element_declaration""",
             naming.declared: "field_declaration constant_declaration",
         }
     ),
@@ -229,8 +237,8 @@ C = Language(
             rewrites.joined_strings: "concatenated_string",
             rewrites.verbatim: "char_literal raw_string_literal",
             rewrites.macro_body: "preproc_arg",
-            rewrites.without_spaces: """preproc_directive #define #include #if #ifdef #ifndef #else #elif #elifdef #elifndef
-            #endif""",
+            rewrites.without_spaces: """preproc_directive #define #include #if #ifdef #ifndef #else #elif #elifdef
+                #elifndef #endif""",
         }
     ),
     sorted_imports=_types("preproc_include using_declaration"),
@@ -243,17 +251,17 @@ CSHARP = Language(
     definitions=_by_type(
         {
             naming.named: f"""{_CSHARP_TYPES} method_declaration constructor_declaration destructor_declaration
-            property_declaration event_declaration delegate_declaration enum_member_declaration
-            local_function_statement parameter""",
+                property_declaration event_declaration delegate_declaration enum_member_declaration
+                local_function_statement""",
             naming.declared: "variable_declaration",
             naming.csharp_operator: "operator_declaration",
         }
     ),
-    body=naming.body_of(_CSHARP_TYPES),
+    body=naming.csharp_body,
     groups=_types(f"{_CONDITIONALS} namespace_declaration declaration_list"),
     wrappers=_types("field_declaration event_field_declaration global_statement"),
-    blocks=_types(f"""{_CONDITIONALS} block declaration_list enum_member_declaration_list accessor_list switch_body
-        switch_section initializer_expression"""),
+    blocks=_types(f"""{_CONDITIONALS} block declaration_list enum_member_declaration_list accessor_list
+        switch_body switch_section initializer_expression"""),
     rewrites=_EXPRESSIONS
     | _by_type(
         {

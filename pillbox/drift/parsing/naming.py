@@ -18,6 +18,14 @@ class Name(NamedTuple):
     declarator: Node | None = None
 
 
+class Field(NamedTuple):
+    """A field that is declared outside the body of its class."""
+
+    name: str
+    node: Node
+
+
+_FIELD_MODIFIERS = {"accessibility_modifier", "visibility_modifier", "readonly"}
 _IDENTIFIERS = {"identifier", "constant", "class_variable", "global_variable", "shorthand_property_identifier_pattern"}
 _PATTERNS = {
     *("pattern_list", "tuple_pattern", "list_pattern", "list_splat_pattern", "left_assignment_list"),
@@ -30,14 +38,6 @@ _RUBY_ACCESSORS = {"attr_reader", "attr_writer", "attr_accessor"}
 
 def named(node: Node) -> list[Name]:
     return [Name(text_of(name).strip("'\"")) for name in node.children_by_field_name("name") if name.type != ","]
-
-
-def unnamed(node: Node) -> list[Name]:
-    return []
-
-
-def first_child(node: Node) -> list[Name]:
-    return [Name(text_of(child)) for child in code_children(node)[:1]]
 
 
 def assigned(node: Node) -> list[Name]:
@@ -166,7 +166,7 @@ def c_type(node: Node) -> list[Name]:
 
 def _c_name(node: Node | None) -> str:
     """The `A.f` of `*A<T>::f(int)`."""
-    parts = []
+    parts: list[str] = []
     while node is not None and node.named_child_count and node.type not in ("destructor_name", "operator_name"):
         if node.type == "operator_cast":
             return ".".join([*parts, "operator " + _type_name(node)])
@@ -195,12 +195,51 @@ def php_define(node: Node) -> list[Name]:
     arguments = node.child_by_field_name("arguments")
     if arguments is None or text_of(node.child_by_field_name("function")) != "define":
         return []
-    return [Name(name.text[1:-1]) for name in first_child(arguments) if name.text[1:-1].isidentifier()]
+    literals = [text_of(argument) for argument in code_children(arguments)[:1]]
+    return [Name(literal[1:-1]) for literal in literals if literal.startswith(("'", '"'))]
+
+
+def python_fields(node: Node) -> list[Field]:
+    """The first `self.x = ...` for each `x` in an `__init__`."""
+    if node.type != "function_definition" or text_of(node.child_by_field_name("name")) != "__init__":
+        return []
+    fields: dict[str, Field] = {}
+    pending = [node.child_by_field_name("body")]
+    while pending:
+        child = pending.pop()
+        if child is None:
+            continue
+        if child.type == "block" or child.type.endswith(("_statement", "_clause")):
+            pending += reversed(child.named_children)
+        elif child.type == "assignment" and (left := child.child_by_field_name("left")):
+            name = text_of(left.child_by_field_name("attribute"))
+            if name and text_of(left.child_by_field_name("object")) == "self":
+                fields.setdefault(name, Field(name, child))
+    return list(fields.values())
+
+
+def parameter_fields(node: Node) -> list[Field]:
+    """The components of a record, and the properties that a constructor declares in its parameters."""
+    lists = [child for child in node.named_children if child.type in ("formal_parameters", "parameter_list")]
+    return [
+        Field(text_of(name).lstrip("$"), parameter)
+        for parameters in lists
+        for parameter in parameters.named_children
+        if node.type == "record_declaration" or any(part.type in _FIELD_MODIFIERS for part in parameter.children)
+        if (name := parameter.child_by_field_name("name") or parameter.child_by_field_name("pattern"))
+    ]
 
 
 def body_of(containers: str) -> Callable[[Node], Node | None]:
     types = set(containers.split())
     return lambda node: node.child_by_field_name("body") if node.type in types else None
+
+
+def csharp_body(node: Node) -> Node | None:
+    body = node.child_by_field_name("body")
+    if body is None and node.type == "record_declaration":
+        return next((child for child in node.named_children if child.type == "parameter_list"), None)
+    return body if body is not None and body.type.endswith("declaration_list") else None
 
 
 def go_body(node: Node) -> Node | None:

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-COMMENTS = frozenset({"comment", "line_comment", "block_comment", "html_comment", "line_continuation"})
+COMMENTS = frozenset(
+    {"comment", "line_comment", "block_comment", "html_comment", "documentation_comment", "line_continuation"}
+)
 
 
 def text_of(node: Node | None) -> str:

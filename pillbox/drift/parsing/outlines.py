@@ -18,6 +18,9 @@ if TYPE_CHECKING:
 
 # The share of a file's bytes that may fail to parse.
 _MAX_ERROR_SHARE = 0.2
+_CHUNK_BYTES = 1024
+_MAX_PASSES = 30
+_SPARE_READS = 5000
 
 
 def outline(path: str, source: bytes) -> Outline:
@@ -72,7 +75,20 @@ def _parse(language: Language, source: bytes) -> "tree_sitter.Node | None":
     except (ImportError, ValueError):
         # The grammar is not installed, or was built for another version of tree-sitter.
         return None
-    return parser.parse(source).root_node
+    # Some input makes a grammar scan the same text again and again, as thousands of unclosed `/*` do. Counting
+    # what it reads stops that at the same point on every machine, which a time limit would not.
+    reads_left = _SPARE_READS + _MAX_PASSES * len(source) // _CHUNK_BYTES
+
+    def read(offset: int, _point: object) -> bytes:
+        nonlocal reads_left
+        reads_left -= 1
+        return source[offset : offset + _CHUNK_BYTES] if reads_left > 0 else b""
+
+    tree = parser.parse(read)
+    if reads_left <= 0:
+        return None
+    # This reuses the tree, and lets its nodes take their text from `source` rather than through `read`.
+    return parser.parse(source, tree).root_node
 
 
 @cache

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from pillbox.drift.parsing.languages import Language
 
 _LEFT_OUT = COMMENTS | {",", ";", "\n", "empty_statement"}
+_BLOCK_ENDS = {"}", ")", "]", "end", "#endif"}
 
 
 class Tokens(NamedTuple):
@@ -51,7 +52,7 @@ def read_tokens(language: Language, root: Node, source: bytes, boundaries: set[i
     starts: dict[int, int] = {}
     ends: dict[int, int] = {}
     line_starts = {0: _LineStart(1)}
-    rewrites, blocks, keeps_types = language.rewrites, language.blocks, language.keeps_types
+    rewrites, blocks, clauses, keeps_types = language.rewrites, language.blocks, language.clauses, language.keeps_types
     annotations = language.annotations
     pending: list[_Step] = _block_steps(language, root)[::-1]
     while pending:
@@ -63,6 +64,8 @@ def read_tokens(language: Language, root: Node, source: bytes, boundaries: set[i
                 pending.append(_NodeEnd(step.id))
             if kind in _LEFT_OUT or kind in annotations:
                 continue
+            if kind in clauses:
+                line_starts[len(texts)] = _LineStart(first_line(step))
             if kind in keeps_types:
                 pending.append(_Annotations(annotations))
                 annotations = frozenset()
@@ -90,8 +93,11 @@ def read_tokens(language: Language, root: Node, source: bytes, boundaries: set[i
 def _block_steps(language: Language, block: Node) -> list[_Step]:
     """Each statement starts a line, and so does the end of the block."""
     steps: list[_Step] = []
+    if block.type in ("const_declaration", "type_declaration") and all(child.type != "(" for child in block.children):
+        # In Go, these are blocks only when they have parentheses.
+        return [*block.children]
     for child in block.children:
-        if (child.is_named and child.type not in COMMENTS) or child.type in ("}", "end", "#endif"):
+        if (child.is_named and child.type not in COMMENTS) or child.type in _BLOCK_ENDS:
             steps.append(_LineStart(first_line(child), child.type in language.sorted_imports))
         steps.append(child)
     if language.is_indented and block.type == "block":
