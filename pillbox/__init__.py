@@ -5,12 +5,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pillbox.api import Bottle, Capsules
     from pillbox.errors import PillboxError
-    from pillbox.model import Hit, Pill, Prescription, Problem, Results, Saved
+    from pillbox.model import Drift, Hit, Pill, Prescription, Problem, Results, Saved
 
 __version__ = "0.1.0"
 __all__ = [
     "Bottle",
     "Capsules",
+    "Drift",
     "Hit",
     "Pill",
     "PillboxError",

@@ -1,6 +1,6 @@
 """What Pillbox stores and returns."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal, TypeVar
@@ -24,6 +24,16 @@ Record = TypeVar("Record")
 
 
 @dataclass(frozen=True, kw_only=True)
+class Drift:
+    """What has become of a cited `path`, or of a `symbol` in it. `moved` means that it is otherwise the same."""
+
+    path: str
+    symbol: str | None = None
+    change: Literal["changed", "gone", "moved", "unknown"]
+    moved_to: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class Pill:
     """A pill, or a capsule, which has no author, files, prescription or git labels."""
 
@@ -38,6 +48,8 @@ class Pill:
     pinned: bool = False
     source: str | None = None
     discarded: bool = False
+    symbols: tuple[str, ...] = ()
+    baseline: str | None = None
 
     # The rest is not in the header. It follows from the file's place, from other pills and from git.
     path: str = ""
@@ -49,6 +61,7 @@ class Pill:
     files_changed: tuple[str, ...] = ()
     files_gone: tuple[str, ...] = ()
     found_in: tuple[str, ...] = ()
+    drift: tuple[Drift, ...] = ()
 
     @property
     def state(self) -> PillState:
@@ -119,6 +132,14 @@ class Saved:
     similar: tuple[Pill, ...] = ()
     # Cited, but not in the work tree.
     missing_files: tuple[str, ...] = ()
+
+
+def places(drift: Iterable[Drift]) -> list[str]:
+    """Each path once, with its symbols: `a.py (f, g)`."""
+    symbols: dict[str, list[str]] = {}
+    for each in drift:
+        symbols.setdefault(each.path, []).extend([each.symbol] if each.symbol else [])
+    return [f"{path} ({', '.join(found)})" if found else path for path, found in symbols.items()]
 
 
 def amended(record: Record, **fields: object) -> Record:

@@ -1,7 +1,6 @@
 """One project's memory."""
 
 import os
-import re
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -9,11 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
-from pillbox.core import places, prescriptions
+from pillbox.core import confirming, places, prescriptions
 from pillbox.core.store import Changes, Store
 from pillbox.core.view import RefView, View, WorkTreeView
+from pillbox.drift import citations
 from pillbox.errors import PillboxError, invalid
-from pillbox.files import formats, location, names, skeleton
+from pillbox.files import location, names, skeleton
 from pillbox.files.cleaning import Cleaner, cited_paths, listed, one_line
 from pillbox.files.credentials import redact
 from pillbox.git import standing
@@ -21,9 +21,7 @@ from pillbox.git.ledger import Ledger
 from pillbox.git.repository import Repository, author
 from pillbox.index.filters import Filters
 from pillbox.index.folder import IndexedFolder
-from pillbox.model import Pill, Prescription, Results, Saved
-
-_LINES = re.compile(r"(?:(?::\d{1,7}(?:-\d{1,7})?){1,2}|#L\d{1,7}(?:-L?\d{1,7})?)$")
+from pillbox.model import Pill, Prescription, Results, Saved, amended
 
 
 class Opened(NamedTuple):
@@ -51,6 +49,7 @@ class Bottle(Store):
         self, directory: Path, home: Path, *, watch: bool = False, semantic: bool = True, hurried: bool = False
     ) -> None:
         self.directory = location.find_project(directory, home)
+        self._in_hand = directory.resolve()
         self._ledger: Ledger | None = None
         self._known_author: tuple[object, str] = (None, "")
         cache = places.cache_folder(self.directory, home)
@@ -141,6 +140,7 @@ class Bottle(Store):
         """
         cleaner = Cleaner()
         draft = replace(self._draft(cleaner, title, content, header), author=self.author())
+        draft = replace(draft, baseline=confirming.baseline(self.ledger(), draft))
         with self.locked():
             if not prescription_id.strip() and (prescription_title or "").strip():
                 work = self._new_prescription(cleaner.line("prescription_title", prescription_title or ""), agent)
@@ -162,7 +162,7 @@ class Bottle(Store):
             raise invalid("`ids` is empty. Give the ids of the pills that you found still true.")
         with self.locked():
             found = list({pill.id: pill for pill in map(self.to_change, ids)}.values())
-            self._write_confirmations(found)
+            confirming.write(self.folder, self.ledger(), found)
             return [self._reread(pill) for pill in found]
 
     def open_prescription(self, title: str, *, agent: str | None = None) -> Opened:
@@ -190,9 +190,10 @@ class Bottle(Store):
 
     def sought(self, files: Iterable[str]) -> tuple[str, ...]:
         """Paths as a search filters by them. The project's root cannot be cited, but may be asked about."""
-        files = self._without_lines(files)
-        whole = (".", "./", str(self.directory), f"{self.directory}/")
-        return (".",) if any(path in whole for path in files) else cited_paths(files, self.directory)
+        files = listed(files)
+        if any(path in (".", "./", str(self.directory), f"{self.directory}/") for path in files):
+            return (".",)
+        return cited_paths(citations.resolve(files, self.directory, self._in_hand).files, self.directory)
 
     def author(self) -> str | None:
         repository = self.repository()
@@ -232,35 +233,51 @@ class Bottle(Store):
         places.require_usable(self.directory)
 
     def _clean(self, cleaner: Cleaner, header: dict[str, Any]) -> dict[str, Any]:
-        return super()._clean(cleaner, header | {"files": self._without_lines(header.get("files") or ())})
-
-    def _without_lines(self, files: Iterable[str]) -> list[str]:
-        """Without the line that agents add to a path, as in `a.py:12` or `a.py#L3-L9`."""
-        return [path if os.path.lexists(self.directory / path) else _LINES.sub("", path) for path in listed(files)]
+        cited = citations.resolve(listed(header.get("files") or ()), self.directory, self._in_hand)
+        cleaned = super()._clean(cleaner, header | {"files": cited.files})
+        return cleaned | {"symbols": tuple(map(cleaner.text, cited.symbols))} if cited.symbols else cleaned
 
     def _with_missing_files(self, saved: Saved) -> Saved:
         return replace(saved, missing_files=tuple(path for path in saved.pill.files if not self.folder.exists(path)))
 
-    def _write_confirmations(self, confirmed: list[Pill]) -> None:
-        for folder in dict.fromkeys(names.folder_of(pill.path) for pill in confirmed):
-            ids = [pill.id for pill in confirmed if names.folder_of(pill.path) == folder]
-            self.folder.write(f"{folder}/{names.confirmation_name()}", formats.write_ids(ids))
-
-    def _edit(self, pill: Pill, changes: Changes, content: str | None = None) -> Saved:
-        saved = super()._edit(pill, changes, content)
+    def _edit(self, pill: Pill, changes: Changes, content: str | None = None, *, checked: bool = True) -> Saved:
+        if "files" in changes or content is not None:
+            changes = changes | self._hints_after(pill, changes, content, checked=checked)
+        saved = super()._edit(pill, changes, content, checked=checked)
         if changes.get("discarded") is False and saved.pill.discarded:
             prescriptions.take_off_discarded_list(self, pill)
             return Saved(pill=self._reread(pill))
         return saved
 
-    def _save_edit(self, before: Pill, data: bytes) -> Saved:
-        saved = super()._save_edit(before, data)
-        after, ledger = saved.pill, self.ledger()
-        # Whoever rewrites a pill has looked at its files. A pill that git has not seen is fresh anyway.
-        rewritten = after.files and (after.content, after.files) != (before.content, before.files)
-        if rewritten and ledger and standing.is_in_head(ledger, after.path):
-            self._write_confirmations([after])
-            return replace(saved, pill=self._reread(after))
+    def _hints_after(self, pill: Pill, changes: Changes, content: str | None, *, checked: bool) -> Changes:
+        after = amended(pill, **changes, content=pill.content if content is None else content)
+        symbols = pill.symbols
+        if after.content != pill.content and checked:
+            pill = replace(pill, symbols=(symbols := tuple(it for it in symbols if "#" in it)))
+        elif "files" in changes:
+            pill = self._reread(pill)
+        if "files" in changes:
+            cited = after.symbols if "symbols" in changes else ()
+            symbols = confirming.symbols_after(pill, after.files, cited, f"{after.title}\n{after.content}")
+        after = replace(after, symbols=symbols)
+        ledger = self.ledger()
+        if (after.content, after.files) == (pill.content, pill.files) or self._is_committed(pill):
+            return {"symbols": symbols}
+        return {"symbols": symbols, "baseline": confirming.baseline(ledger, after)}
+
+    def _is_committed(self, pill: Pill) -> bool:
+        ledger = self.ledger()
+        return ledger is not None and standing.is_in_head(ledger, pill.path)
+
+    def _save_edit(self, before: Pill, data: bytes, *, checked: bool) -> Saved:
+        # A pill that git has not seen is fresh anyway.
+        if not self._is_committed(before):
+            return super()._save_edit(before, data, checked=checked)
+        labelled = self._reread(before)
+        saved = super()._save_edit(before, data, checked=checked)
+        if confirming.is_implied(labelled, saved.pill, checked=checked):
+            confirming.write(self.folder, self.ledger(), [saved.pill])
+            return replace(saved, pill=self._reread(saved.pill))
         return saved
 
 

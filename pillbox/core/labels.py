@@ -1,6 +1,6 @@
 """What git adds to a pill: its standing, and its drift."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from pillbox.drift import anchors
@@ -9,11 +9,11 @@ from pillbox.git import standing
 from pillbox.git.ledger import Ledger
 from pillbox.index.pills import Citing
 from pillbox.index.snapshot import Snapshot
-from pillbox.model import Pill, amended
+from pillbox.model import Drift, Pill, amended
 
 
 class Labelled(NamedTuple):
-    """After a `failure` of git's the pills have no labels, though they may have drifted."""
+    """After a `failure` of git's, the drift of each pill that cites a file is `unknown`."""
 
     pills: list[Pill]
     failure: PillboxError | None = None
@@ -22,15 +22,20 @@ class Labelled(NamedTuple):
 def label(index: Snapshot, ledger: Ledger | None, pills: Sequence[Pill]) -> Labelled:
     if ledger is None or not pills:
         return Labelled(list(pills))
-    citing = [Citing(pill.path, pill.id, pill.files) for pill in pills if pill.files]
+    citing = [Citing.of(pill) for pill in pills if pill.files]
     try:
         with ledger.snapshot(with_history=bool(citing)) as head:
             standings = standing.standings(head, {pill.path: pill.version for pill in pills})
-            drifts = anchors.drifted(index, head, citing)
+            findings = anchors.drifted(index, head, citing)
     except PillboxError as error:
-        return Labelled(list(pills), error)
-    labelled = []
-    for pill in pills:
-        changed, gone = drifts.get(pill.path, anchors.Drift())
-        labelled.append(amended(pill, standing=standings[pill.path], files_changed=changed, files_gone=gone))
-    return Labelled(labelled)
+        return Labelled([with_drift(it, [Drift(path=file, change="unknown") for file in it.files]) for it in pills], error)
+    labelled = [amended(pill, standing=standings[pill.path]) for pill in pills]
+    return Labelled([with_drift(pill, findings[pill.path].drift) if pill.path in findings else pill for pill in labelled])
+
+
+def with_drift(pill: Pill, drift: Iterable[Drift]) -> Pill:
+    """A file that has lost a symbol is among `files_changed`, since the file itself is still there."""
+    drift = tuple(drift)
+    gone = tuple(each.path for each in drift if each.change == "gone" and not each.symbol)
+    changed = {each.path: None for each in drift if each.change in ("changed", "gone") and each.path not in gone}
+    return amended(pill, drift=drift, files_changed=tuple(changed), files_gone=gone)

@@ -67,9 +67,13 @@ class Store:
         content: str | None = None,
         clear: Iterable[str] = (),
         versions: Collection[str] = (),
+        checked: bool = True,
         **header: Any,
     ) -> Saved:
-        """Set the fields that are given. An empty value changes nothing; only `clear` removes."""
+        """Set the fields that are given. An empty value changes nothing; only `clear` removes.
+
+        New content confirms a flagged pill, unless it was not `checked` against the code.
+        """
         cleaner = Cleaner()
         changes = self._clean(cleaner, header)
         content = cleaner.content(content or "") or None
@@ -86,11 +90,11 @@ class Store:
                 # Added to the list, unless that is cleared: dropping an id would bring its pill back.
                 kept = () if "supersedes" in changes else pill.supersedes
                 changes["supersedes"] = tuple(dict.fromkeys(kept + self._new_predecessors(pill, added)))
-            return replace(self._edit(pill, changes, content), redacted=cleaner.redacted)
+            return replace(self._edit(pill, changes, content, checked=checked), redacted=cleaner.redacted)
 
     def erase_content(self, id: str) -> Saved:
         with self.locked():
-            return self._edit(self.to_change(id), {}, "")
+            return self._edit(self.to_change(id), {}, "", checked=False)
 
     def file_text(self, id: str) -> tuple[Pill, str]:
         """A pill and the text of its file, for a person to edit."""
@@ -111,7 +115,7 @@ class Store:
             # For the limits alone: the text is redacted already.
             cleaner.header({it.name: getattr(edited, it.name) for it in fields.FIELDS if it.settable}, self.folder.base)
             cleaner.content(edited.content)
-            return replace(self._save_edit(pill, data), redacted=cleaner.redacted)
+            return replace(self._save_edit(pill, data, checked=True), redacted=cleaner.redacted)
 
     def discard(self, id: str, versions: Collection[str] = ()) -> Pill:
         """Hide it from search, until `restore`."""
@@ -189,7 +193,7 @@ class Store:
             raise invalid(f"{pill.id} cannot supersede itself, or a {self.noun} that supersedes it.")
         return predecessors
 
-    def _edit(self, pill: Pill, changes: Changes, content: str | None = None) -> Saved:
+    def _edit(self, pill: Pill, changes: Changes, content: str | None = None, *, checked: bool = True) -> Saved:
         """Change the file as it is on the disk now, and nothing that already has its value."""
         data = self.folder.read(pill.path)
         parsed = _parse(pill.path, data, "conflict")
@@ -201,9 +205,9 @@ class Store:
             changes.setdefault("title", parsed.pill.title)  # It may have come from a heading in the old content.
         if changes or content is not None:
             data = editing.edit(data, changes, fields.PILL_KEYS, content)
-        return self._save_edit(pill, data)
+        return self._save_edit(pill, data, checked=checked)
 
-    def _save_edit(self, before: Pill, data: bytes) -> Saved:
+    def _save_edit(self, before: Pill, data: bytes, *, checked: bool) -> Saved:
         changed = text.blob_id(data) != before.version
         if changed:
             self.write_checked(before.path, data)

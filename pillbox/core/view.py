@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from pillbox import model
 from pillbox.core import ids, labels
-from pillbox.drift import anchors
+from pillbox.drift import anchors, following
 from pillbox.errors import PillboxError, invalid
 from pillbox.files import names
 from pillbox.files.cleaning import bounded
@@ -30,7 +30,7 @@ class View:
         self.index = index
         self._kind = kind
         self._semantic = semantic
-        # Set once git has failed to give labels, after which a pill with none may still have drifted.
+        # Set once git has failed to give labels.
         self.git_failure: PillboxError | None = None
 
     def search(self, query: str | None, filters: Filters, limit: int, offset: int = 0) -> Results:
@@ -82,23 +82,34 @@ class WorkTreeView(View):
 
     def __init__(self, index: Snapshot, semantic: Semantic, ledger: Ledger | None) -> None:
         super().__init__(index, "p", semantic)
-        self._ledger = ledger
+        self.ledger = ledger
 
     def labelled(self, found: Sequence[Pill]) -> list[Pill]:
-        labelled = labels.label(self.index, self._ledger, found)
+        labelled = labels.label(self.index, self.ledger, found)
         self.git_failure = labelled.failure or self.git_failure
         return labelled.pills
 
-    def drifted(self, citing: Sequence[Citing]) -> dict[str, anchors.Drift]:
-        if self._ledger and citing:
-            with suppress(PillboxError), self._ledger.snapshot(with_history=True) as head:
-                return anchors.drifted(self.index, head, citing)
+    def search(self, query: str | None, filters: Filters, limit: int, offset: int = 0) -> Results:
+        if self.ledger and filters.files not in ((), (".",)):
+            # If git fails here it fails for the labels too, and they say so.
+            with suppress(PillboxError), self.ledger.snapshot(with_history=True) as head:
+                filters = filters._replace(followed=following.pills_moved_to(self.index, head, filters.files))
+        return super().search(query, filters, limit, offset)
+
+    def drifted(self, citing: Sequence[Citing]) -> dict[str, anchors.Finding]:
+        """By the pills' paths. Where git cannot answer there are none, and `git_failure` says why."""
+        if self.ledger and citing:
+            try:
+                with self.ledger.snapshot(with_history=True) as head:
+                    return anchors.drifted(self.index, head, citing)
+            except PillboxError as error:
+                self.git_failure = error
         return {}
 
     def uncommitted(self, folder: str = names.BOTTLE) -> list[str]:
         """The files below `folder` that HEAD lacks, or has otherwise."""
-        if self._ledger:
-            with suppress(PillboxError), self._ledger.snapshot() as head:
+        if self.ledger:
+            with suppress(PillboxError), self.ledger.snapshot() as head:
                 found = standing.standings(head, files.digests_below(self.index, folder))
                 return [path for path, state in found.items() if state == "uncommitted"]
         return []

@@ -6,12 +6,17 @@ _NAME = r"[^\W\d]\w*"
 _DOTTED = rf"{_NAME}(?:(?:\.|::|->|#){_NAME})*"
 
 
-def in_pill(text: str) -> set[str]:
-    """Whatever stands in backticks, and the words of its prose that look like code. `a.b` gives both `a` and `b`."""
+def dotted_in_pill(text: str) -> set[str]:
+    """Whatever stands in backticks, and the words of its prose that look like code. `a::b` gives `a.b`."""
     pieces = text.split("`")
     in_backticks = [name for piece in pieces[1::2] for name in re.findall(_DOTTED, piece)]
     in_prose = [word for piece in pieces[::2] for word in re.findall(rf"{_DOTTED}(?:\(\))?", piece) if _is_code(word)]
-    return {name for name in in_code(" ".join(in_backticks + in_prose)) if len(name) > 1}
+    return {".".join(re.findall(_NAME, name)) for name in in_backticks + in_prose}
+
+
+def in_pill(text: str) -> set[str]:
+    """`a.b` gives both `a` and `b`."""
+    return {name for dotted in dotted_in_pill(text) for name in dotted.split(".") if len(name) > 1}
 
 
 def in_code(code: str) -> set[str]:

@@ -19,6 +19,8 @@ class Field(NamedTuple):
     in_capsules: bool = True
     # In characters or items. A file that is over it still serves, with a warning.
     limit: int | None = None
+    # Whether it only sharpens drift. Release 1 has no such key, so a person may have given its name another meaning.
+    is_hint: bool = False
 
     @property
     def is_list(self) -> bool:
@@ -33,13 +35,16 @@ FIELDS = (
     Field("author", "text", in_capsules=False),
     Field("created", "time"),
     Field("files", "paths", settable=True, clearable=True, in_capsules=False, limit=MAX_FILES),
+    Field("symbols", "paths", in_capsules=False, is_hint=True),
     Field("supersedes", "ids", settable=True, clearable=True),
     Field("pinned", "flag", settable=True, clearable=True),
     Field("source", "text"),
+    Field("baseline", "text", in_capsules=False, is_hint=True),
     Field("discarded", "flag", clearable=True),
 )
 
 BY_NAME = {field.name: field for field in FIELDS}
 PILL_KEYS = tuple(BY_NAME)
+HINTS = tuple(field.name for field in FIELDS if field.is_hint)
 CLEARABLE = tuple(field.name for field in FIELDS if field.clearable)
 PRESCRIPTION_KEYS = ("id", "title", "author", "agent", "branch", "opened")

@@ -1,26 +1,29 @@
 """Each kind of file in format 1, to and from the model."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from dataclasses import field as default
 from functools import lru_cache
 from typing import Any
 
 from pillbox import model
 from pillbox.errors import PillboxError
 from pillbox.files import cleaning, editing, names, text
-from pillbox.files.fields import FIELDS, PILL_KEYS, PRESCRIPTION_KEYS, Field
+from pillbox.files.fields import FIELDS, HINTS, PILL_KEYS, PRESCRIPTION_KEYS, Field
 from pillbox.files.header import Header
 from pillbox.files.text import Unreadable
 from pillbox.model import Pill, Prescription, Problem
 
 _HEADING = re.compile(r"^ {0,3}(?:(```|~~~)|#{1,6}[ \t]++(\S.*)|(\S.*+)\n {0,3}={3,}[ \t]*$)", re.MULTILINE)
 _LISTED_ID = re.compile(rf"\b{names.ID.pattern}\b")
+_NOTE = re.compile(rf"(?m)^- (?P<id>{names.ID.pattern}) +# saw (?P<note>[0-9a-f]{{12}}(?: [0-9a-f]{{12}})*) *$")
 _FORMAT = re.compile(r"""(?i)(?<![\w-])format["']?\s*+:\s*+(?:!!\w++ )?["']?[v+]?0*+(\d{1,9})""")
 _FORMAT_NUMBER = re.compile(r"0*+([1-9]\d{0,8})(?:\.0+)?")
 _FENCE_LIKE = re.compile(r"(?m)^[^\S\n]*+(?:-{2}|[–—]|\+{3})")
 _OUR_KEY = re.compile(r"(?im)^[^\S\n]*+(?:id|title|compound|supersedes|pinned|discarded) *+[:=]")
+_SPELLED_KEYS = tuple(key for key in PILL_KEYS if key not in HINTS)
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,8 @@ class Parsed:
     pill: Pill | None = None
     prescription: Prescription | None = None
     ids: tuple[str, ...] = ()
+    # What a confirmation records beside each id.
+    notes: Mapping[str, str] = default(default_factory=dict)
     missing: tuple[str, ...] = ()
     warnings: tuple[Problem, ...] = ()
 
@@ -48,7 +53,8 @@ def parse(path: str, data: bytes) -> Parsed:
         _stated_format(source)
         return Parsed()
     text.refuse_conflicts(source)
-    return Parsed(ids=tuple(dict.fromkeys(_LISTED_ID.findall(re.sub(r"#.*", "", source.lower())))))
+    ids = tuple(dict.fromkeys(_LISTED_ID.findall(re.sub(r"#.*", "", source.lower()))))
+    return Parsed(ids=ids, notes={found["id"]: found["note"] for found in _NOTE.finditer(source)})
 
 
 def _pill(path: str, header: Header) -> Parsed:
@@ -67,13 +73,13 @@ def _pill(path: str, header: Header) -> Parsed:
     }
     for field in FIELDS:
         if field.name not in values and field.name in header.entries and (field.in_capsules or not is_capsule):
-            values[field.name] = _value(header, field)
+            values[field.name] = _hint(header, field) if field.is_hint else _value(header, field)
         if field.limit and len(values.get(field.name) or ()) > field.limit:
             _warn_of_limit(header, field.name, field.limit)
     if len(content) > model.MAX_CONTENT:
         _warn_of_limit(header, "content", model.MAX_CONTENT)
     pill = Pill(**values, content=content, path=path)
-    _notice_unread(header, pill.id, PILL_KEYS)
+    _notice_unread(header, pill.id, _SPELLED_KEYS)
     missing = _missing(header, pill, stated)
     return Parsed(pill=pill, missing=missing, warnings=_warnings(path, header))
 
@@ -90,6 +96,17 @@ def _value(header: Header, field: Field) -> editing.Value:
             return _ids(header, field.name)
         case "flag":
             return header.flag(field.name)
+
+
+def _hint(header: Header, field: Field) -> editing.Value:
+    """Whatever cannot be read counts as absent, without a warning."""
+    warnings = list(header.warnings)
+    try:
+        return _value(header, field)
+    except Unreadable:
+        return () if field.is_list else None
+    finally:
+        header.warnings[:] = warnings
 
 
 def _warn_of_limit(header: Header, key: str, limit: int) -> None:
@@ -224,7 +241,9 @@ def first_heading(content: str) -> str:
 def differences(old: Pill, new: Pill) -> tuple[str, ...]:
     """The fields that a revision changed. Discarding is not one."""
     return tuple(
-        key for key in (*PILL_KEYS, "content") if key != "discarded" and getattr(old, key) != getattr(new, key)
+        key
+        for key in (*PILL_KEYS, "content")
+        if key not in ("discarded", "baseline") and getattr(old, key) != getattr(new, key)
     )
 
 
@@ -236,5 +255,7 @@ def write_prescription(prescription: Prescription) -> bytes:
     return editing.compose({key: getattr(prescription, key) for key in PRESCRIPTION_KEYS})
 
 
-def write_ids(ids: Iterable[str]) -> bytes:
-    return "".join(f"- {id}\n" for id in sorted(ids)).encode()
+def write_ids(ids: Iterable[str], notes: Mapping[str, str] | None = None) -> bytes:
+    """A note is a comment, which release 1 passes over."""
+    notes = notes or {}
+    return "".join(f"- {id}  # saw {notes[id]}\n" if id in notes else f"- {id}\n" for id in sorted(ids)).encode()

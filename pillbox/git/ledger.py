@@ -3,8 +3,10 @@
 After the first pass, only the difference between the old HEAD and the new one is read.
 """
 
+import json
+from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 from pillbox.errors import PillboxError
 from pillbox.files import names
@@ -30,8 +32,17 @@ CREATE INDEX additions_by_revision ON additions (revision);
 CREATE TABLE objects (name TEXT PRIMARY KEY, object TEXT) WITHOUT ROWID;
 -- Folders that have gained files since drift last looked up their objects.
 CREATE TABLE new_folders (folder TEXT PRIMARY KEY) WITHOUT ROWID;
+-- Answers that never change, as JSON, and those that hold until a commit touches their path.
+CREATE TABLE verdicts (question TEXT PRIMARY KEY, answer TEXT) WITHOUT ROWID;
+CREATE TABLE path_verdicts (path TEXT, question TEXT, answer TEXT, PRIMARY KEY (path, question)) WITHOUT ROWID;
+-- Where the code that a pill cites has moved to, and the paths that commits have touched since that was worked out.
+CREATE TABLE followed (destination TEXT, pill TEXT, PRIMARY KEY (destination, pill)) WITHOUT ROWID;
+CREATE TABLE touched (path TEXT PRIMARY KEY) WITHOUT ROWID;
 """
-_SCHEMA = Schema(1, _TABLES)
+_SCHEMA = Schema(2, _TABLES)
+_MOST_VERDICTS = 200_000
+
+T = TypeVar("T")
 
 
 class Committed(NamedTuple):
@@ -56,27 +67,58 @@ class Head(Snapshot):
         super().__init__(ledger.cache, catch_up)
         self.repository = ledger.repository
         self._ledger = ledger
-        self._looked_up: dict[str, str] = {}
-        self._folders_done: list[str] = []
+        self._answers: dict[str, Any] = {}
+        self._writes: dict[str, list[tuple[str, ...]]] = defaultdict(list)
 
     def memo(self) -> dict[Any, Any]:
-        """A place for conclusions that hold for as long as HEAD stays where it is."""
-        return self._ledger.memo_for((fact(self, "head"), fact(self, "depth")))
+        """A place for conclusions that hold for as long as HEAD and the default branch stay where they are."""
+        return self._ledger.memo_for(fact(self, "stamp"))
 
-    def objects(self, wanted: set[str], new_folders: list[str]) -> dict[str, str]:
-        """The object of each `<commit>:<path>`, or empty where there is no file. `new_folders` are then new no more."""
+    def objects(self, wanted: set[str]) -> dict[str, str]:
+        """The object of each `<commit>:<path>`, or empty where there is no file."""
         found = _known_objects(self, wanted)
         missing = sorted(wanted - found.keys())
         from_root = [name.replace(":", f":{self.repository.prefix}", 1) for name in missing]
-        self._looked_up.update(zip(missing, self.repository.git.objects(from_root, ("tree", "blob")), strict=True))
-        self._folders_done += new_folders
-        return found | self._looked_up
+        looked_up = dict(zip(missing, self.repository.git.objects(from_root, ("tree", "blob")), strict=True))
+        self._writes["INSERT OR IGNORE INTO objects VALUES (?, ?)"] += looked_up.items()
+        return found | looked_up
+
+    def verdict(self, question: tuple[str, ...], work_out: Callable[[], T]) -> T:
+        """The answer, worked out only once. `question` must hold all that it depends on, and it must suit JSON."""
+        key = json.dumps(question)
+        if key not in self._answers:
+            if (known := _value(self, "SELECT answer FROM verdicts WHERE question = ?", key)) is None:
+                known = json.dumps(work_out())
+                self._writes["INSERT OR IGNORE INTO verdicts VALUES (?, ?)"].append((key, known))
+            self._answers[key] = json.loads(known)
+        answer: T = self._answers[key]
+        return answer
+
+    def about_path(self, path: str, question: str, work_out: Callable[[], str]) -> str:
+        """As `verdict`, for an answer that holds until a commit touches `path`."""
+        known = _value(self, "SELECT answer FROM path_verdicts WHERE path = ? AND question = ?", path, question)
+        if known is None:
+            known = work_out()
+            # Unless another process has moved on to a new HEAD meanwhile.
+            insert = "INSERT OR IGNORE INTO path_verdicts SELECT ?, ?, ? FROM facts WHERE name = 'head' AND value = ?"
+            self._writes[insert].append((path, question, known, fact(self, "head")))
+        return known
+
+    def take_new_folders(self) -> list[str]:
+        folders = _column(self, "SELECT folder FROM new_folders")
+        self._writes["DELETE FROM new_folders WHERE folder = ?"] += [(folder,) for folder in folders]
+        return folders
+
+    def note_followed(self, pairs: Iterable[tuple[str, str]], touched: Iterable[str] = ()) -> None:
+        """Each pair is a destination and a pill's path. Nothing is left to follow from the `touched` paths."""
+        self._writes["INSERT OR IGNORE INTO followed VALUES (?, ?)"] += pairs
+        self._writes["DELETE FROM touched WHERE path = ?"] += [(path,) for path in touched]
 
     def __exit__(self, *failure: object) -> None:
         super().__exit__(*failure)
         # Only now: with a rollback journal, a write would wait for this very snapshot to end.
-        self._cache.write("INSERT OR IGNORE INTO objects VALUES (?, ?)", self._looked_up.items())
-        self._cache.write("DELETE FROM new_folders WHERE folder = ?", [(folder,) for folder in self._folders_done])
+        while self._writes:
+            self._cache.write(*self._writes.popitem())
 
 
 class Ledger:
@@ -140,8 +182,26 @@ def _known_objects(ledger: Snapshot, wanted: Iterable[str]) -> dict[str, str]:
 
 
 @query
-def new_folders(ledger: Snapshot) -> list[str]:
-    return ledger.db.column("SELECT folder FROM new_folders")
+def touched(ledger: Snapshot) -> list[str]:
+    """An empty path stands for all."""
+    return ledger.db.column("SELECT path FROM touched")
+
+
+@query
+def followed(ledger: Snapshot) -> list[tuple[str, str]]:
+    """Each destination that is known, with a pill's path. The code may have moved on, or back, since."""
+    return ledger.db.remember("followed", lambda: list(ledger.db.execute("SELECT destination, pill FROM followed")))
+
+
+@query
+def _value(ledger: Snapshot, select: str, *parameters: str) -> str | None:
+    found: str | None = ledger.db.value(select, *parameters)
+    return found
+
+
+@query
+def _column(ledger: Snapshot, select: str) -> list[str]:
+    return ledger.db.column(select)
 
 
 def _name_in_history(path: str) -> str:
@@ -177,12 +237,16 @@ def _list_head(db: Connection, repository: Repository, old: str, head: str) -> s
     new, old = git.objects([f"{head}:{repository.prefix}" if head else "-", old or "-"])
     if old and new:
         changes = list(git.changes("-t", old, new)) if old != new else []
-        db.executemany("DELETE FROM head WHERE path = ?", [(change.path,) for change in changes])
+        paths = [(change.path,) for change in changes]
+        for table in ("head", "path_verdicts"):
+            db.executemany(f"DELETE FROM {table} WHERE path = ?", paths)
+        db.executemany("INSERT OR IGNORE INTO touched VALUES (?)", paths)
         entries = [(change.path, change.new) for change in changes if change.new and change.mode != _SUBMODULE]
     else:
         listed = (line.partition("\t") for line in git.fields("ls-tree", "-r", "-t", "-z", new)) if new else ()
         entries = [(path, details.rpartition(" ")[2]) for details, _, path in listed if details[:6] != _SUBMODULE]
         db.execute("DELETE FROM head")
+        db.execute("INSERT OR IGNORE INTO touched VALUES ('')")
     db.executemany("INSERT OR REPLACE INTO head VALUES (?, ?)", entries)
     return new
 
@@ -222,7 +286,12 @@ def _walk(db: Connection, repository: Repository) -> None:
     # With -c, a merge shows only the files that none of its parents had.
     changes = git.changes("--stdin", "--root", "-c", "--", repository.bottle, feed=lines(times)) if times else ()
     added = [(change.path.removeprefix(repository.prefix), change.revision) for change in changes if not change.old]
+    if left_behind != []:
+        db.execute("DELETE FROM path_verdicts")
+    if left_behind is None or db.value("SELECT count(*) FROM verdicts") > _MOST_VERDICTS:
+        db.execute("DELETE FROM verdicts")
     if left_behind is None:
+        db.execute("INSERT OR IGNORE INTO touched VALUES ('')")
         db.execute("DELETE FROM additions")
         db.execute("DELETE FROM objects")
     else:

@@ -60,6 +60,16 @@ class Repository:
         """Changes when a shallow clone is deepened, which gives old commits new parents."""
         return _status(f"{self._common}/shallow")
 
+    def shallow_commits(self) -> set[str]:
+        """The commits at which a shallow clone's history is cut off."""
+        with suppress(OSError):
+            return set(Path(self._common, "shallow").read_text(errors="replace").split())
+        return set()
+
+    def is_on_default_branch(self) -> bool:
+        remote = _read(f"{self._common}/{_DEFAULTS[0]}").partition("ref: refs/remotes/origin/")[2]
+        return self.branch() in ([remote] if remote else ["main", "master"])
+
     def settings_stamp(self) -> str:
         return _status(f"{self._common}/config")
 

@@ -76,15 +76,19 @@ class Git:
         return [id if kind in kinds else "" for id, _, kind in (line.rpartition(" ") for line in found)]
 
     def blobs(self, ids: list[str]) -> Iterator[bytes]:
+        return (data for _, data in self.contents(ids))
+
+    def contents(self, ids: list[str]) -> Iterator[tuple[str, bytes]]:
+        """Each object's type and bytes."""
         output = self.run("cat-file", "--batch", "--buffer", feed=lines(ids)) if ids else b""
         position = 0
         for id in ids:
             end = output.index(b"\n", position)
-            size = output[position:end].rpartition(b" ")[2]
+            *_, kind, size = output[position:end].split(b" ")
             if not size.isdigit():
                 raise _failure(("cat-file",), f"the object {id} is missing. Run `git fetch`")
             position = end + 2 + int(size)
-            yield output[end + 1 : position - 1]
+            yield kind.decode(), output[end + 1 : position - 1]
 
     def changes(self, *arguments: str, feed: bytes = b"") -> Iterator[Change]:
         """What `diff-tree` reports. With `--stdin`, each change names its commit."""

@@ -11,7 +11,7 @@ from pillbox.core.store import Store
 from pillbox.errors import PillboxError
 from pillbox.files import dates, formats, names, text
 from pillbox.files.credentials import redact
-from pillbox.files.fields import FIELDS, PILL_KEYS, PRESCRIPTION_KEYS, Field
+from pillbox.files.fields import FIELDS, HINTS, PILL_KEYS, PRESCRIPTION_KEYS, Field
 from pillbox.files.header import Header
 from pillbox.files.text import Unreadable
 from pillbox.importers.batch import Batch, Copy
@@ -30,6 +30,7 @@ MAX_BYTES = 256 << 20
 Derived = dict[str, dict[str, str | None]]
 
 _KINDS = ("prescription", "discarded", "pill", "closed", "confirmed")
+_NOTE = re.compile(r"(?m)^(\w+) ([0-9a-f ]+)$")
 _PATH = re.compile(rf"(?:{re.escape(names.BOTTLE)}|{names.CAPSULES})(?:/[^./\\\0-\x1f][^/\\\0-\x1f]{{0,254}}){{1,40}}")
 
 
@@ -54,15 +55,18 @@ def _record(path: str, data: bytes, derived: Derived) -> dict[str, Any]:
     parsed = formats.parse(path, data)
     if pill := parsed.pill:
         kind = "capsule" if path.startswith(names.CAPSULES) else "pill"
-        fields = {key: getattr(pill, key) for key in (*PILL_KEYS, "content")} | derived[path]
-        usual = formats.write_pill(pill)
+        keys = [key for key in (*PILL_KEYS, "content") if key not in HINTS or getattr(pill, key)]
+        fields = {key: getattr(pill, key) for key in keys} | derived[path]
+        # Without the hints, so that they are in `header` too, where release 1 keeps them.
+        usual = formats.write_pill(replace(pill, symbols=(), baseline=None))
     elif prescription := parsed.prescription:
         kind = "prescription"
         fields = {key: getattr(prescription, key) for key in PRESCRIPTION_KEYS}
         fields |= derived[prescription.path]
         usual = formats.write_prescription(prescription)
     else:
-        return {"type": names.kind_of(path), "path": path, "ids": parsed.ids}
+        notes = {"notes": [f"{id} {note}" for id, note in parsed.notes.items()]} if parsed.notes else {}
+        return {"type": names.kind_of(path), "path": path, "ids": parsed.ids, **notes}
     if (source := text.plain(data)).encode() != usual:
         # What a person typed: other keys, comments, or no header at all.
         fields["header"] = source[: len(source) - len(Header(source).body)] if pill else source
@@ -103,7 +107,7 @@ def _copy(kind: str, row: Row, batch: Batch) -> Copy:
         if kind in ("pill", "capsule", "prescription"):
             data = _file(kind, path, row)
         else:
-            data = formats.write_ids(row.texts("ids"))
+            data = formats.write_ids(row.texts("ids"), dict(_NOTE.findall("\n".join(row.texts("notes")))))
         if len(data) > text.MAX_FILE_BYTES:
             raise text.too_large()
         return _without_credentials(Copy(path, data, formats.parse(path, data)), batch)
@@ -165,6 +169,10 @@ def _agree(path: str, first: bytes, second: bytes) -> bool:
         one, other = formats.parse(path, first), formats.parse(path, second)
     except Unreadable:
         return False
+    if one.pill and other.pill:
+        # Release 1 exports the hints in `header` alone.
+        kept = {key: getattr(other.pill, key) or getattr(one.pill, key) for key in HINTS}
+        return one.pill == replace(other.pill, **kept)
     return (one.pill, one.prescription) == (other.pill, other.prescription)
 
 

@@ -57,9 +57,9 @@ def _update(old: Pill, new: Pill, plan: Plan) -> None:
 
 def _extend(copy: Copy, plan: Plan, batch: Batch) -> None:
     try:
-        listed = set(formats.parse(copy.path, plan.folder.read(copy.path)).ids)
+        here = formats.parse(copy.path, plan.folder.read(copy.path))
     except text.Unreadable as error:
         batch.skip(copy.path, f"its file here needs repair first. {error.message}")
         return
-    if not listed.issuperset(copy.parsed.ids):
-        plan.writes[copy.path] = formats.write_ids(listed.union(copy.parsed.ids))
+    if not set(here.ids).issuperset(copy.parsed.ids):
+        plan.writes[copy.path] = formats.write_ids({*here.ids, *copy.parsed.ids}, {**copy.parsed.notes, **here.notes})

@@ -13,6 +13,8 @@ class Filters(NamedTuple):
     files: tuple[str, ...] = ()
     folder: str | None = None
     pinned: bool = False
+    # The paths of pills that count as citing `files`, since what they cite has moved there.
+    followed: tuple[str, ...] = ()
 
     def condition(self, *, lead: bool = True) -> tuple[str, list[object]]:
         """SQL and its parameters. Without `lead`, it is only tested on rows found another way."""
@@ -38,9 +40,10 @@ class Filters(NamedTuple):
             tests.append(
                 f"{'' if lead else '+'}row IN (SELECT row FROM citations WHERE path {IN_LIST}"
                 " UNION ALL SELECT row FROM json_each(?) CROSS JOIN citations"
-                " ON citations.path > value || '/' AND citations.path < value || '0')"
+                " ON citations.path > value || '/' AND citations.path < value || '0'"
+                f" UNION ALL SELECT row FROM pills moved WHERE moved.path {IN_LIST})"
             )
-            parameters += [json_list(covering(self.files)), json_list(self.files)]
+            parameters += [json_list(covering(self.files)), json_list(self.files), json_list(self.followed)]
         return " AND ".join(tests), parameters
 
 

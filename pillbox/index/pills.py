@@ -18,11 +18,16 @@ FROM pills LEFT JOIN prescriptions USING (folder)
 
 
 class Citing(NamedTuple):
-    """As much of a pill as drift needs."""
+    """As much of a pill as it takes to look its drift up."""
 
     path: str
     id: str
     files: tuple[str, ...]
+    version: str
+
+    @classmethod
+    def of(cls, pill: Pill) -> "Citing":
+        return cls(pill.path, pill.id, pill.files, pill.version)
 
 
 class Outline(NamedTuple):
@@ -149,12 +154,18 @@ def citing_in(index: Snapshot, folders: Iterable[str]) -> list[Citing]:
     return _citing(index, f"folder {IN_LIST}", json_list(folders))
 
 
+@query
+def live_citing_any(index: Snapshot, files: Iterable[str]) -> list[Citing]:
+    cite = f"row IN (SELECT row FROM citations WHERE path {IN_LIST})"
+    return _citing(index, f"+state = 'live' AND {cite}", json_list(files))
+
+
 def _citing(index: Snapshot, condition: str, *parameters: object) -> list[Citing]:
     cited = "SELECT group_concat(path, char(10)) FROM citations WHERE citations.row = pills.row"
     found = index.db.execute(
-        f"SELECT path, id, ({cited}) FROM pills WHERE {condition} ORDER BY created, id", parameters
+        f"SELECT path, id, ({cited}), digest FROM pills WHERE {condition} ORDER BY created, id", parameters
     )
-    return [Citing(path, id, tuple(files.split("\n"))) for path, id, files in found if files]
+    return [Citing(path, id, tuple(files.split("\n")), version) for path, id, files, version in found if files]
 
 
 def _where(index: Snapshot, condition: str, *parameters: object) -> list[Pill]:

@@ -23,6 +23,7 @@ class Confirmation(NamedTuple):
 
     path: str
     id: str
+    note: str
 
 
 @query
@@ -101,7 +102,7 @@ def marker_paths(index: Snapshot, folders: list[str]) -> set[str]:
 @query
 def confirmations(index: Snapshot, folders: Iterable[str] | None = None) -> list[Confirmation]:
     """In these folders, or in all."""
-    select = "SELECT path, id FROM markers WHERE kind = 'confirmed' AND id != ''"
+    select = "SELECT path, id, note FROM markers WHERE kind = 'confirmed' AND id != ''"
     if folders is None:
         return list(map(Confirmation._make, index.db.execute(select)))
     return list(map(Confirmation._make, index.db.execute(f"{select} AND folder {IN_LIST}", (json_list(folders),))))

@@ -4,7 +4,7 @@ import math
 
 from pillbox.index.cache import Schema
 
-_VERSION = 5
+_VERSION = 6
 
 CLASSES = 256
 CLASS_STEP = 1.045
@@ -46,7 +46,7 @@ CREATE TABLE successors (id TEXT, successor TEXT, PRIMARY KEY (id, successor)) W
 CREATE INDEX successors_by_successor ON successors (successor);
 
 -- One row with an empty id for each `_closed`, `_discarded` and `_confirmed` file, and one per listed id.
-CREATE TABLE markers (path TEXT, folder TEXT, kind TEXT, id TEXT, PRIMARY KEY (path, id)) WITHOUT ROWID;
+CREATE TABLE markers (path TEXT, folder TEXT, kind TEXT, id TEXT, note TEXT, PRIMARY KEY (path, id)) WITHOUT ROWID;
 CREATE INDEX markers_by_folder ON markers (folder, kind, id);
 CREATE TABLE prescriptions (
     folder TEXT PRIMARY KEY, id TEXT, title TEXT, author TEXT, agent TEXT, branch TEXT, opened TEXT,

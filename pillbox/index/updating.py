@@ -150,8 +150,8 @@ class _Batch:
         if parsed.prescription:
             self._put_prescription(parsed.prescription, declared=True)
         elif kind in ("closed", "discarded", "confirmed"):
-            markers = [(path, names.folder_of(path), kind, id) for id in ("", *parsed.ids)]
-            self.db.executemany("INSERT INTO markers VALUES (?, ?, ?, ?)", markers)
+            markers = [(path, names.folder_of(path), kind, id, parsed.notes.get(id, "")) for id in ("", *parsed.ids)]
+            self.db.executemany("INSERT INTO markers VALUES (?, ?, ?, ?, ?)", markers)
         return parsed.pill
 
     def _add_pills(self, pills: list[Pill], files: dict[str, _Known]) -> None:

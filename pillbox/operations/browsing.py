@@ -1,5 +1,6 @@
 """What one reply or one page shows, read from one snapshot so that its parts agree."""
 
+from pillbox.operations.explaining import Explanation, explain
 from collections import Counter
 from dataclasses import dataclass
 
@@ -23,6 +24,7 @@ class PillDetails:
     related: dict[str, Pill]
     prescription: Prescription | None
     problems: list[Problem]
+    explanation: Explanation
 
 
 @dataclass(frozen=True)
@@ -71,6 +73,7 @@ def pill_details(store: Store, id: str, ref: str | None = None) -> PillDetails:
             pills.with_ids(view.index, (*pill.supersedes, *pill.superseded_by, *pill.rivals)),
             view.prescription(pill.prescription_id) if pill.prescription_id else None,
             files.copies_of(view.index, pill.id),
+            explain(view, [pill])[pill.path],
         )
 
 

@@ -1,5 +1,9 @@
 """What a person should prune, most pressing first."""
 
+from pillbox.drift.anchors import Finding
+from pillbox.drift.evidence import Evidence
+from pillbox.operations import explaining
+from pillbox.model import places
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
@@ -18,18 +22,22 @@ from pillbox.search import duplicates
 
 IDLE = timedelta(days=14)
 
-Kind = Literal["problem", "rivals", "near_duplicates", "files_gone", "files_changed", "idle"]
+Kind = Literal["problem", "drift_unknown", "files_gone", "rivals", "near_duplicates", "files_changed", "idle"]
 
 
 @dataclass(frozen=True)
 class Item:
-    """A `problem`, an `idle` prescription, or some pills: two or more rivals, a pair, or one."""
+    """A `problem`, an `idle` prescription, or some pills: two or more rivals, a pair, or one.
+
+    `files_gone` covers symbols too. `drift_unknown` has only its reason.
+    """
 
     kind: Kind
     reason: str
     pills: tuple[Pill, ...] = ()
     prescription: Prescription | None = None
     problem: Problem | None = None
+    evidence: tuple[Evidence, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -53,7 +61,7 @@ class _Entry(NamedTuple):
     problem: Problem | None = None
 
 
-def queue(bottle: Bottle, kind: str = "", limit: int | None = None, offset: int = 0) -> Queue:
+def queue(bottle: Bottle, kind: str = "", limit: int | None = None, offset: int = 0, *, explained: bool = True) -> Queue:
     """The queue shrinks as it is worked. So a `kind` that is done gives all, and a page past the end gives the last."""
     if kind and kind not in get_args(Kind):
         raise invalid(f"`kind` must be one of {', '.join(get_args(Kind))}.")
@@ -67,13 +75,14 @@ def queue(bottle: Bottle, kind: str = "", limit: int | None = None, offset: int 
             *_drifted(view),
             *_idle(view.index),
         ]
+        entries.sort(key=lambda entry: get_args(Kind).index(entry.kind))
         counts = Counter(entry.kind for entry in entries)
         kind = kind if kind in counts else ""
         entries = [entry for entry in entries if kind in ("", entry.kind)]
         if limit and offset >= len(entries):
             offset = max(len(entries) - 1, 0) // limit * limit
         end = len(entries) if limit is None else offset + limit
-        return Queue(_items(view, entries[offset:end]), counts, kind, offset, end if end < len(entries) else None)
+        return Queue(_items(view, entries[offset:end], explained=explained), counts, kind, offset, end if end < len(entries) else None)
 
 
 def still_stands(bottle: Bottle, item: Item) -> bool:
@@ -85,13 +94,16 @@ def still_stands(bottle: Bottle, item: Item) -> bool:
         return False
 
 
-def _items(view: WorkTreeView, entries: list[_Entry]) -> list[Item]:
+def _items(view: WorkTreeView, entries: list[_Entry], *, explained: bool) -> list[Item]:
     found = pills.at_paths(view.index, {path for entry in entries for path in entry.paths})
     labelled = {pill.path: pill for pill in view.labelled(list(found.values()))}
-    return [
-        Item(entry.kind, entry.reason, tuple(labelled[path] for path in entry.paths), entry.prescription, entry.problem)
-        for entry in entries
-    ]
+    flagged = [entry.paths[0] for entry in entries if explained and entry.kind in ("files_gone", "files_changed")]
+    explanations = explaining.explain(view, [labelled[path] for path in flagged])
+    items = []
+    for kind, reason, paths, prescription, problem in entries:
+        evidence = explanations[paths[0]].evidence if len(paths) == 1 and paths[0] in explanations else ()
+        items.append(Item(kind, reason, tuple(labelled[path] for path in paths), prescription, problem, tuple(evidence)))
+    return items
 
 
 def _rivals(index: Snapshot) -> Iterator[_Entry]:
@@ -113,15 +125,20 @@ def _near_duplicates(bottle: Bottle, index: Snapshot, rivals: list[_Entry]) -> I
 
 
 def _drifted(view: WorkTreeView) -> Iterator[_Entry]:
-    drifts = view.drifted(pills.live_citing(view.index))
-    for path, drift in drifts.items():
-        if drift.gone:
-            yield _Entry(
-                "files_gone", f"Gone since it was written: {', '.join(drift.gone)}. Correct its files.", (path,)
-            )
-    for path, drift in drifts.items():
-        if not drift.gone:
-            yield _Entry("files_changed", f"Changed since it was written: {', '.join(drift.changed)}.", (path,))
+    findings = view.drifted(pills.live_citing(view.index))
+    if view.git_failure:
+        yield _Entry("drift_unknown", explaining.failed(view.git_failure))
+    elif any(finding.has("unknown") for finding in findings.values()):
+        yield _Entry("drift_unknown", explaining.SHALLOW)
+    for path, finding in findings.items():
+        if finding.has("gone"):
+            yield _Entry("files_gone", f"Gone since it was written: {_those(finding, 'gone')}.", (path,))
+        elif finding.has("changed"):
+            yield _Entry("files_changed", f"Changed since it was written: {_those(finding, 'changed')}.", (path,))
+
+
+def _those(finding: Finding, change: str) -> str:
+    return ", ".join(places(each for each in finding.drift if each.change == change))
 
 
 def _idle(index: Snapshot) -> Iterator[_Entry]:

@@ -1,0 +1,74 @@
+"""The project's code as commits have it. Paths are from the project's root."""
+
+from collections.abc import Iterable
+
+from pillbox import deadline
+from pillbox.drift.outline import Outline
+from pillbox.errors import PillboxError
+from pillbox.git import ledger
+from pillbox.git.ledger import Head
+
+NOTHING = Outline([], [], is_parsed=True)
+_MOST_OUTLINES = 64
+
+# By object and file name. Many pills cite the same file, and parsing is most of what drift costs.
+_outlines: dict[tuple[str, str], Outline] = {}
+
+
+class Code:
+    """For as long as `head` is open. An object is git's id of a file or folder, and is empty where there is none."""
+
+    def __init__(self, head: Head) -> None:
+        self.head = head
+        self.git = head.repository.git
+        self.prefix = head.repository.prefix
+        self.tip = ledger.fact(head, "head")
+        self._objects: dict[str, str] = {}
+        self._contents: dict[str, bytes | None] = {"": b""}
+
+    def look_up(self, places: Iterable[tuple[str, str]]) -> None:
+        """Ask for many pairs of a commit and a path at once, since each question to git costs a process."""
+        places = {(commit, path) for commit, path in places if f"{commit}:{path}" not in self._objects}
+        at_tip = {path for commit, path in places if commit == self.tip and path}
+        found = ledger.at_head(self.head, at_tip) if at_tip else {}
+        self._objects |= {f"{self.tip}:{path}": found[path].object if path in found else "" for path in at_tip}
+        if others := {f"{commit}:{path}" for commit, path in places if commit != self.tip or not path}:
+            self._objects |= self.head.objects(others)
+
+    def object(self, commit: str, path: str) -> str:
+        if f"{commit}:{path}" not in self._objects:
+            self.look_up([(commit, path)])
+        return self._objects[f"{commit}:{path}"]
+
+    def load(self, objects: Iterable[str]) -> None:
+        """As `look_up`, for contents."""
+        wanted = sorted(set(objects) - self._contents.keys())
+        for object, (kind, data) in zip(wanted, self.git.contents(wanted), strict=True):
+            self._contents[object] = data if kind == "blob" else None
+
+    def is_folder(self, object: str) -> bool:
+        self.load([object])
+        return self._contents[object] is None
+
+    def content(self, object: str) -> bytes:
+        self.load([object])
+        return self._contents[object] or b""
+
+    def outline(self, path: str, object: str) -> Outline:
+        if not object:
+            return NOTHING
+        key = object, path.rpartition("/")[2]
+        if (found := _outlines.get(key)) is None:
+            if len(_outlines) >= _MOST_OUTLINES:
+                _outlines.clear()
+            found = _outlines[key] = parse(path, self.content(object))
+        return found
+
+
+def parse(path: str, source: bytes) -> Outline:
+    if not deadline.remaining(1):
+        raise PillboxError("storage_error", "There was no time left to compare the code. Try again.")
+    # Imported only now: most searches find every verdict in the cache.
+    from pillbox.drift.parsing.outlines import outline
+
+    return outline(path, source)

@@ -1,0 +1,98 @@
+"""How what a pill is about differs between one commit and HEAD."""
+
+import re
+from fnmatch import fnmatchcase
+
+from pillbox.drift import moves
+from pillbox.drift.code import Code
+from pillbox.drift.subject import Difference, Subject, digest_of, split
+from pillbox.files import names
+from pillbox.git.runner import Change
+from pillbox.model import Drift
+
+# A folder in which more files than this have changed counts as changed, without a look at them.
+_MOST_IN_FOLDER = 200
+_WILDCARD = re.compile(r"[*?]")
+
+
+def since(code: Code, subject: Subject, anchor: str) -> list[Drift]:
+    found = [drift for cited in subject.files for drift in _of_citation(code, subject, anchor, cited)]
+    # A symbol that has moved from one cited file to another is not new in the second.
+    arrivals = {(drift.moved_to, drift.symbol) for drift in found}
+    return [drift for drift in dict.fromkeys(found) if (drift.path, drift.symbol) not in arrivals]
+
+
+def paths_to_look_up(cited: str) -> set[str]:
+    return {cited, _plain_path(cited)}
+
+
+def path_of(code: Code, anchor: str, cited: str) -> str:
+    """The file or folder that a citation means. Release 1 stored globs and `a.py#f` as they came."""
+    return cited if code.object(anchor, cited) or code.object(code.tip, cited) else _plain_path(cited)
+
+
+def differing_files(code: Code, subject: Subject, cited: str, path: str, then: str, now: str) -> list[Change]:
+    """Those files of a folder in which the pill's subject differs. Their paths are from the project's root."""
+    changes = [it._replace(path=f"{path}/{it.path}".lstrip("/")) for it in code.git.changes(then, now)]
+    changes = [it for it in changes if it.mode != "160000" and not it.path.startswith(f"{names.BOTTLE}/")]
+    if cited != path:
+        changes = [it for it in changes if fnmatchcase(it.path, cited.replace("**/", "*"))]
+    if len(changes) > _MOST_IN_FOLDER:
+        return changes
+    code.load(object for it in changes for object in (it.old, it.new))
+    return [
+        it
+        for it in changes
+        if subject.may_be_in(code.content(it.old) + code.content(it.new))
+        and subject.differences(it.path, code.outline(it.path, it.old), code.outline(it.path, it.new), cited=False)
+    ]
+
+
+def _plain_path(cited: str) -> str:
+    if wildcard := _WILDCARD.search(cited):
+        return cited[: wildcard.start()].rpartition("/")[0]
+    return split(cited)[0] or cited
+
+
+def _of_citation(code: Code, subject: Subject, anchor: str, cited: str) -> list[Drift]:
+    path = path_of(code, anchor, cited)
+    then, now = code.object(anchor, path), code.object(code.tip, path)
+    if then == now:
+        return []
+    if not then:
+        return [Drift(path=cited, change="changed")]
+    moved_to = None if now else moves.of_file(code, path)
+    now = code.object(code.tip, moved_to) if moved_to else now
+    differing = code.head.verdict(
+        ("differences", subject.key, cited, then, now), lambda: differences(code, subject, cited, path, then, now)
+    )
+    found = [
+        _followed(code, anchor, path, moved_to or path, Drift(path=cited, symbol=symbol, change="gone"))
+        if symbol and difference == "gone"
+        else Drift(path=cited, symbol=symbol or None, change=difference, moved_to=moved_to)
+        for symbol, difference in differing.items()
+    ]
+    if not now and not any(drift.moved_to for drift in found):
+        return [Drift(path=cited, change="gone")]
+    return found or ([Drift(path=cited, change="moved", moved_to=moved_to)] if moved_to else [])
+
+
+def differences(code: Code, subject: Subject, cited: str, path: str, then: str, now: str) -> dict[str, Difference]:
+    if then == now:
+        return {}
+    code.load([then, now])
+    if code.is_folder(then) and code.is_folder(now):
+        return {"": "changed"} if differing_files(code, subject, cited, path, then, now) else {}
+    if code.is_folder(then) or code.is_folder(now):
+        return {"": "changed"}
+    return subject.differences(path, code.outline(path, then), code.outline(path, now))
+
+
+def _followed(code: Code, anchor: str, path: str, last_path: str, gone: Drift) -> Drift:
+    symbol = gone.symbol or ""
+    before = moves.digest_at(code, anchor, path, symbol)
+    destination = moves.of_symbol(code, anchor, last_path, symbol, before)
+    if destination is None:
+        return gone
+    is_same = moves.digest_at(code, code.tip, destination, symbol) == before
+    return Drift(path=gone.path, symbol=symbol, change="moved" if is_same else "changed", moved_to=destination)

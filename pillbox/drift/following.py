@@ -1,0 +1,27 @@
+"""Finds the pills about a file that they do not cite, since the code has moved there."""
+
+from pillbox.drift import anchors
+from pillbox.git import ledger
+from pillbox.git.ledger import Head
+from pillbox.index import pills
+from pillbox.index.filters import covering
+from pillbox.index.snapshot import Snapshot
+
+
+def pills_moved_to(index: Snapshot, head: Head, files: tuple[str, ...]) -> tuple[str, ...]:
+    """The pills' paths. Only those whose files were touched since the last call are looked at again."""
+    known, touched = ledger.followed(head), ledger.touched(head)
+    citing = pills.live_citing(index) if "" in touched else pills.live_citing_any(index, touched)
+    citing += pills.citing_at(index, [pill for to, pill in known if to in touched or _overlaps(to, files)])
+    moves = {
+        (each.moved_to, path)
+        for path, finding in anchors.drifted(index, head, citing).items()
+        for each in finding.drift
+        if each.moved_to
+    }
+    head.note_followed(moves.difference(known), touched)
+    return tuple(sorted({path for destination, path in moves if _overlaps(destination, files)}))
+
+
+def _overlaps(destination: str, files: tuple[str, ...]) -> bool:
+    return destination in covering(files) or not covering((destination,)).isdisjoint(files)

@@ -1,0 +1,21 @@
+"""How what a pill is about differs between HEAD and the work tree."""
+
+from pillbox.drift.code import Code, parse
+from pillbox.drift.subject import Subject
+from pillbox.files import disk
+from pillbox.files.text import blob_id
+from pillbox.model import Drift
+
+
+def changes(code: Code, subject: Subject, files: tuple[str, ...]) -> list[Drift]:
+    """Of those `files` that HEAD has. Folders are left out."""
+    found = []
+    for path in files if code.tip else ():
+        committed = code.object(code.tip, path)
+        data = disk.attempt(code.head.repository.project, path) if committed else b""
+        if data is None and not code.is_folder(committed):
+            found.append(Drift(path=path, change="gone"))
+        elif committed and isinstance(data, bytes) and blob_id(data) != committed:
+            differences = subject.differences(path, code.outline(path, committed), parse(path, data))
+            found += [Drift(path=path, symbol=symbol or None, change=it) for symbol, it in differences.items()]
+    return found

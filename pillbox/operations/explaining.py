@@ -1,0 +1,51 @@
+"""Why a pill is flagged."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from pillbox.core.view import View, WorkTreeView
+from pillbox.drift import anchors, evidence, uncommitted
+from pillbox.drift.code import Code
+from pillbox.drift.evidence import Evidence
+from pillbox.drift.subject import Subject
+from pillbox.errors import PillboxError
+from pillbox.index.pills import Citing
+from pillbox.model import Drift, Pill
+
+SHALLOW = "Drift is unknown in a shallow clone. Run `git fetch --unshallow`."
+
+
+@dataclass(frozen=True)
+class Explanation:
+    """`uncommitted` is what differs between HEAD and the work tree. `doubt` says why Pillbox could not tell."""
+
+    evidence: list[Evidence] = field(default_factory=list)
+    uncommitted: list[Drift] = field(default_factory=list)
+    doubt: str = ""
+
+
+def explain(view: View, pills: Sequence[Pill]) -> dict[str, Explanation]:
+    """By each pill's path."""
+    explained = {pill.path: Explanation() for pill in pills}
+    citing = [pill for pill in pills if pill.files]
+    if not (citing and isinstance(view, WorkTreeView) and view.ledger):
+        return explained
+    try:
+        with view.ledger.snapshot(with_history=True) as head:
+            code, findings = Code(head), anchors.drifted(view.index, head, [Citing.of(pill) for pill in citing])
+            return explained | {pill.path: _of(code, pill, findings.get(pill.path)) for pill in citing}
+    except PillboxError as error:
+        return explained | {pill.path: Explanation(doubt=failed(error)) for pill in citing}
+
+
+def failed(error: PillboxError) -> str:
+    return f"Drift is unknown: {error.message}"
+
+
+def _of(code: Code, pill: Pill, finding: anchors.Finding | None) -> Explanation:
+    subject = Subject(pill)
+    return Explanation(
+        evidence.gather(code, subject, *finding) if finding else [],
+        uncommitted.changes(code, subject, pill.files) if pill.standing != "uncommitted" else [],
+        SHALLOW if finding and finding.has("unknown") else "",
+    )
