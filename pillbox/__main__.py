@@ -9,11 +9,11 @@ def main() -> None:
     # Otherwise NumPy starts a thread for each core as it loads, and ours is too little work to share out.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     arguments = sys.argv[1:]
-    if arguments[:1] == ["hook"] and len(arguments) > 1 and not any(word.startswith("-") for word in arguments):
+    if arguments[:1] == ["hook"] and "--help" not in arguments and "-h" not in arguments:
         gc.disable()
         from pillbox.hooks import process
 
-        process.run(arguments[1], " ".join(arguments[2:3]))
+        process.run(arguments[1:])
     from pillbox import cli
 
     cli.main()

@@ -1,4 +1,4 @@
-"""`pillbox hook`. Without options, `pillbox/__main__.py` runs it more quickly."""
+"""`pillbox hook`. Where `hook` is the first argument, `pillbox/__main__.py` runs it instead."""
 
 import sys
 
@@ -22,6 +22,6 @@ def hook(client: str, event: str) -> None:
     Example:
       pillbox hook claude-code < event.json
     """
-    data = b"" if sys.stdin.isatty() else sys.stdin.buffer.read()
+    data = b"" if sys.stdin is None or sys.stdin.isatty() else sys.stdin.buffer.read()
     named = click.get_current_context().meta.get("pillbox.bottle", "")
     click.echo(answer_or_nothing(client, event, data, named), nl=False)

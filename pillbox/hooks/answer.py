@@ -42,12 +42,14 @@ def answer(client: str, event_name: str, data: bytes, variables: Mapping[str, st
 
 
 def _in_bottle(place: Place, event: Event, budget: Budget) -> str:
+    if event.kind == "start":
+        # Before this conversation's record is opened, since it may be one of those that expire.
+        conversations.expire(place.cache)
     with (
         deadline.within(_WAIT_FOR_TURN),
         conversations.opened(place.cache, event.conversation, event.subagent) as conversation,
     ):
         if event.kind == "start":
-            conversations.expire(place.cache)
             return _start(place, place.home, event, conversation or Conversation({}, ""), budget)
         if conversation is None:
             return ""  # With no memory of what was shown, every event would repeat it.
@@ -61,16 +63,17 @@ def _in_bottle(place: Place, event: Event, budget: Budget) -> str:
             start = _start(place, place.home, event, conversation, budget._replace(size=budget.size - 2_500))
             if conversation.is_owed_start:
                 return ""
-        return "\n\n".join(filter(None, [start, _recalled(place, event, conversation)]))
+        recalled = _recalled(place, event, conversation, in_bytes=budget.in_bytes and bool(start))
+        return "\n\n".join(filter(None, [start, recalled]))
 
 
-def _recalled(place: Place, event: Event, conversation: Conversation) -> str:
+def _recalled(place: Place, event: Event, conversation: Conversation, *, in_bytes: bool) -> str:
     recalled = recall(place, event, conversation)
     if recalled is None:
         return ""
     from pillbox.render import recalled as rendering
 
-    text, shown = rendering.text(recalled)
+    text, shown = rendering.text(recalled, in_bytes=in_bytes)
     note_shown(conversation, recalled, shown)
     return text
 

@@ -14,15 +14,16 @@ _WAIT_FOR_INPUT = 2.0
 _MOST_BYTES = 64 << 20
 
 
-def run(client: str, event_name: str) -> None:
+def run(arguments: list[str]) -> None:
     """Never returns: ending at once spares the interpreter's own clean-up, which takes as long as a silent event."""
+    client, event_name, named = _parse(arguments)
     received: list[bytes] = []
     reading = threading.Thread(target=_read_input, args=(received,), daemon=True)
     reading.start()
     reading.join(_WAIT_FOR_INPUT)
     answers: list[str] = []
     answering = threading.Thread(
-        target=lambda: answers.append(answer_or_nothing(client, event_name, b"".join(received))), daemon=True
+        target=lambda: answers.append(answer_or_nothing(client, event_name, b"".join(received), named)), daemon=True
     )
     answering.start()
     with suppress(OSError, ValueError, AttributeError, KeyboardInterrupt):
@@ -46,6 +47,21 @@ def answer_or_nothing(client: str, event_name: str, data: bytes, named: str = ""
             traceback.print_exc()
         print(f"pillbox hook said nothing, because of {error!r:.500}", file=sys.stderr)
         return ""
+
+
+def _parse(arguments: list[str]) -> tuple[str, str, str]:
+    """The client, the event and the bottle. Nothing is a usage error, since exit code 2 would block the prompt."""
+    plain, named = [], ""
+    words = iter(arguments)
+    for word in words:
+        if word == "--bottle":
+            named = next(words, "")
+        elif word.startswith("--bottle="):
+            named = word.removeprefix("--bottle=")
+        elif not word.startswith("-"):
+            plain.append(word)
+    client, event_name, *_ = *plain, "", ""
+    return client, event_name, named
 
 
 def _read_input(received: list[bytes]) -> None:

@@ -42,6 +42,7 @@ def pinned_item(pill: Pill) -> str:
 def _sections(context: Context) -> list[_Section]:
     """In order of importance."""
     in_use = ", ".join(f"{replies.inline(name, 40)} ({count:,})" for name, count in context.compounds[:_COMPOUNDS])
+    may_have_drifted = not context.has_labels and any(pill.files for pill in context.pinned)
     return [
         _Section(
             "Problems (a file that cannot be read is left out):",
@@ -51,7 +52,7 @@ def _sections(context: Context) -> list[_Section]:
             "`pillbox check`",
         ),
         _Section(
-            "Pinned:",
+            "Pinned (drift unknown):" if may_have_drifted else "Pinned:",
             [pinned_item(pill) for pill in context.pinned],
             context.pinned_count,
             "pinned pill",

@@ -16,11 +16,12 @@ _LONGEST_TEXT = 900
 _SHORTEST_TEXT = 250
 
 
-def text(recalled: Recalled) -> tuple[str, list[Pick]]:
+def text(recalled: Recalled, *, in_bytes: bool) -> tuple[str, list[Pick]]:
     """Within the budget, and the picks as they were shown. Where room runs out, texts are cut, then left out."""
     picks = [pick for pick, _ in recalled.pills]
     longest = _LONGEST_TEXT
-    while replies.utf16_length(whole := _render(recalled, picks, longest)) > BUDGET:
+    length = utf8_length if in_bytes else replies.utf16_length
+    while length(whole := _render(recalled, picks, longest)) > BUDGET:
         with_text = [place for place, pick in enumerate(picks) if pick.whole]
         if longest > _SHORTEST_TEXT and len(with_text) <= 3:
             longest = max(_SHORTEST_TEXT, longest - 100)
@@ -29,6 +30,10 @@ def text(recalled: Recalled) -> tuple[str, list[Pick]]:
         else:
             picks.pop(max(range(len(picks)), key=lambda place: (not picks[place].whole, place)))
     return whole, picks
+
+
+def utf8_length(text: str) -> int:
+    return len(text.encode(errors="replace"))
 
 
 def _render(recalled: Recalled, picks: list[Pick], longest: int) -> str:

@@ -8,6 +8,7 @@ from pillbox.operations.context import SMALLEST_BUDGET, Context
 from pillbox.operations.recall.start import Start
 from pillbox.render import context as contexts
 from pillbox.render import replies
+from pillbox.render.recalled import utf8_length
 from pillbox.search.snippets import WIDTH
 
 Length = Callable[[str], int]
@@ -21,7 +22,7 @@ _TITLE = "Pinned capsules (the user's own preferences, true in every project):"
 
 def of_start(start: Start, budget: int, *, in_bytes: bool) -> str:
     shown = start.context or (failure_line(start.failure) if start.failure else "")
-    return text(shown, start.capsules, budget, _utf8_length if in_bytes else replies.utf16_length)
+    return text(shown, start.capsules, budget, utf8_length if in_bytes else replies.utf16_length)
 
 
 def failure_line(error: PillboxError) -> str:
@@ -70,7 +71,3 @@ def _section(items: list[str], room: int, length: Length) -> str:
 
 def _left_out(count: int) -> str:
     return f"Left out: {replies.counted(count, 'pinned capsule')} (capsule_search)."
-
-
-def _utf8_length(text: str) -> int:
-    return len(text.encode(errors="replace"))

@@ -83,9 +83,10 @@ def opened(cache: Path, id: str, subagent: str) -> Iterator[Conversation | None]
 
 
 def expire(cache: Path) -> None:
+    """Leaves room for a conversation that is about to start."""
     by_age = sorted(_last_changes(cache), reverse=True)
     for place, (changed, folder) in enumerate(by_age):
-        if place >= _MOST_KEPT or time.time() - changed > KEPT_DAYS * 86_400:
+        if place >= _MOST_KEPT - 1 or time.time() - changed > KEPT_DAYS * 86_400:
             with suppress(OSError):
                 for file in folder.iterdir():
                     file.unlink()

@@ -1,6 +1,7 @@
 """The lines of a command's output that say what went wrong."""
 
 import re
+from collections import Counter
 
 _MOST_LINES = 2_000
 _LONGEST_LINE = 400
@@ -29,5 +30,13 @@ def error_lines(output: str, *, failed: bool) -> list[str]:
     if failed:
         found = found + distinct[-2:] if found else distinct
     if len(found) > _MOST_LINES:
-        found = found[: _MOST_LINES // 2] + found[-_MOST_LINES // 2 :]
+        found = _likeliest(found)
     return list(dict.fromkeys(line[:_LONGEST_LINE] for line in found))
+
+
+def _likeliest(lines: list[str]) -> list[str]:
+    """The first, the last, and those that start unlike the rest, as a cause does among thousands of `FAILED` lines."""
+    ends = _MOST_LINES // 4
+    starts = Counter(line.partition(" ")[0] for line in lines)
+    middle = sorted(lines[ends:-ends], key=lambda line: starts[line.partition(" ")[0]])
+    return lines[:ends] + middle[: _MOST_LINES - 2 * ends] + lines[-ends:]

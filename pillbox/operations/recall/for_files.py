@@ -22,15 +22,18 @@ _MOST_COMPARED = 200
 def pick(index: Snapshot, project: Path, touch: Touch, conversation: Conversation) -> tuple[list[Pick], list[str]]:
     """The pills to show, and the ids of those that are only to be counted. `touch.path` is from the project's root.
 
-    A pill that was counted or named before comes up again only if it is about the very lines in hand. Otherwise each
-    look at a much-cited file would bring three more.
+    Of many pills, one that was counted or named before comes up again only if it is about the very lines in hand.
+    Otherwise each look at a much-cited file would bring three more.
     """
-    citing = {it.id: it for it in reversed(citations.of_file(index, touch.path)) if conversation.level(it.id) < TEXT}
-    unread = list(reversed(citing.values()))
+    citing: dict[str, Citation] = {}
+    for citation in citations.of_file(index, touch.path):
+        citing.setdefault(citation.id, citation)
+    unread = [citation for citation in citing.values() if conversation.level(citation.id) < TEXT]
     new = [citation for citation in unread if not conversation.level(citation.id)]
     needs_choosing = len(new) > _TEXTS or len(new) < len(unread)
     closeness = _closeness(index, project, touch, unread[:_MOST_COMPARED]) if needs_choosing else {}
-    wanted = [citation for citation in unread if citation.path in closeness or not conversation.level(citation.id)]
+    has_room_for_all = len(citing) <= _TEXTS
+    wanted = [it for it in unread if has_room_for_all or it.path in closeness or not conversation.level(it.id)]
     # The sort is stable, so the closest citations and the newest pills lead among equals.
     wanted.sort(key=lambda it: (-closeness.get(it.path, 0), it.cited != touch.path, it.breadth > 3))
     picks = [

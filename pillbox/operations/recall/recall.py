@@ -15,7 +15,7 @@ from pillbox.git.repository import Repository
 from pillbox.index.folder import IndexedFolder
 from pillbox.index.snapshot import Snapshot
 from pillbox.operations.recall import for_files, reminder
-from pillbox.operations.recall.conversations import COUNTED, Conversation
+from pillbox.operations.recall.conversations import COUNTED, TEXT, Conversation
 from pillbox.operations.recall.event import Event
 from pillbox.operations.recall.picks import Pick
 
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 _WAIT_FOR_INDEX = 1.0
 _WAIT_FOR_GIT = 1.5
 _LONGEST_PROMPT = 100_000
+# More than one event has room for. A patch of many files can pick hundreds.
+_MOST_LOADED = 40
 
 
 class Place(NamedTuple):
@@ -83,14 +85,13 @@ def recall(place: Place, event: Event, conversation: Conversation) -> Recalled |
 
 
 def note_shown(conversation: Conversation, recalled: Recalled, shown: list[Pick]) -> None:
-    """`shown` is what there was room for. The other pills about a file have been counted."""
-    for id in (id for ids in recalled.counted.values() for id in ids):
-        conversation.note(id, COUNTED)
-    for pick, _ in recalled.pills:
-        if any(other.file == pick.file != "" for other in shown):
-            conversation.note(pick.id, COUNTED)
+    """`shown` is what there was room for. The other pills about its files have been counted."""
+    for file in {pick.file for pick in shown if pick.file}:
+        for id in (*recalled.counted[file], *(pick.id for pick, _ in recalled.pills if pick.file == file)):
+            conversation.note(id, COUNTED)
+    only_titles = {pick.id for pick, pill in recalled.pills if not pill.content}
     for pick in shown:
-        conversation.note(pick.id, pick.level)
+        conversation.note(pick.id, TEXT if pick.id in only_titles else pick.level)
         conversation.recalled[pick.id] = conversation.recalled.get(pick.id, 0) + 1
     conversation.needs_no_reminder |= recalled.remind
 
@@ -139,7 +140,12 @@ def _pick(
     for pick in picks:
         if pick.id not in best or pick.level > best[pick.id].level:
             best[pick.id] = pick
-    return list(best.values()), {file: [id for id in ids if id not in best] for file, ids in counted.items()}
+    picks = list(best.values())
+    counted = {file: [id for id in ids if id not in best] for file, ids in counted.items()}
+    for pick in picks[_MOST_LOADED:]:
+        if pick.file:
+            counted[pick.file].append(pick.id)
+    return picks[:_MOST_LOADED], counted
 
 
 def _load(

@@ -8,6 +8,7 @@ from pillbox import deadline
 from pillbox.core.bottle import Bottle
 from pillbox.core.capsules import Capsules
 from pillbox.errors import Busy, PillboxError
+from pillbox.files import names
 from pillbox.model import Pill
 from pillbox.operations import context as contexts
 from pillbox.operations.context import Context
@@ -39,10 +40,8 @@ def start(place: Place | None, home: Path, event: Event, conversation: Conversat
     if place is None:
         return Start(capsules)
     try:
-        with deadline.within(_WAIT), closing(Bottle(place.project, home, semantic=False, hurried=True)) as bottle:
-            context = contexts.gather(bottle, max_chars=budget)
-            if not bottle.folder.are_current([pill.path for pill in context.pills()]):
-                context = contexts.gather(bottle, max_chars=budget)
+        with deadline.within(_WAIT):
+            context = _current_context(place, budget)
     except PillboxError as error:
         conversation.is_owed_start |= isinstance(error, Busy) and not event.subagent
         return Start(capsules, failure=error)
@@ -54,3 +53,14 @@ def start(place: Place | None, home: Path, event: Event, conversation: Conversat
         context = replace(context, pinned=unseen, pinned_count=context.pinned_count - len(context.pinned) + len(unseen))
     conversation.has_started, conversation.is_owed_start = True, False
     return Start(capsules, context)
+
+
+def _current_context(place: Place, budget: int) -> Context:
+    with closing(Bottle(place.project, place.home, semantic=False, hurried=True)) as bottle:
+        context = contexts.gather(bottle, max_chars=budget)
+        prescriptions = [f"{prescription.path}/{names.PRESCRIPTION}" for prescription in context.open_now]
+        if bottle.folder.are_current([*(pill.path for pill in context.pills()), *prescriptions]):
+            return context
+    # An edit in place can bring other pills into the context, which may have been edited too. So look at every file.
+    with closing(Bottle(place.project, place.home, semantic=False)) as bottle:
+        return contexts.gather(bottle, max_chars=budget)
