@@ -28,9 +28,13 @@ def label(index: Snapshot, ledger: Ledger | None, pills: Sequence[Pill]) -> Labe
             standings = standing.standings(head, {pill.path: pill.version for pill in pills})
             findings = anchors.drifted(index, head, citing)
     except PillboxError as error:
-        return Labelled([with_drift(it, [Drift(path=file, change="unknown") for file in it.files]) for it in pills], error)
+        return Labelled(
+            [with_drift(it, [Drift(path=file, change="unknown") for file in it.files]) for it in pills], error
+        )
     labelled = [amended(pill, standing=standings[pill.path]) for pill in pills]
-    return Labelled([with_drift(pill, findings[pill.path].drift) if pill.path in findings else pill for pill in labelled])
+    return Labelled(
+        [with_drift(pill, findings[pill.path].drift) if pill.path in findings else pill for pill in labelled]
+    )
 
 
 def with_drift(pill: Pill, drift: Iterable[Drift]) -> Pill:

@@ -87,7 +87,9 @@ def _answer(index: Snapshot, head: Head, questions: list[_Question]) -> dict[_Qu
     for question in questions:
         for witness in witnesses[question]:
             if base := baselines.base_of(witness.baseline):
-                wanted |= {(at, file) for at in (base, f"{witness.added.commit}^") for file in ("", *question.pill.files)}
+                wanted |= {
+                    (at, file) for at in (base, f"{witness.added.commit}^") for file in ("", *question.pill.files)
+                }
     code.look_up(wanted)
     cut_off = head.repository.shallow_commits()
     return {it: _find(code, Subject(loaded[it.pill.path]), witnesses[it], cut_off) for it in questions}

@@ -58,10 +58,18 @@ def _holds_another(drift: Drift, flags: list[Drift]) -> bool:
 def _commits(code: Code, subject: Subject, anchor: str, drift: Drift) -> tuple[Commit, ...]:
     path = comparing.path_of(code, anchor, drift.path)
     paths = [path, drift.moved_to] if drift.moved_to else [path]
-    question = ("commits", subject.key, anchor, drift.symbol or "", *paths, *(code.object(code.tip, it) for it in paths))
+    question = (
+        "commits",
+        subject.key,
+        anchor,
+        drift.symbol or "",
+        *paths,
+        *(code.object(code.tip, it) for it in paths),
+    )
     found = code.head.verdict(question, lambda: _search(code, subject, anchor, drift, paths))
     return tuple(
-        Commit(id, redact(title)[0], author, datetime.fromtimestamp(int(time), UTC)) for id, title, author, time in found
+        Commit(id, redact(title)[0], author, datetime.fromtimestamp(int(time), UTC))
+        for id, title, author, time in found
     )
 
 

@@ -22,7 +22,10 @@ class Subject:
     def __init__(self, pill: Pill) -> None:
         self._text = f"{pill.title}\n{pill.content}"
         self._symbols = [
-            (file, entry[len(file) + 1 :]) for entry in pill.symbols for file in pill.files if entry.startswith(f"{file}#")
+            (file, entry[len(file) + 1 :])
+            for entry in pill.symbols
+            for file in pill.files
+            if entry.startswith(f"{file}#")
         ]
         # Release 1 stored `a.py#f` in `files` as it came.
         self._symbols += [split(file) for file in pill.files]

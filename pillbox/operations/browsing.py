@@ -1,6 +1,5 @@
 """What one reply or one page shows, read from one snapshot so that its parts agree."""
 
-from pillbox.operations.explaining import Explanation, explain
 from collections import Counter
 from dataclasses import dataclass
 
@@ -11,6 +10,7 @@ from pillbox.index import counts, files, pills, prescriptions
 from pillbox.index.filters import Filters
 from pillbox.model import MAX_RESULTS, Hit, Pill, Prescription, Problem, Results
 from pillbox.operations.activity import Activity, activity
+from pillbox.operations.explaining import Explanation, explain
 from pillbox.operations.recall import conversations
 
 _GLANCE = 6

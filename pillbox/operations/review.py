@@ -1,9 +1,5 @@
 """What a person should prune, most pressing first."""
 
-from pillbox.drift.anchors import Finding
-from pillbox.drift.evidence import Evidence
-from pillbox.operations import explaining
-from pillbox.model import places
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import closing
@@ -13,11 +9,14 @@ from typing import Literal, NamedTuple, get_args
 
 from pillbox.core.bottle import Bottle
 from pillbox.core.view import WorkTreeView
+from pillbox.drift.anchors import Finding
+from pillbox.drift.evidence import Evidence
 from pillbox.errors import PillboxError, invalid
 from pillbox.files import dates
 from pillbox.index import files, pills, prescriptions
 from pillbox.index.snapshot import Snapshot
-from pillbox.model import Pill, Prescription, Problem
+from pillbox.model import Pill, Prescription, Problem, places
+from pillbox.operations import explaining
 from pillbox.search import duplicates
 
 IDLE = timedelta(days=14)
@@ -61,7 +60,9 @@ class _Entry(NamedTuple):
     problem: Problem | None = None
 
 
-def queue(bottle: Bottle, kind: str = "", limit: int | None = None, offset: int = 0, *, explained: bool = True) -> Queue:
+def queue(
+    bottle: Bottle, kind: str = "", limit: int | None = None, offset: int = 0, *, explained: bool = True
+) -> Queue:
     """The queue shrinks as it is worked. So a `kind` that is done gives all, and a page past the end gives the last."""
     if kind and kind not in get_args(Kind):
         raise invalid(f"`kind` must be one of {', '.join(get_args(Kind))}.")
@@ -82,7 +83,13 @@ def queue(bottle: Bottle, kind: str = "", limit: int | None = None, offset: int 
         if limit and offset >= len(entries):
             offset = max(len(entries) - 1, 0) // limit * limit
         end = len(entries) if limit is None else offset + limit
-        return Queue(_items(view, entries[offset:end], explained=explained), counts, kind, offset, end if end < len(entries) else None)
+        return Queue(
+            _items(view, entries[offset:end], explained=explained),
+            counts,
+            kind,
+            offset,
+            end if end < len(entries) else None,
+        )
 
 
 def still_stands(bottle: Bottle, item: Item) -> bool:
@@ -102,7 +109,9 @@ def _items(view: WorkTreeView, entries: list[_Entry], *, explained: bool) -> lis
     items = []
     for kind, reason, paths, prescription, problem in entries:
         evidence = explanations[paths[0]].evidence if len(paths) == 1 and paths[0] in explanations else ()
-        items.append(Item(kind, reason, tuple(labelled[path] for path in paths), prescription, problem, tuple(evidence)))
+        items.append(
+            Item(kind, reason, tuple(labelled[path] for path in paths), prescription, problem, tuple(evidence))
+        )
     return items
 
 
