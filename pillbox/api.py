@@ -283,5 +283,5 @@ class Capsules(_Shared):
         version: str | None = None,
     ) -> Saved:
         """As `Bottle.revise`."""
-        header = {"title": title, "compound": compound, "supersedes": supersedes, "pinned": pinned}
+        header: dict[str, Any] = {"title": title, "compound": compound, "supersedes": supersedes, "pinned": pinned}
         return self._store.revise(id, content=content, clear=clear, versions=[version] if version else [], **header)

@@ -3,6 +3,7 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any, Self
 
+from pillbox.core.bottle import Bottle
 from pillbox.core.store import Store
 from pillbox.errors import Stale, invalid
 from pillbox.files.fields import CLEARABLE
@@ -29,7 +30,12 @@ class ChangedMeanwhile(Stale):
         self.theirs = theirs
 
 
-def save(store: Store, id: str, draft: Draft, version: str) -> Saved:
+def is_flagged(pill: Pill) -> bool:
+    return bool(pill.files_changed or pill.files_gone)
+
+
+def save(store: Store, id: str, draft: Draft, version: str, *, checked: bool = False) -> Saved:
+    """A flagged pill stays flagged, unless the person says that they `checked` it against the code."""
     with store.locked():
         pill = store.to_change(id)
         if pill.version != version and Draft.of(pill) != draft:
@@ -39,7 +45,10 @@ def save(store: Store, id: str, draft: Draft, version: str) -> Saved:
         changes: dict[str, Any] = {key: value for key, value in asdict(draft).items() if value != getattr(pill, key)}
         # The form holds the whole of `supersedes`, where a revision would add to it.
         clear = [key for key in CLEARABLE if key in changes and (key == "supersedes" or not changes[key])]
-        saved = store.revise(pill.id, clear=clear, versions=[pill.version], **changes)
+        saved = store.revise(pill.id, clear=clear, versions=[pill.version], checked=checked, **changes)
         if changes.get("content") == "":
-            return replace(store.erase_content(pill.id), redacted=saved.redacted)
+            saved = replace(store.erase_content(pill.id), redacted=saved.redacted)
+        # A revision confirms only when it brings new content.
+        if checked and isinstance(store, Bottle) and is_flagged(store.read(pill.id)):
+            saved = replace(saved, pill=store.confirm([pill.id])[0])
         return saved

@@ -9,6 +9,7 @@ from markupsafe import Markup, escape
 from pillbox.files.dates import write_time
 from pillbox.files.hidden import reveal
 from pillbox.model import MAX_BYTES
+from pillbox.operations.explaining import SHALLOW
 from pillbox.web import markup
 from pillbox.web.language import Language
 
@@ -30,7 +31,9 @@ def _environment(language: Language) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(language=language, say=language.say, count=language.count, max_bytes=MAX_BYTES)
+    environment.globals.update(
+        language=language, say=language.say, count=language.count, max_bytes=MAX_BYTES, shallow_clone=SHALLOW
+    )
     environment.filters.update(
         markdown=markup.markdown,
         marked=markup.marked,

@@ -201,3 +201,20 @@ def test_on_a_dark_spanish_phone_every_page_fits_and_every_control_has_a_name(op
     page.get_by_role("button", name="Claro u oscuro").click()
     page.reload()
     expect(page.locator("html")).to_have_css("background-color", "rgb(247, 246, 243)")
+
+
+def test_a_flag_is_judged_by_its_diff_and_confirmed_while_editing(open_page, project):
+    source = "def retry_call(call):\n    for _ in range(3):\n        call()\n"
+    project.write("src/app.py", source)
+    pill = project.store("Three tries", "`retry_call` tries three times.", files=["src/app.py"])
+    project.commit("Learn")
+    project.write("src/app.py", source.replace("3", "5"))
+    project.commit("Try five times")
+    page = open_page(f"{SHOP}/review")
+    expect(page.locator(".flag .added")).to_contain_text("range(5)")
+    page.get_by_role("link", name="Edit").click()
+    page.get_by_label("Content").fill("`retry_call` tries five times.")
+    page.get_by_label("I checked this against the code").check()
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator(".notice")).to_contain_text("Saved and confirmed.")
+    assert project.bottle.read(pill.id).drift == ()

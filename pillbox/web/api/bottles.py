@@ -6,7 +6,7 @@ from fastapi import APIRouter, Query
 
 from pillbox.core import prescriptions
 from pillbox.files.scan import storable
-from pillbox.operations import browsing, context
+from pillbox.operations import browsing, context, review
 from pillbox.render import context as context_text
 from pillbox.render.records import record
 from pillbox.web.api import calls, schemas
@@ -32,6 +32,14 @@ def bottle_context(
 ) -> Any:
     """What an agent should know at the start of a task, as text for its prompt."""
     return {"text": context_text.text(context.gather(bottle, query, files, max_chars))}
+
+
+@router.get("/{name}/review", response_model=schemas.Review, tags=["bottles"])
+def bottle_review(bottle: TheBottle, limit: Limit = 10, offset: Offset = 0) -> Any:
+    """What may mislead an agent, most pressing first, with the evidence for each flag."""
+    page = review.queue(bottle, limit=limit, offset=offset)
+    # Past the end, the queue gives its last page, and the other lists give nothing.
+    return {"items": record(page.items) if page.offset == offset else [], "next_offset": page.next_offset}
 
 
 @router.get(_PRESCRIPTIONS, response_model=schemas.Prescriptions, tags=["prescriptions"])

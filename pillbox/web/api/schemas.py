@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from pillbox import model
 from pillbox.errors import Code
+from pillbox.operations import review
 
 Line = Annotated[str, Field(max_length=model.MAX_TITLE)]
 Title = Annotated[str, Field(min_length=1, max_length=model.MAX_TITLE)]
@@ -109,6 +110,15 @@ class Capsule(BaseModel):
     rivals: list[str]
 
 
+class Drift(BaseModel):
+    """What has become of a cited file, or of a symbol in it. Only `changed` and `gone` flag the pill."""
+
+    path: str
+    symbol: str | None
+    change: Literal["changed", "gone", "moved", "unknown"]
+    moved_to: str | None
+
+
 class Pill(Capsule):
     author: str | None
     files: list[str]
@@ -117,6 +127,9 @@ class Pill(Capsule):
     files_changed: list[str]
     files_gone: list[str]
     found_in: list[str]
+    drift: list[Drift]
+    symbols: list[str]
+    baseline: str | None
 
 
 class _Match(BaseModel):
@@ -188,4 +201,31 @@ class PrescriptionWithPills(Prescription):
 
 class Prescriptions(BaseModel):
     items: list[Prescription]
+    next_offset: NextOffset
+
+
+class Commit(BaseModel):
+    id: str
+    subject: str
+    author: str
+    date: datetime
+
+
+class Evidence(BaseModel):
+    drift: Drift
+    commits: list[Commit] = Field(description="The latest few that made the change, newest first.")
+    diff: str = Field(description="Unified, and of the symbol alone if there is one.")
+
+
+class ReviewItem(BaseModel):
+    kind: review.Kind
+    reason: str
+    pills: list[Pill]
+    prescription: Prescription | None
+    problem: Problem | None
+    evidence: list[Evidence]
+
+
+class Review(BaseModel):
+    items: list[ReviewItem]
     next_offset: NextOffset

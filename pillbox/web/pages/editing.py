@@ -14,7 +14,7 @@ from pillbox.web.pages.visit import Visit
 
 def form(visit: Visit) -> Response:
     pill = visit.store.read(visit.id)
-    return _form(visit, Draft.of(pill), pill.version)
+    return _form(visit, Draft.of(pill), pill.version, flagged=forms.is_flagged(pill))
 
 
 def blank(visit: Visit) -> Response:
@@ -34,14 +34,15 @@ def add(visit: Visit) -> Response:
 
 def save(visit: Visit) -> Response:
     draft, version = _sent(visit), visit.given.get("version", "")
+    flagged, checked = "flagged" in visit.given, bool(visit.name) and "checked" in visit.given
     try:
-        saved = forms.save(visit.store, visit.id, draft, version)
+        saved = forms.save(visit.store, visit.id, draft, version, checked=checked)
     except ChangedMeanwhile as conflict:
         # With the new version: having seen both, the next save is meant.
-        return _form(visit, draft, conflict.theirs.version, theirs=conflict.theirs)
+        return _form(visit, draft, conflict.theirs.version, flagged=flagged, checked=checked, theirs=conflict.theirs)
     except PillboxError as error:
-        return _form(visit, draft, version, error=error)
-    return _saved(visit, saved)
+        return _form(visit, draft, version, flagged=flagged, checked=checked, error=error)
+    return _saved(visit, saved, confirmed=checked)
 
 
 def _sent(visit: Visit) -> Draft:
@@ -56,22 +57,36 @@ def _sent(visit: Visit) -> Draft:
     )
 
 
-def _saved(visit: Visit, saved: Saved) -> Response:
+def _saved(visit: Visit, saved: Saved, *, confirmed: bool = False) -> Response:
     say = visit.language.say
-    text = say("Saved.") if saved.changed else say("Nothing changed.")
+    if confirmed:
+        text = say("Saved and confirmed.") if saved.changed else say("Confirmed.")
+    else:
+        text = say("Saved.") if saved.changed else say("Nothing changed.")
+    if forms.is_flagged(saved.pill):
+        text += " " + say("It is still flagged.")
     if saved.redacted:
         text += " " + say("Credentials were redacted: {kinds}.", kinds=", ".join(saved.redacted))
     return visit.done(text, then=visit.back if visit.given.get("back") else visit.pill_url(saved.pill.id))
 
 
 def _form(
-    visit: Visit, draft: Draft, version: str, *, error: PillboxError | None = None, theirs: Pill | None = None
+    visit: Visit,
+    draft: Draft,
+    version: str,
+    *,
+    flagged: bool = False,
+    checked: bool = False,
+    error: PillboxError | None = None,
+    theirs: Pill | None = None,
 ) -> Response:
     return visit.show(
         "edit.html",
         failures.STATUS[error.code] if error else 409 if theirs else 200,
         draft=draft,
         version=version,
+        flagged=flagged,
+        checked=checked,
         error=error,
         theirs=theirs,
         contrasted=markup.contrasted,

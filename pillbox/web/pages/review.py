@@ -14,4 +14,4 @@ def page(visit: Visit) -> Response:
 
 def count(visit: Visit) -> Response:
     """For the overview, which does not wait for it."""
-    return visit.show("review_count.html", waiting=queue(visit.bottle, limit=0).counts.total())
+    return visit.show("review_count.html", waiting=queue(visit.bottle, limit=0, explained=False).counts.total())
