@@ -276,7 +276,9 @@ class Bottle(Store):
         labelled = self._reread(before)
         saved = super()._save_edit(before, data, checked=checked)
         if confirming.is_implied(labelled, saved.pill, checked=checked):
-            confirming.write(self.folder, self.ledger(), [saved.pill])
+            # `git restore` can undo the revision and leave this file, which must then vouch for nothing.
+            same_text = saved.pill.content == labelled.content
+            confirming.write(self.folder, self.ledger(), [saved.pill], with_files=same_text)
             return replace(saved, pill=self._reread(saved.pill))
         return saved
 

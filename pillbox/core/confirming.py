@@ -21,11 +21,11 @@ def baseline(ledger: Ledger | None, pill: Pill) -> str | None:
     return None
 
 
-def write(folder: IndexedFolder, ledger: Ledger | None, confirmed: list[Pill]) -> None:
+def write(folder: IndexedFolder, ledger: Ledger | None, confirmed: list[Pill], *, with_files: bool = False) -> None:
     """One new file in each of the pills' folders."""
     for place in dict.fromkeys(names.folder_of(pill.path) for pill in confirmed):
         here = [pill for pill in confirmed if names.folder_of(pill.path) == place]
-        notes = {pill.id: anchors.note_for(pill, baseline(ledger, pill)) for pill in here}
+        notes = {pill.id: anchors.note_for(pill, baseline(ledger, pill), with_files=with_files) for pill in here}
         folder.write(f"{place}/{names.confirmation_name()}", formats.write_ids(notes, notes))
 
 
@@ -38,7 +38,9 @@ def is_implied(before: Pill, after: Pill, *, checked: bool) -> bool:
     is_rewritten = after.content != before.content
     if not after.files or not (is_rewritten or (after.files, after.symbols) != (before.files, before.symbols)):
         return False
-    return (is_rewritten and checked) or _in_doubt(before).isdisjoint([*after.files, *after.symbols])
+    # Code that changed as it moved is no less in doubt for being cited in its new place.
+    destinations = {each.moved_to for each in before.drift if each.change != "moved"}
+    return (is_rewritten and checked) or (destinations | _in_doubt(before)).isdisjoint([*after.files, *after.symbols])
 
 
 def symbols_after(before: Pill, files: Iterable[str], cited_symbols: Iterable[str], text: str) -> tuple[str, ...]:

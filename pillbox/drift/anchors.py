@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pillbox.drift import baselines, comparing, moves
+from pillbox.drift import baselines, comparing
 from pillbox.drift.code import Code
 from pillbox.drift.subject import Subject, digest
 from pillbox.files import names
@@ -55,9 +55,12 @@ def drifted(index: Snapshot, head: Head, citing: Sequence[Citing]) -> dict[str, 
     return {question.pill.path: finding for question in questions if (finding := answers[question])}
 
 
-def note_for(pill: Pill, baseline: str | None) -> str:
-    """What a confirmation records beside the pill's id: which text it saw, and on which code."""
-    return f"{digest([pill.content])} {baseline or ''}".strip()
+def note_for(pill: Pill, baseline: str | None, *, with_files: bool = False) -> str:
+    """What a confirmation records beside the pill's id: which text it saw, and on which code.
+
+    `with_files`, it also lapses once the pill cites other files.
+    """
+    return f"{_seen(pill, with_files=with_files)} {baseline or ''}".strip()
 
 
 def _questions(index: Snapshot, citing: Sequence[Citing]) -> list[_Question]:
@@ -92,7 +95,13 @@ def _answer(index: Snapshot, head: Head, questions: list[_Question]) -> dict[_Qu
                 }
     code.look_up(wanted)
     cut_off = head.repository.shallow_commits()
-    return {it: _find(code, Subject(loaded[it.pill.path]), witnesses[it], cut_off) for it in questions}
+    answers = {}
+    for question in questions:
+        pill = loaded[question.pill.path]
+        # A confirmation that is not committed yet holds as of now.
+        holds_now = not all(path in added for path in _vouching(question, pill))
+        answers[question] = _find(code, Subject(pill), witnesses[question], cut_off, holds_now=holds_now)
+    return answers
 
 
 def _paths(question: _Question) -> list[str]:
@@ -100,44 +109,44 @@ def _paths(question: _Question) -> list[str]:
 
 
 def _witnesses(question: _Question, pill: Pill, added: dict[str, Addition]) -> list[_Witness]:
-    """Oldest first. There are none if the pill or a confirmation is not committed yet, for it holds as of now."""
-    vouching = {pill.path: pill.baseline or ""}
-    for confirmation in question.confirmations:
-        text, _, baseline = confirmation.note.partition(" ")
-        # Release 1 does not record the text.
-        if text in ("", digest([pill.content])):
-            vouching[confirmation.path] = baseline
-    if not all(path in added for path in vouching):
+    """Oldest first. There are none if the pill is not committed yet, for it holds as of now."""
+    if pill.path not in added:
         return []
     summaries = [_Witness(added[path], is_summary=True) for path in question.summaries if path in added]
-    return sorted([*(_Witness(added[path], baseline) for path, baseline in vouching.items()), *summaries])
+    vouching = _vouching(question, pill).items()
+    return sorted([*(_Witness(added[path], baseline) for path, baseline in vouching if path in added), *summaries])
 
 
-def _find(code: Code, subject: Subject, witnesses: list[_Witness], cut_off: set[str]) -> Finding | None:
+def _vouching(question: _Question, pill: Pill) -> dict[str, str]:
+    """The paths of the pill and of the confirmations that saw it as it is, each with its baseline."""
+    vouching = {pill.path: pill.baseline or ""}
+    for confirmation in question.confirmations:
+        seen, _, baseline = confirmation.note.partition(" ")
+        # Release 1 does not record what it saw.
+        if seen in ("", _seen(pill, with_files=False), _seen(pill, with_files=True)):
+            vouching[confirmation.path] = baseline
+    return vouching
+
+
+def _seen(pill: Pill, *, with_files: bool) -> str:
+    return digest([pill.content, *pill.files, *pill.symbols] if with_files else [pill.content])
+
+
+def _find(
+    code: Code, subject: Subject, witnesses: list[_Witness], cut_off: set[str], *, holds_now: bool
+) -> Finding | None:
     """Against the newest anchor at which the pill's subject was as it is now, or else against the newest of all."""
+    anchors = _anchors(code, subject, witnesses)
     findings = []
-    for anchor in reversed(_anchors(code, subject, witnesses)):
-        finding = Finding(anchor, tuple(comparing.since(code, subject, anchor)))
-        if not finding.has("changed", "gone") and anchor in cut_off:
+    for anchor in [code.tip] if anchors and holds_now else reversed(anchors):
+        finding = Finding(anchor, tuple(comparing.since(code, subject, anchor, anchors[0])))
+        if not finding.has("changed", "gone") and anchor in cut_off and not holds_now:
             # The commit only seems to have added the pill, since the clone's history starts there.
             finding = Finding(anchor, tuple(Drift(path=file, change="unknown") for file in subject.files))
         if not finding.has("changed", "gone", "unknown"):
-            return _with_earlier_moves(code, subject, witnesses, finding)
+            return finding if finding.drift else None
         findings.append(finding)
     return findings[0] if findings else None
-
-
-def _with_earlier_moves(code: Code, subject: Subject, witnesses: list[_Witness], fresh: Finding) -> Finding | None:
-    """A file that had already moved when the pill was confirmed is still followed."""
-    oldest = witnesses[0].added.commit
-    known = {each.path for each in fresh.drift}
-    moved = [
-        Drift(path=file, change="moved", moved_to=destination)
-        for file in subject.files
-        if file not in known and not code.object(code.tip, file) and code.object(oldest, file)
-        if (destination := moves.of_file(code, file))
-    ]
-    return Finding(fresh.anchor, (*fresh.drift, *moved)) if fresh.drift or moved else None
 
 
 def _anchors(code: Code, subject: Subject, witnesses: list[_Witness]) -> list[str]:

@@ -7,8 +7,10 @@ the branch had it, committed and not.
 
 import re
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
+from pillbox.drift import comparing
 from pillbox.drift.code import NOTHING, Code, parse
 from pillbox.drift.outline import Outline
 from pillbox.drift.subject import Subject, digest
@@ -39,8 +41,17 @@ def has_unseen_changes(code: Code, subject: Subject, commit: str, baseline: str 
     base = base_of(baseline)
     if not base or not code.object(base, "") or not code.object(f"{commit}^", ""):
         return False
-    if all(code.object(base, path) == code.object(f"{commit}^", path) for path in subject.files):
+    paths = {cited: comparing.path_of(code, base, cited) for cited in subject.files}
+    differing = [cited for cited, path in paths.items() if code.object(base, path) != code.object(f"{commit}^", path)]
+    if not differing:
         return False
+    for cited in differing:
+        path, then = paths[cited], code.object(base, paths[cited])
+        # The digests do not cover a folder, a glob or release 1's `a.py#f`, so any change upstream counts.
+        if cited != path or code.head.verdict(("is folder", then), partial(code.is_folder, then)):
+            upstream = code.object(_branch_point(code, base, commit), path)
+            if then != upstream and comparing.known_differences(code, subject, cited, path, then, upstream):
+                return True
     seen = (baseline or "").split()[1:]
     if _state_at(code, subject, commit) in seen:
         return False

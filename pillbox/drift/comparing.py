@@ -15,8 +15,9 @@ _MOST_IN_FOLDER = 200
 _WILDCARD = re.compile(r"[*?]")
 
 
-def since(code: Code, subject: Subject, anchor: str) -> list[Drift]:
-    found = [drift for cited in subject.files for drift in _of_citation(code, subject, anchor, cited)]
+def since(code: Code, subject: Subject, anchor: str, first: str = "") -> list[Drift]:
+    """`first` is the pill's oldest anchor. What had already moved between the two is still followed."""
+    found = [drift for cited in subject.files for drift in _of_citation(code, subject, anchor, first or anchor, cited)]
     # A symbol that has moved from one cited file to another is not new in the second.
     arrivals = {(drift.moved_to, drift.symbol) for drift in found}
     return [drift for drift in dict.fromkeys(found) if (drift.path, drift.symbol) not in arrivals]
@@ -54,27 +55,69 @@ def _plain_path(cited: str) -> str:
     return split(cited)[0] or cited
 
 
-def _of_citation(code: Code, subject: Subject, anchor: str, cited: str) -> list[Drift]:
-    path = path_of(code, anchor, cited)
-    then, now = code.object(anchor, path), code.object(code.tip, path)
+def _of_citation(code: Code, subject: Subject, anchor: str, first: str, cited: str) -> list[Drift]:
+    path = path_of(code, anchor if code.object(anchor, cited) else first, cited)
+    at_anchor = path
+    if not code.object(anchor, path) and not code.object(code.tip, path) and code.object(first, path):
+        at_anchor = moves.of_file(code, path, anchor) or path
+    found = _of_file(code, subject, anchor, cited, path, at_anchor)
+    earlier = _of_symbols_moved_earlier(code, subject, anchor, first, cited, path, at_anchor)
+    # Compared with no file at all, each symbol that the pill names in it is a difference.
+    if earlier and not any(known_differences(code, subject, cited, path, code.object(anchor, at_anchor), "")):
+        # All that the pill is about has left the file, so what becomes of the rest does not matter.
+        return earlier
+    return found + earlier
+
+
+def _of_file(code: Code, subject: Subject, anchor: str, cited: str, path: str, at_anchor: str) -> list[Drift]:
+    then, now = code.object(anchor, at_anchor), code.object(code.tip, path)
     if then == now:
         return []
     if not then:
         return [Drift(path=cited, change="changed")]
     moved_to = None if now else moves.of_file(code, path)
     now = code.object(code.tip, moved_to) if moved_to else now
-    differing = code.head.verdict(
-        ("differences", subject.key, cited, then, now), lambda: differences(code, subject, cited, path, then, now)
-    )
     found = [
-        _followed(code, anchor, path, moved_to or path, Drift(path=cited, symbol=symbol, change="gone"))
+        _followed(code, anchor, at_anchor, moved_to or at_anchor, Drift(path=cited, symbol=symbol, change="gone"))
         if symbol and difference == "gone"
         else Drift(path=cited, symbol=symbol or None, change=difference, moved_to=moved_to)
-        for symbol, difference in differing.items()
+        for symbol, difference in known_differences(code, subject, cited, path, then, now).items()
     ]
     if not now and not any(drift.moved_to for drift in found):
         return [Drift(path=cited, change="gone")]
-    return found or ([Drift(path=cited, change="moved", moved_to=moved_to)] if moved_to else [])
+    if moved_to and not any(drift.moved_to == moved_to for drift in found):
+        found.append(Drift(path=cited, change="moved", moved_to=moved_to))
+    return found
+
+
+def _of_symbols_moved_earlier(
+    code: Code, subject: Subject, anchor: str, first: str, cited: str, path: str, at_anchor: str
+) -> list[Drift]:
+    """Of those that left the file between the `first` anchor and this one."""
+    original, then = code.object(first, path), code.object(anchor, at_anchor)
+    if not original or original == then:
+        return []
+    found = []
+    for symbol, difference in known_differences(code, subject, cited, path, original, then).items():
+        if not symbol or difference != "gone":
+            continue
+        home = moves.arrived_in(code, first, anchor, symbol, moves.digest_at(code, first, path, symbol))
+        if not home:
+            continue
+        if now := moves.digest_at(code, code.tip, home, symbol):
+            is_same = now == moves.digest_at(code, anchor, home, symbol)
+            found.append(Drift(path=cited, symbol=symbol, change="moved" if is_same else "changed", moved_to=home))
+        else:
+            found.append(_followed(code, anchor, home, home, Drift(path=cited, symbol=symbol, change="gone")))
+    return found
+
+
+def known_differences(
+    code: Code, subject: Subject, cited: str, path: str, then: str, now: str
+) -> dict[str, Difference]:
+    return code.head.verdict(
+        ("differences", subject.key, cited, then, now), lambda: differences(code, subject, cited, path, then, now)
+    )
 
 
 def differences(code: Code, subject: Subject, cited: str, path: str, then: str, now: str) -> dict[str, Difference]:

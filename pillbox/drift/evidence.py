@@ -4,7 +4,7 @@ import difflib
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
-from pillbox.drift import comparing
+from pillbox.drift import comparing, moves
 from pillbox.drift.code import Code
 from pillbox.drift.subject import Subject, definitions, digest_of
 from pillbox.files.credentials import redact
@@ -83,11 +83,21 @@ def _search(code: Code, subject: Subject, anchor: str, drift: Drift, paths: list
     code.look_up((at, path) for id, *_ in ordinary for at in (id, f"{id}^") for path in paths)
     found = []
     for commit in ordinary:
+        if _only_moved(code, drift, commit[0], paths):
+            continue
         if any(_did_it(code, subject, drift, commit[0], path) for path in paths):
             found.append(commit)
             if len(found) == _MOST_COMMITS:
                 break
     return found or [commit[:4] for commit in commits if " " in commit[4]][:1]
+
+
+def _only_moved(code: Code, drift: Drift, commit: str, paths: list[str]) -> bool:
+    def versions(at: str) -> set[str]:
+        found = (moves.digest_at(code, at, it, drift.symbol) if drift.symbol else code.object(at, it) for it in paths)
+        return set(filter(None, found))
+
+    return bool(drift.moved_to) and versions(f"{commit}^") == versions(commit)
 
 
 def _did_it(code: Code, subject: Subject, drift: Drift, commit: str, path: str) -> bool:
@@ -102,8 +112,13 @@ def _did_it(code: Code, subject: Subject, drift: Drift, commit: str, path: str) 
 def _diff(code: Code, subject: Subject, anchor: str, drift: Drift) -> str:
     path = comparing.path_of(code, anchor, drift.path)
     then, now = code.object(anchor, path), code.object(code.tip, drift.moved_to or path)
+    if drift.moved_to and not (digest_of(code.outline(path, then), drift.symbol) if drift.symbol else then):
+        # It had moved before the pill was last confirmed.
+        then = code.object(anchor, drift.moved_to)
     if drift.symbol:
-        lines = _unified(_source(code, path, then, drift.symbol), _source(code, path, now, drift.symbol))
+        lines = _unified(
+            _source(code, path, then, drift.symbol), _source(code, drift.moved_to or path, now, drift.symbol)
+        )
     elif not now:
         lines = []
     elif then and code.is_folder(then) and code.is_folder(now):

@@ -1,6 +1,7 @@
 """Finds the pills about a file that they do not cite, since the code has moved there."""
 
 from pillbox.drift import anchors
+from pillbox.files import names
 from pillbox.git import ledger
 from pillbox.git.ledger import Head
 from pillbox.index import pills
@@ -13,6 +14,8 @@ def pills_moved_to(index: Snapshot, head: Head, files: tuple[str, ...]) -> tuple
     known, touched = ledger.followed(head), ledger.touched(head)
     citing = pills.live_citing(index) if "" in touched else pills.live_citing_any(index, touched)
     citing += pills.citing_at(index, [pill for to, pill in known if to in touched or _overlaps(to, files)])
+    # A pill that a merge has just brought may cite a path that moved long ago.
+    citing += pills.citing_in(index, [path for path in touched if path.partition("/")[0] == names.BOTTLE])
     moves = {
         (each.moved_to, path)
         for path, finding in anchors.drifted(index, head, citing).items()

@@ -11,11 +11,11 @@ _MOST_STEPS = 10
 _MOST_CANDIDATES = 30
 
 
-def of_file(code: Code, path: str) -> str | None:
-    """Where HEAD has a file or folder that is no longer at `path`."""
+def of_file(code: Code, path: str, commit: str = "") -> str | None:
+    """Where HEAD, or else an earlier `commit`, has a file or folder that is no longer at `path`."""
     for _ in range(_MOST_STEPS):
         path = _renamed_to(code, path)
-        if not path or code.object(code.tip, path):
+        if not path or code.object(commit or code.tip, path):
             return path or None
     return None
 
@@ -23,7 +23,7 @@ def of_file(code: Code, path: str) -> str | None:
 def of_symbol(code: Code, anchor: str, path: str, symbol: str, digest: str) -> str | None:
     """The file in which HEAD defines a symbol that has left `path`. `digest` is the symbol's at the anchor."""
     for _ in range(_MOST_STEPS):
-        destination = _taken_to(code, anchor, path, symbol, digest)
+        destination = arrived_in(code, anchor, _last_commit(code, path), symbol, digest)
         if not destination:
             return None
         path = destination if code.object(code.tip, destination) else of_file(code, destination) or destination
@@ -69,8 +69,8 @@ def _is_rename(field: str) -> bool:
     return len(field) == 4 and field[0] == "R" and field[1:].isdigit()
 
 
-def _taken_to(code: Code, anchor: str, path: str, symbol: str, digest: str) -> str:
-    commit = _last_commit(code, path)
+def arrived_in(code: Code, anchor: str, commit: str, symbol: str, digest: str) -> str:
+    """The file that gained the symbol between the anchor and `commit`. Empty if none did, or it is unclear which."""
 
     def search() -> str:
         candidates = _changed_files_with(code, anchor, commit, symbol.rpartition(".")[2])
@@ -84,7 +84,7 @@ def _taken_to(code: Code, anchor: str, path: str, symbol: str, digest: str) -> s
         same = [file for file in arrived if digest_at(code, commit, file, symbol) == digest]
         return same[0] if same else arrived[0] if len(arrived) == 1 else ""
 
-    return code.head.verdict(("taken", anchor, commit, path, symbol), search) if commit else ""
+    return code.head.verdict(("arrived", anchor, commit, symbol, digest), search) if commit else ""
 
 
 def _changed_files_with(code: Code, anchor: str, commit: str, word: str) -> list[str]:

@@ -1,5 +1,6 @@
 """How what a pill is about differs between HEAD and the work tree."""
 
+from pillbox.drift import comparing
 from pillbox.drift.code import Code, parse
 from pillbox.drift.subject import Subject
 from pillbox.files import disk
@@ -10,12 +11,15 @@ from pillbox.model import Drift
 def changes(code: Code, subject: Subject, files: tuple[str, ...]) -> list[Drift]:
     """Of those `files` that HEAD has. Folders are left out."""
     found = []
-    for path in files if code.tip else ():
+    for cited in files if code.tip else ():
+        path = comparing.path_of(code, code.tip, cited)
         committed = code.object(code.tip, path)
-        data = disk.attempt(code.head.repository.project, path) if committed else b""
+        if not (path and committed):
+            continue
+        data = disk.attempt(code.head.repository.project, path)
         if data is None and not code.is_folder(committed):
-            found.append(Drift(path=path, change="gone"))
-        elif committed and isinstance(data, bytes) and blob_id(data) != committed:
+            found.append(Drift(path=cited, change="gone"))
+        elif isinstance(data, bytes) and blob_id(data) != committed:
             differences = subject.differences(path, code.outline(path, committed), parse(path, data))
-            found += [Drift(path=path, symbol=symbol or None, change=it) for symbol, it in differences.items()]
+            found += [Drift(path=cited, symbol=symbol or None, change=it) for symbol, it in differences.items()]
     return found
