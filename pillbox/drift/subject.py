@@ -83,9 +83,10 @@ class Subject:
         return {} if [line.text for line in before] == [line.text for line in after] else {LINES: "changed"}
 
     def watched_lines(self, then: Outline, now: Outline, *, cited: bool = True) -> tuple[list[Line], list[Line]]:
-        """Those that hold a name. Where none does, nothing says which part of a cited file is meant, so it is all."""
-        before, after = self.lines_in(then), self.lines_in(now)
-        return (before, after) if before or after or (self.has_names and not cited) else (then.lines, now.lines)
+        """Those that hold one of the pill's names, or all lines if it has none."""
+        if not self.has_names or (cited and (_is_one_value(then) or _is_one_value(now))):
+            return then.lines, now.lines
+        return self.lines_in(then), self.lines_in(now)
 
     def state(self, path: str, outline: Outline) -> str:
         """A digest of all that the pill is about in one version of a file."""
@@ -111,3 +112,8 @@ def digest_of(outline: Outline, symbol: str) -> str:
 
 def digest(parts: Iterable[str]) -> str:
     return hashlib.sha1("\0".join(parts).encode(errors="replace"), usedforsecurity=False).hexdigest()[:12]
+
+
+def _is_one_value(outline: Outline) -> bool:
+    """A binary file, or one such as `.python-version`. A pill that cites it can only mean all of it."""
+    return not outline.is_parsed and len(outline.lines) == 1
