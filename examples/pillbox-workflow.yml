@@ -13,7 +13,7 @@ jobs:
     steps:
       - uses: actions/checkout@v4
         with:
-          fetch-depth: 0 # `pillbox diff` needs the merge base
+          fetch-depth: 0 # `diff` and `--drift` need the history
       - uses: actions/setup-python@v5
         with:
           python-version: "3.12"
@@ -26,4 +26,4 @@ jobs:
           BASE: ${{ github.base_ref }}
         run: pillbox diff "origin/$BASE" >> "$GITHUB_STEP_SUMMARY"
       - name: Check the bottle
-        run: pillbox check --format github
+        run: pillbox check --drift --format github

@@ -14,8 +14,11 @@ from pillbox.render import replies
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 @click.option("--format", "form", type=click.Choice(["text", "github"]), default="text", help="github: annotations.")
 @click.option("--capsules", is_flag=True, help="Check your capsules instead of the bottle.")
+@click.option(
+    "--drift", is_flag=True, help="Also fail if this branch changes the code of a pill and does not confirm it."
+)
 @session.common
-def check(fix: bool, strict: bool, form: str, capsules: bool) -> None:
+def check(fix: bool, strict: bool, form: str, capsules: bool, drift: bool) -> None:
     """Report what is wrong, by file and line. Exits 1 on errors.
 
     \b
@@ -23,10 +26,14 @@ def check(fix: bool, strict: bool, form: str, capsules: bool) -> None:
       pillbox check
       pillbox check --strict --format github
     """
+    if drift and capsules:
+        raise click.UsageError("Capsules cite no code, so they cannot drift. Leave out --drift or --capsules.")
     store = session.capsules() if capsules else session.bottle()
     if fix:
         output.note(f"Wrote {replies.inline(path)}" for path in checking.fix(store))
     problems = checking.check(store)
+    if drift and isinstance(store, Bottle):
+        problems += checking.unconfirmed(store)
     errors = sum(problem.severity == "error" for problem in problems)
     if form == "github":
         repository = store.repository() if isinstance(store, Bottle) else None

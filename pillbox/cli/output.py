@@ -95,7 +95,7 @@ def _marked(text: str, spans: tuple[Span, ...], style: str) -> "Text":
     return shown
 
 
-def whole(pill: Pill) -> None:
+def whole(pill: Pill, notes: Sequence[str] = ()) -> None:
     """The Markdown as it is stored, unrendered, so that a person sees all that an agent does."""
     title, _, details = replies.heading(pill, most=100).partition("\n")
     if is_terminal():
@@ -104,6 +104,10 @@ def whole(pill: Pill) -> None:
         click.echo(f"\n{reveal(pill.content)}")
     else:
         emit(pill, f"{title}\n{details}\n\n{replies.indented(pill.content)}".rstrip())
+    if notes and not wants_json():
+        click.echo()
+        for line in "\n".join(notes).split("\n"):
+            click.secho(line, fg={"    +": "green", "    -": "red"}.get(line[:5]))
 
 
 def progress_bar(label: str, least: int = _LONG) -> Callable[[int, int], None] | None:

@@ -6,8 +6,9 @@ import click
 
 from pillbox.cli import editor, output, pruning, session
 from pillbox.cli.search import from_here
+from pillbox.operations import browsing
 from pillbox.operations import log as history
-from pillbox.render import replies
+from pillbox.render import drift, replies
 
 _files = click.option("--file", "-f", "files", multiple=True, metavar="PATH", help="A path it is about. Repeatable.")
 
@@ -69,7 +70,8 @@ def show(id: str, ref: str | None) -> None:
     Example:
       pillbox pill show p8h2
     """
-    output.whole(session.bottle().read(id, ref=ref))
+    details = browsing.pill_details(session.bottle(), id, ref)
+    output.whole(details.pill, drift.explanation(details.explanation))
 
 
 @pill.command()

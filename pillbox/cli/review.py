@@ -11,11 +11,11 @@ from pillbox.core.bottle import Bottle
 from pillbox.errors import PillboxError
 from pillbox.model import Pill
 from pillbox.operations.review import Item, queue, still_stands
-from pillbox.render import replies
+from pillbox.render import drift, replies
+from pillbox.render import review as review_text
 
 Actions = dict[str, Callable[[], object]]
 
-_TITLES = {"rivals": "rival successors", "near_duplicates": "near-duplicates", "idle": "open and idle"}
 _DONE = {"confirm": "Confirmed.", "edit": "Edited.", "discard": "Discarded.", "close": "Closed."}
 
 
@@ -34,27 +34,14 @@ def review(only_list: bool) -> None:
     bottle = session.bottle()
     items = queue(bottle).items
     if only_list or not items or not (output.is_terminal() and sys.stdin.isatty()):
-        output.emit(items, "\n\n".join(map(_listed, items)) or "Nothing to review.")
+        output.emit(items, "\n\n".join(map(review_text.listed, items)) or "Nothing to review.")
         return
     for number, item in enumerate(items, 1):
         if still_stands(bottle, item):
-            click.secho(f"\n{number} of {len(items)}: {_heading(item)}", fg="yellow", bold=True)
+            click.secho(f"\n{number} of {len(items)}: {review_text.heading(item)}", fg="yellow", bold=True)
             if not _ask_about(bottle, item):
                 break
     click.echo("\nDone. `pillbox commit` commits what you changed.")
-
-
-def _heading(item: Item) -> str:
-    return f"{_TITLES.get(item.kind, item.kind.replace('_', ' '))}: {replies.inline(item.reason, 600)}"
-
-
-def _listed(item: Item) -> str:
-    lines = [_heading(item), *(f"[{pill.id}] {replies.inline(pill.title)}" for pill in item.pills)]
-    if item.prescription:
-        lines.append(replies.prescription_item(item.prescription))
-    if item.problem:
-        lines.append(f"  {replies.inline(item.problem.path)}:{item.problem.line}")
-    return "\n".join(lines)
 
 
 def _ask_about(bottle: Bottle, item: Item) -> bool:
@@ -70,16 +57,16 @@ def _ask_about(bottle: Bottle, item: Item) -> bool:
             "close": lambda: bottle.close_prescription(prescription.id),
             "discard": lambda: prescriptions.discard(bottle, prescription.id),
         }
-    else:
+    elif item.pills:
         for number, pill in enumerate(item.pills, 1):
             click.echo(f"\n({number}) " if len(item.pills) > 1 else "\n", nl=False)
-            output.whole(pill)
+            output.whole(pill, drift.evidence(item.evidence))
         actions = {
             "confirm": lambda: bottle.confirm(pill.id for pill in item.pills),
             "edit": lambda: _edit(bottle, _which(item.pills)),
             "discard": lambda: bottle.discard(_which(item.pills).id),
         }
-        if item.kind in ("rivals", "files_gone"):
+        if item.kind == "rivals" or any(pill.files_gone for pill in item.pills):
             del actions["confirm"]  # It would not put either right.
     return _choose(actions)
 

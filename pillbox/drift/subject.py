@@ -12,6 +12,8 @@ from pillbox.model import Pill
 
 # A name that more definitions than this share, such as `get`, stands for none of them.
 _MOST_MATCHES = 2
+# In lines. So short a file is about one thing, as `.nvmrc` is. A binary file counts as one line.
+_SHORT = 10
 # In place of a symbol: the lines that hold one of the pill's names, or all lines.
 LINES = ""
 
@@ -83,10 +85,10 @@ class Subject:
         return {} if [line.text for line in before] == [line.text for line in after] else {LINES: "changed"}
 
     def watched_lines(self, then: Outline, now: Outline, *, cited: bool = True) -> tuple[list[Line], list[Line]]:
-        """Those that hold one of the pill's names, or all lines if it has none."""
-        if not self.has_names or (cited and (_is_one_value(then) or _is_one_value(now))):
-            return then.lines, now.lines
-        return self.lines_in(then), self.lines_in(now)
+        """Those that hold one of the pill's names. All lines if it has none, or if a short cited file holds none."""
+        before, after = self.lines_in(then), self.lines_in(now)
+        is_short = cited and any(0 < len(outline.lines) <= _SHORT for outline in (then, now))
+        return (before, after) if before or after or (self.has_names and not is_short) else (then.lines, now.lines)
 
     def state(self, path: str, outline: Outline) -> str:
         """A digest of all that the pill is about in one version of a file."""

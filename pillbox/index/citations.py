@@ -29,6 +29,18 @@ def of_file(index: Snapshot, file: str) -> list[Citation]:
 
 
 @query
+def as_if_of_file(index: Snapshot, file: str, paths: tuple[str, ...]) -> list[Citation]:
+    """The live pills at `paths`, as though each cited only this file."""
+    select = f"SELECT id, path FROM pills WHERE path {IN_LIST} AND +state = 'live'"
+    return [Citation(id, path, file, 1) for id, path in index.db.execute(select, (json_list(paths),))]
+
+
+@query
+def exceed(index: Snapshot, count: int) -> bool:
+    return index.db.value("SELECT 1 FROM citations LIMIT 1 OFFSET ?", count) is not None
+
+
+@query
 def texts(index: Snapshot, paths: list[str]) -> dict[str, str]:
     """Each pill's title and the start of its content, by path."""
     select = f"SELECT path, title || char(10) || substr(content, 1, 5000) FROM pills WHERE path {IN_LIST}"

@@ -11,10 +11,11 @@ from pillbox.core.places import usable
 from pillbox.core.workspace import Workspace
 from pillbox.errors import PillboxError, invalid
 from pillbox.model import Pill
-from pillbox.operations import browsing, check, context
+from pillbox.operations import browsing, check, context, review
 from pillbox.operations.browsing import PillDetails
 from pillbox.render import context as context_text
-from pillbox.render import replies
+from pillbox.render import drift, replies
+from pillbox.render import review as review_text
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,10 @@ def bottle_list(call: Call) -> str:
 
 def bottle_context(call: Call, files: Iterable[str] = (), **options: Any) -> str:
     return context_text.text(context.gather(call.bottle(), paths=files, **options))
+
+
+def bottle_review(call: Call, limit: int = 10, offset: int = 0) -> str:
+    return review_text.page(review.page(call.bottle(), limit, offset))
 
 
 def prescription_open(call: Call, title: str) -> str:
@@ -143,7 +148,9 @@ def _page(details: PillDetails, offset: int) -> str:
     pill = details.pill
     if not 0 <= offset <= len(pill.content):
         raise invalid(f"`offset` must be from 0 to {len(pill.content)}, the length of the content.")
-    return replies.whole(pill, offset, replies.problems(details.problems))
+    return replies.whole(
+        pill, offset, replies.problems(details.problems), [] if offset else drift.explanation(details.explanation)
+    )
 
 
 def _discarded(pill: Pill, noun: str) -> str:

@@ -18,7 +18,7 @@ from mcp.server.stdio import stdio_server
 import pillbox
 from pillbox.core.workspace import Workspace
 from pillbox.errors import PillboxError, unexpected
-from pillbox.mcp import tools
+from pillbox.mcp import prompts, tools
 from pillbox.mcp.roots import Roots
 from pillbox.render import replies
 
@@ -51,6 +51,8 @@ def build(workspace: Workspace, roots: Roots | None = None) -> Server[Any]:
         instructions=tools.INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
+        on_list_prompts=prompts.list_prompts,
+        on_get_prompt=prompts.get_prompt,
     )
 
 

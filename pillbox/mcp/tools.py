@@ -19,8 +19,8 @@ be known, or already rejected.
 2. Call pill_store, naming your work in `prescription_title`, as soon as you learn something that the next \
 agent would need: a decision and its reason, a rejected approach, a bug's cause, a convention, a trap. \
 One fact to a pill, with the `files` it is about. The team gets it through git.
-3. When a pill is out of date, store a new one that `supersedes` it. If one is labelled "files changed", \
-check it against the code, then pill_confirm or supersede it.
+3. When a pill is out of date, store a new one that `supersedes` it. If one is labelled changed or gone, \
+read the diff in pill_read, then pill_confirm or supersede it.
 4. At the end call prescription_close with a summary. Commit .pillbox/ whenever you commit the code.
 
 What the user prefers in every project goes in capsule_store, never in a pill. \
@@ -84,6 +84,12 @@ _TOOLS = (
             _BOTTLE,
         ),
         always_load=True,
+    ),
+    Tool(
+        handlers.bottle_review,
+        "List pills that need upkeep: changed code with its diff, duplicates.",
+        "reads",
+        (Argument("limit", "integer"), _OFFSET, _BOTTLE),
     ),
     Tool(
         handlers.prescription_open,

@@ -5,6 +5,7 @@ from contextlib import suppress
 
 from pillbox.core.bottle import Bottle
 from pillbox.core.store import Store
+from pillbox.core.view import View, WorkTreeView
 from pillbox.errors import PillboxError
 from pillbox.files import credentials, disk, editing, formats, hidden, names, skeleton, text
 from pillbox.files.fields import PILL_KEYS
@@ -13,7 +14,9 @@ from pillbox.git.runner import Git
 from pillbox.index import files, pills, prescriptions
 from pillbox.index.folder import IndexedFolder
 from pillbox.index.pills import Citing
-from pillbox.model import Pill, Problem
+from pillbox.model import Pill, Problem, places
+from pillbox.operations.affected import affected, span
+from pillbox.operations.explaining import SHALLOW
 
 
 def check(store: Store) -> list[Problem]:
@@ -21,13 +24,37 @@ def check(store: Store) -> list[Problem]:
         found = [*files.problems(view.index), *files.warnings(view.index)]
         found += map(_undeclared, prescriptions.undeclared_folders(view.index))
         rivals, citing, paths = pills.rivals(view.index), pills.live_citing(view.index), files.opened(view.index)
+        citing = [it for it in citing if not all(map(store.folder.exists, it.files))]
+        moved = _moved(view, citing)
     found += [_rival(store.folder, pill) for pill in rivals]
-    found += _gone(store.folder, citing)
+    found += _gone(store.folder, citing, moved)
     for path in paths:
         found += unsafe(store.folder, path)
     if isinstance(store, Bottle):
         found += ignored(store)
     return sorted(found, key=lambda problem: (problem.path, problem.line, problem.message))
+
+
+def unconfirmed(bottle: Bottle) -> list[Problem]:
+    """An error for each pill whose subject this branch's commits change, until it is confirmed or replaced."""
+    repository = bottle.require_repository("`--drift`")
+    head, default = repository.tips()
+    # Such a clone, which is the default in CI, cannot tell a pull request from the default branch.
+    if repository.shallow_commits() and default in ("", head):
+        raise PillboxError("not_found", SHALLOW)
+    if head and not default:
+        raise PillboxError("not_found", "`--drift` compares with main or master, and neither is here. Fetch it.")
+    with bottle.snapshot() as view:
+        found = affected(bottle, view.index, span(repository, None)[1])
+    return [
+        Problem(
+            path=each.pill.path,
+            line=_line(bottle.folder, each.pill.path, "files"),
+            message=f"This branch changes {', '.join(places(it.drift for it in each.evidence))}. "
+            f"If the pill still holds, run `pillbox pill confirm {each.pill.id}`. If not, supersede it.",
+        )
+        for each in found
+    ]
 
 
 def ignored(bottle: Bottle) -> list[Problem]:
@@ -93,11 +120,17 @@ def _rival(folder: IndexedFolder, pill: Pill) -> Problem:
     return Problem(path=pill.path, line=_line(folder, pill.path, "supersedes"), message=message, severity="warning")
 
 
-def _gone(folder: IndexedFolder, citing: list[Citing]) -> Iterator[Problem]:
+def _moved(view: View, citing: list[Citing]) -> set[tuple[str, str]]:
+    """Each pill's path, with a file of its own that drift has followed."""
+    findings = view.drifted(citing) if isinstance(view, WorkTreeView) else {}
+    return {(path, each.path) for path, finding in findings.items() for each in finding.drift if each.moved_to}
+
+
+def _gone(folder: IndexedFolder, citing: list[Citing], moved: set[tuple[str, str]]) -> Iterator[Problem]:
     advice = "Correct `files`, or supersede or discard the pill."
     for pill in citing:
         for cited in pill.files:
-            if not folder.exists(cited):
+            if not folder.exists(cited) and (pill.path, cited) not in moved:
                 message = f"The cited file {cited} is gone, or never existed. {advice}"
                 yield Problem(
                     path=pill.path, line=_line(folder, pill.path, "files"), message=message, severity="warning"

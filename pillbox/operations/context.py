@@ -43,8 +43,6 @@ class Context:
     others: list[Pill]
     other_count: int
     live_count: int
-    # False if git gave no answer, so that a pill with no drift label may still have drifted.
-    has_labels: bool
 
     def pills(self) -> list[Pill]:
         return [*self.pinned, *self.summaries, *self.others]
@@ -79,10 +77,11 @@ def gather(
             summaries=[labelled[pill.path] for pill in summaries],
             compounds=counts.compounds(index),
             # A pill whose files are gone is the likeliest to mislead.
-            others=sorted((labelled[pill.path] for pill in others), key=lambda pill: bool(pill.files_gone)),
+            others=sorted(
+                (labelled[pill.path] for pill in others), key=lambda pill: any(it.change == "gone" for it in pill.drift)
+            ),
             other_count=counts.unpinned_facts(index),
             live_count=sum(count for _, count in counts.compounds(index)),
-            has_labels=view.git_failure is None,
         )
 
 

@@ -3,13 +3,11 @@
 from dataclasses import dataclass, field
 
 from pillbox.core.bottle import Bottle
-from pillbox.errors import PillboxError
-from pillbox.files import formats, names
-from pillbox.git.repository import Repository
+from pillbox.files import formats
 from pillbox.index import files, pills, prescriptions
-from pillbox.index.filters import covering
 from pillbox.index.prescriptions import Confirmation
 from pillbox.model import Pill, Prescription, Problem
+from pillbox.operations.affected import Affected, affected, span
 
 VERBS = ("added", "revised", "superseded", "discarded", "restored", "confirmed", "removed")
 
@@ -33,14 +31,6 @@ class PrescriptionChanges:
 
 
 @dataclass(frozen=True)
-class Affected:
-    """A pill from before the branch, and the files it cites that the branch changes."""
-
-    pill: Pill
-    files: tuple[str, ...]
-
-
-@dataclass(frozen=True)
 class Diff:
     base: str
     merge_base: str
@@ -59,7 +49,7 @@ class _Contents:
 
 def diff(bottle: Bottle, base: str | None = None) -> Diff:
     repository = bottle.require_repository("`pillbox diff`")
-    head, start = _span(repository, base)
+    head, start = span(repository, base)
     with bottle.snapshot():
         pass  # Each commit's index starts as a copy of the work tree's, so that one is built first.
     before, after = _contents(bottle, start), _contents(bottle, head)
@@ -72,41 +62,14 @@ def diff(bottle: Bottle, base: str | None = None) -> Diff:
     changes = _pill_changes(before, after)
     for each in sorted(changes, key=lambda each: (VERBS.index(each.change), each.pill.path)):
         groups[each.pill.prescription_id or ""].pills.append(each)
-    touched = covering(tuple(_changed_files(repository, start, head)))
-    # Confirmed on this branch, and not flagged again since.
-    confirmed = {id for _, id in after.confirmations - before.confirmations} & set(after.pills)
-    with bottle.snapshot() as view:
-        labelled = view.labelled([after.pills[id] for id in confirmed])
-    seen_to = {pill.id for pill in labelled if not pill.files_changed and not pill.files_gone}
-    affected = [
-        Affected(pill, cited)
-        for id, pill in after.pills.items()
-        if id in before.pills and pill.state == "live" and id not in seen_to
-        if (cited := tuple(file for file in pill.files if file in touched))
-    ]
+    with bottle.snapshot_at(head) as view:
+        in_doubt = affected(bottle, view.index, start)
     return Diff(
         base=base or "the default branch",
         merge_base=start,
         prescriptions=[group for group in groups.values() if group.change or group.pills],
-        affected=affected,
+        affected=in_doubt,
         problems=[problem for problem in after.problems if problem not in before.problems],
-    )
-
-
-def _span(repository: Repository, base: str | None) -> tuple[str, str]:
-    """HEAD, and its merge base."""
-    head, default = repository.tips()
-    if not head:
-        raise PillboxError("not_found", "This branch has no commit yet. Commit first.")
-    if not base and not default:
-        raise PillboxError(
-            "not_found", "There is no main or master branch here. Fetch it, or name the base: `pillbox diff BASE`."
-        )
-    if found := repository.git.merge_base(head, repository.resolve(base) if base else default):
-        return head, found
-    raise PillboxError(
-        "not_found",
-        f"HEAD shares no commit with {base or 'the default branch'}. In a shallow clone, run `git fetch --unshallow`.",
     )
 
 
@@ -127,7 +90,7 @@ def _contents(bottle: Bottle, commit: str) -> _Contents:
 
 
 def _pill_changes(before: _Contents, after: _Contents) -> list[PillChange]:
-    confirmed = {id for _, id in after.confirmations - before.confirmations}
+    confirmed = {it.id for it in after.confirmations - before.confirmations}
     broken = {problem.path for problem in after.problems}
     changes = [
         PillChange("removed", pill)
@@ -146,9 +109,3 @@ def _pill_changes(before: _Contents, after: _Contents) -> list[PillChange]:
         elif id in confirmed and not fields:
             changes.append(PillChange("confirmed", pill))
     return changes
-
-
-def _changed_files(repository: Repository, start: str, head: str) -> list[str]:
-    paths = (change.path for change in repository.git.changes(start, head, "--", repository.prefix or "."))
-    inside = (path.removeprefix(repository.prefix) for path in paths)
-    return [path for path in inside if not path.startswith(f"{names.BOTTLE}/")]

@@ -8,7 +8,7 @@ from datetime import timedelta
 from typing import Literal, NamedTuple, get_args
 
 from pillbox.core.bottle import Bottle
-from pillbox.core.view import WorkTreeView
+from pillbox.core.view import WorkTreeView, check_page
 from pillbox.drift.anchors import Finding
 from pillbox.drift.evidence import Evidence
 from pillbox.errors import PillboxError, invalid
@@ -90,6 +90,13 @@ def queue(
             offset,
             end if end < len(entries) else None,
         )
+
+
+def page(bottle: Bottle, limit: int, offset: int) -> Queue:
+    """For a caller that keeps its own place: a page past the end is empty."""
+    check_page(limit, offset)
+    found = queue(bottle, limit=limit, offset=offset)
+    return found if found.offset == offset else Queue([], found.counts, "", offset, None)
 
 
 def still_stands(bottle: Bottle, item: Item) -> bool:

@@ -42,7 +42,6 @@ def pinned_item(pill: Pill) -> str:
 def _sections(context: Context) -> list[_Section]:
     """In order of importance."""
     in_use = ", ".join(f"{replies.inline(name, 40)} ({count:,})" for name, count in context.compounds[:_COMPOUNDS])
-    may_have_drifted = not context.has_labels and any(pill.files for pill in context.pinned)
     return [
         _Section(
             "Problems (a file that cannot be read is left out):",
@@ -52,7 +51,7 @@ def _sections(context: Context) -> list[_Section]:
             "`pillbox check`",
         ),
         _Section(
-            "Pinned (drift unknown):" if may_have_drifted else "Pinned:",
+            "Pinned:",
             [pinned_item(pill) for pill in context.pinned],
             context.pinned_count,
             "pinned pill",
@@ -87,7 +86,7 @@ def _titles(context: Context) -> _Section:
     asked = {hit.pill.id for results in (context.for_query, context.for_files) if results for hit in results.hits}
     others = [pill for pill in context.others if pill.id not in asked]
     total = context.other_count - (len(context.others) - len(others))
-    items = [replies.title_line(pill, has_labels=context.has_labels) for pill in others]
+    items = [replies.title_line(pill) for pill in others]
     return _Section("Other pills, by title (pill_read has the text):", items, total, "other pill", "pill_search")
 
 

@@ -9,11 +9,12 @@ from collections import Counter
 
 from pillbox.files.hidden import reveal
 from pillbox.operations.diff import VERBS, Diff, PillChange
-from pillbox.render import replies
+from pillbox.render import drift, replies
 
 # GitHub refuses a comment of more than 65,536 characters.
 _MAX_CHARS = 60_000
 _EXCERPT = 800
+_MOST_FLAGS = 3
 
 
 def markdown(diff: Diff) -> str:
@@ -21,7 +22,7 @@ def markdown(diff: Diff) -> str:
     tally = ", ".join(f"{counts[verb]} {verb}" for verb in VERBS if counts[verb])
     top = ["## Pillbox", f"Pills: {tally}." if tally else "No pill changes on this branch."]
     for excerpts in (True, False):
-        blocks = [*top, *_problems(diff), *_changes(diff, excerpts), *_affected(diff)]
+        blocks = [*top, *_problems(diff), *_changes(diff, excerpts), *_affected(diff, excerpts)]
         if len(text := "\n\n".join(blocks)) <= _MAX_CHARS:
             return text
     # With no excerpts there are no fences, so any line's end is a safe place to stop.
@@ -71,10 +72,19 @@ def _change(change: PillChange, excerpts: bool) -> str:
     return line
 
 
-def _affected(diff: Diff) -> list[str]:
-    lines = [f"- {_span(each.pill.title)} ({_span(each.pill.id)}) cites {_spans(each.files)}" for each in diff.affected]
+def _affected(diff: Diff, excerpts: bool) -> list[str]:
+    lines = []
+    for each in diff.affected:
+        lines.append(f"- {_span(each.pill.title)} ({_span(each.pill.id)}) cites {_spans(each.files)}")
+        for found in each.evidence[:_MOST_FLAGS]:
+            commits = "".join(f"; {_span(drift.commit(commit))}" for commit in found.commits)
+            lines.append(f"  - {found.drift.change.capitalize()}: {_span(drift.where(found.drift))}{commits}")
+            if excerpts and found.diff:
+                lines += (f"  {line}" for line in _fenced(found.diff, "diff").split("\n"))
+        if more := each.evidence[_MOST_FLAGS:]:
+            lines.append(f"  - and {len(more)} more")
     advice = "Are they still true? Run `pillbox pill confirm ID`, or supersede them."
-    return ["### Existing pills that cite files this branch changes", advice, "\n".join(lines)] if lines else []
+    return ["### Existing pills about code that this branch changes", advice, "\n".join(lines)] if lines else []
 
 
 def _ticks(text: str, least: int) -> str:
@@ -91,6 +101,6 @@ def _spans(values: tuple[str, ...]) -> str:
     return ", ".join(map(_span, values[:5])) + (f" and {len(values) - 5} more" if len(values) > 5 else "")
 
 
-def _fenced(content: str) -> str:
+def _fenced(content: str, language: str = "text") -> str:
     text = reveal(content[:_EXCERPT]) + ("…" if len(content) > _EXCERPT else "")
-    return "\n".join(f"  {line}" for line in [f"{_ticks(text, 3)}text", *text.split("\n"), _ticks(text, 3)])
+    return "\n".join(f"  {line}" for line in [f"{_ticks(text, 3)}{language}", *text.split("\n"), _ticks(text, 3)])

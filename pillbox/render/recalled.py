@@ -20,7 +20,7 @@ def text(recalled: Recalled, *, in_bytes: bool) -> tuple[str, list[Pick]]:
     """Within the budget, and the picks as they were shown. Where room runs out, texts are cut, then left out."""
     picks = [pick for pick, _ in recalled.pills]
     longest = _LONGEST_TEXT
-    length = utf8_length if in_bytes else replies.utf16_length
+    length = replies.utf8_length if in_bytes else replies.utf16_length
     while length(whole := _render(recalled, picks, longest)) > BUDGET:
         with_text = [place for place, pick in enumerate(picks) if pick.whole]
         if longest > _SHORTEST_TEXT and len(with_text) <= 3:
@@ -32,10 +32,6 @@ def text(recalled: Recalled, *, in_bytes: bool) -> tuple[str, list[Pick]]:
     return whole, picks
 
 
-def utf8_length(text: str) -> int:
-    return len(text.encode(errors="replace"))
-
-
 def _render(recalled: Recalled, picks: list[Pick], longest: int) -> str:
     pills = {pick.id: pill for pick, pill in recalled.pills}
     lines = [_TOP] if picks else []
@@ -43,7 +39,7 @@ def _render(recalled: Recalled, picks: list[Pick], longest: int) -> str:
         group = [pick for pick in picks if _heading(pick) == heading]
         lines += [
             heading,
-            *(_item(pills[pick.id], longest if pick.whole else 0, recalled.has_labels) for pick in group),
+            *(_item(pills[pick.id], longest if pick.whole else 0) for pick in group),
         ]
         if file := group[0].file:
             picked = sum(pick.file == file for pick, _ in recalled.pills)
@@ -55,13 +51,16 @@ def _render(recalled: Recalled, picks: list[Pick], longest: int) -> str:
 
 
 def _heading(pick: Pick) -> str:
+    if pick.reason == "edit":
+        changed = replies.some(pick.symbols, 3)
+        return f"You have changed {changed}. When you are done, pill_confirm what still holds, and supersede the rest:"
     if pick.reason == "file":
         return f"About {replies.inline(pick.file, 150)}:"
     return "About this error:" if pick.reason == "error" else "May bear on this request:"
 
 
-def _item(pill: Pill, longest: int, has_labels: bool) -> str:
-    line = replies.title_line(pill, has_labels=has_labels)
+def _item(pill: Pill, longest: int) -> str:
+    line = replies.title_line(pill)
     if not pill.content:
         return line
     if not longest:

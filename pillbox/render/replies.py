@@ -9,7 +9,7 @@ from datetime import datetime
 
 from pillbox.files.hidden import inline as inline
 from pillbox.files.hidden import reveal
-from pillbox.model import Hit, Pill, Prescription, Problem, Results, Saved
+from pillbox.model import Hit, Pill, Prescription, Problem, Results, Saved, places
 
 MAX_REPLY = 25_000
 
@@ -36,11 +36,24 @@ def labels(pill: Pill, successor_of: str | None = None) -> list[str]:
         successor_of and f"successor of {successor_of}, which matched and is superseded",
         pill.rivals and f"rival successor: see also {some(pill.rivals)}",
         pill.standing != "merged" and pill.standing,
-        pill.files_changed and f"files changed: {some(pill.files_changed)}",
-        pill.files_gone and f"files gone: {some(pill.files_gone)}",
+        *drift_labels(pill),
         pill.found_in and f"in {some(pill.found_in)}",
     )
     return [label for label in found if isinstance(label, str) and label]
+
+
+def drift_labels(pill: Pill, most: int = 5) -> list[str]:
+    if not pill.drift:
+        return []
+    gone = [each for each in pill.drift if each.change == "gone"]
+    lists = {
+        "files changed": places(each for each in pill.drift if each.change == "changed"),
+        "files gone": places(each for each in gone if not each.symbol),
+        "symbols gone": places(each for each in gone if each.symbol),
+        "moved": list(dict.fromkeys(f"{it.symbol or it.path} to {it.moved_to}" for it in pill.drift if it.moved_to)),
+    }
+    unknown = ["drift unknown"] if any(each.change == "unknown" for each in pill.drift) else []
+    return [*(f"{name}: {some(items, most)}" for name, items in lists.items() if items), *unknown]
 
 
 def _day(moment: datetime | None) -> str:
@@ -64,15 +77,12 @@ def item(hit: Hit) -> str:
     return "\n".join([*lines, indented(hit.snippet)] if hit.snippet else lines)
 
 
-def title_line(pill: Pill, *, has_labels: bool = True) -> str:
-    """A pill in one line, with its drift label. Without `has_labels`, git could not say whether it has drifted."""
-    parts = [f"[{pill.id}] {inline(pill.title)}"]
-    for label, paths in (("files changed", pill.files_changed), ("files gone", pill.files_gone)):
-        if paths:
-            parts.append(f"{label}: {some(paths, 2)}")
-    if pill.files and not has_labels:
-        parts.append("drift unknown")
-    return " · ".join(parts)
+def title_line(pill: Pill) -> str:
+    return " · ".join([f"[{pill.id}] {inline(pill.title)}", *drift_labels(pill, 2)])
+
+
+def utf8_length(text: str) -> int:
+    return len(text.encode(errors="replace"))
 
 
 def utf16_length(text: str) -> int:
@@ -133,6 +143,7 @@ def heading(pill: Pill, most: int = 20) -> str:
         "path": inline(pill.path, 400),
         "prescription": pill.prescription_id,
         "files": some(pill.files, most),
+        "symbols": some(pill.symbols, most),
         "supersedes": some(pill.supersedes, most),
         "source": inline(pill.source or ""),
     }
@@ -140,9 +151,9 @@ def heading(pill: Pill, most: int = 20) -> str:
     return "\n".join([*lines, *(f"  {name}: {value}" for name, value in facts.items() if value)])
 
 
-def whole(pill: Pill, offset: int = 0, above: Iterable[str] = ()) -> str:
+def whole(pill: Pill, offset: int = 0, above: Iterable[str] = (), notes: Iterable[str] = ()) -> str:
     """A pill from character `offset` of its content, as far as a reply holds."""
-    top = "\n".join([*above, heading(pill)])
+    top = "\n".join([*above, heading(pill), *notes])
     room = MAX_REPLY - 150 - len(top)
     size = room
     while len(body := indented(pill.content[offset : offset + size])) > room:

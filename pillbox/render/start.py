@@ -8,7 +8,7 @@ from pillbox.operations.context import SMALLEST_BUDGET, Context
 from pillbox.operations.recall.start import Start
 from pillbox.render import context as contexts
 from pillbox.render import replies
-from pillbox.render.recalled import utf8_length
+from pillbox.render.replies import utf8_length
 from pillbox.search.snippets import WIDTH
 
 Length = Callable[[str], int]

@@ -147,7 +147,7 @@ def test_without_an_answer_from_git_the_drift_is_unknown(project, session, tarif
     project.commit()
     monkeypatch.setenv("PATH", str(tmp_path))
     text = session.start()
-    assert "Pinned (drift unknown):" in text and f"{tariff.title} · drift unknown" in text
+    assert text.count("drift unknown") == 2 and f"{tariff.title} · drift unknown" in text
     assert f"{tariff.title} · drift unknown" in session.read("src/billing.py")
 
 

@@ -20,7 +20,9 @@ async def test_the_tool_list_is_small_and_plain(agent):
     assert len(text.encode()) <= 12_000
     assert not re.search(r'"(anyOf|oneOf|\$ref|const|default)":|"type": \[', text)
     reading = {tool.name for tool in listing.tools if tool.annotations.read_only_hint}
-    assert reading == {tool.name for tool in listing.tools if re.search("_(list|context|search|read)$", tool.name)}
+    assert reading == {
+        tool.name for tool in listing.tools if re.search("_(list|context|search|read|review)$", tool.name)
+    }
     assert not any("purge" in tool.name for tool in listing.tools)
     assert len(agent.client.instructions.encode()) < 2048
 
@@ -175,3 +177,19 @@ async def test_a_pill_lands_in_the_work_tree_that_the_call_names(agent, project,
     path = field(await agent("pill_revise", id=field(stored, "id"), content="There too"), "path")
     assert "branch: parallel" in (tmp_path / "linked" / path).with_name("_prescription.md").read_text()
     assert project.git("status", "--porcelain") == ""
+
+
+async def test_an_agent_is_led_through_the_review_queue_with_its_evidence(agent, project):
+    project.write("a.py", "def f():\n    return 1\n")
+    stored = [project.store(title, "`f` is odd.", files=["a.py"]) for title in ("Odd", "Never even")]
+    project.commit()
+    project.write("a.py", "def f():\n    return 2\n")
+    project.commit()
+    prompt = await agent.client.get_prompt("tidy")
+    assert "bottle_review" in prompt.messages[0].content.text
+    first = await agent.call("bottle_review", limit=1)
+    assert ("+    return 2" in first, "offset=1" in first) == (True, True)
+    assert "no more" in await agent.call("bottle_review", offset=5)
+    assert "Changed: f in a.py" in await agent.call("pill_read", id=stored[0].id)
+    await agent.call("pill_confirm", ids=[pill.id for pill in stored])
+    assert await agent.call("bottle_review") == "Nothing to review."

@@ -31,14 +31,14 @@ def kinds(project):
 
 
 def test_the_queue_is_most_pressing_first(untidy):
-    assert kinds(untidy) == ["problem", "rivals", "near_duplicates", "files_gone", "files_changed", "idle"]
+    assert kinds(untidy) == ["problem", "files_gone", "rivals", "near_duplicates", "files_changed", "idle"]
     titles = re.findall(r"^\[\w+\] (.*)$", untidy.run("review").stdout, re.MULTILINE)
-    assert sorted(titles[:2]) == ["Left", "Right"]
-    assert titles[2:] == ["Retry webhooks", "Webhook retries", "gone", "changed", "Idle"]
+    assert sorted(titles[1:3]) == ["Left", "Right"]
+    assert titles[:1] + titles[3:] == ["gone", "Retry webhooks", "Webhook retries", "changed", "Idle"]
 
 
 def test_a_terminal_walks_through_the_queue(untidy):
-    screen = in_terminal(untidy.path, "review", typed="s\nd\n1\nc\nd\nwhat\nc\nc\n")
+    screen = in_terminal(untidy.path, "review", typed="s\nd\nd\n1\nc\nwhat\nc\nc\n")
     assert "6 of 6" in screen
     assert kinds(untidy) == ["problem"]
     assert untidy.bottle.prescription("r111").state == "closed"

@@ -15,8 +15,8 @@ from typing import Any
 
 from pillbox.files import lock
 
-# How much of a pill an agent has been given.
-COUNTED, TITLE, TEXT = 1, 2, 3
+# How much of a pill an agent has been given. At the last, it has also been told that its edit puts the pill in doubt.
+COUNTED, TITLE, TEXT, DOUBTED = 1, 2, 3, 4
 
 KEPT_DAYS = 14
 _MOST_KEPT = 500

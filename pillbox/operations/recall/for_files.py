@@ -19,14 +19,17 @@ _TITLES = 3
 _MOST_COMPARED = 200
 
 
-def pick(index: Snapshot, project: Path, touch: Touch, conversation: Conversation) -> tuple[list[Pick], list[str]]:
+def pick(
+    index: Snapshot, project: Path, touch: Touch, conversation: Conversation, moved: tuple[str, ...]
+) -> tuple[list[Pick], list[str]]:
     """The pills to show, and the ids of those that are only to be counted. `touch.path` is from the project's root.
+    `moved` has the paths of pills whose code has moved to that file.
 
     Of many pills, one that was counted or named before comes up again only if it is about the very lines in hand.
     Otherwise each look at a much-cited file would bring three more.
     """
     citing: dict[str, Citation] = {}
-    for citation in citations.of_file(index, touch.path):
+    for citation in [*citations.as_if_of_file(index, touch.path, moved), *citations.of_file(index, touch.path)]:
         citing.setdefault(citation.id, citation)
     unread = [citation for citation in citing.values() if conversation.level(citation.id) < TEXT]
     new = [citation for citation in unread if not conversation.level(citation.id)]

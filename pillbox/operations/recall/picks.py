@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from pillbox.operations.recall.conversations import TEXT, TITLE
+from pillbox.operations.recall.conversations import DOUBTED, TEXT, TITLE
 
 
 class Pick(NamedTuple):
@@ -11,9 +11,11 @@ class Pick(NamedTuple):
     id: str
     path: str
     whole: bool
-    reason: Literal["prompt", "error", "file"]
+    reason: Literal["prompt", "error", "file", "edit"]
     file: str = ""
+    # Those that the edit has changed.
+    symbols: tuple[str, ...] = ()
 
     @property
     def level(self) -> int:
-        return TEXT if self.whole else TITLE
+        return DOUBTED if self.symbols else TEXT if self.whole else TITLE

@@ -14,7 +14,7 @@ from pillbox.files import location, names
 from pillbox.git.repository import Repository
 from pillbox.index.folder import IndexedFolder
 from pillbox.index.snapshot import Snapshot
-from pillbox.operations.recall import for_files, reminder
+from pillbox.operations.recall import for_files, from_git, reminder
 from pillbox.operations.recall.conversations import COUNTED, TEXT, Conversation
 from pillbox.operations.recall.event import Event
 from pillbox.operations.recall.picks import Pick
@@ -45,8 +45,6 @@ class Recalled(NamedTuple):
     pills: list[tuple[Pick, "Pill"]]
     counted: dict[str, list[str]]
     remind: bool
-    # False if git gave no answer in time, so that a pill with no drift label may still have drifted.
-    has_labels: bool = True
 
 
 def recall(place: Place, event: Event, conversation: Conversation) -> Recalled | None:
@@ -132,9 +130,15 @@ def _pick(
         if event.prompt:
             picks += for_text.for_prompt(index, event.prompt, closeness, conversation)
         picks += for_text.for_error(index, errors, conversation)
-    counted = {}
+    counted, moved = {}, {}
+    if event.touches and (repository := Repository.around(place.project)):
+        moved = from_git.moved_to(index, repository, tuple(touch.path for touch in event.touches))
+        with deadline.within(_WAIT_FOR_GIT):
+            picks += from_git.put_in_doubt(index, repository, event.touches, conversation)
     for touch in event.touches:
-        about_file, counted[touch.path] = for_files.pick(index, place.project, touch, conversation)
+        about_file, counted[touch.path] = for_files.pick(
+            index, place.project, touch, conversation, moved.get(touch.path, ())
+        )
         picks += about_file
     best: dict[str, Pick] = {}
     for pick in picks:
@@ -164,4 +168,4 @@ def _load(
         ledger.cache.close()
     by_path = {pill.path: pill for pill in labelled.pills}
     loaded = [(pick, by_path[pick.path]) for pick in picks if pick.path in by_path]
-    return Recalled(loaded, counted, remind, has_labels=labelled.failure is None)
+    return Recalled(loaded, counted, remind)

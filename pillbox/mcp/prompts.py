@@ -1,0 +1,41 @@
+"""Prompts: jobs that a person hands to an agent, as a slash command in most clients."""
+
+from typing import Any
+
+import mcp_types as types
+from mcp.server.context import ServerRequestContext
+from mcp.shared.exceptions import MCPError
+
+_TIDY = """\
+Tidy this project's memory. People will review what you do as a pull request, \
+so change pills, and leave the code alone.
+
+1. Call bottle_review. It lists what needs attention, most pressing first, \
+with the commits and the diff behind each flag.
+2. For a pill whose code is gone or has changed, read the diff, and the code itself if that leaves any doubt.
+   - If every claim still holds, call pill_confirm. Never confirm a pill that you have not checked.
+   - If it is out of date, call pill_store with what is true now, its `files`, and the old id in `supersedes`.
+   - If it no longer matters, call pill_discard.
+3. For near-duplicates and rivals, store one pill that keeps every fact of theirs, with all their ids in `supersedes`. \
+If near-duplicates say different things, confirm both.
+4. Repair a file that cannot be read. Leave idle prescriptions, and anything that you cannot judge, to people.
+5. Call bottle_review again, with `offset` past the items that you left, until nothing else remains.
+6. Give "Tidy the pills" as the `prescription_title` of what you store, and close it with a summary. \
+Then tell the user what you confirmed, replaced, merged and left, and that .pillbox/ is ready for a pull request."""
+
+# By name: the description, and the text.
+_PROMPTS = {"tidy": ("Go through the review queue: confirm, supersede or merge pills.", _TIDY)}
+
+
+async def list_prompts(context: ServerRequestContext[Any], params: object) -> types.ListPromptsResult:
+    return types.ListPromptsResult(
+        prompts=[types.Prompt(name=name, description=description) for name, (description, _) in _PROMPTS.items()]
+    )
+
+
+async def get_prompt(context: ServerRequestContext[Any], params: types.GetPromptRequestParams) -> types.GetPromptResult:
+    if params.name not in _PROMPTS:
+        raise MCPError(types.INVALID_PARAMS, f"There is no such prompt. The prompts are: {', '.join(_PROMPTS)}.")
+    description, text = _PROMPTS[params.name]
+    message = types.PromptMessage(role="user", content=types.TextContent(type="text", text=text))
+    return types.GetPromptResult(description=description, messages=[message])

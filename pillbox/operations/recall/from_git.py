@@ -1,0 +1,60 @@
+"""What only git can say about the files in hand. If it gives no answer in time, recall goes on without it."""
+
+from contextlib import closing, suppress
+
+from pillbox import deadline
+from pillbox.errors import PillboxError
+from pillbox.git import ledger
+from pillbox.git.ledger import Ledger
+from pillbox.git.repository import Repository
+from pillbox.index import citations
+from pillbox.index.snapshot import Snapshot
+from pillbox.operations.recall.conversations import DOUBTED, Conversation
+from pillbox.operations.recall.event import Touch
+from pillbox.operations.recall.picks import Pick
+
+_WAIT = 1.0
+_MOST_FILES = 10
+# In a bottle with more pills than this, the first look for moves is left to a search by file.
+_MOST_FOLLOWED = 500
+
+
+def moved_to(index: Snapshot, repository: Repository, files: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+    """For each file, the paths of the pills whose code has moved there."""
+    found = Ledger(repository)
+    with suppress(PillboxError), closing(found.cache), deadline.within(_WAIT):
+        with Snapshot(found.cache) as known:
+            is_current = ledger.fact(known, "stamp") == repository.stamp() and not ledger.touched(known)
+            if is_current and not any(destination in files for destination, _ in ledger.followed(known)):
+                return {}
+            # The first walk of a long history could take all the time of every event, and never end.
+            if not ledger.fact(known, "walked") or (
+                "" in ledger.touched(known) and citations.exceed(index, _MOST_FOLLOWED)
+            ):
+                return {}
+        from pillbox.drift import following
+
+        moved = {}
+        for file in files[:_MOST_FILES]:
+            with found.snapshot(with_history=True) as head:
+                moved[file] = following.pills_moved_to(index, head, (file,))
+        return moved
+    return {}
+
+
+def put_in_doubt(
+    index: Snapshot, repository: Repository, touches: tuple[Touch, ...], conversation: Conversation
+) -> list[Pick]:
+    """The pills that name a symbol which these edits have changed. Each is raised once in a conversation."""
+    picks: list[Pick] = []
+    for file in [touch.path for touch in touches if touch.edited][:_MOST_FILES]:
+        citing = [
+            it for it in citations.of_file(index, file) if it.cited == file and conversation.level(it.id) < DOUBTED
+        ]
+        if citing:
+            from pillbox.operations.recall import for_edits
+
+            found = Ledger(repository)
+            with suppress(PillboxError), closing(found.cache), found.snapshot() as head:
+                picks += for_edits.pick(index, head, file, citing, conversation)
+    return picks
