@@ -26,4 +26,6 @@ jobs:
           BASE: ${{ github.base_ref }}
         run: pillbox diff "origin/$BASE" >> "$GITHUB_STEP_SUMMARY"
       - name: Check the bottle
-        run: pillbox check --drift --format github
+        env:
+          BASE: ${{ github.base_ref }}
+        run: pillbox check --drift --base "origin/$BASE" --format github

@@ -17,8 +17,9 @@ from pillbox.render import replies
 @click.option(
     "--drift", is_flag=True, help="Also fail if this branch changes the code of a pill and does not confirm it."
 )
+@click.option("--base", metavar="REF", help="What --drift compares with. Default: the default branch.")
 @session.common
-def check(fix: bool, strict: bool, form: str, capsules: bool, drift: bool) -> None:
+def check(fix: bool, strict: bool, form: str, capsules: bool, drift: bool, base: str | None) -> None:
     """Report what is wrong, by file and line. Exits 1 on errors.
 
     \b
@@ -28,12 +29,14 @@ def check(fix: bool, strict: bool, form: str, capsules: bool, drift: bool) -> No
     """
     if drift and capsules:
         raise click.UsageError("Capsules cite no code, so they cannot drift. Leave out --drift or --capsules.")
+    if base and not drift:
+        raise click.UsageError("--base is for --drift. Add that, or leave it out.")
     store = session.capsules() if capsules else session.bottle()
     if fix:
         output.note(f"Wrote {replies.inline(path)}" for path in checking.fix(store))
     problems = checking.check(store)
     if drift and isinstance(store, Bottle):
-        problems += checking.unconfirmed(store)
+        problems += checking.unconfirmed(store, base)
     errors = sum(problem.severity == "error" for problem in problems)
     if form == "github":
         repository = store.repository() if isinstance(store, Bottle) else None

@@ -50,7 +50,7 @@ capsule (`capsule_store`), and stays out of the repository. Pin only what every 
 
 - It was true and no longer is: store a new pill that `supersedes` it.
 - It has a slip: `pill_revise`. It was never true: `pill_discard`.
-- It is labelled "files changed": check it against the code, then `pill_confirm` or supersede it.
+- It is labelled changed or gone: read the diff in `pill_read`, then `pill_confirm` or supersede it.
 
 Without these tools, use the command line: `pillbox context`, `pillbox search`, `pillbox --help`.
 """

@@ -238,7 +238,10 @@ class Bottle(Store):
         return cleaned | {"symbols": tuple(map(cleaner.text, cited.symbols))} if cited.symbols else cleaned
 
     def _with_missing_files(self, saved: Saved) -> Saved:
-        return replace(saved, missing_files=tuple(path for path in saved.pill.files if not self.folder.exists(path)))
+        pill = saved.pill
+        missing = [path for path in pill.files if not self.folder.exists(path)]
+        undefined = citations.undefined(pill.symbols, pill.files, self.directory) if pill.symbols else []
+        return replace(saved, missing_files=(*missing, *undefined))
 
     def _edit(self, pill: Pill, changes: Changes, content: str | None = None, *, checked: bool = True) -> Saved:
         if "files" in changes or content is not None:

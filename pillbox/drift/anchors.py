@@ -18,9 +18,10 @@ from pillbox.model import Drift, Pill
 
 
 class Finding(NamedTuple):
-    """How HEAD differs from `anchor`."""
+    """How HEAD differs from `anchor`. `first` is the pill's oldest anchor."""
 
     anchor: str
+    first: str
     drift: tuple[Drift, ...]
 
     def has(self, *changes: str) -> bool:
@@ -51,7 +52,10 @@ def drifted(index: Snapshot, head: Head, citing: Sequence[Citing]) -> dict[str, 
     answers: dict[_Question, Finding | None] = head.memo()
     questions = _questions(index, citing)
     if unanswered := [question for question in questions if question not in answers]:
-        answers.update(_answer(index, head, unanswered))
+        found = _answer(index, head, unanswered)
+        answers.update(found)
+        drift = [(each, question.pill.path) for question, it in found.items() if it for each in it.drift]
+        head.note_followed({(each.moved_to, path) for each, path in drift if each.moved_to} - {*ledger.followed(head)})
     return {question.pill.path: finding for question in questions if (finding := answers[question])}
 
 
@@ -139,10 +143,10 @@ def _find(
     anchors = _anchors(code, subject, witnesses)
     findings = []
     for anchor in [code.tip] if anchors and holds_now else reversed(anchors):
-        finding = Finding(anchor, tuple(comparing.since(code, subject, anchor, anchors[0])))
+        finding = Finding(anchor, anchors[0], tuple(comparing.since(code, subject, anchor, anchors[0])))
         if not finding.has("changed", "gone") and anchor in cut_off and not holds_now:
             # The commit only seems to have added the pill, since the clone's history starts there.
-            finding = Finding(anchor, tuple(Drift(path=file, change="unknown") for file in subject.files))
+            finding = Finding(anchor, anchors[0], tuple(Drift(path=file, change="unknown") for file in subject.files))
         if not finding.has("changed", "gone", "unknown"):
             return finding if finding.drift else None
         findings.append(finding)

@@ -73,6 +73,18 @@ def resolve(given: Iterable[str], project: Path, in_hand: Path) -> Resolved:
     return Resolved(_within_limit(groups), tuple(dict.fromkeys(symbols)))
 
 
+def undefined(symbols: Iterable[str], files: Iterable[str], project: Path) -> list[str]:
+    """Those `symbols` whose file has definitions, but not that one."""
+    tree = _Tree(project, project)
+    return [
+        symbol
+        for symbol in symbols
+        for file in files
+        if symbol.startswith(f"{file}#") and tree.definitions(file)
+        if not any(f".{it.name}".endswith(f".{symbol[len(file) + 1 :]}") for it in tree.definitions(file))
+    ]
+
+
 class _Tree:
     """The project's files, each listed and parsed at most once, and only when needed."""
 

@@ -115,6 +115,8 @@ def _diff(code: Code, subject: Subject, anchor: str, drift: Drift) -> str:
     if drift.moved_to and not (digest_of(code.outline(path, then), drift.symbol) if drift.symbol else then):
         # It had moved before the pill was last confirmed.
         then = code.object(anchor, drift.moved_to)
+    if drift.moved_to and not (moves.digest_at(code, anchor, path, drift.symbol) if drift.symbol else then):
+        then = code.object(anchor, drift.moved_to)  # It had moved by then.
     if drift.symbol:
         lines = _unified(
             _source(code, path, then, drift.symbol), _source(code, drift.moved_to or path, now, drift.symbol)

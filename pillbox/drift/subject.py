@@ -75,26 +75,31 @@ class Subject:
 
     def differences(self, path: str, then: Outline, now: Outline, *, cited: bool = True) -> dict[str, Difference]:
         """By symbol, or under `LINES`. A file that is not `cited` itself lies in a cited folder."""
-        if then.is_parsed and now.is_parsed and (symbols := self.symbols_in(path, then)):
+        if then.is_parsed and now.is_parsed and (symbols := self.symbols_in(path, then) | self.symbols_in(path, now)):
             return {
                 symbol: "changed" if definitions(now, symbol) else "gone"
-                for symbol in sorted(symbols | self.symbols_in(path, now))
+                for symbol in sorted(symbols)
                 if digest_of(then, symbol) != digest_of(now, symbol)
             }
-        before, after = self.watched_lines(then, now, cited=cited)
+        before, after = self._watched_lines(path, then, now, cited=cited)
         return {} if [line.text for line in before] == [line.text for line in after] else {LINES: "changed"}
 
-    def watched_lines(self, then: Outline, now: Outline, *, cited: bool = True) -> tuple[list[Line], list[Line]]:
-        """Those that hold one of the pill's names. All lines if it has none, or if a short cited file holds none."""
+    def _watched_lines(
+        self, path: str, then: Outline, now: Outline, *, cited: bool = True
+    ) -> tuple[list[Line], list[Line]]:
+        """Those that hold one of the pill's names. Where none does, it is all lines in three cases."""
         before, after = self.lines_in(then), self.lines_in(now)
         is_short = cited and any(0 < len(outline.lines) <= _SHORT for outline in (then, now))
-        return (before, after) if before or after or (self.has_names and not is_short) else (then.lines, now.lines)
+        has_lost_its_symbol = any(symbol and file == path for file, symbol in self._symbols)
+        if not (before or after) and (not self.has_names or is_short or has_lost_its_symbol):
+            return then.lines, now.lines
+        return before, after
 
     def state(self, path: str, outline: Outline) -> str:
         """A digest of all that the pill is about in one version of a file."""
         if symbols := self.symbols_in(path, outline):
             return digest(digest_of(outline, symbol) for symbol in sorted(symbols))
-        return digest(line.text for line in self.watched_lines(outline, outline)[0])
+        return digest(line.text for line in self._watched_lines(path, outline, outline)[0])
 
 
 def split(citation: str) -> tuple[str, str]:
@@ -114,8 +119,3 @@ def digest_of(outline: Outline, symbol: str) -> str:
 
 def digest(parts: Iterable[str]) -> str:
     return hashlib.sha1("\0".join(parts).encode(errors="replace"), usedforsecurity=False).hexdigest()[:12]
-
-
-def _is_one_value(outline: Outline) -> bool:
-    """A binary file, or one such as `.python-version`. A pill that cites it can only mean all of it."""
-    return not outline.is_parsed and len(outline.lines) == 1

@@ -10,7 +10,6 @@ from pillbox.drift.subject import Subject
 from pillbox.errors import PillboxError
 from pillbox.git.repository import Repository
 from pillbox.index import pills
-from pillbox.index.pills import Citing
 from pillbox.index.snapshot import Snapshot
 from pillbox.model import Pill
 
@@ -33,15 +32,14 @@ def affected(bottle: Bottle, index: Snapshot, start: str) -> list[Affected]:
     assert ledger
     with ledger.snapshot(with_history=True) as head:
         code = Code(head)
-        paths = {path for pill in citing for file in pill.files for path in comparing.paths_to_look_up(file)}
-        code.look_up((commit, path) for commit in (start, code.tip) for path in paths)
-        citing = [pill for pill in citing if _may_be_touched(code, start, pill)]
         findings = anchors.drifted(index, head, citing)
         in_doubt = [path for path, finding in findings.items() if finding.has("changed", "gone", "unknown")]
         found = []
         for _, pill in sorted(pills.at_paths(index, in_doubt).items()):
             subject = Subject(pill)
-            if shown := evidence.gather(code, subject, start, tuple(comparing.since(code, subject, start))):
+            if shown := evidence.gather(
+                code, subject, start, tuple(comparing.since(code, subject, start, findings[pill.path].first))
+            ):
                 found.append(Affected(pill, tuple(dict.fromkeys(each.drift.path for each in shown)), tuple(shown)))
     return sorted(found, key=lambda each: each.evidence[0].drift.change != "gone")
 
@@ -53,7 +51,8 @@ def span(repository: Repository, base: str | None) -> tuple[str, str]:
         raise PillboxError("not_found", "This branch has no commit yet. Commit first.")
     if not base and not default:
         raise PillboxError(
-            "not_found", "There is no main or master branch here. Fetch it, or name the base: `pillbox diff BASE`."
+            "not_found",
+            "There is no main or master branch here. Fetch it, or name the base: `diff BASE`, or `check --base BASE`.",
         )
     if found := repository.git.merge_base(head, repository.resolve(base) if base else default):
         return head, found
@@ -61,8 +60,3 @@ def span(repository: Repository, base: str | None) -> tuple[str, str]:
         "not_found",
         f"HEAD shares no commit with {base or 'the default branch'}. In a shallow clone, run `git fetch --unshallow`.",
     )
-
-
-def _may_be_touched(code: Code, start: str, pill: Citing) -> bool:
-    paths = (comparing.path_of(code, start, file) for file in pill.files)
-    return any(code.object(start, path) != code.object(code.tip, path) for path in paths)

@@ -35,23 +35,22 @@ def check(store: Store) -> list[Problem]:
     return sorted(found, key=lambda problem: (problem.path, problem.line, problem.message))
 
 
-def unconfirmed(bottle: Bottle) -> list[Problem]:
+def unconfirmed(bottle: Bottle, base: str | None = None) -> list[Problem]:
     """An error for each pill whose subject this branch's commits change, until it is confirmed or replaced."""
     repository = bottle.require_repository("`--drift`")
     head, default = repository.tips()
     # Such a clone, which is the default in CI, cannot tell a pull request from the default branch.
-    if repository.shallow_commits() and default in ("", head):
+    if repository.shallow_commits() and not base and default in ("", head):
         raise PillboxError("not_found", SHALLOW)
-    if head and not default:
-        raise PillboxError("not_found", "`--drift` compares with main or master, and neither is here. Fetch it.")
     with bottle.snapshot() as view:
-        found = affected(bottle, view.index, span(repository, None)[1])
+        found = affected(bottle, view.index, span(repository, base)[1])
     return [
         Problem(
             path=each.pill.path,
             line=_line(bottle.folder, each.pill.path, "files"),
             message=f"This branch changes {', '.join(places(it.drift for it in each.evidence))}. "
-            f"If the pill still holds, run `pillbox pill confirm {each.pill.id}`. If not, supersede it.",
+            f"If the pill still holds, run `pillbox pill confirm {each.pill.id}`. If not, supersede it. "
+            "If you have confirmed it already, merge the base branch in and confirm it again.",
         )
         for each in found
     ]

@@ -44,8 +44,9 @@ def failed(error: PillboxError) -> str:
 
 def _of(code: Code, pill: Pill, finding: anchors.Finding | None) -> Explanation:
     subject = Subject(pill)
+    moved_to = {each.moved_to for each in pill.drift if each.moved_to}
     return Explanation(
-        evidence.gather(code, subject, *finding) if finding else [],
-        uncommitted.changes(code, subject, pill.files) if pill.standing != "uncommitted" else [],
+        evidence.gather(code, subject, finding.anchor, finding.drift) if finding else [],
+        uncommitted.changes(code, subject, (*pill.files, *moved_to)) if pill.standing != "uncommitted" else [],
         SHALLOW if finding and finding.has("unknown") else "",
     )

@@ -32,13 +32,13 @@ def commit(project, code, subject="Add nushell"):
     project.git("commit", "--quiet", "--all", "--message", subject)
 
 
-def after_edit(project, session="one"):
+def after_edit(project, file="a.py"):
     payload = {
         "hook_event_name": "PostToolUse",
-        "session_id": session,
+        "session_id": "one",
         "cwd": str(project.path),
         "tool_name": "Write",
-        "tool_input": {"file_path": str(project.path / "a.py")},
+        "tool_input": {"file_path": str(project.path / file)},
     }
     return hook(payload)
 
@@ -86,7 +86,7 @@ def test_a_shallow_clone_says_that_it_cannot_tell(project, pill):
     shallow = project.clone("shallow", "--depth=1")
     assert "drift unknown" in shallow.run("search").stdout
     assert "git fetch --unshallow" in shallow.run("review").stdout
-    assert "git fetch --unshallow" in shallow.run("check", "--drift", status=1).stderr
+    assert "git fetch --unshallow" in shallow.run("check", "--drift", code=1).stderr
 
 
 def test_a_branch_that_only_adds_comments_affects_no_pill(project, pill):
@@ -101,8 +101,8 @@ def test_check_drift_fails_a_branch_until_it_confirms(project, pill):
     commit(project, FOURTH)
     assert "```diff" in project.run("diff").stdout
     assert project.run("check").stdout == "No problems.\n"
-    failed = project.run("check", "--drift", status=1)
-    assert (failed.returncode, f"pillbox pill confirm {pill.id}" in failed.stdout) == (1, True)
+    failed = project.run("check", "--drift", code=1)
+    assert f"pillbox pill confirm {pill.id}" in failed.stdout
     project.run("pill", "confirm", pill.id)
     project.commit()
     assert project.run("check", "--drift").stdout == "No problems.\n"
@@ -134,3 +134,48 @@ def test_the_hook_says_once_that_an_edit_changed_a_named_symbol(project, pill):
     said = after_edit(project)
     assert ("You have changed shells." in said, listed(said)) == (True, [pill.id])
     assert after_edit(project) == ""
+
+
+def test_code_that_moved_before_the_branch_is_still_guarded(project, pill):
+    project.git("mv", "a.py", "b.py")
+    project.commit()
+    project.run("search")
+    project.git("switch", "--quiet", "--create", "feature")
+    project.write("b.py", FOURTH)
+    assert "You have changed shells." in after_edit(project, "b.py")
+    assert "not committed yet: b.py (shells)" in project.run("pill", "show", pill.id).stdout
+    project.commit()
+    assert pill.id in project.run("check", "--drift", code=1).stdout
+    assert '-    return ["bash", "zsh", "fish"]' in project.run("diff").stdout
+
+
+def test_check_drift_takes_another_base(project, pill):
+    project.git("switch", "--quiet", "--create", "release")
+    commit(project, FOURTH)
+    project.git("switch", "--quiet", "--create", "feature")
+    commit(project, FOURTH.replace("return 1", "return 2"))
+    assert pill.id in project.run("check", "--drift", code=1).stdout
+    assert project.run("check", "--drift", "--base", "release").stdout == "No problems.\n"
+
+
+def test_a_pill_that_is_confirmed_after_a_rename_is_still_watched(project):
+    long = CODE + "".join(f"\nX{number} = {number}" for number in range(20))
+    project.write("a.py", long)
+    stored = project.store("There are three", files=["a.py:2"])
+    project.commit()
+    commit(project, long.replace("shells", "known"))
+    project.run("pill", "confirm", stored.id)
+    project.commit()
+    commit(project, long.replace("shells", "known").replace('"fish"', '"nu"'))
+    assert project.bottle.read(stored.id).files_changed == ("a.py",)
+
+
+def test_the_hook_does_not_ask_about_a_pill_that_was_just_confirmed(project, pill):
+    project.write("a.py", FOURTH)
+    project.run("pill", "confirm", pill.id)
+    assert "You have changed" not in after_edit(project)
+
+
+def test_citing_a_symbol_that_does_not_exist_is_pointed_out(project, pill):
+    saved = project.bottle.store(project.work, "Slip", "", files=["a.py#shells", "a.py#shell"])
+    assert saved.missing_files == ("a.py#shell",)

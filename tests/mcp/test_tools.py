@@ -187,9 +187,9 @@ async def test_an_agent_is_led_through_the_review_queue_with_its_evidence(agent,
     project.commit()
     prompt = await agent.client.get_prompt("tidy")
     assert "bottle_review" in prompt.messages[0].content.text
-    first = await agent.call("bottle_review", limit=1)
+    first = await agent("bottle_review", limit=1)
     assert ("+    return 2" in first, "offset=1" in first) == (True, True)
-    assert "no more" in await agent.call("bottle_review", offset=5)
-    assert "Changed: f in a.py" in await agent.call("pill_read", id=stored[0].id)
-    await agent.call("pill_confirm", ids=[pill.id for pill in stored])
-    assert await agent.call("bottle_review") == "Nothing to review."
+    assert "no more" in await agent("bottle_review", offset=5)
+    assert "Changed: f in a.py" in await agent("pill_read", id=stored[0].id)
+    await agent("pill_confirm", ids=[pill.id for pill in stored])
+    assert await agent("bottle_review") == "Nothing to review."

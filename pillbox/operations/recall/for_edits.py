@@ -2,10 +2,10 @@
 
 from pillbox.drift.code import Code, parse
 from pillbox.drift.subject import Subject
-from pillbox.files import disk
+from pillbox.files import disk, names
 from pillbox.git import ledger
 from pillbox.git.ledger import Head
-from pillbox.index import pills
+from pillbox.index import pills, prescriptions
 from pillbox.index.citations import Citation
 from pillbox.index.snapshot import Snapshot
 from pillbox.operations.recall.conversations import TEXT, Conversation
@@ -16,7 +16,7 @@ _MOST_PICKED = 4
 
 
 def pick(index: Snapshot, head: Head, file: str, citing: list[Citation], conversation: Conversation) -> list[Pick]:
-    """A pill that is not committed is left out: it may have been written after the change."""
+    """A pill is left out while it, or a confirmation of it, is not committed: that may be newer than the change."""
     code = Code(head)
     committed = code.object(code.tip, file) if code.tip else ""
     data = disk.attempt(head.repository.project, file)
@@ -24,8 +24,22 @@ def pick(index: Snapshot, head: Head, file: str, citing: list[Citation], convers
         return []
     before, after = code.outline(file, committed), parse(file, data or b"")
     paths = ledger.at_head(head, [citation.path for citation in citing[:_MOST_COMPARED]])
+    confirmations = prescriptions.confirmations(index, set(map(names.folder_of, paths)))
+    at_head = ledger.at_head(head, [confirmation.path for confirmation in confirmations])
+    just_confirmed = {confirmation.id for confirmation in confirmations if confirmation.path not in at_head}
     picks = []
     for pill in pills.at_paths(index, paths).values():
-        if symbols := tuple(filter(None, Subject(pill).differences(file, before, after))):
-            picks.append(Pick(pill.id, pill.path, conversation.level(pill.id) < TEXT, "edit", symbols=symbols))
+        # Code that has moved here is still cited under its old path.
+        cited = [file] if file in pill.files else pill.files
+        symbols = tuple(symbol for path in cited for symbol in Subject(pill).differences(path, before, after) if symbol)
+        if symbols and pill.id not in just_confirmed:
+            picks.append(
+                Pick(
+                    pill.id,
+                    pill.path,
+                    conversation.level(pill.id) < TEXT,
+                    "edit",
+                    symbols=tuple(dict.fromkeys(symbols)),
+                )
+            )
     return picks[:_MOST_PICKED]

@@ -23,15 +23,14 @@ def moved_to(index: Snapshot, repository: Repository, files: tuple[str, ...]) ->
     """For each file, the paths of the pills whose code has moved there."""
     found = Ledger(repository)
     with suppress(PillboxError), closing(found.cache), deadline.within(_WAIT):
-        with Snapshot(found.cache) as known:
-            is_current = ledger.fact(known, "stamp") == repository.stamp() and not ledger.touched(known)
-            if is_current and not any(destination in files for destination, _ in ledger.followed(known)):
-                return {}
-            # The first walk of a long history could take all the time of every event, and never end.
-            if not ledger.fact(known, "walked") or (
-                "" in ledger.touched(known) and citations.exceed(index, _MOST_FOLLOWED)
-            ):
-                return {}
+        with found.snapshot() as head:
+            known, touched = ledger.followed(head), ledger.touched(head)
+            # The first walk of a long history, or the first look at many pills, could outlast every event.
+            is_costly = not ledger.fact(head, "walked") or ("" in touched and citations.exceed(index, _MOST_FOLLOWED))
+        candidates = {*touched, *(destination for destination, _ in known)}
+        files = tuple(file for file in files if file in candidates)
+        if is_costly or not files:
+            return {file: tuple(pill for destination, pill in known if destination == file) for file in files}
         from pillbox.drift import following
 
         moved = {}
@@ -43,14 +42,17 @@ def moved_to(index: Snapshot, repository: Repository, files: tuple[str, ...]) ->
 
 
 def put_in_doubt(
-    index: Snapshot, repository: Repository, touches: tuple[Touch, ...], conversation: Conversation
+    index: Snapshot,
+    repository: Repository,
+    touches: tuple[Touch, ...],
+    moved: dict[str, tuple[str, ...]],
+    conversation: Conversation,
 ) -> list[Pick]:
     """The pills that name a symbol which these edits have changed. Each is raised once in a conversation."""
     picks: list[Pick] = []
     for file in [touch.path for touch in touches if touch.edited][:_MOST_FILES]:
-        citing = [
-            it for it in citations.of_file(index, file) if it.cited == file and conversation.level(it.id) < DOUBTED
-        ]
+        citing = [*citations.of_file(index, file), *citations.as_if_of_file(index, file, moved.get(file, ()))]
+        citing = [it for it in citing if it.cited == file and conversation.level(it.id) < DOUBTED]
         if citing:
             from pillbox.operations.recall import for_edits
 

@@ -134,7 +134,7 @@ def _pick(
     if event.touches and (repository := Repository.around(place.project)):
         moved = from_git.moved_to(index, repository, tuple(touch.path for touch in event.touches))
         with deadline.within(_WAIT_FOR_GIT):
-            picks += from_git.put_in_doubt(index, repository, event.touches, conversation)
+            picks += from_git.put_in_doubt(index, repository, event.touches, moved, conversation)
     for touch in event.touches:
         about_file, counted[touch.path] = for_files.pick(
             index, place.project, touch, conversation, moved.get(touch.path, ())
