@@ -10,6 +10,7 @@ from pillbox.core import prescriptions
 from pillbox.core.bottle import Bottle
 from pillbox.errors import PillboxError
 from pillbox.model import Pill
+from pillbox.operations import browsing
 from pillbox.operations.review import Item, queue, still_stands
 from pillbox.render import drift, replies
 from pillbox.render import review as review_text
@@ -32,8 +33,9 @@ def review(only_list: bool) -> None:
       pillbox review
     """
     bottle = session.bottle()
-    items = queue(bottle).items
-    if only_list or not items or not (output.is_terminal() and sys.stdin.isatty()):
+    asks = not only_list and output.is_terminal() and sys.stdin.isatty()
+    items = queue(bottle, explained=not asks).items
+    if not (asks and items):
         output.emit(items, "\n\n".join(map(review_text.listed, items)) or "Nothing to review.")
         return
     for number, item in enumerate(items, 1):
@@ -60,7 +62,7 @@ def _ask_about(bottle: Bottle, item: Item) -> bool:
     elif item.pills:
         for number, pill in enumerate(item.pills, 1):
             click.echo(f"\n({number}) " if len(item.pills) > 1 else "\n", nl=False)
-            output.whole(pill, drift.evidence(item.evidence))
+            output.whole(pill, drift.explanation(browsing.pill_details(bottle, pill.id).explanation))
         actions = {
             "confirm": lambda: bottle.confirm(pill.id for pill in item.pills),
             "edit": lambda: _edit(bottle, _which(item.pills)),

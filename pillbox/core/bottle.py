@@ -49,6 +49,7 @@ class Bottle(Store):
         self, directory: Path, home: Path, *, watch: bool = False, semantic: bool = True, hurried: bool = False
     ) -> None:
         self.directory = location.find_project(directory, home)
+        self._is_served = watch
         self._in_hand = directory.resolve()
         self._ledger: Ledger | None = None
         self._known_author: tuple[object, str] = (None, "")
@@ -205,7 +206,7 @@ class Bottle(Store):
     def ledger(self) -> Ledger | None:
         # `git init` may come after the bottle, while a server runs.
         if self._ledger is None and (repository := Repository.around(self.directory)):
-            self._ledger = Ledger(repository)
+            self._ledger = Ledger(repository, works_ahead=self._is_served)
         return self._ledger
 
     def repository(self) -> Repository | None:

@@ -1,12 +1,15 @@
 """A pill's anchors are the commits at which it was known to hold. It has drifted if HEAD differs from them all."""
 
+import time
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from pillbox.drift import baselines, comparing
 from pillbox.drift.code import Code
 from pillbox.drift.subject import Subject, digest
+from pillbox.errors import PillboxError
 from pillbox.files import names
 from pillbox.git import ledger
 from pillbox.git.ledger import Addition, Head
@@ -15,6 +18,9 @@ from pillbox.index.pills import Citing
 from pillbox.index.prescriptions import Confirmation
 from pillbox.index.snapshot import Snapshot
 from pillbox.model import Drift, Pill
+
+_FOLDERS_AHEAD = 50
+_SECONDS_AHEAD = 0.5
 
 
 class Finding(NamedTuple):
@@ -52,7 +58,9 @@ def drifted(index: Snapshot, head: Head, citing: Sequence[Citing]) -> dict[str, 
     answers: dict[_Question, Finding | None] = head.memo()
     questions = _questions(index, citing)
     if unanswered := [question for question in questions if question not in answers]:
-        found = _answer(index, head, unanswered)
+        found = dict(_answer(index, head, unanswered))
+        if head.works_ahead:
+            found |= _work_ahead(index, head)
         answers.update(found)
         drift = [(each, question.pill.path) for question, it in found.items() if it for each in it.drift]
         head.note_followed({(each.moved_to, path) for each, path in drift if each.moved_to} - {*ledger.followed(head)})
@@ -81,13 +89,25 @@ def _questions(index: Snapshot, citing: Sequence[Citing]) -> list[_Question]:
     ]
 
 
-def _answer(index: Snapshot, head: Head, questions: list[_Question]) -> dict[_Question, Finding | None]:
-    # One git process now for every pill that new commits have brought, rather than one in each later search.
-    ahead = _questions(index, pills.citing_in(index, head.take_new_folders()))
-    added = ledger.additions(head, {path for question in (*questions, *ahead) for path in _paths(question)})
+def _work_ahead(index: Snapshot, head: Head) -> dict[_Question, Finding | None]:
+    """For some of the pills that new commits have brought, so that later searches need no git process each."""
+    end = time.monotonic() + _SECONDS_AHEAD
+    answers: dict[_Question, Finding | None] = {}
+    # Whatever goes wrong with another pill is for the search that finds it to report.
+    with suppress(PillboxError):
+        citing = pills.citing_in(index, head.take_new_folders(_FOLDERS_AHEAD))
+        for question, finding in _answer(index, head, _questions(index, citing)) if citing else ():
+            answers[question] = finding
+            if time.monotonic() > end:
+                break
+    return answers
+
+
+def _answer(index: Snapshot, head: Head, questions: list[_Question]) -> Iterator[tuple[_Question, Finding | None]]:
+    added = ledger.additions(head, {path for question in questions for path in _paths(question)})
     loaded = pills.at_paths(index, [question.pill.path for question in questions])
     witnesses = {question: _witnesses(question, loaded[question.pill.path], added) for question in questions}
-    commits = {it: [added[path].commit for path in _paths(it) if path in added] for it in (*questions, *ahead)}
+    commits = {it: [added[path].commit for path in _paths(it) if path in added] for it in questions}
     code = Code(head)
     wanted = {(commit, file) for it in commits for commit in (*commits[it], code.tip) for file in it.pill.files}
     wanted = {(commit, path) for commit, file in wanted for path in comparing.paths_to_look_up(file)}
@@ -99,13 +119,18 @@ def _answer(index: Snapshot, head: Head, questions: list[_Question]) -> dict[_Qu
                 }
     code.look_up(wanted)
     cut_off = head.repository.shallow_commits()
-    answers = {}
+    versions = (
+        (code.object(commit, file), code.object(code.tip, file))
+        for question in questions
+        for commit in commits[question]
+        for file in question.pill.files
+    )
+    code.expected = [object for then, now in versions if then != now for object in (then, now) if object][::-1]
     for question in questions:
         pill = loaded[question.pill.path]
         # A confirmation that is not committed yet holds as of now.
         holds_now = not all(path in added for path in _vouching(question, pill))
-        answers[question] = _find(code, Subject(pill), witnesses[question], cut_off, holds_now=holds_now)
-    return answers
+        yield question, _find(code, Subject(pill), witnesses[question], cut_off, holds_now=holds_now)
 
 
 def _paths(question: _Question) -> list[str]:

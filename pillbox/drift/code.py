@@ -10,6 +10,7 @@ from pillbox.git.ledger import Head
 
 NOTHING = Outline([], [], is_parsed=True)
 _MOST_OUTLINES = 64
+_MOST_LOADED_AHEAD = 300
 
 # By object and file name. Many pills cite the same file, and parsing is most of what drift costs.
 _outlines: dict[tuple[str, str], Outline] = {}
@@ -25,6 +26,8 @@ class Code:
         self.tip = ledger.fact(head, "head")
         self._objects: dict[str, str] = {}
         self._contents: dict[str, bytes | None] = {"": b""}
+        # The objects that are likely to be loaded next, last first.
+        self.expected: list[str] = []
 
     def look_up(self, places: Iterable[tuple[str, str]]) -> None:
         """Ask for many pairs of a commit and a path at once, since each question to git costs a process."""
@@ -42,7 +45,12 @@ class Code:
 
     def load(self, objects: Iterable[str]) -> None:
         """As `look_up`, for contents."""
-        wanted = sorted(set(objects) - self._contents.keys())
+        asked = set(objects)
+        wanted = sorted(asked - self._contents.keys())
+        if wanted and self.expected:
+            wanted = sorted({*wanted, *self.expected[-_MOST_LOADED_AHEAD:]})
+            del self.expected[-_MOST_LOADED_AHEAD:]
+            self._contents = {object: self._contents[object] for object in ("", *asked) if object in self._contents}
         for object, (kind, data) in zip(wanted, self.git.contents(wanted), strict=True):
             self._contents[object] = data if kind == "blob" else None
 

@@ -30,7 +30,7 @@ CREATE INDEX additions_by_name ON additions (name, time, revision);
 CREATE INDEX additions_by_revision ON additions (revision);
 -- The object that each name of the form `<commit>:<path>` stands for, which never changes.
 CREATE TABLE objects (name TEXT PRIMARY KEY, object TEXT) WITHOUT ROWID;
--- Folders that have gained files since drift last looked up their objects.
+-- Folders that have gained files since a server last worked out their drift.
 CREATE TABLE new_folders (folder TEXT PRIMARY KEY) WITHOUT ROWID;
 -- Answers that never change, as JSON, and those that hold until a commit touches their path.
 CREATE TABLE verdicts (question TEXT PRIMARY KEY, answer TEXT) WITHOUT ROWID;
@@ -66,6 +66,7 @@ class Head(Snapshot):
     def __init__(self, ledger: "Ledger", catch_up: Callable[[Connection], None]) -> None:
         super().__init__(ledger.cache, catch_up)
         self.repository = ledger.repository
+        self.works_ahead = ledger.works_ahead
         self._ledger = ledger
         self._answers: dict[str, Any] = {}
         self._writes: dict[str, list[tuple[str, ...]]] = defaultdict(list)
@@ -104,8 +105,8 @@ class Head(Snapshot):
             self._writes[insert].append((path, question, known, fact(self, "head")))
         return known
 
-    def take_new_folders(self) -> list[str]:
-        folders = _column(self, "SELECT folder FROM new_folders")
+    def take_new_folders(self, most: int) -> list[str]:
+        folders = _column(self, f"SELECT folder FROM new_folders LIMIT {most}")
         self._writes["DELETE FROM new_folders WHERE folder = ?"] += [(folder,) for folder in folders]
         return folders
 
@@ -122,7 +123,10 @@ class Head(Snapshot):
 
 
 class Ledger:
-    def __init__(self, repository: Repository) -> None:
+    """`works_ahead` suits a server, which gains later from labelling pills that nobody has asked about yet."""
+
+    def __init__(self, repository: Repository, *, works_ahead: bool = False) -> None:
+        self.works_ahead = works_ahead
         self.repository = repository
         self.cache = Cache(repository.cache, "git", _SCHEMA)
         self._memo: tuple[object, dict[Any, Any]] = None, {}

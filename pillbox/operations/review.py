@@ -20,6 +20,8 @@ from pillbox.operations import explaining
 from pillbox.search import duplicates
 
 IDLE = timedelta(days=14)
+# Of one page. Evidence costs a few git processes for each pill.
+_MOST_EXPLAINED = 100
 
 Kind = Literal["problem", "drift_unknown", "files_gone", "rivals", "near_duplicates", "files_changed", "idle"]
 
@@ -112,7 +114,7 @@ def _items(view: WorkTreeView, entries: list[_Entry], *, explained: bool) -> lis
     found = pills.at_paths(view.index, {path for entry in entries for path in entry.paths})
     labelled = {pill.path: pill for pill in view.labelled(list(found.values()))}
     flagged = [entry.paths[0] for entry in entries if explained and entry.kind in ("files_gone", "files_changed")]
-    explanations = explaining.explain(view, [labelled[path] for path in flagged])
+    explanations = explaining.explain(view, [labelled[path] for path in flagged[:_MOST_EXPLAINED]])
     items = []
     for kind, reason, paths, prescription, problem in entries:
         evidence = explanations[paths[0]].evidence if len(paths) == 1 and paths[0] in explanations else ()
