@@ -9,7 +9,7 @@ from datetime import datetime
 
 from pillbox.files.hidden import inline as inline
 from pillbox.files.hidden import reveal
-from pillbox.model import Hit, Pill, Prescription, Problem, Results, Saved, places
+from pillbox.model import Drift, Hit, Pill, Prescription, Problem, Results, Saved, places
 
 MAX_REPLY = 25_000
 
@@ -45,15 +45,16 @@ def labels(pill: Pill, successor_of: str | None = None) -> list[str]:
 def drift_labels(pill: Pill, most: int = 5) -> list[str]:
     if not pill.drift:
         return []
-    gone = [each for each in pill.drift if each.change == "gone"]
-    lists = {
-        "files changed": places(each for each in pill.drift if each.change == "changed"),
-        "files gone": places(each for each in gone if not each.symbol),
-        "symbols gone": places(each for each in gone if each.symbol),
-        "moved": list(dict.fromkeys(f"{it.symbol or it.path} to {it.moved_to}" for it in pill.drift if it.moved_to)),
-    }
-    unknown = ["drift unknown"] if any(each.change == "unknown" for each in pill.drift) else []
-    return [*(f"{name}: {some(items, most)}" for name, items in lists.items() if items), *unknown]
+    groups: dict[str, list[Drift]] = {"files changed": [], "files gone": [], "symbols gone": []}
+    for each in pill.drift:
+        if each.change == "changed":
+            groups["files changed"].append(each)
+        elif each.change == "gone":
+            groups["symbols gone" if each.symbol else "files gone"].append(each)
+    found = [f"{name}: {some(places(group), most)}" for name, group in groups.items() if group]
+    if moves := [f"{each.symbol or each.path} to {each.moved_to}" for each in pill.drift if each.moved_to]:
+        found.append(f"moved: {some(moves, most)}")
+    return [*found, "drift unknown"] if any(each.change == "unknown" for each in pill.drift) else found
 
 
 def _day(moment: datetime | None) -> str:
