@@ -191,7 +191,8 @@ class Bottle(Store):
 
     def sought(self, files: Iterable[str]) -> tuple[str, ...]:
         """Paths as a search filters by them. The project's root cannot be cited, but may be asked about."""
-        files = listed(files)
+        if not (files := listed(files)):
+            return ()
         if any(path in (".", "./", str(self.directory), f"{self.directory}/") for path in files):
             return (".",)
         return cited_paths(citations.resolve(files, self.directory, self._in_hand).files, self.directory)

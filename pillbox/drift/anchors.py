@@ -19,8 +19,8 @@ from pillbox.index.prescriptions import Confirmation
 from pillbox.index.snapshot import Snapshot
 from pillbox.model import Drift, Pill
 
-_FOLDERS_AHEAD = 50
-_SECONDS_AHEAD = 0.5
+_FOLDERS_AHEAD = 25
+_SECONDS_AHEAD = 1.0
 
 
 class Finding(NamedTuple):
