@@ -48,7 +48,7 @@ class Tool:
         } | ({"_meta": {"anthropic/alwaysLoad": True}} if self.always_load else {})
 
 
-_BOTTLE = Argument("bottle", "string", "Project directory or bottle name; default: the current one")
+_BOTTLE = Argument("bottle", "string", "Other project's path or name")
 _ID = Argument("id", "string", required=True)
 _PRESCRIPTION = Argument("prescription_id", "string", required=True)
 _TITLE = Argument("title", "string", "The fact in one line")
@@ -56,7 +56,7 @@ _CONTENT = Argument("content", "string", "Markdown: what, and why")
 _COMPOUND = Argument("compound", "string", "Its kind, any word: decision, bugfix, convention. Default: note")
 _FILES = Argument("files", "array", "Files or folders it is about, from the project's root")
 _SUPERSEDES = Argument("supersedes", "array", "Ids that this replaces and hides")
-_PINNED = Argument("pinned", "boolean", "Show at the start of every task. Use rarely")
+_PINNED = Argument("pinned", "boolean", "Show in every task. Use rarely")
 _QUERY = Argument("query", "string", 'Plain words; "quotes" for a phrase')
 _KIND = Argument("compound", "string", "Only this kind")
 _LIMIT = Argument("limit", "integer", "Default 10, at most 100")
@@ -67,7 +67,7 @@ _LINK_FIELDS = (Argument("supersedes", "array", "Ids to add"), Argument("pinned"
 _TOOLS = (
     Tool(
         handlers.bottle_create,
-        "Start a project's memory: creates .pillbox/ in its root. Only needed once, after bottle_not_found.",
+        "Start a project's memory: creates .pillbox/. Only needed after bottle_not_found.",
         "ensures",
         (Argument("directory", "string", "The project's root, absolute", required=True),),
     ),
@@ -100,7 +100,7 @@ _TOOLS = (
     ),
     Tool(
         handlers.prescription_context,
-        "Show a prescription and its pills, newest first, to pick that work up again.",
+        "Show a prescription and its pills, to pick that work up again.",
         "reads",
         (_PRESCRIPTION, Argument("limit", "integer", "Default 20, at most 100"), _OFFSET, _BOTTLE),
     ),
@@ -153,14 +153,14 @@ _TOOLS = (
     ),
     Tool(
         handlers.pill_read,
-        "Read a whole pill, by the id from a search.",
+        "Read a whole pill, and why it is flagged.",
         "reads",
         (_ID, Argument("ref", "string", "As in the search that found it"), _OFFSET, _BOTTLE),
         always_load=True,
     ),
     Tool(
         handlers.pill_revise,
-        "Correct a pill in place. Given fields replace the old; empty ones change nothing. "
+        "Correct a pill in place. Empty fields change nothing. "
         "If the fact itself changed, use pill_store with supersedes.",
         "changes",
         (
@@ -188,15 +188,15 @@ _TOOLS = (
     ),
     Tool(
         handlers.capsule_search,
-        "Find the user's own preferences. Call at the start of a task; with no query, lists newest first.",
+        "Find the user's own preferences. With no query, lists newest first.",
         "reads",
         (_QUERY, _KIND, _LIMIT, _OFFSET),
         always_load=True,
     ),
-    Tool(handlers.capsule_read, "Read a whole capsule, by the id from a search.", "reads", (_ID, _OFFSET)),
+    Tool(handlers.capsule_read, "Read a whole capsule.", "reads", (_ID, _OFFSET)),
     Tool(
         handlers.capsule_revise,
-        "Correct a capsule in place. Given fields replace the old; empty ones change nothing.",
+        "Correct a capsule in place. Empty fields change nothing.",
         "changes",
         (
             _ID,

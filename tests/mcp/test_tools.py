@@ -17,7 +17,7 @@ async def agent(project):
 async def test_the_tool_list_is_small_and_plain(agent):
     listing = await agent.client.list_tools()
     text = json.dumps(listing.model_dump(mode="json", by_alias=True, exclude_none=True))
-    assert len(text.encode()) <= 12_000
+    assert len(text.encode()) <= 10_700
     assert not re.search(r'"(anyOf|oneOf|\$ref|const|default)":|"type": \[', text)
     reading = {tool.name for tool in listing.tools if tool.annotations.read_only_hint}
     assert reading == {
