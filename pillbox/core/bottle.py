@@ -258,17 +258,18 @@ class Bottle(Store):
         after = amended(pill, **changes, content=pill.content if content is None else content)
         symbols = pill.symbols
         if after.content != pill.content and checked:
-            pill = replace(pill, symbols=(symbols := tuple(it for it in symbols if "#" in it)))
+            # This confirms the pill, so a file that was dropped while flagged need be watched no longer.
+            symbols = tuple(symbol for symbol in symbols if "#" in symbol)
+            pill = replace(pill, symbols=symbols)
         elif "files" in changes:
             pill = self._reread(pill)
         if "files" in changes:
             cited = after.symbols if "symbols" in changes else ()
             symbols = confirming.symbols_after(pill, after.files, cited, f"{after.title}\n{after.content}")
         after = replace(after, symbols=symbols)
-        ledger = self.ledger()
         if (after.content, after.files) == (pill.content, pill.files) or self._is_committed(pill):
             return {"symbols": symbols}
-        return {"symbols": symbols, "baseline": confirming.baseline(ledger, after)}
+        return {"symbols": symbols, "baseline": confirming.baseline(self.ledger(), after)}
 
     def _is_committed(self, pill: Pill) -> bool:
         ledger = self.ledger()

@@ -14,7 +14,7 @@ from pillbox.model import Pill
 
 
 def baseline(ledger: Ledger | None, pill: Pill) -> str | None:
-    """None too where git cannot tell, which must not fail a write."""
+    """None on the default branch, whose commits are not rewritten. None too if git fails: the write goes on."""
     if ledger and pill.files and not ledger.repository.is_on_default_branch():
         with suppress(PillboxError), ledger.snapshot() as head:
             return baselines.record(Code(head), Subject(pill))

@@ -1,7 +1,6 @@
 """What git adds to a pill: its standing, and its drift."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
 
 from pillbox.drift import anchors
 from pillbox.errors import PillboxError
@@ -12,32 +11,22 @@ from pillbox.index.snapshot import Snapshot
 from pillbox.model import Drift, Pill, amended
 
 
-class Labelled(NamedTuple):
-    """After a `failure` of git's, the drift of each pill that cites a file is `unknown`."""
-
-    pills: list[Pill]
-    failure: PillboxError | None = None
-
-
-def label(index: Snapshot, ledger: Ledger | None, pills: Sequence[Pill]) -> Labelled:
+def label(index: Snapshot, ledger: Ledger | None, pills: Sequence[Pill]) -> list[Pill]:
+    """Where git fails, the drift of each pill that cites a file is `unknown`."""
     if ledger is None or not pills:
-        return Labelled(list(pills))
+        return list(pills)
     citing = [Citing.of(pill) for pill in pills if pill.files]
     try:
         with ledger.snapshot(with_history=bool(citing)) as head:
             standings = standing.standings(head, {pill.path: pill.version for pill in pills})
             findings = anchors.drifted(index, head, citing)
-    except PillboxError as error:
-        return Labelled(
-            [with_drift(it, [Drift(path=file, change="unknown") for file in it.files]) for it in pills], error
-        )
+    except PillboxError:
+        return [_with_drift(pill, [Drift(path=file, change="unknown") for file in pill.files]) for pill in pills]
     labelled = [amended(pill, standing=standings[pill.path]) for pill in pills]
-    return Labelled(
-        [with_drift(pill, findings[pill.path].drift) if pill.path in findings else pill for pill in labelled]
-    )
+    return [_with_drift(pill, findings[pill.path].drift) if pill.path in findings else pill for pill in labelled]
 
 
-def with_drift(pill: Pill, drift: Iterable[Drift]) -> Pill:
+def _with_drift(pill: Pill, drift: Iterable[Drift]) -> Pill:
     """A file that has lost a symbol is among `files_changed`, since the file itself is still there."""
     drift = tuple(drift)
     gone = tuple(each.path for each in drift if each.change == "gone" and not each.symbol)

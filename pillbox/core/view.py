@@ -30,8 +30,6 @@ class View:
         self.index = index
         self._kind = kind
         self._semantic = semantic
-        # Set once git has failed to give labels.
-        self.git_failure: PillboxError | None = None
 
     def search(self, query: str | None, filters: Filters, limit: int, offset: int = 0) -> Results:
         """Best match first; with no query, newest first."""
@@ -83,11 +81,10 @@ class WorkTreeView(View):
     def __init__(self, index: Snapshot, semantic: Semantic, ledger: Ledger | None) -> None:
         super().__init__(index, "p", semantic)
         self.ledger = ledger
+        self.git_failure: PillboxError | None = None
 
     def labelled(self, found: Sequence[Pill]) -> list[Pill]:
-        labelled = labels.label(self.index, self.ledger, found)
-        self.git_failure = labelled.failure or self.git_failure
-        return labelled.pills
+        return labels.label(self.index, self.ledger, found)
 
     def search(self, query: str | None, filters: Filters, limit: int, offset: int = 0) -> Results:
         if self.ledger and filters.files not in ((), (".",)):

@@ -21,9 +21,9 @@ _BASELINE = re.compile(r"([0-9a-f]{12})((?: [0-9a-f]{12})+)")
 
 
 def record(code: Code, subject: Subject) -> str | None:
-    """None on the default branch itself, whose commits are not rewritten."""
+    """None where HEAD shares no commit with a default branch."""
     repository, default = code.head.repository, ledger.fact(code.head, "default")
-    if not (code.tip and default and subject.files) or repository.is_on_default_branch():
+    if not (code.tip and default):
         return None
     base = code.head.verdict(("merge base", code.tip, default), lambda: code.git.merge_base(code.tip, default))
     seen = [_state_at(code, subject, code.tip), _state(subject, lambda path: on_disk(repository.project, path))]

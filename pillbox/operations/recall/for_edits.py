@@ -29,17 +29,12 @@ def pick(index: Snapshot, head: Head, file: str, citing: list[Citation], convers
     just_confirmed = {confirmation.id for confirmation in confirmations if confirmation.path not in at_head}
     picks = []
     for pill in pills.at_paths(index, paths).values():
+        if pill.id in just_confirmed:
+            continue
+        subject = Subject(pill)
         # Code that has moved here is still cited under its old path.
         cited = [file] if file in pill.files else pill.files
-        symbols = tuple(symbol for path in cited for symbol in Subject(pill).differences(path, before, after) if symbol)
-        if symbols and pill.id not in just_confirmed:
-            picks.append(
-                Pick(
-                    pill.id,
-                    pill.path,
-                    conversation.level(pill.id) < TEXT,
-                    "edit",
-                    symbols=tuple(dict.fromkeys(symbols)),
-                )
-            )
+        changed = {symbol: None for path in cited for symbol in subject.differences(path, before, after) if symbol}
+        if changed:
+            picks.append(Pick(pill.id, pill.path, conversation.level(pill.id) < TEXT, "edit", symbols=tuple(changed)))
     return picks[:_MOST_PICKED]

@@ -166,6 +166,6 @@ def _load(
         labelled = labels.label(index, ledger, [pill for pill in found if pill.state == "live"])
     if ledger:
         ledger.cache.close()
-    by_path = {pill.path: pill for pill in labelled.pills}
+    by_path = {pill.path: pill for pill in labelled}
     loaded = [(pick, by_path[pick.path]) for pick in picks if pick.path in by_path]
     return Recalled(loaded, counted, remind)
