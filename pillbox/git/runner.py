@@ -21,6 +21,8 @@ INHERITED = (
     "GIT_ICASE_PATHSPECS",
 )
 SETTINGS = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1"}
+# A partial clone fetches what it lacks. The first of these forbids that, and the second stops a git that ignores it.
+OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 
 
 class Change(NamedTuple):
