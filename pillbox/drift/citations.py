@@ -41,6 +41,15 @@ class Resolved(NamedTuple):
     symbols: tuple[str, ...]
 
 
+class Reading(NamedTuple):
+    """One citation, taken apart."""
+
+    # From the project's root. Several if the name is ambiguous, and none if it is outside the project.
+    paths: list[str]
+    lines: tuple[int, int] | None
+    name: str
+
+
 class _Citation(NamedTuple):
     path: str
     lines: tuple[int, int] | None = None
@@ -71,6 +80,18 @@ def resolve(given: Iterable[str], project: Path, in_hand: Path) -> Resolved:
         if path:
             symbols += [f"{path}#{name}" for name in _names(one.citation, path, tree)]
     return Resolved(_within_limit(groups), tuple(dict.fromkeys(symbols)))
+
+
+def read_one(text: str, project: Path, in_hand: Path) -> Reading:
+    """A path that matches nothing comes back as it was given."""
+    tree = _Tree(project, in_hand)
+    found = _find(text, tree)
+    paths = found.paths
+    if not paths:
+        paths = _placements(found.citation.path, tree)[:1]
+    elif not found.is_glob and (chosen := _choose(paths, tree.in_hand, set())):
+        paths = [chosen]
+    return Reading(sorted(paths), found.citation.lines, found.citation.name)
 
 
 def undefined(symbols: Iterable[str], files: Iterable[str], project: Path) -> list[str]:

@@ -1,0 +1,106 @@
+"""What `PATH[:LINE | #SYMBOL]` points at in the work tree."""
+
+import difflib
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+from pillbox.drift import citations
+from pillbox.drift.outline import Definition
+from pillbox.drift.parsing.outlines import outline
+from pillbox.errors import PillboxError, invalid
+from pillbox.files import disk
+from pillbox.history.spans import split_lines
+
+_MOST_LISTED = 10
+_DEFINING_WORDS = "def|defp|fn|fun|func|function|sub|class|struct|type|table|let|val|var|const"
+
+
+class Target(NamedTuple):
+    # From the project's root.
+    path: str
+    # Counted from 1, as in the work tree.
+    lines: tuple[int, int] | None = None
+    # A full dotted name: the one that was asked for, or that of the innermost definition around the lines.
+    symbol: str | None = None
+
+
+def locate(given: str, project: Path, in_hand: Path) -> Target:
+    """A path that is not in the work tree is accepted, since history may know it."""
+    given = given.strip()
+    if not given:
+        raise invalid("Name a file, as in `src/cart.py`, `src/cart.py:12` or `src/cart.py#Cart.total`.")
+    paths, lines, name = citations.read_one(given, project, in_hand)
+    if not paths:
+        raise invalid(f"{given!r} is outside the project. Give a path inside {project}.")
+    if len(paths) > 1:
+        raise invalid(f"{given!r} matches several paths: {_listing(paths)}. Give one of them.")
+    path = paths[0]
+    if lines and lines[0] < 1:
+        raise invalid(f"Lines are counted from 1. Try `{path}:1`.")
+    if not lines and not name:
+        return Target(path)
+    if os.path.isdir(project / path):
+        raise invalid(f"{path} is a folder, so it has no lines or symbols. Give the folder alone, or a file in it.")
+    source = disk.attempt(project, path)
+    if not isinstance(source, bytes):
+        return Target(path, lines, name or None)
+    return _at_lines(path, source, *lines) if lines else _at_symbol(path, source, name)
+
+
+def named(definitions: list[Definition], name: str) -> list[Definition]:
+    """Those with this full name, or else those whose name ends with it."""
+    exact = [definition for definition in definitions if definition.name == name]
+    return exact or [definition for definition in definitions if definition.name.endswith(f".{name}")]
+
+
+def _at_lines(path: str, source: bytes, first: int, last: int) -> Target:
+    count = len(split_lines(source))
+    if first > count:
+        raise invalid(f"{path} has no line {first}: it ends at line {count}. Give an earlier line, or the file alone.")
+    last = min(last, count)
+    around = [one for one in outline(path, source).definitions if one.first_line <= first and last <= one.last_line]
+    innermost = min(around, key=lambda one: (one.last_line - one.first_line, -len(one.name)), default=None)
+    return Target(path, (first, last), innermost.name if innermost else None)
+
+
+def _at_symbol(path: str, source: bytes, name: str) -> Target:
+    parsed = outline(path, source)
+    if not parsed.is_parsed:
+        number = _line_with(path, split_lines(source), name)
+        return Target(path, (number, number), name)
+    matches = sorted({definition.name for definition in named(parsed.definitions, name)})
+    if len(matches) > 1:
+        raise invalid(f"{name!r} matches several symbols in {path}: {_listing(matches)}. Give one of them.")
+    if not matches:
+        near = _near_names(parsed.definitions, name)
+        advice = f"Did you mean {' or '.join(near)}?" if near else f"Give a line instead, as in `{path}:12`."
+        raise PillboxError("not_found", f"{path} does not define {name!r}. {advice}")
+    return Target(path, None, matches[0])
+
+
+def _line_with(path: str, lines: list[str], name: str) -> int:
+    """The first line that seems to define the name, or else the first that holds it."""
+    word = rf"(?<!\w){re.escape(name.rpartition('.')[2])}(?!\w)"
+    for pattern in (rf"\b(?i:{_DEFINING_WORDS})\s+{word}|^\s*[\"']?{word}[\"']?\s*(?:[:=]|\(\)\s*\{{)", word):
+        for number, line in enumerate(lines, 1):
+            if re.search(pattern, line):
+                return number
+    raise PillboxError("not_found", f"No line of {path} holds {name!r}. Give a line instead, as in `{path}:12`.")
+
+
+def _near_names(definitions: list[Definition], name: str) -> list[str]:
+    """A method is usually asked for without its class, so the last parts are compared."""
+    names = list(dict.fromkeys(definition.name for definition in definitions))
+    close = difflib.get_close_matches(_last_part(name), {_last_part(full) for full in names})
+    return [full for part in close for full in names if _last_part(full) == part][:3]
+
+
+def _last_part(name: str) -> str:
+    return name.rpartition(".")[2].lower()
+
+
+def _listing(names: list[str]) -> str:
+    more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
+    return ", ".join(names[:_MOST_LISTED]) + more

@@ -1,0 +1,169 @@
+"""Follows a file, or some of its lines, back through its versions."""
+
+import heapq
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import PurePosixPath
+from typing import NamedTuple
+
+from pillbox.history import spans
+from pillbox.history.formatting import Formatting
+from pillbox.history.spans import Origin, cut
+from pillbox.history.versions import SUBMODULE_MODE, Version, Versions, parent_commits
+
+# Following lines reads every version. For a file of 5,000 lines, this is about 3,000 of them.
+_MOST_LINES_READ = 15_000_000
+_MOST_SOURCE_FILES = 40
+# Short code turns up elsewhere by chance.
+_LEAST_MOVED_CHARACTERS = 40
+_LEAST_SHARE_MOVED = 0.6
+_LEAST_SHARE_RENAMED = 0.6
+
+
+class Source(NamedTuple):
+    """Where an earlier version has the lines."""
+
+    version: Version
+    span: range
+    has_same_words: bool
+
+
+class Step(NamedTuple):
+    """A version that may have changed the target. It has no sources if it introduced it."""
+
+    version: Version
+    # None for the whole file.
+    span: range | None
+    sources: list[Source]
+
+
+def file_steps(versions: Versions, start: Version) -> list[Step]:
+    """Newest first."""
+    steps = []
+    pending = _Pending()
+    pending.add(start, range(0))
+    for version, _ in pending:
+        parents = versions.parents(version)
+        steps.append(Step(version, None, [Source(parent, range(0), False) for parent in parents]))
+        for parent in parents:
+            pending.add(parent, range(0))
+    return steps
+
+
+def line_steps(versions: Versions, start: Version, start_span: range, symbol: str | None = None) -> list[Step]:
+    """Newest first. `symbol` is given when the span is its whole definition."""
+    steps = []
+    lines_read = 0
+    pending = _Pending()
+    pending.add(start, start_span)
+    for version, span in pending:
+        lines = versions.lines(version.blob)
+        lines_read += len(lines)
+        if lines_read > _MOST_LINES_READ:
+            break
+        sources = _sources(versions, version, span, symbol)
+        unchanged = [it for it in sources if cut(versions.lines(it.version.blob), it.span) == cut(lines, span)]
+        if not unchanged:
+            steps.append(Step(version, span, sources))
+        # A merge that took the lines from one side dropped whatever the other side did to them.
+        for source in unchanged[:1] or sources:
+            pending.add(source.version, source.span)
+    return steps
+
+
+def is_real_change(step: Step, versions: Versions, formatting: Formatting) -> bool:
+    version, span, sources = step
+    if not sources:
+        return True
+    if version.is_merge and len(sources) > 1:
+        # A merge changed something itself only if it wrote a line that neither side had.
+        lines = versions.lines(version.blob)
+        written = set(lines if span is None else cut(lines, span))
+        written = written.difference(*(versions.lines(source.version.blob) for source in sources))
+        inherited = (" ".join(spans.words("\n".join(versions.lines(it.version.blob)))) for it in sources)
+        text = " ".join(inherited) if written else ""
+        return any(" ".join(spans.words(line)) not in text for line in written)
+    old, old_span, has_same_words = sources[0]
+    if span is None:
+        return not formatting.is_same_file(version.path, old.blob, version.blob)
+    return not (has_same_words and formatting.is_same_code(version.path, old.blob, old_span, version.blob, span))
+
+
+class _Pending:
+    """The versions still to visit, newest first. Each is visited once."""
+
+    def __init__(self) -> None:
+        self._heap: list[tuple[tuple[int, int], Version]] = []
+        self._spans: dict[int, range] = {}
+
+    def add(self, version: Version, span: range) -> None:
+        if version.position not in self._spans:
+            self._spans[version.position] = span
+            heapq.heappush(self._heap, (version.newest_first, version))
+
+    def __iter__(self) -> Iterator[tuple[Version, range]]:
+        while self._heap:
+            _, version = heapq.heappop(self._heap)
+            yield version, self._spans[version.position]
+
+
+def _sources(versions: Versions, version: Version, span: range, symbol: str | None) -> list[Source]:
+    lines = versions.lines(version.blob)
+    sources = []
+    for parent in versions.parents(version):
+        old = versions.lines(parent.blob)
+        if found := _as_target(spans.origin(old, lines, span), old, cut(lines, span), symbol):
+            sources.append(Source(parent, *found))
+    return sources or _moved_from(versions, version, span, symbol)
+
+
+def _as_target(found: Origin | None, old: list[str], code: list[str], symbol: str | None) -> Origin | None:
+    """A definition is followed as a whole, and only while it keeps its name or most of its words."""
+    if found is None or symbol is None:
+        return found
+    span = spans.whole_definition(old, found.span)
+    old_code = cut(old, span)
+    if old_code == code:
+        return Origin(span, has_same_words=True)
+    old_words, new_words = spans.words("\n".join(old_code)), spans.words("\n".join(code))
+    if symbol.rpartition(".")[2] not in old_words and spans.share_kept(old_code, code) < _LEAST_SHARE_RENAMED:
+        return None
+    return Origin(span, old_words == new_words)
+
+
+def _moved_from(versions: Versions, version: Version, span: range, symbol: str | None) -> list[Source]:
+    """The place, in any file, from which the same commit removed these lines."""
+    lines = versions.lines(version.blob)
+    # A line or two are recognised by their neighbours.
+    sought = span if symbol else spans.padded(span, lines, margin=2)
+    code = cut(lines, sought)
+    wanted = {line.strip() for line in code}
+    enough = max(_LEAST_MOVED_CHARACTERS, _LEAST_SHARE_MOVED * sum(map(len, wanted)))
+    parents = parent_commits(versions.git, version.commit)
+    if len(parents) != 1:
+        return []
+    suffix = PurePosixPath(version.path).suffix
+    changes = [
+        change
+        for change in versions.git.changes(parents[0], version.commit, "--")
+        if change.old and change.mode != SUBMODULE_MODE and PurePosixPath(change.path).suffix == suffix
+    ][:_MOST_SOURCE_FILES]
+    versions.read([blob for change in changes for blob in (change.old, change.new) if blob])
+    for change in changes:
+        old = versions.lines(change.old)
+        stripped = [line.strip() for line in old]
+        remaining = Counter(line.strip() for line in versions.lines(change.new))
+        if change.path == version.path:
+            remaining -= Counter(line.strip() for line in code)
+        removed = wanted & set(Counter(stripped) - remaining)
+        if sum(map(len, removed)) < enough:
+            continue
+        landmark = stripped.index(max(removed, key=lambda line: (-stripped.count(line), len(line), line)))
+        window = spans.padded(range(landmark, landmark + 1), old, margin=2 * len(code))
+        inside = range(span.start - sought.start, span.stop - sought.start)
+        if found := spans.origin(cut(old, window), code, inside):
+            found = found._replace(span=window[found.span.start : found.span.stop])
+        found = _as_target(found, old, cut(lines, span), symbol)
+        if found and (earlier := versions.latest(parents[0], change.path)):
+            return [Source(earlier, *found)]
+    return []
