@@ -10,7 +10,7 @@ from pillbox.errors import Busy, PillboxError
 from pillbox.files import disk
 from pillbox.git.runner import Git
 from pillbox.history import spans, tracing
-from pillbox.history.formatting import Formatting
+from pillbox.history.formatting import is_same_file
 from pillbox.history.ignoring import ignored_prefixes
 from pillbox.history.targets import Target, named
 from pillbox.history.tracing import Step
@@ -50,7 +50,6 @@ class _Inquiry:
         self._git = git
         self._ignored = ignored
         self._versions = Versions(git)
-        self._formatting = Formatting(self._versions)
 
     def commits(self, tip: str, path: str, target: Target, limit: int) -> list[str]:
         is_folder = (self._git.folder / path).is_dir()
@@ -96,7 +95,7 @@ class _Inquiry:
     def _definitions(self, version: Version, source: bytes | None, symbol: str) -> list[range]:
         """A name can have several, as a property with a setter does."""
         lines = self._versions.lines(version.blob)
-        definitions = self._formatting.outline(version.path, version.blob).definitions
+        definitions = self._versions.outline(version.path, version.blob).definitions
         if source is not None:
             # The name is a full one. A method that ends the same is not a new function's past.
             definitions = [definition for definition in definitions if definition.name == symbol]
@@ -110,7 +109,7 @@ class _Inquiry:
     def _chosen(self, steps: list[Step], limit: int) -> list[str]:
         def counts(step: Step) -> bool:
             is_ignored = step.version.commit.startswith(self._ignored)
-            return not is_ignored and tracing.is_real_change(step, self._versions, self._formatting)
+            return not is_ignored and tracing.is_real_change(step, self._versions)
 
         by_commit: dict[str, list[Step]] = {}
         for step in steps:
@@ -126,7 +125,7 @@ class _Inquiry:
                 # Files were only renamed.
                 return False
             return any(
-                change.mode == SUBMODULE_MODE or not self._formatting.is_same_file(change.path, change.old, change.new)
+                change.mode == SUBMODULE_MODE or not is_same_file(self._versions, change.path, change.old, change.new)
                 for change in changes[:_MOST_FILES_JUDGED]
             )
 

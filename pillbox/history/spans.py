@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from contextlib import suppress
 from difflib import SequenceMatcher
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -45,6 +46,10 @@ def words(text: str) -> list[str]:
     return _WORD.findall(_NOT_WORDS.sub("", text))
 
 
+def have_same_words(old: list[str], new: list[str]) -> bool:
+    return "".join(map(_joined_words, old)) == "".join(map(_joined_words, new))
+
+
 def cut(lines: list[str], span: range) -> list[str]:
     return lines[span.start : span.stop]
 
@@ -68,6 +73,12 @@ def whole_definition(lines: list[str], span: range) -> range:
     return range(start, stop)
 
 
+def declares(definition: list[str], name: str) -> bool:
+    """Whether the name is in the first line that is not a comment or a decorator."""
+    first = next((line for line in definition if not _HEADING.match(line)), "")
+    return name in re.findall(r"[\w$]+", first)
+
+
 def origin(old: list[str], new: list[str], span: range) -> Origin | None:
     """Where `old` has the lines that are at `span` in `new`. None if they were added."""
     surroundings = padded(span, new)
@@ -76,8 +87,8 @@ def origin(old: list[str], new: list[str], span: range) -> Origin | None:
         start = places[0] + span.start - surroundings.start
         return Origin(range(start, start + len(span)), has_same_words=True)
     old_window, new_window = _windows(old, new, span)
-    old_keys = ["".join(words(line)) or line.strip() for line in cut(old, old_window)]
-    new_keys = ["".join(words(line)) or line.strip() for line in cut(new, new_window)]
+    old_keys = [_joined_words(line) or line.strip() for line in cut(old, old_window)]
+    new_keys = [_joined_words(line) or line.strip() for line in cut(new, new_window)]
     found: list[int] = []
     has_same_words = True
     for tag, old_start, old_stop, new_start, new_stop in _matcher(old_keys, new_keys).get_opcodes():
@@ -166,6 +177,12 @@ def _places(lines: list[str], block: list[str]) -> list[int]:
             if lines[position - offset : position - offset + len(block)] == block:
                 places.append(position - offset)
     return places
+
+
+# Most lines are the same in hundreds of versions.
+@lru_cache(maxsize=20_000)
+def _joined_words(line: str) -> str:
+    return " ".join([*words(line), ""])
 
 
 def _matcher(old: list[str], new: list[str]) -> SequenceMatcher[str]:

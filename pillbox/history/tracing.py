@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from pillbox.history import spans
-from pillbox.history.formatting import Formatting
+from pillbox.history.formatting import is_same_code, is_same_file
 from pillbox.history.spans import Origin, cut
 from pillbox.history.versions import SUBMODULE_MODE, Version, Versions, parent_commits
 
@@ -71,7 +71,7 @@ def line_steps(versions: Versions, start: Version, start_span: range, symbol: st
     return steps
 
 
-def is_real_change(step: Step, versions: Versions, formatting: Formatting) -> bool:
+def is_real_change(step: Step, versions: Versions) -> bool:
     version, span, sources = step
     if not sources:
         return True
@@ -85,8 +85,8 @@ def is_real_change(step: Step, versions: Versions, formatting: Formatting) -> bo
         return any(" ".join(spans.words(line)) not in text for line in written)
     old, old_span, has_same_words = sources[0]
     if span is None:
-        return not formatting.is_same_file(version.path, old.blob, version.blob)
-    return not (has_same_words and formatting.is_same_code(version.path, old.blob, old_span, version.blob, span))
+        return not is_same_file(versions, version.path, old.blob, version.blob)
+    return not (has_same_words and is_same_code(versions, version.path, old.blob, old_span, version.blob, span))
 
 
 class _Pending:
@@ -111,24 +111,33 @@ def _sources(versions: Versions, version: Version, span: range, symbol: str | No
     lines = versions.lines(version.blob)
     sources = []
     for parent in versions.parents(version):
-        old = versions.lines(parent.blob)
-        if found := _as_target(spans.origin(old, lines, span), old, cut(lines, span), symbol):
+        found = spans.origin(versions.lines(parent.blob), lines, span)
+        if symbol:
+            found = _earlier_definition(versions, parent, found, cut(lines, span), symbol)
+        if found:
             sources.append(Source(parent, *found))
     return sources or _moved_from(versions, version, span, symbol)
 
 
-def _as_target(found: Origin | None, old: list[str], code: list[str], symbol: str | None) -> Origin | None:
-    """A definition is followed as a whole, and only while it keeps its name or most of its words."""
-    if found is None or symbol is None:
-        return found
-    span = spans.whole_definition(old, found.span)
-    old_code = cut(old, span)
-    if old_code == code:
+def _earlier_definition(
+    versions: Versions, earlier: Version, guess: Origin | None, code: list[str], symbol: str
+) -> Origin | None:
+    """A definition is followed as a whole, for as long as it keeps its name or most of its words."""
+    old = versions.lines(earlier.blob)
+    span = spans.whole_definition(old, guess.span) if guess else range(0)
+    if cut(old, span) == code:
         return Origin(span, has_same_words=True)
-    old_words, new_words = spans.words("\n".join(old_code)), spans.words("\n".join(code))
-    if symbol.rpartition(".")[2] not in old_words and spans.share_kept(old_code, code) < _LEAST_SHARE_RENAMED:
+    has_name = spans.declares(cut(old, span), symbol.rpartition(".")[2])
+    # Comparing text goes astray when a definition is rewritten. Parsing does not, but is too slow for each version.
+    is_doubtful = not has_name or not 0.5 < len(span) / len(code) < 1.5
+    if is_doubtful and versions.may_parse:
+        namesakes = [one for one in versions.outline(earlier.path, earlier.blob).definitions if one.name == symbol]
+        candidates = [range(len(old))[one.first_line - 1 : one.last_line] for one in namesakes]
+        if best := max(candidates, key=lambda one: spans.share_kept(cut(old, one), code), default=None):
+            span, has_name = spans.whole_definition(old, best), True
+    if not has_name and spans.share_kept(cut(old, span), code) < _LEAST_SHARE_RENAMED:
         return None
-    return Origin(span, old_words == new_words)
+    return Origin(span, spans.have_same_words(cut(old, span), code))
 
 
 def _moved_from(versions: Versions, version: Version, span: range, symbol: str | None) -> list[Source]:
@@ -163,7 +172,9 @@ def _moved_from(versions: Versions, version: Version, span: range, symbol: str |
         inside = range(span.start - sought.start, span.stop - sought.start)
         if found := spans.origin(cut(old, window), code, inside):
             found = found._replace(span=window[found.span.start : found.span.stop])
-        found = _as_target(found, old, cut(lines, span), symbol)
-        if found and (earlier := versions.latest(parents[0], change.path)):
+        earlier = versions.latest(parents[0], change.path)
+        if earlier and symbol:
+            found = _earlier_definition(versions, earlier, found, code, symbol)
+        if earlier and found:
             return [Source(earlier, *found)]
     return []

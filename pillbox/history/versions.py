@@ -8,6 +8,8 @@ from functools import lru_cache
 from itertools import dropwhile, islice
 from typing import NamedTuple
 
+from pillbox.drift.outline import Outline
+from pillbox.drift.parsing.outlines import outline
 from pillbox.git.runner import Git, lines
 from pillbox.history.spans import split_lines
 
@@ -16,6 +18,8 @@ _MOST_LISTINGS = 12
 _MOST_READ_AT_ONCE = 100
 _BYTES_READ_AT_ONCE = 16_000_000
 _MOST_BYTES_KEPT = 64_000_000
+# About a second of parsing. Beyond it, words alone decide.
+_MOST_BYTES_PARSED = 1_500_000
 _RENAME_LIMIT = 3000
 SUBMODULE_MODE = "160000"
 
@@ -50,6 +54,8 @@ class Versions:
         self._renamed: dict[tuple[str, str], list[Version]] = {}
         self._contents: dict[str, bytes] = {}
         self._largest_size = 0
+        self._outlines: dict[str, Outline] = {}
+        self._bytes_parsed = 0
         self.lines = lru_cache(maxsize=16)(self._lines)
 
     def latest(self, commit: str, path: str) -> Version | None:
@@ -71,6 +77,17 @@ class Versions:
         if blob not in self._contents:
             self._read_from(blob)
         return self._contents[blob]
+
+    @property
+    def may_parse(self) -> bool:
+        return self._bytes_parsed < _MOST_BYTES_PARSED
+
+    def outline(self, path: str, blob: str) -> Outline:
+        if blob not in self._outlines:
+            source = self.content(blob)
+            self._bytes_parsed += len(source)
+            self._outlines[blob] = outline(path, source)
+        return self._outlines[blob]
 
     def read(self, blobs: list[str]) -> None:
         """Reads with one process what `content` will be asked for."""
