@@ -186,7 +186,8 @@ def _joined_words(line: str) -> str:
 
 
 def _matcher(old: list[str], new: list[str]) -> SequenceMatcher[str]:
-    return SequenceMatcher(None, old, new, autojunk=len(new) > _MOST_COMPARED_EXACTLY)
+    # Otherwise two unrelated blank lines or brackets can pair up, and keep the lines between them from matching.
+    return SequenceMatcher(lambda item: not _has_names([item]), old, new, autojunk=len(new) > _MOST_COMPARED_EXACTLY)
 
 
 def _has_names(lines: list[str]) -> bool:

@@ -108,6 +108,14 @@ def test_a_new_function_does_not_inherit_the_past_of_the_one_it_replaced(shop):
     assert why(shop, "cart.py#tax") == ["Tax"]
 
 
+def test_a_line_keeps_its_past_when_all_its_neighbours_change(project):
+    project.write("steps.txt", "wash\n\npeel\nboil the rice\n")
+    project.commit("Add")
+    project.write("steps.txt", "rinse\nboil the rice\n\nserve\n")
+    project.commit("Neighbours")
+    assert why(project, "steps.txt:2") == ["Add"]
+
+
 def test_a_renamed_function_keeps_its_past(shop):
     edit(shop, "def total", "def amount_due", "Rename")
     assert why(shop, "cart.py#amount_due") == ["Rename", "Abs", "Net", "Add"]
