@@ -5,20 +5,36 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pillbox.api import Bottle, Capsules
     from pillbox.errors import PillboxError
-    from pillbox.model import Drift, Hit, Pill, Prescription, Problem, Results, Saved
+    from pillbox.model import (
+        Commit,
+        Drift,
+        HistoryResults,
+        Hit,
+        LikelyFile,
+        Pill,
+        Prescription,
+        Problem,
+        Results,
+        Saved,
+        Why,
+    )
 
 __version__ = "0.1.0"
 __all__ = [
     "Bottle",
     "Capsules",
+    "Commit",
     "Drift",
+    "HistoryResults",
     "Hit",
+    "LikelyFile",
     "Pill",
     "PillboxError",
     "Prescription",
     "Problem",
     "Results",
     "Saved",
+    "Why",
 ]
 
 if not TYPE_CHECKING:

@@ -15,7 +15,8 @@ from pillbox.core import bottle, capsules, prescriptions
 from pillbox.core.store import Store
 from pillbox.errors import PillboxError, invalid
 from pillbox.files import location
-from pillbox.model import Pill, Prescription, Results, Saved
+from pillbox.model import HistoryResults, Pill, Prescription, Results, Saved, Why
+from pillbox.operations.why import why
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -228,6 +229,20 @@ class Bottle(_Shared):
     def confirm(self, ids: Iterable[str]) -> list[Pill]:
         """Record that these pills are still true of the code as it is now."""
         return self._store.confirm(ids)
+
+    @_checked
+    def history_search(self, query: str | None = None, *, files: Iterable[str] = (), limit: int = 10) -> HistoryResults:
+        """The commits that bear on a question, an issue or a traceback, and the files most likely to matter.
+
+        With `files`, only commits to those. One may have a line or a symbol, as for `why`. With neither a query nor
+        files, the most telling commits and the most-fixed files.
+        """
+        return self._store.history().search(query, files, limit)
+
+    @_checked
+    def why(self, path: str, *, limit: int = 10) -> Why:
+        """The pills about `PATH`, `PATH:LINE` or `PATH#SYMBOL`, and the commits that shaped it."""
+        return why(self._store.history(), self._store, path, limit)
 
 
 class Capsules(_Shared):

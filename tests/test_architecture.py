@@ -12,7 +12,7 @@ import pillbox
 from pillbox.files.fields import PILL_KEYS
 
 PACKAGE = Path(pillbox.__file__).parent
-BELOW_THE_CORE = ("index", "search", "git")
+BELOW_THE_CORE = ("index", "search", "git", "history")
 
 
 def test_sql_stands_only_below_the_core():

@@ -17,6 +17,8 @@ _COMMANDS = {
     "init": "bottles.init",
     "setup": "setup.setup",
     "search": "search.search",
+    "history": "history.history",
+    "why": "history.why",
     "context": "context.context",
     "status": "status.status",
     "prescription": "prescriptions.prescription",

@@ -1,13 +1,19 @@
 """`pillbox init`, `pillbox bottle` and `pillbox reindex`."""
 
+import shlex
+
 import click
 
 from pillbox.cli import output, session
 from pillbox.core import registry
+from pillbox.errors import PillboxError
 from pillbox.files import location
+from pillbox.importers import candidates
 from pillbox.operations import check
 from pillbox.operations import reindex as reindexing
 from pillbox.render import replies
+
+_MOST_IMPORTABLE = 8
 
 
 @click.command()
@@ -24,14 +30,38 @@ def init(directory: str | None) -> None:
     """
     workspace = session.workspace()
     created = workspace.create(directory or click.get_current_context().meta.get("pillbox.bottle") or ".")
+    commits = None
+    try:
+        commits = created.history().count()
+    except PillboxError as error:
+        output.note([f"Warning: the history cannot be searched. {error.message}"])
+    importable = candidates.find(created.directory)
     output.emit(
-        {"name": workspace.name(created), "directory": created.directory},
-        f"The bottle is ready in {created.directory / '.pillbox'}. Commit it with the code.\n"
-        "Next, run `pillbox setup` to connect your agents, and `pillbox import` for what you have already written.",
+        {"name": workspace.name(created), "directory": created.directory, "commits": commits, "importable": importable},
+        "\n".join(
+            [
+                f"The bottle is ready in {created.directory / '.pillbox'}. Commit it with the code.",
+                *_already_there(commits, importable),
+                "Next, run `pillbox setup` to connect your agents.",
+            ]
+        ),
     )
     if outer := workspace.outer_project(created):
         output.note([f"Warning: {outer} has a bottle too. From this folder down, only the new one is searched."])
     output.note(f"Warning: {replies.problem_line(problem)}" for problem in check.ignored(created)[:5])
+
+
+def _already_there(commits: int | None, importable: list[str]) -> list[str]:
+    lines = []
+    if commits:
+        lines.append(f"{replies.counted(commits, 'commit')} can be searched already: `pillbox history QUESTION`.")
+    else:
+        lines.append("There are no commits to search yet.")
+    if importable:
+        command = shlex.join(["pillbox", "import", *importable[:_MOST_IMPORTABLE]])
+        more = f", and {len(importable) - _MOST_IMPORTABLE} more" if importable[_MOST_IMPORTABLE:] else ""
+        lines.append(f"What you have written can become pills: `{replies.inline(command, 1000)}`{more}.")
+    return lines
 
 
 @click.group()

@@ -65,7 +65,7 @@ def _plain(query: str, files: tuple[str, ...], budget: int) -> str:
             raise
         output.note([NO_BOTTLE])
         return start.text("", capsules, budget)
-    return start.text(contexts.gather(bottle, query, from_here(bottle, files), budget), capsules, budget)
+    return start.text(contexts.gather(bottle, query, from_here(bottle.directory, files), budget), capsules, budget)
 
 
 def _as_hook(query: str, files: tuple[str, ...], budget: int) -> str:
@@ -104,7 +104,7 @@ def _first_context(
             if error.code != "bottle_not_found":
                 raise
         else:
-            return contexts.gather(bottle, query, from_here(bottle, files), budget)
+            return contexts.gather(bottle, query, from_here(bottle.directory, files), budget, with_history=False)
     return None
 
 

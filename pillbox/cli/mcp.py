@@ -24,5 +24,6 @@ def mcp() -> None:
     gc.freeze()
     gc.enable()
     workspace = session.new_workspace(serving=True)
+    workspace.prepare_history()
     with closeness.served(workspace):
         serve_stdio(workspace)

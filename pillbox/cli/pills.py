@@ -55,7 +55,7 @@ def store(content: str | None, files: tuple[str, ...], **fields: Any) -> None:
       pillbox pill store r7d2 "Release steps" < notes.md
     """
     bottle = session.bottle()
-    saved = bottle.store(content=session.content(content), files=from_here(bottle, files), **fields)
+    saved = bottle.store(content=session.content(content), files=from_here(bottle.directory, files), **fields)
     editor.report(saved, replies.stored(saved, "pill"))
 
 
@@ -89,7 +89,7 @@ def edit(id: str, files: tuple[str, ...], **fields: Any) -> None:
       pillbox pill edit p8h2 --clear pinned
     """
     bottle = session.bottle()
-    editor.edit(bottle, id, {**fields, "files": from_here(bottle, files)})
+    editor.edit(bottle, id, {**fields, "files": from_here(bottle.directory, files)})
 
 
 @pill.command()

@@ -1,13 +1,14 @@
 """`pillbox search`."""
 
 import os
+import re
 from collections.abc import Iterable
+from pathlib import Path
 from typing import Any
 
 import click
 
 from pillbox.cli import output, session
-from pillbox.core.bottle import Bottle
 from pillbox.core.view import PILL_STATES
 
 state_option = click.option(
@@ -36,10 +37,17 @@ def search(query: tuple[str, ...], files: tuple[str, ...], **options: Any) -> No
       pillbox search oauth --ref '*'
     """
     bottle = session.bottle()
-    output.results(bottle.search(" ".join(query), files=from_here(bottle, files), **options), "pill")
+    output.results(bottle.search(" ".join(query), files=from_here(bottle.directory, files), **options), "pill")
 
 
-def from_here(bottle: Bottle, paths: Iterable[str]) -> list[str]:
+def from_here(project: Path, paths: Iterable[str]) -> list[str]:
     """A path as the shell completes it, from the working directory; else it is from the project's root."""
-    inside = os.path.realpath(".").startswith(f"{bottle.directory}{os.sep}")
-    return [os.path.abspath(path) if inside and os.path.lexists(path) else path for path in paths]
+    here = os.path.realpath(".")
+    if not here.startswith(f"{project}{os.sep}"):
+        return list(paths)
+    return [os.path.abspath(path) if _exists_here(path) else path for path in paths]
+
+
+def _exists_here(path: str) -> bool:
+    """A line or a symbol may follow the file's name."""
+    return os.path.lexists(path) or os.path.lexists(re.split("[:#]", path)[0])

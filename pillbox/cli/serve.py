@@ -54,4 +54,5 @@ def serve(host: str, port: int, open_browser: bool) -> None:
                 if open_browser:
                     server.open_in_browser(link)
 
+            workspace.prepare_history()
             server.run(workspace, secret, listener, host, ready)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 from pillbox.core import confirming, places, prescriptions
 from pillbox.core.store import Changes, Store
@@ -22,6 +22,9 @@ from pillbox.git.repository import Repository, author
 from pillbox.index.filters import Filters
 from pillbox.index.folder import IndexedFolder
 from pillbox.model import Pill, Prescription, Results, Saved, amended
+
+if TYPE_CHECKING:
+    from pillbox.history.history import History
 
 
 class Opened(NamedTuple):
@@ -52,6 +55,7 @@ class Bottle(Store):
         self._is_served = watch
         self._in_hand = directory.resolve()
         self._ledger: Ledger | None = None
+        self._history: History | None = None
         self._known_author: tuple[object, str] = (None, "")
         cache = places.cache_folder(self.directory, home)
         folder = IndexedFolder(self.directory, names.BOTTLE, cache, watch=watch, hurried=hurried)
@@ -210,6 +214,14 @@ class Bottle(Store):
             self._ledger = Ledger(repository, works_ahead=self._is_served)
         return self._ledger
 
+    def history(self) -> "History":
+        # Imported only now, to keep a hook quick.
+        from pillbox.history.history import History
+
+        if self._history is None:
+            self._history = History(self.directory, served=self._is_served)
+        return self._history
+
     def repository(self) -> Repository | None:
         return ledger.repository if (ledger := self.ledger()) else None
 
@@ -220,6 +232,8 @@ class Bottle(Store):
         super().close()
         if self._ledger:
             self._ledger.cache.close()
+        if self._history:
+            self._history.close()
 
     def _new_prescription(self, title: str, agent: str | None) -> Prescription:
         repository = self.repository()

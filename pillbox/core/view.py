@@ -11,7 +11,7 @@ from pillbox.errors import PillboxError, invalid
 from pillbox.files import names
 from pillbox.files.cleaning import bounded
 from pillbox.git import standing
-from pillbox.git.ledger import Ledger
+from pillbox.git.ledger import Ledger, fact
 from pillbox.index import files, pills, prescriptions
 from pillbox.index.filters import Filters
 from pillbox.index.pills import Citing
@@ -102,6 +102,12 @@ class WorkTreeView(View):
             except PillboxError as error:
                 self.git_failure = error
         return {}
+
+    def has_commits(self) -> bool:
+        if self.ledger:
+            with suppress(PillboxError), self.ledger.snapshot() as head:
+                return bool(fact(head, "head"))
+        return False
 
     def uncommitted(self, folder: str = names.BOTTLE) -> list[str]:
         """The files below `folder` that HEAD lacks, or has otherwise."""

@@ -4,6 +4,7 @@ import os
 import threading
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pillbox.core import places, registry
 from pillbox.core.bottle import Bottle
@@ -11,6 +12,10 @@ from pillbox.core.capsules import Capsules
 from pillbox.core.places import usable
 from pillbox.errors import PillboxError
 from pillbox.files import location
+from pillbox.git.repository import Repository
+
+if TYPE_CHECKING:
+    from pillbox.history.history import History
 
 
 class Workspace:
@@ -29,6 +34,7 @@ class Workspace:
         self._default = default
         self._options = {"watch": watch, "semantic": semantic}
         self._bottles: dict[Path, Bottle] = {}
+        self._histories: dict[Path, History] = {}
         self._written: dict[str, Bottle] = {}
         self._lock = threading.Lock()
 
@@ -43,6 +49,38 @@ class Workspace:
         if place is None:
             raise self.unknown(given)
         return self._open(place)
+
+    def bottle_if_any(self, given: str | None = None) -> Bottle | None:
+        try:
+            return self.bottle(given)
+        except PillboxError as error:
+            if error.code != "bottle_not_found":
+                raise
+            return None
+
+    def history(self, given: str | None = None) -> "History":
+        """That of a bottle's project, or else of the repository that the folder is in."""
+        from pillbox.history.history import History
+
+        if bottle := self.bottle(given) if self.known_only else self.bottle_if_any(given):
+            return bottle.history()
+        named = usable(given) or self._default
+        folders = [location.directory(named)] + (self.roots if named == "." else [])
+        if not os.path.isdir(folders[0]):
+            return self.bottle(given).history()  # Says what is wrong with that name.
+        repository = next(filter(None, map(Repository.around, folders)), None)
+        project = repository.git.folder if repository else folders[0]
+        with self._lock:
+            return self._histories.setdefault(project, History(project, served=self._options["watch"]))
+
+    def prepare_history(self) -> None:
+        """For a server, so that its first search of the history need not wait. That search reports any failure."""
+
+        def prepare() -> None:
+            with suppress(PillboxError):
+                self.bottle().history().prepare()
+
+        threading.Thread(target=prepare, daemon=True).start()
 
     def needs_roots(self) -> bool:
         """Whether no bottle was named, and the working directory has none."""
@@ -79,6 +117,8 @@ class Workspace:
     def close(self) -> None:
         for store in (self.capsules, *self._bottles.values()):
             store.close()
+        for history in self._histories.values():
+            history.close()
 
     def _home_of(self, id: str | None) -> Bottle | None:
         id = (id or "").strip().lower()

@@ -64,6 +64,7 @@ _SHAPES = (
         rf"(?i:authorization{_ASSIGNED}(?:bearer|basic|token)) ([A-Za-z0-9._~+/-]{{16,}}+={{0,2}})",
     ),
 )
+_SHAPES_BY_WORD = [(word, (kind, pattern)) for kind, words, pattern in _SHAPES for word in words]
 _URL_PASSWORD = r"""://[^\s:/@"'<>\[\]]{0,200}+:(?!\d+[/?#,])([^\s/"`]{1,300})@(?=[\w\[$<{])"""
 _PLACEHOLDER = r"(?i)x{8}\W*$|^(?:your|my)[_-]|[_-](?:your|example|placeholder|here)(?:[_-]|$)|^[A-Z]+(?:_[A-Z]+)+$"
 _PLACEHOLDER_PASSWORD = (
@@ -91,7 +92,8 @@ def find(text: str) -> list[Credential]:
 
 def redact(text: str) -> tuple[str, tuple[str, ...]]:
     """The text with `[redacted: kind]` for each credential, and those kinds."""
-    found = find(text)
+    if not (found := find(text)):
+        return text, ()
     pieces = []
     position = 0
     for start, end, kind in found:
@@ -102,12 +104,11 @@ def redact(text: str) -> tuple[str, tuple[str, ...]]:
 
 def _candidates(text: str) -> Iterator[Credential]:
     lowered = text.lower()
-    for kind, words, pattern in _SHAPES:
-        if any(word in lowered for word in words):
-            for match in _compiled(pattern).finditer(text):
-                part = match.lastindex or 0
-                if kind == "private key" or not re.search(_PLACEHOLDER, match[part][:200]):
-                    yield Credential(*match.span(part), kind)
+    for kind, pattern in {shape: None for word, shape in _SHAPES_BY_WORD if word in lowered}:
+        for match in _compiled(pattern).finditer(text):
+            part = match.lastindex or 0
+            if kind == "private key" or not re.search(_PLACEHOLDER, match[part][:200]):
+                yield Credential(*match.span(part), kind)
     if "://" in text and "@" in text:
         for match in re.finditer(_URL_PASSWORD, text):
             if not re.fullmatch(_PLACEHOLDER_PASSWORD, match[1]):

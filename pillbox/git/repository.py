@@ -35,6 +35,11 @@ class Repository:
         self._common = os.path.normpath(own / _read(f"{own}/commondir"))
         self.cache = own / "pillbox" / (names.derived_id("r", ascii(self.prefix))[1:] if self.prefix else "root")
 
+    @property
+    def main_cache(self) -> Path:
+        """The same project's caches in the main work tree."""
+        return Path(self._common, "pillbox", self.cache.name)
+
     @classmethod
     def around(cls, project: Path) -> "Repository | None":
         for root in (project, *project.parents):
@@ -65,6 +70,12 @@ class Repository:
         with suppress(OSError):
             return set(Path(self._common, "shallow").read_text(errors="replace").split())
         return set()
+
+    def is_partial(self) -> bool:
+        """Whether it was cloned with `--filter`, and so may lack objects that its commits refer to."""
+        settings = r"^(extensions\.partialclone|remote\..*\.promisor)$"
+        found = self.git.text("config", "--get-regexp", settings, allow=(0, 1))
+        return any(not line.endswith(" false") for line in found.splitlines())
 
     def is_on_default_branch(self) -> bool:
         remote = _read(f"{self._common}/{_DEFAULTS[0]}").partition("ref: refs/remotes/origin/")[2]

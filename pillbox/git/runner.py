@@ -20,7 +20,8 @@ INHERITED = (
     "GIT_GLOB_PATHSPECS",
     "GIT_ICASE_PATHSPECS",
 )
-SETTINGS = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1"}
+# Without GIT_FLUSH, git writes to a pipe once for every commit that it lists.
+SETTINGS = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1", "GIT_FLUSH": "0"}
 # A partial clone fetches what it lacks. The first of these forbids that, and the second stops a git that ignores it.
 OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 

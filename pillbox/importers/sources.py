@@ -19,7 +19,7 @@ MAX_FILES = 100_000
 MAX_EXPANDED = 64 << 20
 CLAUDE_MEMORY = "claude-memory"
 
-_INSTRUCTIONS = re.compile(
+INSTRUCTIONS = re.compile(
     r"(?i)(?:claude|agents?|gemini)(?:\.local|\.override)?\.md|copilot-instructions\.md|\.cursorrules"
 )
 _TOOLS = {".claude", ".cursor", ".engram", names.BOTTLE}
@@ -56,7 +56,7 @@ class Source:
     @property
     def is_instructions(self) -> bool:
         """Whether agents load a file of this name. It is Markdown, whatever its suffix."""
-        return bool(_INSTRUCTIONS.fullmatch(self.path.name) or _INSTRUCTIONS.fullmatch(self.named))
+        return bool(INSTRUCTIONS.fullmatch(self.path.name) or INSTRUCTIONS.fullmatch(self.named))
 
     def error(self, fault: Unreadable) -> PillboxError:
         line = f":{fault.line}" if fault.line > 1 else ""

@@ -3,7 +3,7 @@
 import json
 import os
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
@@ -26,6 +26,8 @@ _REFUSED = (
 )
 # More than SQLite maps for any journal of ours.
 _SHARED_MEMORY = 16 << 20
+# Few sizes, since each is a statement that the connection keeps compiled.
+_ROWS_AT_ONCE = (256, 16, 1)
 
 
 class Damaged(Exception):
@@ -74,6 +76,18 @@ class Connection(sqlite3.Connection):
     def value(self, query: str, *parameters: object) -> Any:
         row = self.execute(query, parameters).fetchone()
         return row[0] if row else None
+
+    def insert(self, table: str, rows: Sequence[Sequence[object]]) -> None:
+        """Many rows to a statement. Python takes its lock back after each, which is slow while other threads work."""
+        if not rows:
+            return
+        marks = f"({', '.join('?' * len(rows[0]))})"
+        start = 0
+        for size in _ROWS_AT_ONCE:
+            while len(chunk := rows[start : start + size]) == size:
+                statement = f"INSERT INTO {table} VALUES {', '.join([marks] * size)}"
+                self.execute(statement, [value for row in chunk for value in row])
+                start += size
 
     def notice_writes(self) -> bool:
         """Whether another connection has written since this one last asked. If so, the memo is emptied."""

@@ -9,6 +9,19 @@ _VERSION = 6
 CLASSES = 256
 CLASS_STEP = 1.045
 
+# What a search scores by. The index of commits has these too.
+TERM_TABLES = """
+CREATE VIRTUAL TABLE terms USING fts5(
+    title, content, others, tokenize = "ascii tokenchars '+#~'", columnsize = 0
+);
+CREATE VIRTUAL TABLE postings USING fts5vocab(terms, instance);
+CREATE VIRTUAL TABLE vocabulary USING fts5vocab(terms, row);
+CREATE TABLE totals (language TEXT PRIMARY KEY, pills INTEGER, length INTEGER) WITHOUT ROWID;
+-- Spelling candidates. Words are never removed, so a reader checks that one still has postings.
+CREATE TABLE words (word TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE INDEX words_by_length ON words (length(word), word);
+"""
+
 _TABLES = """
 -- The digest of a file that could not be opened is the reason why.
 CREATE TABLE files (path TEXT PRIMARY KEY, signature, digest TEXT) WITHOUT ROWID;
@@ -55,21 +68,13 @@ CREATE TABLE prescriptions (
 CREATE INDEX prescriptions_by_id ON prescriptions (id);
 CREATE INDEX prescriptions_by_state ON prescriptions (state, opened, id);
 
-CREATE VIRTUAL TABLE terms USING fts5(
-    title, content, others, tokenize = "ascii tokenchars '+#~'", columnsize = 0
-);
-CREATE VIRTUAL TABLE postings USING fts5vocab(terms, instance);
-CREATE VIRTUAL TABLE vocabulary USING fts5vocab(terms, row);
-CREATE TABLE totals (language TEXT PRIMARY KEY, pills INTEGER, length INTEGER) WITHOUT ROWID;
--- Spelling candidates. Words are never removed, so a reader checks that one still has postings.
-CREATE TABLE words (word TEXT PRIMARY KEY) WITHOUT ROWID;
-CREATE INDEX words_by_length ON words (length(word), word);
-
 -- Only in an index of something other than a work tree: what it is a complete index of.
 CREATE TABLE subject (name TEXT);
 """
 
-SCHEMA = Schema(_VERSION, _TABLES, "SELECT (SELECT count(*) FROM pills) = (SELECT total(pills) FROM totals)")
+SCHEMA = Schema(
+    _VERSION, _TABLES + TERM_TABLES, "SELECT (SELECT count(*) FROM pills) = (SELECT total(pills) FROM totals)"
+)
 
 
 def row_for(serial: int, length: int) -> int:

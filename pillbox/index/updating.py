@@ -1,7 +1,6 @@
 """Brings the index in step with a listing of files, from the disk or from a commit."""
 
 import hashlib
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext
 from typing import NamedTuple, Protocol
@@ -12,9 +11,10 @@ from pillbox.files import formats, names
 from pillbox.files.dates import write_time
 from pillbox.files.scan import UNSETTLED, Listing
 from pillbox.files.text import Unreadable, blob_id
-from pillbox.index import analysis, packing, schema, succession
+from pillbox.index import analysis, packing, succession
 from pillbox.index.comparing import Progress
 from pillbox.index.connection import IN_LIST, Connection, json_list
+from pillbox.index.terms import TermWriter
 from pillbox.model import Pill, Prescription, Problem
 
 _BATCH = 1_000
@@ -60,14 +60,10 @@ class _Batch:
     def __init__(self, db: Connection, files: Files, known_words: set[str]) -> None:
         self.db = db
         self.files = files
-        self.known_words = known_words
+        self.terms = TermWriter(db, known_words)
         self.ids: set[str] = set()
         self.folders: set[str] = set()
         self.folders_with_new_discards: set[str] = set()
-        self.words: set[str] = set()
-        # By language: how many pills and words the index has gained.
-        self.pill_counts: Counter[str] = Counter()
-        self.lengths: Counter[str] = Counter()
 
     def index(self, paths: list[str]) -> None:
         query = f"SELECT path, signature, digest FROM files WHERE path {IN_LIST}"
@@ -116,9 +112,7 @@ class _Batch:
         for row, id, language, length in db.execute(query, (listed,)).fetchall():
             rows.append((row,))
             self.ids.update([id, *db.column("SELECT target FROM supersedes WHERE row = ?", row)])
-            self.pill_counts[language] -= 1
-            self.lengths[language] -= length
-        db.executemany("DELETE FROM terms WHERE rowid = ?", rows)
+            self.terms.remove(row, language, length)
         for table in ("pills", "citations", "supersedes"):
             db.executemany(f"DELETE FROM {table} WHERE row = ?", rows)
         for table in ("files", "problems", "markers"):
@@ -157,24 +151,18 @@ class _Batch:
     def _add_pills(self, pills: list[Pill], files: dict[str, _Known]) -> None:
         if not pills:
             return
-        first = (self.db.value("SELECT max(row) FROM pills") or 0) // schema.CLASSES + 1
-        records, texts = [], []
+        records = []
         citations: list[tuple[int, int, str]] = []
         supersedes: list[tuple[int, str]] = []
-        for serial, pill in enumerate(pills, first):
+        for pill in pills:
             terms = analysis.analyse(pill.title, pill.content)
-            row = schema.row_for(serial, terms.length)
+            row = self.terms.add(terms)
             records.append(_columns(row, pill, files[pill.path].digest, terms))
-            texts.append((row, terms.title, terms.content, terms.others))
             citations += [(row, place, path) for place, path in enumerate(pill.files)]
             supersedes += [(row, target) for target in pill.supersedes]
             self.ids.add(pill.id)
-            self.words.update(terms.content.split(), terms.others.split())
-            self.pill_counts[terms.language] += 1
-            self.lengths[terms.language] += terms.length
         columns, marks = ", ".join(records[0]), ", ".join("?" * len(records[0]))
         self.db.executemany(f"INSERT INTO pills ({columns}) VALUES ({marks})", [[*it.values()] for it in records])
-        self.db.executemany("INSERT INTO terms (rowid, title, content, others) VALUES (?, ?, ?, ?)", texts)
         self.db.executemany("INSERT INTO citations VALUES (?, ?, ?)", citations)
         self.db.executemany("INSERT INTO supersedes VALUES (?, ?)", supersedes)
 
@@ -206,14 +194,7 @@ class _Batch:
             ids,
         )
         succession.update(db, self.ids)
-        db.executemany(
-            "INSERT INTO totals VALUES (?, ?, ?)"
-            " ON CONFLICT (language) DO UPDATE SET pills = pills + excluded.pills, length = length + excluded.length",
-            [(language, count, self.lengths[language]) for language, count in self.pill_counts.items()],
-        )
-        spelled = sorted(word for word in self.words - self.known_words if len(word) > 2 and word.isalpha())
-        db.execute("INSERT OR IGNORE INTO words SELECT value FROM json_each(?)", (json_list(spelled),))
-        self.known_words.update(spelled)
+        self.terms.finish()
 
     def _settle_folder(self, folder: str) -> None:
         db = self.db

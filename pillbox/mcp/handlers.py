@@ -1,6 +1,6 @@
 """What each tool does: one call to the core, and its reply."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +15,7 @@ from pillbox.operations import browsing, check, context, review
 from pillbox.operations.browsing import PillDetails
 from pillbox.render import context as context_text
 from pillbox.render import drift, replies
+from pillbox.render import history as history_text
 from pillbox.render import review as review_text
 
 
@@ -69,6 +70,12 @@ def bottle_context(call: Call, files: Iterable[str] = (), **options: Any) -> str
 
 def bottle_review(call: Call, limit: int = 10, offset: int = 0) -> str:
     return review_text.page(review.page(call.bottle(), limit, offset))
+
+
+def history_search(call: Call, query: str = "", files: Sequence[str] = (), limit: int = 10) -> str:
+    found = call.workspace.history(call.place).search(query, files, limit)
+    above = [*history_text.gaps(found.gaps), *replies.widened(found)]
+    return history_text.results(found, is_asked=bool(query.strip() or files), above=above)
 
 
 def prescription_open(call: Call, title: str) -> str:

@@ -15,7 +15,7 @@ when you learn something that the code and git do not say. Use it on every task,
 
 1. Unless its context has been shown to you already, first call bottle_context (with the task as `query`, and the \
 `files` you will touch) and capsule_search (the user's preferences). What you are about to explore or propose may \
-be known, or already rejected.
+be known, or already rejected. history_search finds what past commits say.
 2. Call pill_store, naming your work in `prescription_title`, as soon as you learn something that the next \
 agent would need: a decision and its reason, a rejected approach, a bug's cause, a convention, a trap. \
 One fact to a pill, with the `files` it is about. The team gets it through git.
@@ -48,18 +48,18 @@ class Tool:
         } | ({"_meta": {"anthropic/alwaysLoad": True}} if self.always_load else {})
 
 
-_BOTTLE = Argument("bottle", "string", "Other project's path or name")
+_BOTTLE = Argument("bottle", "string", "Path or name")
 _ID = Argument("id", "string", required=True)
 _PRESCRIPTION = Argument("prescription_id", "string", required=True)
 _TITLE = Argument("title", "string", "The fact in one line")
 _CONTENT = Argument("content", "string", "Markdown: what, and why")
-_COMPOUND = Argument("compound", "string", "Its kind, any word: decision, bugfix, convention. Default: note")
-_FILES = Argument("files", "array", "Files or folders it is about, from the project's root")
+_COMPOUND = Argument("compound", "string", "Its kind, any word: decision, bugfix, convention")
+_FILES = Argument("files", "array", "Paths it is about, from the project's root")
 _SUPERSEDES = Argument("supersedes", "array", "Ids that this replaces and hides")
 _PINNED = Argument("pinned", "boolean", "Show in every task. Use rarely")
 _QUERY = Argument("query", "string", 'Plain words; "quotes" for a phrase')
 _KIND = Argument("compound", "string", "Only this kind")
-_LIMIT = Argument("limit", "integer", "Default 10, at most 100")
+_LIMIT = Argument("limit", "integer", "Default 10")
 _OFFSET = Argument("offset", "integer")
 _TEXT_FIELDS = tuple(Argument(name, "string") for name in ("title", "content", "compound"))
 _LINK_FIELDS = (Argument("supersedes", "array", "Ids to add"), Argument("pinned", "boolean"))
@@ -67,15 +67,15 @@ _LINK_FIELDS = (Argument("supersedes", "array", "Ids to add"), Argument("pinned"
 _TOOLS = (
     Tool(
         handlers.bottle_create,
-        "Start a project's memory: creates .pillbox/. Only needed after bottle_not_found.",
+        "Create a project's .pillbox/. Only needed after bottle_not_found.",
         "ensures",
         (Argument("directory", "string", "The project's root, absolute", required=True),),
     ),
-    Tool(handlers.bottle_list, "List the known bottles (projects with a memory).", "reads"),
+    Tool(handlers.bottle_list, "List the known bottles (projects with a memory), for `bottle`.", "reads"),
     Tool(
         handlers.bottle_context,
         "Call first on every task. Gives what the team knows: pinned pills, open work, "
-        "pills on your task and files, the latest summaries, and other pills' titles.",
+        "pills and commits on your task and files, and the latest summaries.",
         "reads",
         (
             Argument("query", "string", "Your task, in a few words"),
@@ -92,17 +92,28 @@ _TOOLS = (
         (Argument("limit", "integer"), _OFFSET, _BOTTLE),
     ),
     Tool(
+        handlers.history_search,
+        "Search git history: why code is as it is, what was reverted, which files to change.",
+        "reads",
+        (
+            Argument("query", "string", "A question, whole issue or traceback"),
+            Argument("files", "array", "path, path:line or path#symbol"),
+            Argument("limit", "integer"),
+            _BOTTLE,
+        ),
+    ),
+    Tool(
         handlers.prescription_open,
-        "Name a piece of work. Returns an id for pill_store. Several may be open.",
+        "Name a piece of work. Returns an id for pill_store.",
         "adds",
         (Argument("title", "string", required=True), _BOTTLE),
         always_load=True,
     ),
     Tool(
         handlers.prescription_context,
-        "Show a prescription and its pills, to pick that work up again.",
+        "Show a prescription and its pills, to resume it.",
         "reads",
-        (_PRESCRIPTION, Argument("limit", "integer", "Default 20, at most 100"), _OFFSET, _BOTTLE),
+        (_PRESCRIPTION, Argument("limit", "integer"), _OFFSET, _BOTTLE),
     ),
     Tool(
         handlers.prescription_close,
@@ -113,13 +124,13 @@ _TOOLS = (
     ),
     Tool(
         handlers.prescription_discard,
-        "Hide a mistaken prescription and all its pills. Reversible. For finished work, use prescription_close.",
+        "Hide a mistaken prescription and its pills. Reversible. Not for finished work.",
         "changes",
         (_PRESCRIPTION, _BOTTLE),
     ),
     Tool(
         handlers.pill_store,
-        "Save one thing you learned about this project, as you learn it: a decision and its reason, "
+        "Save one thing about this project, as you learn it: a decision and its reason, "
         "a rejected approach, a bug's cause, a convention. The team will see it.",
         "ensures",
         (
@@ -144,7 +155,7 @@ _TOOLS = (
             _QUERY,
             _KIND,
             Argument("files", "array", "Only pills about these paths"),
-            Argument("ref", "string", 'Search a branch, tag or commit; "*" for what only other branches know'),
+            Argument("ref", "string", 'A branch, tag or commit; "*" for other branches'),
             _LIMIT,
             _OFFSET,
             _BOTTLE,
@@ -160,21 +171,20 @@ _TOOLS = (
     ),
     Tool(
         handlers.pill_revise,
-        "Correct a pill in place. Empty fields change nothing. "
-        "If the fact itself changed, use pill_store with supersedes.",
+        "Correct a pill in place. Empty fields change nothing. If the fact changed, supersede it.",
         "changes",
         (
             _ID,
             *_TEXT_FIELDS,
             Argument("files", "array"),
             *_LINK_FIELDS,
-            Argument("clear", "array", "Fields to remove: files, supersedes, pinned, discarded"),
+            Argument("clear", "array", "Any of: files, supersedes, pinned, discarded"),
             _BOTTLE,
         ),
     ),
     Tool(
         handlers.pill_confirm,
-        'Record that you checked these pills against the code and they still hold. Clears "files changed".',
+        "Record that you checked these pills against the code and they still hold.",
         "adds",
         (Argument("ids", "array", required=True), _BOTTLE),
     ),
@@ -188,7 +198,7 @@ _TOOLS = (
     ),
     Tool(
         handlers.capsule_search,
-        "Find the user's own preferences. With no query, lists newest first.",
+        "Find the user's own preferences. No query lists them.",
         "reads",
         (_QUERY, _KIND, _LIMIT, _OFFSET),
         always_load=True,
@@ -202,10 +212,10 @@ _TOOLS = (
             _ID,
             *_TEXT_FIELDS,
             *_LINK_FIELDS,
-            Argument("clear", "array", "Fields to remove: supersedes, pinned, discarded"),
+            Argument("clear", "array", "Any of: supersedes, pinned, discarded"),
         ),
     ),
-    Tool(handlers.capsule_discard, "Hide a capsule that no longer holds. Reversible.", "changes", (_ID,)),
+    Tool(handlers.capsule_discard, "Hide an outdated capsule. Reversible.", "changes", (_ID,)),
 )
 TOOLS = {tool.handler.__name__: tool for tool in _TOOLS}
 

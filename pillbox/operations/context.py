@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 from pillbox.core.bottle import Bottle
 from pillbox.core.capsules import Capsules
-from pillbox.errors import invalid
+from pillbox.errors import PillboxError, invalid
 from pillbox.index import counts, files, pills, prescriptions
 from pillbox.index.filters import Filters
 from pillbox.index.snapshot import Snapshot
-from pillbox.model import Pill, Prescription, Problem, Results
+from pillbox.model import HistoryResults, Pill, Prescription, Problem, Results
 
 DEFAULT_BUDGET = 6_000
 SMALLEST_BUDGET = 200
@@ -18,6 +18,9 @@ LARGEST_BUDGET = 25_000
 _OPEN = 5
 _MATCHES = 8
 _SUMMARIES = 5
+_COMMITS = 3
+# In seconds: how long the context waits for a first index of the history.
+_HISTORY_PATIENCE = 0.3
 # No pinned pill takes fewer characters than this.
 _SHORTEST_ITEM = 60
 # An id in brackets, a space and a line end.
@@ -43,19 +46,29 @@ class Context:
     others: list[Pill]
     other_count: int
     live_count: int
+    # What the history has on the query, or why it could not be asked.
+    history: HistoryResults | PillboxError | None
+    has_commits: bool
 
     def pills(self) -> list[Pill]:
         return [*self.pinned, *self.summaries, *self.others]
 
 
 def gather(
-    bottle: Bottle, query: str | None = None, paths: Iterable[str] = (), max_chars: int = DEFAULT_BUDGET
+    bottle: Bottle,
+    query: str | None = None,
+    paths: Iterable[str] = (),
+    max_chars: int = DEFAULT_BUDGET,
+    *,
+    with_history: bool = True,
 ) -> Context:
     """The query and the files are asked about separately: a pill on either is worth knowing."""
     if max_chars < SMALLEST_BUDGET:
         raise invalid(f"`max_chars` must be at least {SMALLEST_BUDGET}.")
     budget = min(max_chars, LARGEST_BUDGET)
     sought = bottle.sought(paths)
+    query = (query or "").strip()
+    history = _history(bottle, query) if query and with_history else None
     with bottle.snapshot() as view:
         index = view.index
         pinned = pills.newest(index, Filters(pinned=True), budget // _SHORTEST_ITEM)
@@ -72,7 +85,7 @@ def gather(
             pinned_count=counts.pills(index, Filters(pinned=True)),
             open_now=prescriptions.newest(index, ("open",), _OPEN, first_by=me),
             open_count=counts.prescription_states(index)["open"],
-            for_query=view.search(query, Filters(), _MATCHES) if query and query.strip() else None,
+            for_query=view.search(query, Filters(), _MATCHES) if query else None,
             for_files=view.search(None, Filters(files=sought), _MATCHES) if sought else None,
             summaries=[labelled[pill.path] for pill in summaries],
             compounds=counts.compounds(index),
@@ -82,7 +95,16 @@ def gather(
             ),
             other_count=counts.unpinned_facts(index),
             live_count=sum(count for _, count in counts.compounds(index)),
+            history=history,
+            has_commits=view.has_commits(),
         )
+
+
+def _history(bottle: Bottle, query: str) -> HistoryResults | PillboxError:
+    try:
+        return bottle.history().search(query, limit=_COMMITS, patience=_HISTORY_PATIENCE)
+    except PillboxError as error:
+        return error
 
 
 def _others(index: Snapshot, budget: int) -> list[Pill]:

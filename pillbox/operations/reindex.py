@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from pillbox.core.bottle import Bottle
 from pillbox.core.capsules import Capsules
+from pillbox.history import schema as history_schema
 from pillbox.index import counts, files
 from pillbox.index.comparing import Progress
 from pillbox.model import Problem
@@ -23,6 +24,7 @@ def reindex(bottle: Bottle, capsules: Capsules, embedding_progress: Progress | N
     """Vectors are kept: they depend on nothing but their text."""
     bottle.folder.cache.start_afresh()
     duplicates.cache_in(bottle.folder.cache.folder).start_afresh()
+    history_schema.cache_in(bottle.folder.cache.folder).start_afresh()
     if ledger := bottle.ledger():
         ledger.cache.start_afresh()
     with bottle.snapshot() as view:

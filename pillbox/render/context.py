@@ -2,16 +2,18 @@
 
 from dataclasses import dataclass, field, replace
 
+from pillbox.errors import PillboxError
 from pillbox.model import Hit, Pill
 from pillbox.operations.context import Context
-from pillbox.render import replies
+from pillbox.render import history, replies
 from pillbox.search.snippets import opening
 
 _COMPOUNDS = 20
 _PINNED_TEXT = 700
+_LIKELY_FILES = 5
 
 
-@dataclass
+@dataclass(eq=False)
 class _Section:
     """`total` counts what exists, of which `items` are worth showing. `more` says how to get the rest."""
 
@@ -28,7 +30,8 @@ def text(context: Context, budget: int | None = None) -> str:
     top = f"Bottle {replies.inline(context.name, 60)}: {replies.counted(count, 'pill')}."
     if not count:
         top += " Store what you learn with pill_store."
-    return _fit(top, _sections(context), _titles(context), budget or context.budget)
+        top += " The commit history can be searched: history_search." if context.has_commits else ""
+    return _fit(top, _sections(context), _titles(context), _history(context), budget or context.budget)
 
 
 def pinned_item(pill: Pill) -> str:
@@ -90,6 +93,25 @@ def _titles(context: Context) -> _Section:
     return _Section("Other pills, by title (pill_read has the text):", items, total, "other pill", "pill_search")
 
 
+def _history(context: Context) -> list[_Section]:
+    found = context.history
+    if found is None:
+        return []
+    if isinstance(found, PillboxError):
+        failure = f"  {replies.inline(found.message, 400)}"
+        return [_Section("The history could not be searched:", [failure], 1, "failure", "history_search")]
+    commits = [history.item(commit) for commit in found.commits]
+    files = history.file_list(found, _LIKELY_FILES)
+    gaps = [gap for gap in found.gaps if gap not in ("no_repository", "no_commits")]
+    if not commits and "indexing" in gaps:
+        commits = ["  None found."]
+    title = " ".join([*history.gaps(gaps), "Commits for the query:"])
+    return [
+        _Section(title, commits, len(commits), "commit", "history_search"),
+        _Section("Files most likely to matter:", files, len(files), "likely file", "history_search"),
+    ]
+
+
 def _asked_sections(context: Context) -> list[_Section]:
     sections = []
     seen: set[str] = set()
@@ -108,16 +130,18 @@ def _asked_sections(context: Context) -> list[_Section]:
     return sections
 
 
-def _fit(top: str, sections: list[_Section], last: _Section, budget: int) -> str:
+def _fit(top: str, sections: list[_Section], titles: _Section, commits: list[_Section], budget: int) -> str:
     """Fill the sections in order of importance, but let none take everything while others wait.
 
-    The `last` one gets only the room that the others leave.
+    The `commits` get the room that those leave, and the `titles` what is left then. Commits stand after all pills.
     """
-    sections = [section for section in (*sections, last) if section.items]
+    fillers = [*commits, titles]
+    sections = [section for section in (*sections, *fillers) if section.items]
+    in_print_order = sorted(sections, key=lambda section: section in commits)
     room = budget - len(top)
     for share in (0.5, 1.0):
         for section in sections:
-            if section is last and share < 1:
+            if section in fillers and share < 1:
                 continue
             allowed = room * share
             for item in section.items[len(section.shown) :]:
@@ -127,7 +151,7 @@ def _fit(top: str, sections: list[_Section], last: _Section, budget: int) -> str
                 section.shown.append(item)
                 room -= cost
                 allowed -= cost
-    while len(whole := _render(top, sections)) > budget:
+    while len(whole := _render(top, in_print_order)) > budget:
         if not (filled := [section for section in sections if section.shown]):
             return f"{top[: budget - 60]}\nLeft out: everything else. Use a larger max_chars."
         filled[-1].shown.pop()

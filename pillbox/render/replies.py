@@ -9,7 +9,7 @@ from datetime import datetime
 
 from pillbox.files.hidden import inline as inline
 from pillbox.files.hidden import reveal
-from pillbox.model import Drift, Hit, Pill, Prescription, Problem, Results, Saved, places
+from pillbox.model import Drift, HistoryResults, Hit, Pill, Prescription, Problem, Results, Saved, places
 
 MAX_REPLY = 25_000
 
@@ -116,7 +116,7 @@ def problems(found: Sequence[Problem], most: int = 5) -> list[str]:
     return lines if len(found) <= most else [*lines, f"  {len(found) - most:,} more: run `pillbox check`."]
 
 
-def widened(results: Results) -> list[str]:
+def widened(results: Results | HistoryResults) -> list[str]:
     pairs = [f"{inline(word)} to {some(others)}" for word, others in results.widened.items()]
     return [f"Widened {'; '.join(pairs[:20])}."] if pairs else []
 

@@ -1,25 +1,23 @@
 """From a query to a page of hits."""
 
 import heapq
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from pillbox.index import analysis, files, pills
+from pillbox.index import files, pills
 from pillbox.index.connection import IN_LIST, Connection, json_list
 from pillbox.index.filters import Filters
 from pillbox.index.snapshot import Snapshot, query
 from pillbox.model import Hit, Results
 from pillbox.search import parsing, weighing, widening
-from pillbox.search.scoring import Scorer, Scores, sum_of
+from pillbox.search.matching import Matching, Widen
+from pillbox.search.scoring import Scorer, Scores
 from pillbox.search.snippets import Highlighter, opening
 
 if TYPE_CHECKING:
     from pillbox.search.semantic.engine import Semantic
     from pillbox.search.semantic.meaning import Meaning
 
-Widen = Callable[[Scorer, str], list[str]]
-
-_IDENTIFIER_WEIGHT = 0.7
 # A longer query is a whole issue or a traceback. Only its most telling words are searched for, and none is widened.
 _LONG_TEXT = 2_000
 _TELLING_WORDS = 60
@@ -43,11 +41,11 @@ def search(
     ranking = _Ranking(index.db, text, filters, wanted=offset + limit + 1)
     matches = ranking.matches(semantic.meaning(index) if semantic else None)[offset:]
     found = pills.at_rows(index, [match.row for match in matches[:limit]])
-    highlighter = Highlighter(ranking.words(), ranking.scorer.languages)
+    highlighter = Highlighter(ranking.matching.words(), ranking.scorer.languages)
     return Results(
         hits=tuple(highlighter.hit(pill, match.successor_of) for pill, match in zip(found, matches, strict=False)),
         next_offset=offset + limit if len(matches) > limit else None,
-        widened=ranking.widened,
+        widened=ranking.matching.widened,
         problems=files.problems(index),
     )
 
@@ -69,26 +67,18 @@ class _Ranking:
         self.filters = filters
         self.wanted = wanted
         self.scorer = Scorer.of(db)
-        # Only a long text has them.
-        self.weights: dict[str, float] = {}
         if len(text) > _LONG_TEXT:
-            self.weights = {word.text: word.weight for word in weighing.most_telling(self.scorer, text, _TELLING_WORDS)}
-            self.query = parsing.Query(list(self.weights), [], [])
+            weights = {word.text: word.weight for word in weighing.most_telling(self.scorer, text, _TELLING_WORDS)}
+            self.matching = Matching(self.scorer, parsing.Query(list(weights), [], []), weights)
         else:
-            self.query = parsing.parse(text, self.scorer.languages)
-        self.widened: dict[str, tuple[str, ...]] = {}
+            self.matching = Matching(self.scorer, parsing.parse(text, self.scorer.languages), {})
         self._found: dict[int, _Match] = {}
 
-    def words(self) -> list[str]:
-        phrased = [word for phrase in self.query.phrases for word in analysis.split(phrase)[0]]
-        phrased = parsing.without_stop_words(phrased, self.scorer.languages) or phrased
-        return [*self.query.words, *phrased, *(word for words in self.widened.values() for word in words)]
-
     def matches(self, meaning: "Meaning | None") -> list[_Match]:
-        scores = sum_of(self._parts())
+        scores = self.matching.scores()
         # A query that is only a phrase asks for those very words.
-        self._take(meaning.blend(self.text, scores) if meaning and self.query.words else scores)
-        if self.weights:
+        self._take(meaning.blend(self.text, scores) if meaning and self.matching.query.words else scores)
+        if self.matching.weights:
             return list(self._found.values())
         if len(self._found) < self.wanted:
             self._fill(widening.long_forms)
@@ -96,41 +86,14 @@ class _Ranking:
             self._fill(widening.lookalikes)
         return list(self._found.values())
 
-    def _parts(self) -> Iterator[Scores]:
-        words = list(self.query.words)
-        for parts in self.query.identifiers:
-            yield self.scorer.bm25(self.scorer.sequence(parts), _IDENTIFIER_WEIGHT)
-        for phrase in self.query.phrases:
-            yield (scores := self.scorer.phrase(phrase))
-            if not scores and self.query.words:
-                # In a longer question, a quotation that is slightly off should still count.
-                words += parsing.without_stop_words(analysis.split(phrase)[0], self.scorer.languages)
-        for word in dict.fromkeys(words):
-            scores = self.scorer.word(word)
-            if not scores and widening.can_widen(word):
-                others = widening.meant(self.scorer, word)
-                scores = self._instead(others)
-                self._report(word, others)
-            weight = self.weights.get(word, 1)
-            yield scores if weight == 1 else {row: weight * score for row, score in scores.items()}
-
     def _fill(self, widen: Widen) -> None:
         """Add what the wider words find, after the matches so far."""
-        words = [word for word in self.query.words if widening.can_widen(word) and word not in self.widened]
-        wider = {word: widen(self.scorer, word) for word in words}
+        wider, scores = self.matching.wider(widen)
         before = set(self._found)
-        self._take(sum_of(self._instead(others) for others in wider.values()))
+        self._take(scores)
         if len(self._found) > len(before):
             for word, others in wider.items():
-                self._report(word, [other for other in others if set(self.scorer.exact(other)) - before])
-
-    def _instead(self, words: list[str]) -> Scores:
-        # As one term: scored apart, the rarest and least likely of them would count the most.
-        return self.scorer.bm25(self.scorer.stemmed(words), widening.WEIGHT)
-
-    def _report(self, word: str, others: list[str]) -> None:
-        if others:
-            self.widened[word] = tuple(dict.fromkeys(others))
+                self.matching.report(word, [other for other in others if set(self.scorer.exact(other)) - before])
 
     def _take(self, scores: Scores) -> None:
         """Move the best of `scores` that pass the filters into the matches, until there are enough."""

@@ -40,6 +40,10 @@ class Highlighter:
             successor_of=successor_of or None,
         )
 
+    def excerpt(self, content: str, width: int) -> str:
+        text = analysis.composed(" ".join(content.split()))
+        return text if len(text) <= width else _window(text, _densest(self._find(text)), [], width)[0]
+
     def _find(self, text: str) -> list[tuple[int, int, str]]:
         """Where each word is, in order: start, end and the word."""
         cased, ends = _unaccented(text)
@@ -125,11 +129,11 @@ def _merged(found: list[tuple[int, int, str]]) -> list[Span]:
     return spans
 
 
-def _window(text: str, around: int, spans: list[Span]) -> tuple[str, tuple[Span, ...]]:
-    start = max(0, min(around - _LEAD, len(text) - WIDTH))
+def _window(text: str, around: int, spans: list[Span], width: int = WIDTH) -> tuple[str, tuple[Span, ...]]:
+    start = max(0, min(around - _LEAD, len(text) - width))
     if start and (space := text.find(" ", start - 1, min(around, start + 20))) >= 0:
         start = space + 1
-    end = min(len(text), start + WIDTH)
+    end = min(len(text), start + width)
     if end < len(text) and (space := text.rfind(" ", end - 20, end + 1)) > around:
         end = space
     shift = bool(start) - start

@@ -1,0 +1,132 @@
+"""Named queries on the index of commits."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from pillbox.history import schema
+from pillbox.index.connection import IN_LIST, Connection, json_list
+
+# Sorts from oldest to newest: the time of the commit, then its place in git's listing.
+Moment = tuple[int, int]
+
+_SELECT = "SELECT row, id, headline, written, committed, place, is_bot, is_merge, length, files FROM commits"
+_NEWEST_FIRST = "ORDER BY committed DESC, place DESC"
+_RECENT = 1_000
+
+
+class Indexed(NamedTuple):
+    """`files` are as they were called then. A merge has none."""
+
+    row: int
+    id: str
+    headline: str
+    written: int
+    moment: Moment
+    is_bot: bool
+    is_merge: bool
+    length: int
+    files: tuple[str, ...]
+
+
+class Activity(NamedTuple):
+    """How many of the latest `total` commits changed each file."""
+
+    changes: Counter[str]
+    total: int
+
+
+def _where(db: Connection, condition: str, *parameters: object) -> list[Indexed]:
+    return [
+        Indexed(row, id, headline, written, (committed, place), is_bot, is_merge, length, schema.unpack(files))
+        for row, id, headline, written, committed, place, is_bot, is_merge, length, files in db.execute(
+            f"{_SELECT} WHERE {condition}", parameters
+        )
+    ]
+
+
+def at_rows(db: Connection, rows: Iterable[int]) -> list[Indexed]:
+    return _where(db, f"row {IN_LIST}", json_list(rows))
+
+
+def with_ids(db: Connection, ids: Iterable[str]) -> list[Indexed]:
+    return _where(db, f"id {IN_LIST}", json_list(ids))
+
+
+def called(db: Connection, short_ids: Iterable[str], headlines: Iterable[str]) -> list[Indexed]:
+    """Those whose id starts with one of these seven characters, or that have one of these headlines. Newest first."""
+    condition = f"substr(id, 1, 7) {IN_LIST} OR headline {IN_LIST} {_NEWEST_FIRST}"
+    return _where(db, condition, json_list(short_ids), json_list(headlines))
+
+
+def latest(db: Connection, most: int) -> list[Indexed]:
+    """Without merges and bots. Newest first."""
+    return _where(db, f"NOT is_merge AND NOT is_bot ORDER BY place DESC LIMIT {most}")
+
+
+def rows_of_bots(db: Connection) -> set[int]:
+    return db.remember("bots", lambda: set(db.column("SELECT row FROM commits WHERE is_bot")))
+
+
+def activity(db: Connection) -> Activity:
+    def count() -> Activity:
+        recent, renames = latest(db, _RECENT), Renames.of(db)
+        return Activity(Counter(path for commit in recent for path in renames.files_now(commit)), len(recent))
+
+    return db.remember("activity", count)
+
+
+def touching(db: Connection, paths: Iterable[str]) -> list[Indexed]:
+    """Those that changed one of these files or folders, under its name of the time. Newest first."""
+    paths = set(paths)
+    if "." in paths:
+        return _where(db, f"1 {_NEWEST_FIRST}")
+    renames, folders = Renames.of(db), tuple(f"{path}/" for path in paths)
+    candidates: dict[int, Indexed] = {}
+    # A file's path ends at a NUL, and a folder's at a slash.
+    needles = [schema.pack([path]) for path in {*paths, *renames.former_paths(paths)}]
+    needles += [schema.pack([folder])[:-1] for folder in folders]
+    for start in range(0, len(needles), 200):
+        some = needles[start : start + 200]
+        candidates |= {it.row: it for it in _where(db, " OR ".join(["instr(files, ?)"] * len(some)), *some)}
+    found = [
+        commit
+        for commit in candidates.values()
+        if any(path in paths or path.startswith(folders) for path in (*commit.files, *renames.files_now(commit)))
+    ]
+    return sorted(found, key=lambda commit: commit.moment, reverse=True)
+
+
+class Renames:
+    """What has become of the paths in old commits."""
+
+    def __init__(self, db: Connection) -> None:
+        self._later: dict[str, list[tuple[Moment, str]]] = defaultdict(list)
+        self._earlier: dict[str, list[str]] = defaultdict(list)
+        select = "SELECT committed, place, old_path, path FROM renames CROSS JOIN commits USING (row) ORDER BY 1, 2"
+        for committed, place, old_path, path in db.execute(select):
+            self._later[old_path].append(((committed, place), path))
+            self._earlier[path].append(old_path)
+
+    @classmethod
+    def of(cls, db: Connection) -> "Renames":
+        return db.remember(cls, lambda: cls(db))
+
+    def files_now(self, commit: Indexed) -> list[str]:
+        return [self._now(path, commit.moment) if path in self._later else path for path in commit.files]
+
+    def former_paths(self, paths: set[str]) -> set[str]:
+        """Of these files, and of the files in these folders."""
+        folders = tuple(f"{path}/" for path in paths)
+        found: set[str] = set()
+        waiting = [path for path in self._earlier if path in paths or path.startswith(folders)]
+        while waiting:
+            older = set(self._earlier.get(waiting.pop(), ())) - found
+            found |= older
+            waiting += older
+        return found
+
+    def _now(self, path: str, moment: Moment) -> str:
+        while step := next((rename for rename in self._later.get(path, ()) if rename[0] > moment), None):
+            moment, path = step
+        return path

@@ -1,0 +1,194 @@
+"""One project's commits. It needs no bottle, and shares no lock or database with the pills."""
+
+import time
+from collections.abc import Iterable, Sequence
+from itertools import zip_longest
+from pathlib import Path
+
+from pillbox import model
+from pillbox.errors import PillboxError, invalid
+from pillbox.files.cleaning import bounded, listed
+from pillbox.git.repository import Repository
+from pillbox.history import commits, highlights, indexing, ranking, reverts, schema, shaping, suggesting, targets
+from pillbox.history.background import Background
+from pillbox.history.describing import describe
+from pillbox.history.ranking import Question, Scored
+from pillbox.history.reading import Reader
+from pillbox.history.suggesting import Tree
+from pillbox.history.targets import Target
+from pillbox.index.cache import Cache
+from pillbox.index.comparing import Progress
+from pillbox.index.connection import Connection
+from pillbox.index.snapshot import Snapshot, query
+from pillbox.model import Gap, HistoryResults, LikelyFile
+from pillbox.search.snippets import Highlighter
+
+# In seconds: how long a server lets a call wait for the index, before it answers from what it has.
+_SERVER_PATIENCE = 1.0
+
+
+class History:
+    """A `served` one builds its index in the background. Any other makes its first call wait for that."""
+
+    def __init__(self, project: Path, *, served: bool = False) -> None:
+        self.project = project
+        self.progress: Progress | None = None
+        self._background = Background(project) if served else None
+        self._opened: tuple[Reader, Cache] | None = None
+
+    def search(
+        self, text: str | None = None, files: Iterable[str] = (), limit: int = 10, *, patience: float | None = None
+    ) -> HistoryResults:
+        """With neither a text nor files, the most telling commits and the most-fixed files."""
+        _check_limit(limit)
+        text = bounded("query", text or "", model.MAX_QUERY).strip()
+        if len(files := listed(files)) > model.MAX_FILES:
+            raise invalid(f"`files` is over the limit of {model.MAX_FILES} paths. Give their folder.")
+        wanted = [self.locate(given) for given in dict.fromkeys(files)]
+        if not (opened := self._open()):
+            return HistoryResults(gaps=("no_repository",))
+        with self._snapshot(*opened, patience) as index:
+            return _search(index, opened[0], text, wanted, limit)
+
+    def locate(self, given: str) -> Target:
+        return targets.locate(bounded("path", given, 2 * model.MAX_PATH), self.project, self.project)
+
+    def shaping(self, target: Target, limit: int) -> HistoryResults:
+        """The commits that made the target what it is."""
+        _check_limit(limit)
+        if not (opened := self._open()):
+            return HistoryResults(gaps=("no_repository",))
+        with self._snapshot(*opened, None) as index:
+            return _shaping(index, opened[0], target, limit)
+
+    def count(self) -> int | None:
+        """How many commits can be searched, which needs no index. None outside a repository."""
+        if not (repository := Repository.around(self.project)):
+            return None
+        reader = Reader(repository)
+        return min(reader.count(head), indexing.MOST_COMMITS) if (head := reader.head()) else 0
+
+    def prepare(self) -> None:
+        """Begin to index, and leave the rest to the background."""
+        if opened := self._open():
+            with self._snapshot(*opened, 0):
+                pass
+
+    def close(self) -> None:
+        if self._background:
+            self._background.stop()
+        if self._opened:
+            self._opened[1].close()
+
+    def _open(self) -> tuple[Reader, Cache] | None:
+        # `git init` may come later, while a server runs.
+        if self._opened is None and (repository := Repository.around(self.project)):
+            cache = schema.cache_in(repository.cache)
+            cache.start_from(schema.cache_in(repository.main_cache))
+            self._opened = Reader(repository), cache
+        return self._opened
+
+    def _snapshot(self, reader: Reader, cache: Cache, patience: float | None) -> Snapshot:
+        if patience is None and self._background:
+            patience = _SERVER_PATIENCE
+
+        def catch_up(db: Connection) -> None:
+            indexing.follow_head(db, reader)
+            if self._background and not cache.in_memory:
+                _leave_to(self._background, db, reader, patience or 0)
+            else:
+                indexing.read_pending(db, reader, patience, self.progress)
+
+        return Snapshot(cache, catch_up)
+
+
+def _leave_to(background: Background, db: Connection, reader: Reader, patience: float) -> None:
+    """The newest commits are read here, so that even a call with no patience has something to answer from."""
+    end = time.monotonic() + patience
+    indexing.read_newest(db, reader)
+    if indexing.has_pending(db):
+        background.start()
+        while background.is_running() and time.monotonic() < end:
+            time.sleep(0.02)
+
+
+def _check_limit(limit: int) -> None:
+    if not 1 <= limit <= model.MAX_RESULTS:
+        raise invalid(f"`limit` must be from 1 to {model.MAX_RESULTS}.")
+
+
+@query
+def _search(index: Snapshot, reader: Reader, text: str, wanted: Sequence[Target], limit: int) -> HistoryResults:
+    db = index.db
+    if not indexing.facts(db)["head"]:
+        return HistoryResults(gaps=("no_commits",))
+    tree = _tree(db, reader)
+    if not text and not wanted:
+        ids, files = highlights.telling_commits(db, tree, limit), highlights.most_fixed_files(db, tree)
+        return _results(db, reader, ids, files)
+    question = Question(db, text) if text else None
+    places = [target for target in wanted if target.lines or target.symbol]
+    paths = [target.path for target in wanted if target not in places]
+    shaped = _shaped(db, reader, places, limit)
+    found = _about(db, question, paths) if paths or not places else []
+    if places:
+        # Those that also match the question lead.
+        known = commits.with_ids(db, shaped)
+        matching = question.best({commit.row for commit in known}) if question else []
+        shaped = [*(it.commit.id for it in matching), *shaped]
+        found = found or [Scored(commit, 1) for commit in known]
+    ids = list(dict.fromkeys([*shaped, *(it.commit.id for it in found)]))
+    return _results(db, reader, ids[:limit], suggesting.suggest(db, tree, found, question), question)
+
+
+@query
+def _shaping(index: Snapshot, reader: Reader, target: Target, limit: int) -> HistoryResults:
+    if not indexing.facts(index.db)["head"]:
+        return HistoryResults(gaps=("no_commits",))
+    return _results(index.db, reader, _shaped(index.db, reader, [target], limit), [])
+
+
+def _about(db: Connection, question: Question | None, paths: list[str]) -> list[Scored]:
+    if question:
+        return question.best({commit.row for commit in commits.touching(db, paths)} if paths else None)
+    touching = commits.touching(db, paths)
+    of_people = [commit for commit in touching if not commit.is_bot]
+    return ranking.without_repeats([Scored(commit, 1) for commit in (of_people or touching)[: 2 * ranking.BEST]])
+
+
+def _shaped(db: Connection, reader: Reader, places: list[Target], limit: int) -> list[str]:
+    """Each place's commits take turns."""
+    head, prefix = indexing.facts(db)["head"], reader.repository.prefix
+    lists = [shaping.shaped(reader.git, prefix, head, place, limit).ids for place in places]
+    return list(dict.fromkeys(id for turn in zip_longest(*lists) for id in turn if id))
+
+
+def _tree(db: Connection, reader: Reader) -> Tree:
+    def read() -> Tree:
+        try:
+            return Tree(reader.paths(indexing.facts(db)["head"]))
+        except PillboxError:
+            if not indexing.facts(db)["partial"]:
+                raise
+            return Tree([])
+
+    return db.remember(Tree, read)
+
+
+def _results(
+    db: Connection, reader: Reader, ids: list[str], files: list[str], question: Question | None = None
+) -> HistoryResults:
+    facts = indexing.facts(db)
+    highlighter = Highlighter(question.matching.words(), question.matching.scorer.languages) if question else None
+    gaps: dict[Gap, object] = {
+        "indexing": indexing.has_pending(db),
+        "shallow": reader.repository.shallow_commits(),
+        "partial": facts["partial"],
+        "capped": facts["capped"],
+    }
+    return HistoryResults(
+        commits=describe(reader, ids, reverts.in_force(db), highlighter, is_partial=bool(facts["partial"])),
+        files=tuple(LikelyFile(path=path) for path in files),
+        widened=question.matching.widened if question else {},
+        gaps=tuple(gap for gap, holds in gaps.items() if holds),
+    )

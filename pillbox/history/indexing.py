@@ -1,0 +1,192 @@
+"""Keeps the index to the commits that HEAD can reach.
+
+`follow_head` is quick: it drops what HEAD has left behind, and lists what it has gained as pending. `read_pending`
+then reads those, newest first. Each batch is a transaction, so work that is interrupted keeps its progress.
+"""
+
+import sys
+import time
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
+
+from pillbox.errors import PillboxError
+from pillbox.history import schema
+from pillbox.history.reading import Reader, Record
+from pillbox.index import analysis
+from pillbox.index.comparing import Progress
+from pillbox.index.connection import IN_LIST, Connection, json_list
+from pillbox.index.terms import TermWriter
+
+MOST_COMMITS = 250_000
+_FIRST_BATCH = 300
+_BATCH = 1_500
+_READERS = 2
+# Removing more commits than this share takes longer than reading the rest again.
+_MOST_REMOVED = 0.5
+_TABLES = ("pending", "commits", "renames", "reverts", "terms", "totals", "words")
+
+
+class _Batch(NamedTuple):
+    """`listed` has the place of each commit by its id, also of those that are not worth indexing."""
+
+    listed: dict[str, int]
+    analysed: list[tuple[Record, analysis.Terms]]
+
+
+def facts(db: Connection) -> dict[str, str]:
+    return db.remember("facts", lambda: dict(db.execute("SELECT name, value FROM facts")))
+
+
+def has_pending(db: Connection) -> bool:
+    return db.value("SELECT 1 FROM pending LIMIT 1") is not None
+
+
+def follow_head(db: Connection, reader: Reader) -> None:
+    repository = reader.repository
+    stamp = repository.stamp() + repository.settings_stamp()
+    if facts(db).get("stamp") == stamp:
+        return
+    with db.writing():
+        db.notice_writes()
+        known = facts(db)
+        now = {"head": reader.head(), "depth": repository.depth(), "partial": "yes" if repository.is_partial() else ""}
+        is_same_clone = all(known.get(name) == now[name] for name in ("depth", "partial"))
+        if not (is_same_clone and _move(db, reader, known, now["head"])):
+            now["capped"] = "yes" if _start_again(db, reader, now["head"]) else ""
+        db.executemany("INSERT OR REPLACE INTO facts VALUES (?, ?)", [*now.items(), ("stamp", stamp)])
+
+
+def _move(db: Connection, reader: Reader, known: dict[str, str], head: str) -> bool:
+    """False if starting again is the better way to reach `head`."""
+    old = known["head"]
+    if old == head or not (old and head):
+        return old == head
+    try:
+        left = reader.reachable(old, MOST_COMMITS, without=head)
+    except PillboxError:
+        return False  # Git has pruned the old HEAD.
+    gained = reader.reachable(head, MOST_COMMITS, without=old)
+    is_far = len(left) > _BATCH and len(left) > _MOST_REMOVED * db.value("SELECT count(*) FROM commits")
+    if is_far or len(gained) == MOST_COMMITS:
+        return False
+    _remove(db, left)
+    _add_pending(db, gained)
+    return True
+
+
+def _start_again(db: Connection, reader: Reader, head: str) -> bool:
+    """Returns whether there are more commits than the index takes."""
+    listed = reader.reachable(head, MOST_COMMITS + 1) if head else []
+    for table in _TABLES:
+        db.execute(f"DELETE FROM {table}")
+    _add_pending(db, listed[:MOST_COMMITS])
+    return len(listed) > MOST_COMMITS
+
+
+def _add_pending(db: Connection, newest_first: list[str]) -> None:
+    last = max(db.value(f"SELECT ifnull(max(place), 0) FROM {table}") for table in ("pending", "commits"))
+    insert = "INSERT INTO pending SELECT ? + key, value FROM json_each(?)"
+    db.execute(insert, (last + 1, json_list(reversed(newest_first))))
+
+
+def _remove(db: Connection, ids: list[str]) -> None:
+    if not ids:
+        return
+    db.execute(f"DELETE FROM pending WHERE id {IN_LIST}", (json_list(ids),))
+    terms = TermWriter(db, set())
+    select = f"SELECT row, language, length FROM commits WHERE id {IN_LIST}"
+    found = db.execute(select, (json_list(ids),)).fetchall()
+    for row, language, length in found:
+        terms.remove(row, language, length)
+    for table in ("commits", "renames", "reverts"):
+        db.execute(f"DELETE FROM {table} WHERE row {IN_LIST}", (json_list(row for row, *_ in found),))
+    terms.finish()
+
+
+def read_newest(db: Connection, reader: Reader) -> None:
+    """One small batch of the pending commits."""
+    read_pending(db, reader, 0)
+
+
+def read_pending(db: Connection, reader: Reader, seconds: float | None, progress: Progress | None = None) -> None:
+    """All of them, or as many batches as begin within `seconds`."""
+    end = None if seconds is None else time.monotonic() + seconds
+    known_words: set[str] = set()
+    done = 0
+    # Another process may move the index to a new HEAD meanwhile, which adds to what is pending.
+    while total := db.value("SELECT count(*) FROM pending"):
+        total += done
+        for batch in _read_ahead(db, reader, is_hurried=end is not None):
+            _add(db, batch, known_words)
+            done += len(batch.listed)
+            if progress:
+                progress(min(done, total), total)
+            if end is not None and time.monotonic() >= end:
+                return
+    if done > _BATCH:
+        analysis.forget()
+
+
+def _read_ahead(db: Connection, reader: Reader, *, is_hurried: bool) -> Iterator[_Batch]:
+    """The next batches are read while SQLite writes this one. A caller in a hurry would only have to wait for those."""
+    is_partial = bool(facts(db)["partial"])
+    with ThreadPoolExecutor(_READERS) as pool:
+        under_way: list[Future[_Batch]] = []
+        for listed in _batches(db, _FIRST_BATCH if is_hurried else _BATCH):
+            under_way.append(pool.submit(_read, reader, listed, is_partial))
+            if is_hurried or len(under_way) > _READERS:
+                yield under_way.pop(0).result()
+        for future in under_way:
+            yield future.result()
+
+
+def _read(reader: Reader, listed: dict[str, int], is_partial: bool) -> _Batch:
+    records = reader.for_the_index(list(listed), is_partial=is_partial)
+    return _Batch(listed, [(it, analysis.analyse(it.message.headline, _searched_body(it))) for it in records])
+
+
+def _batches(db: Connection, size: int) -> Iterator[dict[str, int]]:
+    select = "SELECT id, place FROM pending WHERE place < ? ORDER BY place DESC LIMIT ?"
+    listed = dict(db.execute(select, (sys.maxsize, _FIRST_BATCH)))
+    while listed:
+        yield listed
+        listed = dict(db.execute(select, (min(listed.values()), size)))
+
+
+def _add(db: Connection, batch: _Batch, known_words: set[str]) -> None:
+    with db.writing():
+        # Another process may have read some of these meanwhile, or HEAD may have left them.
+        these = f"pending WHERE place BETWEEN ? AND ? AND id {IN_LIST}"
+        parameters = min(batch.listed.values()), max(batch.listed.values()), json_list(batch.listed)
+        taken = set(db.value(f"SELECT ifnull(group_concat(id), '') FROM {these}", *parameters).split(","))
+        db.execute(f"DELETE FROM {these}", parameters)
+        writer = TermWriter(db, known_words)
+        rows = [(writer.add(terms), it, terms) for it, terms in batch.analysed if it.id in taken]
+        db.insert("commits", [_columns(row, batch.listed[it.id], it, terms) for row, it, terms in rows])
+        db.insert("renames", [(row, old, new) for row, it, _ in rows for new, old in it.changes if old])
+        db.insert("reverts", [(row, undone.id, undone.headline) for row, it, _ in rows for undone in it.reverts])
+        writer.finish()
+
+
+def _searched_body(record: Record) -> str:
+    """With the number of its pull request, which the headline lacks. A bot's body is mostly others' release notes."""
+    subject, headline, rest = record.message
+    numbers = [word for word in subject.removeprefix(headline).split() if "#" in word or "!" in word]
+    return " ".join([*numbers, "" if record.is_bot else rest])
+
+
+def _columns(row: int, place: int, record: Record, terms: analysis.Terms) -> tuple[object, ...]:
+    return (
+        row,
+        record.id,
+        place,
+        record.written,
+        record.committed,
+        record.is_bot,
+        record.is_merge,
+        terms.language,
+        terms.length,
+        record.message.headline,
+        schema.pack(change.path for change in record.changes),
+    )

@@ -1,0 +1,109 @@
+"""What a commit's message says, once the lines that tools wrote into it are taken out."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from pillbox.files.credentials import redact
+
+# A longer body is mostly a pasted log or changelog.
+_LONGEST_BODY = 8_000
+_LONGEST_SUBJECT = 1_000
+
+_TOOL_LINE = re.compile(
+    r"^[ \t]*(?:(?:[a-z]+-)+(?:by|id|on|to|url|with|revision|position|session|source):"
+    r"|(?:cc|reviewers?|subscribers|differential revision|pull request resolved|piperorigin-revid):"
+    r"|\(cherry.picked from |\W{0,4}generated with \[|\[(?:skip ci|ci skip)\][ \t]*$|-{3,}[ \t]*$).*\n?",
+    re.IGNORECASE | re.MULTILINE,
+)
+# From git and from Mercurial's converters. Each runs to the end of its paragraph.
+_TOOL_BLOCK = re.compile(r"^(?:(?:# )?Conflicts:|--HG--)\n+(?:.+\n?)*", re.MULTILINE)
+_TRAILER = re.compile(r"(?!BREAKING)[A-Z]\w*(?:-\w+)+: .*")
+_GENERATED_MERGE = re.compile(
+    r"(?i)(?:auto(?:mated|matic)?[ -]?)?merged?\b[.:]?"
+    r"(?: (?:pull request|branch|remote|tag|commit|changes?|in|with|from|of|pr)\b.*| \S+ (?:into|to) .*|(?: \S+){0,2})"
+)
+_REVERT_LINE = re.compile(
+    r"This (?:\w+ )?reverts\s+commits?\s+([0-9a-f]{7,64})\b(?:,\s+reversing\s+changes\s+made\s+to\s+([0-9a-f]{7,64}))?"
+    r"(?: \(.*\))?\.?|^Reverts [\w./-]*#\d+\.?$",
+    re.MULTILINE,
+)
+_REVERT_SUBJECT = re.compile(r"(?i)(?:\S+: |\[\S+\] )?(?:revert(?:s|ed|ing)?|back(?:ed)? ?out|roll(?:ed)? ?back)\b")
+_QUOTED_SUBJECT = re.compile(r'(?i)(?:\S+: |\[\S+\] )?(?:revert(?:s|ed)?:? ["“\'](.+)["”\'](.*)|revert: (.+))')
+_COMMIT_ID = re.compile(r"\b(?=[a-f]*\d)[0-9a-f]{7,64}\b")
+_PULL_REQUEST_NUMBER = re.compile(r"(?: \([#!]\d+\))+$")
+
+_BOT = re.compile(r"(?i)\[bot\]|(?<![a-z])(?:ro)?bot\b|dependabot|renovate|greenkeeper|github.actions|pre-commit.ci")
+# These commit under a bot's name, but make real changes and explain them.
+_CODING_AGENT = re.compile(r"(?i)copilot|claude|codex|cursor|devin|jules|gemini|openhands")
+
+
+class Message(NamedTuple):
+    """`headline` is what it is known by: the subject, or for a merge the title of its pull request.
+
+    It is empty for a merge with no message of its own. `rest` is the body without that title.
+    """
+
+    subject: str
+    headline: str
+    rest: str
+
+
+class Reverted(NamedTuple):
+    """What a revert says that it undoes. `mainline` is the parent that was kept, where `id` is a merge."""
+
+    id: str = ""
+    mainline: str = ""
+    headline: str = ""
+
+
+def parse(text: str, *, is_merge: bool) -> Message:
+    """Credentials are redacted first, so that no cut can leave half of one."""
+    text = redact(text[: 10 * _LONGEST_BODY].replace("\r\n", "\n"))[0]
+    subject, _, body = text.strip().partition("\n")
+    subject, body = subject.strip()[:_LONGEST_SUBJECT], _without_tool_lines(body)[:_LONGEST_BODY]
+    headline = subject
+    if is_merge and _GENERATED_MERGE.fullmatch(subject):
+        # `git merge --log` lists the merged commits, which speak for themselves.
+        own_words = "" if re.match(r"\* .*:\n", body) else body
+        headline, _, body = own_words.partition("\n")
+    return Message(subject, _PULL_REQUEST_NUMBER.sub("", headline[:_LONGEST_SUBJECT]), body.strip())
+
+
+def _without_tool_lines(body: str) -> str:
+    if not body:
+        return ""
+    body = _TOOL_LINE.sub("", _TOOL_BLOCK.sub("", body)).strip()
+    above, _, last_paragraph = body.rpartition("\n\n")
+    return above.rstrip() if all(map(_TRAILER.fullmatch, last_paragraph.split("\n"))) else body
+
+
+@lru_cache(maxsize=5_000)
+def is_bot(author: str, address: str) -> bool:
+    who = f"{author} {address.partition('@')[0]}"
+    return bool(_BOT.search(who)) and not _CODING_AGENT.search(who)
+
+
+def reverted(message: Message) -> list[Reverted]:
+    """A rebase or a squash changes ids, so the quoted subject is given as well."""
+    found = []
+    if "everts" in message.rest:
+        found += [Reverted(id, mainline) for id, mainline in _REVERT_LINE.findall(message.rest) if id]
+    if quoted := _QUOTED_SUBJECT.fullmatch(message.headline):
+        found.append(Reverted(headline=_PULL_REQUEST_NUMBER.sub("", quoted[1] or quoted[3])))
+    elif _REVERT_SUBJECT.match(message.headline):
+        found += [Reverted(id) for id in _COMMIT_ID.findall(message.headline)]
+    return found
+
+
+def explanation(body: str) -> str:
+    """The body without the sentence that `git revert` writes."""
+    return _REVERT_LINE.sub("", body).strip(" \n,.") if "everts" in body else body
+
+
+def revert_reason(headline: str, body: str) -> str:
+    """Empty where the revert gives none."""
+    quoted = _QUOTED_SUBJECT.fullmatch(headline)
+    in_subject = (quoted[2] or "").strip(" ,.:-") if quoted else headline
+    in_body = _REVERT_LINE.sub("", body).strip().lstrip(",. ")
+    return ": ".join(filter(None, [in_subject, in_body]))

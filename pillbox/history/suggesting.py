@@ -1,0 +1,123 @@
+"""The files most likely to matter: the best commits vote for theirs, and the question's own words weigh in."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from pillbox.history import commits
+from pillbox.history.commits import Activity, Renames
+from pillbox.history.ranking import Question, Scored
+from pillbox.index import analysis
+from pillbox.index.connection import Connection
+
+MOST_FILES = 20
+# A commit of more files than this is a sweep, and says little of any one.
+WIDEST_COMMIT = 20
+_HALF_LIFE = 3 * 365 * 86_400
+_SUPPORTING_WEIGHT = 0.3
+# What a file that the question names counts for, beside the file with the most votes.
+_NAMED = 0.2
+_INNERMOST_FRAME_WEIGHT = 3
+
+_SUPPORTING = re.compile(
+    r"(?i)(?:^|/)(?:tests?|testing|testdata|__tests__|specs?|docs?|examples?|changelog\w*|news|\.\w+)/"
+    r"|(?:^|/)(?:test_[^/]*|changes|changelog|history|news|authors|version|go\.sum)$"
+    r"|[._-](?:test|spec|lock)\.\w+$|\.(?:md|rst|txt|adoc|lock|pot?)$"
+)
+# A path, and the line number that makes it a frame of a traceback.
+_PATH = re.compile(r"(?<![\w./\\@-])([\w./\\@-]{1,300}\.[A-Za-z]\w{0,9})(\", line \d|:\d|\(\d)?")
+
+
+class Tree:
+    """The files at HEAD."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self.paths = set(paths)
+
+    def meant_by(self, written: str) -> str | None:
+        """The only file that ends as `written` does, which may be a path on another machine."""
+        parts = [part for part in re.split(r"[/\\]", written) if part not in ("", ".", "..")]
+        namesakes = self._by_name.get(parts[-1], ()) if parts else ()
+        for start in range(len(parts) if namesakes else 0):
+            ending = "/".join(parts[start:])
+            found = [path for path in namesakes if path == ending] or [
+                path for path in namesakes if path.endswith(f"/{ending}")
+            ]
+            if found:
+                # If only the name agrees, `lib/json/utils.py` is another project's file, and not our `src/utils.py`.
+                is_ours = len(parts) == 1 or "/" in ending or found == [ending]
+                return found[0] if is_ours and len(found) == 1 else None
+        return None
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        by_name = defaultdict(list)
+        for path in self.paths:
+            by_name[path.rpartition("/")[2]].append(path)
+        return by_name
+
+
+def is_supporting(path: str) -> bool:
+    """Tests, docs, changelogs and lock files change along with the code, but the cause is seldom in them."""
+    return _SUPPORTING.search(path) is not None
+
+
+def suggest(db: Connection, tree: Tree, voters: list[Scored], question: Question | None) -> list[str]:
+    scores = _votes(db, tree, voters)
+    if question:
+        named, innermost = _named_files(question.text, tree)
+        for path in named:
+            share = 1 / math.sqrt(len(named))
+            scores[path] = (scores.get(path, 0) + _NAMED * share) * (1 + share)
+        if innermost:
+            scores[innermost] *= _INNERMOST_FRAME_WEIGHT
+        scores = {path: score * _name_weight(path, question) for path, score in scores.items()}
+    return sorted(scores, key=lambda path: (-scores[path], path))[:MOST_FILES]
+
+
+def _votes(db: Connection, tree: Tree, voters: list[Scored]) -> dict[str, float]:
+    """From 0 to 1."""
+    renames, activity = Renames.of(db), commits.activity(db)
+    newest = max((commit.moment[0] for commit, _ in voters), default=0)
+    votes: dict[str, float] = defaultdict(float)
+    for commit, score in voters:
+        if len(commit.files) <= WIDEST_COMMIT:
+            paths = [path for path in renames.files_now(commit) if path in tree.paths]
+            breadth = max(1, sum(not is_supporting(path) for path in paths))
+            age = min(newest - commit.moment[0], 20 * _HALF_LIFE)
+            for path in paths:
+                votes[path] += score**3 / math.sqrt(breadth) * 0.5 ** (age / _HALF_LIFE)
+    weighed = {path: vote * file_weight(path, activity) for path, vote in votes.items()}
+    best = max(weighed.values(), default=0) or 1
+    return {path: vote / best for path, vote in weighed.items()}
+
+
+def file_weight(path: str, activity: Activity) -> float:
+    """A busy file collects votes whatever is asked, and one that nearly every commit touches says nothing."""
+    changes = activity.changes[path]
+    untouched_share = 1 - changes / (activity.total + 2)
+    weight: float = (changes + 5) ** -0.3 * min(1, 2 * untouched_share) ** 2
+    return weight * _SUPPORTING_WEIGHT if is_supporting(path) else weight
+
+
+def _named_files(text: str, tree: Tree) -> tuple[set[str], str | None]:
+    """The files that the text names, and the innermost of them in its traceback."""
+    mentions = _PATH.findall(text)
+    files = {written: tree.meant_by(written) for written in Counter(written for written, _ in mentions)}
+    frames = [path for written, line in mentions if line and (path := files[written]) and not is_supporting(path)]
+    # Python prints the innermost frame last, and other languages first.
+    innermost = frames[-1 if frames[0].endswith(".py") else 0] if frames else None
+    return set(filter(None, files.values())), innermost
+
+
+def _name_weight(path: str, question: Question) -> float:
+    """More for a file that is called after the question's most telling words."""
+    *folders, name = path.split("/")
+    name = name.rpartition(".")[0] or name
+    if name in ("__init__", "index", "mod") and folders:
+        name = folders[-1]
+    stems = [analysis.stem(word) for word in analysis.split(name)[0]]
+    importance = sum(question.importance.get(stem, 0) for stem in stems) / max(len(stems), 1)
+    return math.exp(0.06 * min(importance, 20))

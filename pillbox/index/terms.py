@@ -1,0 +1,50 @@
+"""Writes the tables that a search scores by, which the pills' index and the history's both have."""
+
+from collections import Counter
+
+from pillbox.index import schema
+from pillbox.index.analysis import Terms
+from pillbox.index.connection import Connection, json_list
+
+
+class TermWriter:
+    """Gathers what one transaction adds and removes. `known_words` are those that an earlier one has written."""
+
+    def __init__(self, db: Connection, known_words: set[str]) -> None:
+        self._db = db
+        self._known_words = known_words
+        self._next_serial = 0
+        self._texts: list[tuple[int, str, str, str]] = []
+        self._words: set[str] = set()
+        # By language: how many texts and words the index has gained.
+        self._counts: Counter[str] = Counter()
+        self._lengths: Counter[str] = Counter()
+
+    def add(self, terms: Terms) -> int:
+        """Returns the text's row."""
+        if not self._next_serial:
+            last = self._db.value("SELECT rowid FROM terms ORDER BY rowid DESC LIMIT 1") or 0
+            self._next_serial = last // schema.CLASSES + 1
+        row = schema.row_for(self._next_serial, terms.length)
+        self._next_serial += 1
+        self._texts.append((row, terms.title, terms.content, terms.others))
+        self._words.update(terms.content.split(), terms.others.split())
+        self._counts[terms.language] += 1
+        self._lengths[terms.language] += terms.length
+        return row
+
+    def remove(self, row: int, language: str, length: int) -> None:
+        self._db.execute("DELETE FROM terms WHERE rowid = ?", (row,))
+        self._counts[language] -= 1
+        self._lengths[language] -= length
+
+    def finish(self) -> None:
+        self._db.insert("terms (rowid, title, content, others)", self._texts)
+        self._db.executemany(
+            "INSERT INTO totals VALUES (?, ?, ?)"
+            " ON CONFLICT (language) DO UPDATE SET pills = pills + excluded.pills, length = length + excluded.length",
+            [(language, count, self._lengths[language]) for language, count in self._counts.items()],
+        )
+        spelled = sorted(word for word in self._words - self._known_words if len(word) > 2 and word.isalpha())
+        self._db.execute("INSERT OR IGNORE INTO words SELECT value FROM json_each(?)", (json_list(spelled),))
+        self._known_words.update(spelled)

@@ -1,0 +1,66 @@
+"""Commits as text. A message is indented or kept within its line, as stored text is."""
+
+from collections.abc import Iterable
+
+from pillbox.model import Commit, Gap, HistoryResults, Hit, Why
+from pillbox.render import replies
+from pillbox.search.snippets import opening
+
+GAPS: dict[Gap, str] = {
+    "no_repository": "This project is not in a git repository, so it has no history. `git init` starts one.",
+    "no_commits": "This branch has no commits yet, so there is no history.",
+    "shallow": "This is a shallow clone, so older commits are missing. `git fetch --unshallow` gets them.",
+    "partial": "This is a partial clone, and nothing was fetched, so some commits' files and changes are unknown.",
+    "indexing": "The history is still being indexed, newest first, so older commits are missing. Ask again shortly.",
+    "capped": "The history is longer than the index takes, so the oldest commits are not searched.",
+}
+_NONE = "No commits found."
+_FILES_SHOWN = 10
+
+
+def item(commit: Commit) -> str:
+    """It does not open with an id in brackets, which would pass for a pill."""
+    lines = [
+        f"commit {commit.id[:10]} {replies.inline(commit.subject, 200)}",
+        f"  {replies.inline(commit.author, 60)} · {commit.date.date().isoformat()}",
+    ]
+    if commit.reverted_by:
+        reason = replies.inline(commit.revert_reason or "no reason given", 500)
+        lines.append(f"  REVERTED by {commit.reverted_by[:10]}: {reason}")
+    if commit.files:
+        lines.append(f"  files: {replies.some(commit.files)}")
+    return "\n".join([*lines, replies.indented(f"> {commit.excerpt}")] if commit.excerpt else lines)
+
+
+def gaps(found: Iterable[Gap]) -> list[str]:
+    return [GAPS[gap] for gap in found]
+
+
+def file_list(found: HistoryResults, most: int = _FILES_SHOWN) -> list[str]:
+    return [f"  {replies.inline(file.path, 300)}" for file in found.files[:most]]
+
+
+def results(found: HistoryResults, *, is_asked: bool, above: Iterable[str] = ()) -> str:
+    """`is_asked` is false for the answer to no question, which has the most-fixed files."""
+    files = file_list(found)
+    title = "Files most likely to matter:" if is_asked else "Most-fixed files:"
+    return _within_a_reply([*above], found.commits, ["", title, *files] if files else [])
+
+
+def why(found: Why) -> str:
+    place = replies.inline(f"{found.path}#{found.symbol}" if found.symbol else found.path, 400)
+    pills = [replies.item(Hit(pill=pill, snippet=opening(pill.content))) for pill in found.pills]
+    top = [f"Pills about {place}:", *pills] if pills else [f"No pill is about {place}."]
+    commits = ["Commits that shaped it:", *map(item, found.commits)] if found.commits else [_NONE]
+    return "\n".join([*top, "", *commits])
+
+
+def _within_a_reply(above: list[str], commits: tuple[Commit, ...], below: list[str]) -> str:
+    room = replies.MAX_REPLY - 100 - sum(len(line) + 1 for line in (*above, *below))
+    items = []
+    for place, commit in enumerate(commits):
+        if (room := room - len(text := item(commit)) - 1) < 0:
+            items.append(f"Left out: {replies.counted(len(commits) - place, 'commit')}. Ask a narrower question.")
+            break
+        items.append(text)
+    return "\n".join([*above, *(items or [_NONE]), *below])
