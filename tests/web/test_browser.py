@@ -188,12 +188,16 @@ def test_on_a_dark_spanish_phone_every_page_fits_and_every_control_has_a_name(op
     pill, _ = duplicates(project)
     project.store("unbroken" * 30, "x" * 300, compound="y" * 200)
     project.bottle.discard(project.store("Gone", "x" * 300, files=["long/" * 40 + "name"]).id)
+    project.write("long/" + "name" * 40, "one")
+    project.git("add", "long")
+    project.git("commit", "--message", f"Fix unbroken {'y' * 200}", "--message", "z" * 300)
     page = open_page(SHOP, locale="es-MX", color_scheme="dark", viewport={"width": 340, "height": 700})
     expect(page.get_by_role("link", name="Por revisar")).to_contain_text("1")
     unnamed = """[...document.querySelectorAll('a, button, select, textarea, input:not([type=hidden])')]
         .filter(each => !(each.ariaLabel || each.labels?.length || each.textContent.trim())).length"""
     own = f"pills/{pill.id}"
-    for path in ("", "search", "timeline", "review", "archive", own, f"{own}/edit", f"prescriptions/{project.work}"):
+    lists = ("", "search", "timeline", "review", "archive", "history", "history?query=unbroken", "why", "why?path=long")
+    for path in (*lists, own, f"{own}/edit", f"prescriptions/{project.work}"):
         page.goto(f"{SHOP}/{path}".rstrip("/"))
         assert page.evaluate("document.documentElement.scrollWidth") <= 340, path
         assert page.evaluate(unnamed) == 0, path
@@ -218,3 +222,22 @@ def test_a_flag_is_judged_by_its_diff_and_confirmed_while_editing(open_page, pro
     page.get_by_role("button", name="Save").click()
     expect(page.locator(".notice")).to_contain_text("Saved and confirmed.")
     assert project.bottle.read(pill.id).drift == ()
+
+
+def test_a_pasted_traceback_leads_to_a_file_then_its_pill_then_its_symbol(open_page, project):
+    project.write("src/app.py", "def retry_call():\n    return 3\n")
+    project.commit("Retry webhooks after a timeout")
+    project.store("Three tries", files=["src/app.py#retry_call"])
+    traceback = "\nTraceback (most recent call last):\n" + '  File "src/app.py", line 2\n' * 100 + "webhook timeout"
+    page = open_page(SHOP)
+    page.get_by_role("link", name="History").click()
+    page.wait_for_load_state()
+    page.get_by_role("textbox", name="Question").fill(traceback)
+    page.keyboard.press("Control+Enter")
+    expect(page.locator("#commits h2")).to_have_text("Commits that bear on it")
+    expect(page.get_by_role("textbox", name="Question")).to_have_value(traceback)
+    page.locator("#files").get_by_role("link", name="src/app.py").click()
+    page.get_by_role("link", name="Three tries").click()
+    page.get_by_role("link", name="retry_call").click()
+    expect(page.get_by_label("File, line or symbol")).to_have_value("src/app.py#retry_call")
+    expect(page.locator("#commits")).to_contain_text("Retry webhooks after a timeout")

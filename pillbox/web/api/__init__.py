@@ -11,7 +11,7 @@ from starlette.routing import compile_path
 import pillbox
 from pillbox.errors import PillboxError, Stale
 from pillbox.web import failures
-from pillbox.web.api import bottles, capsules, pills, schemas
+from pillbox.web.api import bottles, capsules, history, pills, schemas
 from pillbox.web.api.calls import refuse_unknown_parameters
 from pillbox.web.site import Site
 
@@ -21,7 +21,7 @@ _FAILURES = {
     400: "The body is not readable JSON.",
     401: "The token is missing or wrong.",
     403: "The Host or the Origin is foreign.",
-    404: "There is no such bottle or id.",
+    404: "There is no such bottle, id, path or symbol.",
     409: "The state of the files does not allow this.",
     413: "The request is over 1 MiB.",
     415: "The body is not `application/json`.",
@@ -51,7 +51,7 @@ def build(site: Site) -> FastAPI:
         exception_handlers=dict.fromkeys((PillboxError, RequestValidationError, HTTPException, Exception), _failure),
     )
     api.state.site = site
-    for part in (bottles, pills, capsules):
+    for part in (bottles, pills, history, capsules):
         api.include_router(part.router)
     return api
 

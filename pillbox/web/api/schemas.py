@@ -15,6 +15,8 @@ Content = Annotated[str, Field(max_length=model.MAX_CONTENT, description="Markdo
 Paths = Annotated[list[str], Field(max_length=model.MAX_FILES, description="From the project's root.")]
 Spans = Annotated[list[list[int]], Field(description="Pairs of start and end, counted in code points.")]
 Redacted = Annotated[list[str], Field(description="The kinds of credential that were taken out.")]
+Widened = Annotated[dict[str, list[str]], Field(description="Words of the query, and the words tried in their place.")]
+Gaps = Annotated[list[model.Gap], Field(description="Why some or all of the history could not be searched.")]
 NextOffset = Annotated[int | None, Field(description="The `offset` of the next page; null on the last.")]
 
 
@@ -65,6 +67,14 @@ class PillRevision(CapsuleRevision):
     """A field that is absent, null, empty or false changes nothing. Only `clear` removes."""
 
     files: Paths | None = None
+
+
+class HistoryQuestion(_Request):
+    query: Annotated[str, Field(max_length=model.MAX_QUERY)] | None = Field(
+        None, description="A question, a whole issue or a traceback."
+    )
+    files: Paths | None = None
+    limit: int = Field(10, ge=1, le=model.MAX_RESULTS)
 
 
 class Error(BaseModel):
@@ -149,7 +159,7 @@ class PillHit(_Match, Pill):
 
 class _Results(BaseModel):
     next_offset: NextOffset
-    widened: dict[str, list[str]] = Field(description="Words of the query, and the words tried in their place.")
+    widened: Widened
     problems: list[Problem] = Field(description="Files that could not be read, and were left out.")
 
 
@@ -209,6 +219,32 @@ class Commit(BaseModel):
     subject: str
     author: str
     date: datetime
+
+
+class HistoryCommit(Commit):
+    excerpt: str = Field(description="The telling part of its body.")
+    files: list[str]
+    reverted_by: str | None = Field(description="The id of the commit that undid it.")
+    revert_reason: str | None
+
+
+class LikelyFile(BaseModel):
+    path: str
+
+
+class HistoryResults(BaseModel):
+    commits: list[HistoryCommit] = Field(description="Best first.")
+    files: list[LikelyFile] = Field(description="Best first.")
+    widened: Widened
+    gaps: Gaps
+
+
+class Why(BaseModel):
+    path: str
+    symbol: str | None
+    pills: list[Pill]
+    commits: list[HistoryCommit]
+    gaps: Gaps
 
 
 class Evidence(BaseModel):

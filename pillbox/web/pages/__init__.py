@@ -1,8 +1,8 @@
-"""The pages. A GET only reads; every change is a POST, answered by a redirect."""
+"""The pages. A GET only reads; every change is a POST, answered by a redirect. A long question is a POST too."""
 
 from starlette.routing import Route
 
-from pillbox.web.pages import actions, browsing, editing, pill, review
+from pillbox.web.pages import actions, browsing, commits, editing, pill, review
 from pillbox.web.pages.visit import no_such_page, route
 
 __all__ = ["ROUTES", "no_such_page"]
@@ -31,6 +31,9 @@ ROUTES = [
     route("GET", f"{_BOTTLE}/timeline", browsing.timeline),
     route("GET", f"{_BOTTLE}/prescriptions/{{id}}", browsing.prescription),
     route("GET", f"{_BOTTLE}/pills/{{id}}/history", pill.history),
+    route("GET", f"{_BOTTLE}/history", commits.search),
+    route("POST", f"{_BOTTLE}/history", commits.ask),
+    route("GET", f"{_BOTTLE}/why", commits.why),
     route("GET", f"{_BOTTLE}/review", review.page),
     route("GET", f"{_BOTTLE}/review/count", review.count),
     route("POST", f"{_BOTTLE}/confirm", actions.confirm),

@@ -72,6 +72,12 @@ class Visit:
     def search_url(self, **filters: str) -> str:
         return _with_query(f"{self.base}/search" if self.name else self.base, filters.items())
 
+    def history_url(self, **asked: str) -> str:
+        return _with_query(f"{self.base}/history", asked.items())
+
+    def why_url(self, path: str = "", symbol: str | None = None) -> str:
+        return _with_query(f"{self.base}/why", [("path", f"{path}#{symbol}" if symbol else path)])
+
     def url(self, **changes: object) -> str:
         """This page, with some parameters changed. An empty one is left out."""
         kept = [pair for pair in self.request.query_params.multi_items() if pair[0] not in (*changes, "done")]

@@ -76,18 +76,22 @@ function searching(form) {
   });
 }
 
-function editing(form) {
-  let unsaved = "unsaved" in form.dataset;
+function longText(form, field) {
   form.addEventListener("input", () => {
-    unsaved = true;
     // Past this size the server cannot even send the text back. A line end grows to CRLF when it is sent.
     const size = new URLSearchParams(new FormData(form)).toString().replaceAll("%0A", "%0D%0A").length;
-    form.elements.content.setCustomValidity(size > form.dataset.most ? form.dataset.tooLong : "");
+    field.setCustomValidity(size > form.dataset.most ? form.dataset.tooLong : "");
   });
-  form.addEventListener("submit", () => (unsaved = false));
   form.addEventListener("keydown", (event) => {
     if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
   });
+}
+
+function editing(form) {
+  let unsaved = "unsaved" in form.dataset;
+  longText(form, form.elements.content);
+  form.addEventListener("input", () => (unsaved = true));
+  form.addEventListener("submit", () => (unsaved = false));
   one("[data-leave]").addEventListener("click", () => (unsaved = false));
   addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
 }
@@ -133,4 +137,5 @@ if (address.searchParams.has("done")) {
 all("[data-load]").forEach(fill);
 if (one("#bulk")) selecting();
 if (one("#search")) searching(one("#search"));
+if (one("#question")) longText(one("#question"), one("#question").elements.query);
 if (one("#editor")) editing(one("#editor"));
