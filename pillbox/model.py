@@ -64,6 +64,8 @@ class Pill:
     files_gone: tuple[str, ...] = ()
     found_in: tuple[str, ...] = ()
     drift: tuple[Drift, ...] = ()
+    links: tuple[str, ...] = ()
+    linked_from: tuple[str, ...] = ()
 
     @property
     def state(self) -> PillState:
@@ -105,23 +107,33 @@ class Fault:
 
 @dataclass(frozen=True, kw_only=True)
 class Hit:
-    """One result. `successor_of` is the superseded pill that matched in this one's place."""
+    """One result. `successor_of` is the superseded pill that matched in this one's place.
+
+    `bottle` is the name of the pill's bottle. A capsule has none.
+    """
 
     pill: Pill
     snippet: str
     snippet_matches: tuple[Span, ...] = ()
     title_matches: tuple[Span, ...] = ()
     successor_of: str | None = None
+    bottle: str | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class Results:
-    """One page of a search. `widened` maps a word of the query to the words tried in its place."""
+    """One page of a search. `widened` maps a word of the query to the words tried in its place.
+
+    `also_in` names the repository's other bottles that have matches. `skipped` has, by name, why a bottle that should
+    have been searched could not be.
+    """
 
     hits: tuple[Hit, ...] = ()
     next_offset: int | None = None
     widened: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     problems: tuple[Problem, ...] = ()
+    also_in: tuple[str, ...] = ()
+    skipped: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)

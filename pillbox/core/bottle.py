@@ -2,13 +2,13 @@
 
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from pillbox.core import confirming, places, prescriptions
+from pillbox.core import confirming, monorepo, places, prescriptions, registry
 from pillbox.core.store import Changes, Store
 from pillbox.core.view import RefView, View, WorkTreeView
 from pillbox.drift import citations
@@ -56,6 +56,12 @@ class Bottle(Store):
         self._in_hand = directory.resolve()
         self._ledger: Ledger | None = None
         self._history: History | None = None
+        self._finder: monorepo.Finder | None = None
+        self._options = {"watch": watch, "semantic": semantic, "hurried": hurried}
+        self._others: dict[Path, Bottle] = {}
+        # Set by a workspace, so that it has one `Bottle` for each project.
+        self.open_other: Callable[[Path], Bottle] | None = None
+        self._name: tuple[int | None, str] | None = None
         self._known_author: tuple[object, str] = (None, "")
         cache = places.cache_folder(self.directory, home)
         folder = IndexedFolder(self.directory, names.BOTTLE, cache, watch=watch, hurried=hurried)
@@ -80,7 +86,7 @@ class Bottle(Store):
     def snapshot(self) -> Iterator[WorkTreeView]:
         self._require_usable()
         with self.folder.snapshot() as index:
-            yield WorkTreeView(index, self.semantic, self.ledger())
+            yield WorkTreeView(index, self.semantic, self.ledger(), self.name())
 
     @contextmanager
     def snapshot_at(self, ref: str | None) -> Iterator[View]:
@@ -99,12 +105,12 @@ class Bottle(Store):
             with self.snapshot() as view:
                 elsewhere = Elsewhere(view.index, ledger)
             with elsewhere.snapshot() as index:
-                yield RefView(index, ref, elsewhere.places)
+                yield RefView(index, ref, elsewhere.places, self.name())
         else:
             repository = self.require_repository("`ref`")
             self._require_usable()
             with refs.at_commit(repository, repository.resolve(ref), self.folder.cache) as index:
-                yield RefView(index, ref, {})
+                yield RefView(index, ref, {}, self.name())
 
     def search(
         self,
@@ -214,6 +220,32 @@ class Bottle(Store):
             self._ledger = Ledger(repository, works_ahead=self._is_served)
         return self._ledger
 
+    def name(self) -> str:
+        stamp = registry.stamp(self.home)
+        if self._name is None or self._name[0] != stamp:
+            self._name = stamp, registry.name_of(self.home, self.directory)
+        return self._name[1]
+
+    def other_projects(self, *, thorough: bool = False) -> list[Path]:
+        """The rest of this repository's projects: those around this one, nearest first, and then all the others."""
+        if not (repository := self.repository()):
+            return []
+        # A server can afford to walk the work tree once.
+        thorough |= self._is_served and self._finder is None
+        self._finder = self._finder or monorepo.Finder(repository, self.home)
+        found = [*monorepo.above(self.directory, self.home), *self._finder.projects(thorough=thorough)]
+        return [project for project in dict.fromkeys(found) if project != self.directory]
+
+    def other(self, project: Path) -> "Bottle":
+        """Another project's bottle. It is closed along with this one, or with their workspace."""
+        if project == self.directory:
+            return self
+        if self.open_other:
+            return self.open_other(project)
+        if project not in self._others:
+            self._others[project] = Bottle(project, self.home, **self._options)
+        return self._others[project]
+
     def history(self) -> "History":
         # Imported only now, to keep a hook quick.
         from pillbox.history.history import History
@@ -234,6 +266,8 @@ class Bottle(Store):
             self._ledger.cache.close()
         if self._history:
             self._history.close()
+        for other in self._others.values():
+            other.close()
 
     def _new_prescription(self, title: str, agent: str | None) -> Prescription:
         repository = self.repository()

@@ -22,6 +22,18 @@ def known(home: Path) -> dict[str, Path]:
     return {}
 
 
+def stamp(home: Path) -> int | None:
+    """Changes when a bottle is added or forgotten."""
+    with suppress(OSError):
+        return (home / _FILE).stat().st_mtime_ns
+    return None
+
+
+def name_of(home: Path, project: Path) -> str:
+    """As `remember` gives it, but without adding the project to the list."""
+    return _name(known(home), project)
+
+
 def remember(home: Path, project: Path) -> str:
     """The project's name: its folder's, made unique. A home that cannot be written stops no work."""
     name = _name(known(home), project)

@@ -18,34 +18,34 @@ from pillbox.index.pills import Citing
 from pillbox.index.snapshot import Snapshot
 from pillbox.model import Pill, Prescription, Results, amended
 from pillbox.search import ranking
+from pillbox.search.ranking import Searched
 from pillbox.search.semantic.engine import Semantic
 
 PILL_STATES = ("live", "superseded", "discarded", "all")
 
 
 class View:
-    """Pass `index` to the named queries of `pillbox.index` for whatever has no method here."""
+    """Pass `index` to the named queries of `pillbox.index` for whatever has no method here. `bottle` is its name."""
 
-    def __init__(self, index: Snapshot, kind: names.IdKind, semantic: Semantic | None) -> None:
+    def __init__(
+        self, index: Snapshot, kind: names.IdKind, semantic: Semantic | None, bottle: str | None = None
+    ) -> None:
         self.index = index
+        self.bottle = bottle
         self._kind = kind
         self._semantic = semantic
 
     def search(self, query: str | None, filters: Filters, limit: int, offset: int = 0) -> Results:
         """Best match first; with no query, newest first."""
-        check_page(limit, offset)
+        return search_together([(self, filters)], query, limit, offset)
+
+    def searched(self, filters: Filters) -> Searched:
+        """This view's part in a search."""
         if filters.state not in PILL_STATES:
             raise invalid(f"`state` must be one of {', '.join(PILL_STATES)}.")
         compound = bounded("compound", filters.compound or "", model.MAX_TITLE).strip()
         author = bounded("author", filters.author or "", model.MAX_TITLE).strip()
-        filters = filters._replace(compound=compound, author=author)
-        if query := bounded("query", query or "", model.MAX_QUERY).strip():
-            results = ranking.search(self.index, query, filters, limit, offset, self._semantic)
-        else:
-            results = ranking.listing(self.index, filters, limit, offset)
-        labelled = self.labelled([hit.pill for hit in results.hits])
-        hits = (amended(hit, pill=pill) for hit, pill in zip(results.hits, labelled, strict=True))
-        return replace(results, hits=tuple(hits))
+        return Searched(self.index, filters._replace(compound=compound, author=author), self._semantic)
 
     def read(self, id: str) -> Pill:
         return self.labelled(self.files_with_id(id)[:1])[0]
@@ -78,20 +78,20 @@ class View:
 class WorkTreeView(View):
     """A bottle as it is on the disk. Where git cannot answer, its pills have no labels, and all else works."""
 
-    def __init__(self, index: Snapshot, semantic: Semantic, ledger: Ledger | None) -> None:
-        super().__init__(index, "p", semantic)
+    def __init__(self, index: Snapshot, semantic: Semantic, ledger: Ledger | None, bottle: str) -> None:
+        super().__init__(index, "p", semantic, bottle)
         self.ledger = ledger
         self.git_failure: PillboxError | None = None
 
     def labelled(self, found: Sequence[Pill]) -> list[Pill]:
         return labels.label(self.index, self.ledger, found)
 
-    def search(self, query: str | None, filters: Filters, limit: int, offset: int = 0) -> Results:
+    def searched(self, filters: Filters) -> Searched:
         if self.ledger and filters.files not in ((), (".",)):
             # If git fails here it fails for the labels too, and they say so.
             with suppress(PillboxError), self.ledger.snapshot(with_history=True) as head:
                 filters = filters._replace(followed=following.pills_moved_to(self.index, head, filters.files))
-        return super().search(query, filters, limit, offset)
+        return super().searched(filters)
 
     def drifted(self, citing: Sequence[Citing]) -> dict[str, anchors.Finding]:
         """By the pills' paths. Where git cannot answer there are none, and `git_failure` says why."""
@@ -118,16 +118,43 @@ class WorkTreeView(View):
         return []
 
 
+class OfflineView(View):
+    """For a partial clone, where working out drift would make git fetch what it lacks. The drift is `unknown`."""
+
+    def __init__(self, index: Snapshot) -> None:
+        super().__init__(index, "p", None)
+
+    def labelled(self, found: Sequence[Pill]) -> list[Pill]:
+        return labels.unknown(found)
+
+
 class RefView(View):
     """A bottle as other commits have it. A pill is labelled with its `places`, or else with `ref`."""
 
-    def __init__(self, index: Snapshot, ref: str, places: dict[str, list[str]]) -> None:
-        super().__init__(index, "p", None)
+    def __init__(self, index: Snapshot, ref: str, places: dict[str, list[str]], bottle: str) -> None:
+        super().__init__(index, "p", None, bottle)
         self._ref = ref
         self._places = places
 
     def labelled(self, found: Sequence[Pill]) -> list[Pill]:
         return [replace(pill, found_in=tuple(self._places.get(pill.path, [self._ref]))) for pill in found]
+
+
+def search_together(views: Sequence[tuple[View, Filters]], query: str | None, limit: int, offset: int = 0) -> Results:
+    """As if their pills were in one bottle. The `problems` are those of the first."""
+    check_page(limit, offset)
+    searched = [view.searched(filters) for view, filters in views]
+    results, sources = ranking.search(searched, clean_query(query), limit, offset)
+    hits = list(results.hits)
+    for source in set(sources):
+        view, places = views[source][0], [place for place, each in enumerate(sources) if each == source]
+        for place, pill in zip(places, view.labelled([hits[place].pill for place in places]), strict=True):
+            hits[place] = amended(hits[place], pill=pill, bottle=view.bottle)
+    return amended(results, hits=tuple(hits), problems=files.problems(views[0][0].index))
+
+
+def clean_query(query: str | None) -> str:
+    return bounded("query", query or "", model.MAX_QUERY).strip()
 
 
 def check_page(limit: int, offset: int) -> None:

@@ -81,6 +81,9 @@ class Repository:
         remote = _read(f"{self._common}/{_DEFAULTS[0]}").partition("ref: refs/remotes/origin/")[2]
         return self.branch() in ([remote] if remote else ["main", "master"])
 
+    def index_stamp(self) -> str:
+        return _status(f"{self._own}/index")
+
     def settings_stamp(self) -> str:
         return _status(f"{self._common}/config")
 

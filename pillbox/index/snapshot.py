@@ -1,6 +1,7 @@
 """A cache as it was at one moment. Reading it waits for no other reader, and for no writer."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from functools import wraps
 from typing import Concatenate, ParamSpec, Self, TypeVar
 
@@ -84,3 +85,16 @@ def query(function: Callable[Concatenate[Snapshot, P], T]) -> Callable[Concatena
                 snapshot.in_query = False
 
     return run
+
+
+@contextmanager
+def unguarded(snapshots: Iterable[Snapshot]) -> Iterator[None]:
+    """For reading several at once. A failure cannot be put down to any one of them, so it is the caller's to handle."""
+    snapshots = list(snapshots)
+    for snapshot in snapshots:
+        snapshot.in_query = True
+    try:
+        yield
+    finally:
+        for snapshot in snapshots:
+            snapshot.in_query = False

@@ -8,7 +8,7 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from pillbox.index import analysis
 from pillbox.index.connection import IN_LIST, Connection, json_list
@@ -21,20 +21,28 @@ Scores = dict[int, float]
 
 K1 = 1.2
 B = 0.75
+# Where several indexes are scored as one, each one's rows are raised by a multiple of this.
+ROWS_APART = CLASSES << 32
 _SHORTEST_PREFIX = 3
 # How many scores are kept between searches. A word costs about as much as ten of them.
 _KEPT = 100_000
 
 
 class Scorer:
-    """Scores terms. It holds until the index is next written. A bottle counts as having `at_least` pills."""
+    """Scores terms. It holds until the index is next written. A bottle counts as having `at_least` pills.
 
-    def __init__(self, db: Connection, at_least: int) -> None:
-        totals = db.execute("SELECT * FROM totals WHERE pills > 0 ORDER BY pills DESC, language").fetchall()
-        self.db = db
-        count = sum(pills for _, pills, _ in totals)
+    Several indexes are scored as if they were one, since how rare a word is depends on all the pills.
+    """
+
+    def __init__(self, dbs: Sequence[Connection], at_least: int = 0) -> None:
+        self.dbs = dbs
+        totals = [row for db in dbs for row in db.execute("SELECT * FROM totals WHERE pills > 0 ORDER BY language")]
+        by_language: Counter[str] = Counter()
+        for language, pills, _ in totals:
+            by_language[language] += pills
+        count = by_language.total()
         self.pills: int = max(count, at_least)
-        self.languages: list[str] = [language for language, _, _ in totals]
+        self.languages = [language for language, _ in by_language.most_common()]
         average = max(1, sum(length for _, _, length in totals) / max(count, 1))
         self._norms = [K1 * (1 - B + B * CLASS_STEP**step / average) for step in range(CLASSES)]
         self._words: dict[str, Scores] = {}
@@ -42,7 +50,19 @@ class Scorer:
 
     @classmethod
     def of(cls, db: Connection, at_least: int = 0) -> "Scorer":
-        return db.remember((cls, at_least), lambda: cls(db, at_least))
+        return db.remember((cls, at_least), lambda: cls([db], at_least))
+
+    def words(self, query: str, *parameters: object) -> list[str]:
+        """What a query on the table `words` gives."""
+        return list(dict.fromkeys(word for db in self.dbs for word in db.column(query, *parameters)))
+
+    def holders(self, terms: Iterable[str]) -> Counter[str]:
+        """How many pills hold each term."""
+        listed = json_list(terms)
+        found: Counter[str] = Counter()
+        for db in self.dbs:
+            found.update(dict(db.execute(f"SELECT term, doc FROM vocabulary WHERE term {IN_LIST}", (listed,))))
+        return found
 
     def exact(self, term: str) -> Postings:
         return self._read("SELECT json_group_array(doc) FROM postings WHERE term = ?", term)
@@ -88,12 +108,15 @@ class Scorer:
         rows = self.sequence(words)
         letters = "".join(words)
         spelled = re.compile(f"(?<!\\S){' *'.join(map(re.escape, letters))}(?!\\S)")
-        others = self.db.execute(
-            "SELECT rowid, title || ' | ' || content AS text FROM terms WHERE terms MATCH ?"
-            f" AND rowid NOT {IN_LIST} AND instr(replace(text, ' ', ''), ?)",
-            (" ".join(f'"{word}"' for word in whole), json_list(rows), letters),
-        )
-        return self.bm25(rows + [row for row, text in others if spelled.search(text)], math.sqrt(len(whole)))
+        for place, db in enumerate(self.dbs):
+            first = place * ROWS_APART
+            others = db.execute(
+                "SELECT rowid, title || ' | ' || content AS text FROM terms WHERE terms MATCH ?"
+                f" AND rowid NOT {IN_LIST} AND instr(replace(text, ' ', ''), ?)",
+                (" ".join(f'"{word}"' for word in whole), json_list(row - first for row in rows), letters),
+            )
+            rows += [first + row for row, text in others if spelled.search(text)]
+        return self.bm25(rows, math.sqrt(len(whole)))
 
     def rarity(self, holders: int) -> float:
         """The inverse document frequency of a term that this many pills hold."""
@@ -105,8 +128,20 @@ class Scorer:
         return {row: most * count / (count + norms[row % CLASSES]) for row, count in counts.items()}
 
     def _read(self, query: str, *parameters: str) -> Postings:
-        postings: Postings = json.loads(self.db.value(query, *parameters))
+        postings: Postings = json.loads(self.dbs[0].value(query, *parameters))
+        for place, db in enumerate(self.dbs[1:], 1):
+            postings += [place * ROWS_APART + row for row in json.loads(db.value(query, *parameters))]
         return postings
+
+
+def by_index(scores: Scores, count: int) -> list[Scores]:
+    """The scores of each of `count` indexes, under its own rows."""
+    if count == 1:
+        return [scores]
+    parts: list[Scores] = [{} for _ in range(count)]
+    for row, score in scores.items():
+        parts[row // ROWS_APART][row % ROWS_APART] = score
+    return parts
 
 
 def sum_of(parts: Iterable[Scores]) -> Scores:

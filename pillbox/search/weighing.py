@@ -42,8 +42,7 @@ def weigh(scorer: Scorer, text: str) -> list[Word]:
     if len(stems) > _MOST_WORDS:
         stems = _those_in_the_bottle(scorer, stems)
     terms = {stem: analysis.stem_terms(forms[0], scorer.languages) for stem, forms in stems.items()}
-    select = f"SELECT term, doc FROM vocabulary WHERE term {IN_LIST}"
-    holders = dict(scorer.db.execute(select, (json_list(term for each in terms.values() for term in each),)))
+    holders = scorer.holders(term for each in terms.values() for term in each)
     weighed = []
     for stem, forms in stems.items():
         weight = 1 + math.log(sum(counts[form] for form in forms)) / 2
@@ -77,5 +76,5 @@ def most_telling(scorer: Scorer, text: str, most: int) -> list[Word]:
 def _those_in_the_bottle(scorer: Scorer, stems: dict[str, list[str]]) -> dict[str, list[str]]:
     """A log can hold thousands of words. Those that the bottle knows come first, wherever they stand."""
     select = f"SELECT word FROM words WHERE word {IN_LIST}"
-    known = set(scorer.db.column(select, json_list(form for forms in stems.values() for form in forms)))
+    known = set(scorer.words(select, json_list(form for forms in stems.values() for form in forms)))
     return dict(sorted(stems.items(), key=lambda item: known.isdisjoint(item[1]))[:_MOST_WORDS])

@@ -1,6 +1,7 @@
 """Words of the bottle that a query's word may have meant: its right spelling, or its long form."""
 
 from pillbox.index import analysis
+from pillbox.index.connection import Connection
 from pillbox.search.scoring import Scorer
 
 WEIGHT = 0.8
@@ -34,7 +35,7 @@ def typos(scorer: Scorer, word: str) -> list[str]:
 def long_forms(scorer: Scorer, word: str) -> list[str]:
     """`authn` to `authentication`: the same start, the same letters in order, and alike overall."""
     query = "SELECT word FROM words WHERE word > ? AND word < ? AND word GLOB ?"
-    longer = scorer.db.column(query, word[:3], word[:3] + "\U0010ffff", word[:3] + "*" + "*".join(word[3:20]) + "*")
+    longer = scorer.words(query, word[:3], word[:3] + "\U0010ffff", word[:3] + "*" + "*".join(word[3:20]) + "*")
     return _alike(scorer, word, [each for each in longer if not each.startswith(word)], _LONG_FORMS)
 
 
@@ -57,11 +58,12 @@ def _alike(scorer: Scorer, word: str, words: list[str], most: int) -> list[str]:
 
 
 def _of_length(scorer: Scorer, shortest: int, longest: int) -> list[str]:
-    def load(length: int) -> list[str]:
+    def load(db: Connection, length: int) -> list[str]:
         query = "SELECT group_concat(word, ' ') FROM words WHERE length(word) = ?"
-        return scorer.db.remember(("words", length), lambda: (scorer.db.value(query, length) or "").split())
+        return db.remember(("words", length), lambda: (db.value(query, length) or "").split())
 
     words: list[str] = []
     for length in range(shortest, min(longest, 64) + 1):
-        words += load(length)
-    return words
+        for db in scorer.dbs:
+            words += load(db, length)
+    return words if len(scorer.dbs) == 1 else list(dict.fromkeys(words))

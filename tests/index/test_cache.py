@@ -90,7 +90,7 @@ def test_a_bug_in_a_query_is_raised_and_leaves_the_index_alone(project, monkeypa
     project.store("There")
     path = index_file(project)
     with monkeypatch.context() as patch:
-        patch.setattr(Scorer, "word", lambda self, word: self.db.execute("SELECT * FROM no_such_table"))
+        patch.setattr(Scorer, "word", lambda self, word: self.dbs[0].execute("SELECT * FROM no_such_table"))
         with refused("storage_error", "hit a bug.*no_such_table"):
             project.core.search("there")
         patch.setattr(Scorer, "word", lambda self, word: 1 / 0)

@@ -35,21 +35,21 @@ class Meaning:
     def name(self) -> str:
         return self.embedder.model.fingerprint
 
-    def blend(self, query: str, keywords: Scores) -> Scores:
-        """0.4 × BM25 / best BM25 + 0.6 × cosine, for pills that match a word or come close in meaning."""
+    def blend(self, query: str, keywords: Scores, best: float) -> Scores:
+        """0.4 × BM25 / `best` BM25 + 0.6 × cosine, for pills that match a word or come close in meaning."""
         try:
             cosines = self._cosines(self.embedder.embed(query))
             is_foreign = self.embedder.is_foreign(query[:2_000])
         except ModelFailure as failure:
             logger.warning("The model failed on this query, so it is answered by keywords: %s", failure)
-            return keywords
+            return {row: score / best for row, score in keywords.items()}
         # The best of many unrelated pills looks closer than the best of a few. And a query of words that
         # the model must spell out in pieces looks close to any stack trace.
         close = cosines >= max(0.2, 0.17 + 0.06 * math.log10(len(self.rows))) + 0.15 * is_foreign
         blended = dict(zip(self.rows[close].tolist(), (_MEANING * cosines[close]).tolist(), strict=True))
         matched = np.fromiter(keywords, np.int64, len(keywords))
         share = np.fromiter(keywords.values(), np.float64, len(keywords))
-        share /= share.max(initial=1e-9)
+        share /= best
         at = self.rows.searchsorted(matched).clip(max=len(self.rows) - 1)
         alike = np.where(self.rows[at] == matched, cosines[at], _TYPICAL * share)
         blended.update(zip(keywords, ((1 - _MEANING) * share + _MEANING * alike).tolist(), strict=True))

@@ -140,6 +140,8 @@ class Pill(Capsule):
     drift: list[Drift]
     symbols: list[str]
     baseline: str | None
+    links: list[str] = Field(description="The pills that its text links to.")
+    linked_from: list[str]
 
 
 class _Match(BaseModel):
@@ -154,7 +156,7 @@ class CapsuleHit(_Match, Capsule):
 
 
 class PillHit(_Match, Pill):
-    pass
+    bottle: str = Field(description="Its bottle's name.")
 
 
 class _Results(BaseModel):
@@ -169,6 +171,8 @@ class Capsules(_Results):
 
 class Pills(_Results):
     items: list[PillHit]
+    also_in: list[str] = Field(description="The repository's other bottles that have matches.")
+    skipped: dict[str, str] = Field(description="By name, why a bottle could not be searched.")
 
 
 class _Saved(BaseModel):
@@ -260,6 +264,7 @@ class ReviewItem(BaseModel):
     prescription: Prescription | None
     problem: Problem | None
     evidence: list[Evidence]
+    bottle: str | None = Field(description="Its bottle's name, if that is one nested in this.")
 
 
 class Review(BaseModel):
