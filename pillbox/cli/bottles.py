@@ -1,6 +1,8 @@
 """`pillbox init`, `pillbox bottle` and `pillbox reindex`."""
 
+import os
 import shlex
+from pathlib import Path
 
 import click
 
@@ -11,6 +13,7 @@ from pillbox.files import location
 from pillbox.importers import candidates
 from pillbox.operations import check
 from pillbox.operations import reindex as reindexing
+from pillbox.render import history as history_text
 from pillbox.render import replies
 
 _MOST_IMPORTABLE = 8
@@ -30,10 +33,11 @@ def init(directory: str | None) -> None:
     """
     workspace = session.workspace()
     created = workspace.create(directory or click.get_current_context().meta.get("pillbox.bottle") or ".")
-    commits = None
     try:
         commits = created.history().count()
+        about_history = [_about_commits(commits)]
     except PillboxError as error:
+        commits, about_history = None, []
         output.note([f"Warning: the history cannot be searched. {error.message}"])
     importable = candidates.find(created.directory)
     output.emit(
@@ -41,7 +45,8 @@ def init(directory: str | None) -> None:
         "\n".join(
             [
                 f"The bottle is ready in {created.directory / '.pillbox'}. Commit it with the code.",
-                *_already_there(commits, importable),
+                *about_history,
+                *_about_importing(created.directory, importable),
                 "Next, run `pillbox setup` to connect your agents.",
             ]
         ),
@@ -51,17 +56,26 @@ def init(directory: str | None) -> None:
     output.note(f"Warning: {replies.problem_line(problem)}" for problem in check.ignored(created)[:5])
 
 
-def _already_there(commits: int | None, importable: list[str]) -> list[str]:
-    lines = []
-    if commits:
-        lines.append(f"{replies.counted(commits, 'commit')} can be searched already: `pillbox history QUESTION`.")
-    else:
-        lines.append("There are no commits to search yet.")
-    if importable:
-        command = shlex.join(["pillbox", "import", *importable[:_MOST_IMPORTABLE]])
-        more = f", and {len(importable) - _MOST_IMPORTABLE} more" if importable[_MOST_IMPORTABLE:] else ""
-        lines.append(f"What you have written can become pills: `{replies.inline(command, 1000)}`{more}.")
-    return lines
+def _about_commits(commits: int | None) -> str:
+    if commits is None:
+        return history_text.GAPS["no_repository"]
+    if not commits:
+        return "There are no commits to search yet."
+    return f"{replies.counted(commits, 'commit')} can be searched already: `pillbox history QUESTION`."
+
+
+def _about_importing(project: Path, importable: list[str]) -> list[str]:
+    """The command is for the working directory, which need not be the project's root."""
+    if not importable:
+        return []
+    here = Path(os.path.realpath("."))
+    arguments = importable[:_MOST_IMPORTABLE]
+    if here != project:
+        root = project.relative_to(here) if project.is_relative_to(here) else project
+        arguments = ["--bottle", os.path.join(".", root), *(str(root / path) for path in arguments)]
+    command = shlex.join(["pillbox", "import", *arguments])
+    more = f", and {len(importable) - _MOST_IMPORTABLE} more" if importable[_MOST_IMPORTABLE:] else ""
+    return [f"What you have written can become pills: `{replies.inline(command, 1000)}`{more}."]
 
 
 @click.group()

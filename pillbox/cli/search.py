@@ -45,9 +45,9 @@ def from_here(project: Path, paths: Iterable[str]) -> list[str]:
     here = os.path.realpath(".")
     if not here.startswith(f"{project}{os.sep}"):
         return list(paths)
-    return [os.path.abspath(path) if _exists_here(path) else path for path in paths]
+    return [os.path.abspath(path) if _is_from_here(path) else path for path in paths]
 
 
-def _exists_here(path: str) -> bool:
-    """A line or a symbol may follow the file's name."""
-    return os.path.lexists(path) or os.path.lexists(re.split("[:#]", path)[0])
+def _is_from_here(path: str) -> bool:
+    """A line or a symbol may follow the file's name. From the root, `../` would lead out of the project."""
+    return path.startswith("../") or os.path.lexists(path) or os.path.lexists(re.split("[:#]", path)[0])

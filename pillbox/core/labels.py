@@ -21,9 +21,13 @@ def label(index: Snapshot, ledger: Ledger | None, pills: Sequence[Pill]) -> list
             standings = standing.standings(head, {pill.path: pill.version for pill in pills})
             findings = anchors.drifted(index, head, citing)
     except PillboxError:
-        return [_with_drift(pill, [Drift(path=file, change="unknown") for file in pill.files]) for pill in pills]
+        return unknown(pills)
     labelled = [amended(pill, standing=standings[pill.path]) for pill in pills]
     return [_with_drift(pill, findings[pill.path].drift) if pill.path in findings else pill for pill in labelled]
+
+
+def unknown(pills: Iterable[Pill]) -> list[Pill]:
+    return [_with_drift(pill, [Drift(path=file, change="unknown") for file in pill.files]) for pill in pills]
 
 
 def _with_drift(pill: Pill, drift: Iterable[Drift]) -> Pill:

@@ -110,6 +110,9 @@ def _leave_to(background: Background, db: Connection, reader: Reader, patience: 
         background.start()
         while background.is_running() and time.monotonic() < end:
             time.sleep(0.02)
+        if (left := end - time.monotonic()) > 0:
+            # The process has ended. If it failed, its work is done here, where an error reaches the caller.
+            indexing.read_pending(db, reader, left)
 
 
 def _check_limit(limit: int) -> None:

@@ -10,15 +10,17 @@ from pillbox.files.credentials import redact
 _LONGEST_BODY = 8_000
 _LONGEST_SUBJECT = 1_000
 
+# "Work-around: sleep until it is free" only looks like a trailer. Three plain words in a row make it a sentence.
+_NO_SENTENCE = r"(?!.*(?-i: [a-z]+,?){3}\b)"
 _TOOL_LINE = re.compile(
-    r"^[ \t]*(?:(?:[a-z]+-)+(?:by|id|on|to|url|with|revision|position|session|source):"
+    rf"^[ \t]*(?:(?:[a-z]+-)+(?:by:|(?:id|on|to|url|with|revision|position|session|source):{_NO_SENTENCE})"
     r"|(?:cc|reviewers?|subscribers|differential revision|pull request resolved|piperorigin-revid):"
     r"|\(cherry.picked from |\W{0,4}generated with \[|\[(?:skip ci|ci skip)\][ \t]*$|-{3,}[ \t]*$).*\n?",
     re.IGNORECASE | re.MULTILINE,
 )
 # From git and from Mercurial's converters. Each runs to the end of its paragraph.
 _TOOL_BLOCK = re.compile(r"^(?:(?:# )?Conflicts:|--HG--)\n+(?:.+\n?)*", re.MULTILINE)
-_TRAILER = re.compile(r"(?!BREAKING)[A-Z]\w*(?:-\w+)+: .*")
+_TRAILER = re.compile(rf"(?!BREAKING)[A-Z]\w*(?:-\w+)+:{_NO_SENTENCE} .*")
 _GENERATED_MERGE = re.compile(
     r"(?i)(?:auto(?:mated|matic)?[ -]?)?merged?\b[.:]?"
     r"(?: (?:pull request|branch|remote|tag|commit|changes?|in|with|from|of|pr)\b.*| \S+ (?:into|to) .*|(?: \S+){0,2})"
@@ -30,6 +32,8 @@ _REVERT_LINE = re.compile(
 )
 _REVERT_SUBJECT = re.compile(r"(?i)(?:\S+: |\[\S+\] )?(?:revert(?:s|ed|ing)?|back(?:ed)? ?out|roll(?:ed)? ?back)\b")
 _QUOTED_SUBJECT = re.compile(r'(?i)(?:\S+: |\[\S+\] )?(?:revert(?:s|ed)?:? ["“\'](.+)["”\'](.*)|revert: (.+))')
+# What git calls the revert of a revert, since version 2.43.
+_REAPPLY_SUBJECT = re.compile(r'Reapply (".+")')
 _COMMIT_ID = re.compile(r"\b(?=[a-f]*\d)[0-9a-f]{7,64}\b")
 _PULL_REQUEST_NUMBER = re.compile(r"(?: \([#!]\d+\))+$")
 
@@ -91,6 +95,8 @@ def reverted(message: Message) -> list[Reverted]:
         found += [Reverted(id, mainline) for id, mainline in _REVERT_LINE.findall(message.rest) if id]
     if quoted := _QUOTED_SUBJECT.fullmatch(message.headline):
         found.append(Reverted(headline=_PULL_REQUEST_NUMBER.sub("", quoted[1] or quoted[3])))
+    elif reapplied := _REAPPLY_SUBJECT.match(message.headline):
+        found.append(Reverted(headline=f"Revert {reapplied[1]}"))
     elif _REVERT_SUBJECT.match(message.headline):
         found += [Reverted(id) for id in _COMMIT_ID.findall(message.headline)]
     return found

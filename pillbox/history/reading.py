@@ -54,8 +54,14 @@ class Reader:
         return self.git.text("rev-list", f"--max-count={most}", *span, "--").split()
 
     def count(self, tip: str) -> int:
-        within = [self.repository.prefix] if self.repository.prefix else []
-        return int(self.git.text("rev-list", "--count", tip, "--", *within))
+        """Those that changed the project. All of them, where a partial clone lacks the trees that would tell."""
+        if self.repository.prefix:
+            try:
+                return int(self.git.text("rev-list", "--count", tip, "--", self.repository.prefix))
+            except PillboxError:
+                if not self.repository.is_partial():
+                    raise
+        return int(self.git.text("rev-list", "--count", tip, "--"))
 
     def paths(self, tip: str) -> list[str]:
         """The project's files at that commit."""

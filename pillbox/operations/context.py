@@ -48,7 +48,8 @@ class Context:
     live_count: int
     # What the history has on the query, or why it could not be asked.
     history: HistoryResults | PillboxError | None
-    has_commits: bool
+    # Whether the bottle is empty, in a repository that has commits.
+    has_only_commits: bool
 
     def pills(self) -> list[Pill]:
         return [*self.pinned, *self.summaries, *self.others]
@@ -77,6 +78,7 @@ def gather(
         labelled = {pill.path: pill for pill in view.labelled([*pinned, *summaries, *others])}
         # Asking git for the author takes a process, so it is done only where it can change the order.
         me = bottle.author() if counts.authors_at_work(index) > 1 else None
+        compounds = counts.compounds(index)
         return Context(
             budget=budget,
             name=bottle.directory.name,
@@ -88,15 +90,15 @@ def gather(
             for_query=view.search(query, Filters(), _MATCHES) if query else None,
             for_files=view.search(None, Filters(files=sought), _MATCHES) if sought else None,
             summaries=[labelled[pill.path] for pill in summaries],
-            compounds=counts.compounds(index),
+            compounds=compounds,
             # A pill whose files are gone is the likeliest to mislead.
             others=sorted(
                 (labelled[pill.path] for pill in others), key=lambda pill: any(it.change == "gone" for it in pill.drift)
             ),
             other_count=counts.unpinned_facts(index),
-            live_count=sum(count for _, count in counts.compounds(index)),
+            live_count=sum(count for _, count in compounds),
             history=history,
-            has_commits=view.has_commits(),
+            has_only_commits=not compounds and view.has_commits(),
         )
 
 

@@ -2,31 +2,45 @@
 
 from pillbox import model
 from pillbox.core.bottle import Bottle
+from pillbox.core.view import OfflineView
 from pillbox.drift import names
 from pillbox.drift.subject import split
 from pillbox.errors import PillboxError
 from pillbox.history.history import History
 from pillbox.history.targets import Target
-from pillbox.model import Pill, Why
+from pillbox.index.filters import Filters
+from pillbox.model import Gap, Pill, Why
 
 
 def why(history: History, bottle: Bottle | None, given: str, limit: int = 10) -> Why:
     """`limit` holds for the pills and for the commits. A repository with no bottle has only commits."""
     target = history.locate(given)
     found = history.shaping(target, limit)
-    pills = _pills_about(bottle, target)[:limit] if bottle else []
+    pills = _pills_about(bottle, target, is_partial="partial" in found.gaps)[:limit] if bottle else []
     if not (pills or found.commits or (history.project / target.path).exists()):
-        raise PillboxError(
-            "not_found", f"There is no {target.path} in the project or in its history. Check the path's spelling."
-        )
+        raise _not_found(target.path, found.gaps)
     return Why(path=target.path, symbol=target.symbol, pills=tuple(pills), commits=found.commits, gaps=found.gaps)
 
 
-def _pills_about(bottle: Bottle, target: Target) -> list[Pill]:
+def _not_found(path: str, gaps: tuple[Gap, ...]) -> PillboxError:
+    clone = next((gap for gap in gaps if gap in ("shallow", "partial")), None)
+    if clone:
+        searched = f"the project or in the part of its history that this {clone} clone has"
+    elif "no_repository" in gaps:
+        searched = "the project, which is not in a git repository"
+    else:
+        searched = "the project or in its history"
+    return PillboxError("not_found", f"There is no {path} in {searched}. Check the path's spelling.")
+
+
+def _pills_about(bottle: Bottle, target: Target, *, is_partial: bool) -> list[Pill]:
     """Those about the symbol come first, then those that cite the file itself, and then its folders. Newest first."""
-    hits = bottle.search(files=[target.path], limit=model.MAX_RESULTS).hits
-    if target.symbol and len(hits) == model.MAX_RESULTS:
-        hits += bottle.search(target.symbol, files=[target.path], limit=model.MAX_RESULTS).hits
+    filters = Filters(files=bottle.sought([target.path]))
+    with bottle.snapshot() as work_tree:
+        view = OfflineView(work_tree.index) if is_partial else work_tree
+        hits = view.search(None, filters, model.MAX_RESULTS).hits
+        if target.symbol and len(hits) == model.MAX_RESULTS:
+            hits += view.search(target.symbol, filters, model.MAX_RESULTS).hits
     pills = {hit.pill.path: hit.pill for hit in hits}.values()
     return sorted(pills, key=lambda pill: (-_closeness(pill, target), target.path not in pill.files))
 

@@ -30,7 +30,8 @@ def text(context: Context, budget: int | None = None) -> str:
     top = f"Bottle {replies.inline(context.name, 60)}: {replies.counted(count, 'pill')}."
     if not count:
         top += " Store what you learn with pill_store."
-        top += " The commit history can be searched: history_search." if context.has_commits else ""
+    if context.has_only_commits:
+        top += " The commit history can be searched: history_search."
     return _fit(top, _sections(context), _titles(context), _history(context), budget or context.budget)
 
 

@@ -1,0 +1,81 @@
+"""A commit that was reverted says so, with the reason."""
+
+import pytest
+
+from tests.history.past import change
+
+
+def found(project, id, query="cache"):
+    return next(commit for commit in project.bottle.history_search(query).commits if commit.id == id)
+
+
+def revert(project, id, message=None, *options):
+    project.git("revert", "--no-edit", *options, id)
+    if message:
+        project.git("commit", "--quiet", "--amend", "--message", message)
+    return project.git("rev-parse", "HEAD")
+
+
+@pytest.fixture
+def cached(project):
+    change(project, "Look prices up", "prices.py")
+    return change(project, "Cache prices (#12)", "prices.py")
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        'Revert "Cache prices (#12)"\n\nThis reverts commit {id}.\n\nCustomers saw stale prices.',
+        'Revert "Cache prices (#12)" (#13)\n\nCustomers saw stale prices.',
+        'Revert "Cache prices"\n\nThis reverts commit 0123456789abcdef.\n\nCustomers saw stale prices.',
+        "Customers saw stale prices.\n\nThis reverts commit {id:.8}.",
+        "revert: Cache prices\n\nCustomers saw stale prices.",
+    ],
+    ids=["by id", "squashed", "rebased", "own subject", "conventional"],
+)
+def test_a_reverted_commit_has_the_revert_and_its_reason(project, cached, message):
+    undoing = revert(project, cached, message.format(id=cached))
+    commit = found(project, cached)
+    assert (commit.reverted_by, commit.revert_reason) == (undoing, "Customers saw stale prices.")
+    for command in (["history", "cache"], ["why", "prices.py"]):
+        assert f"REVERTED by {undoing[:10]}: Customers saw stale prices." in project.run(*command).stdout
+
+
+def test_a_revert_without_a_reason_is_not_given_one(project, cached):
+    revert(project, cached)
+    assert found(project, cached).revert_reason is None
+    assert "no reason given" in project.run("history", "cache").stdout
+
+
+def test_a_namesake_of_the_reverted_commit_is_left_alone(project, cached):
+    second = change(project, "Cache prices (#12)", "other.py")
+    revert(project, cached)
+    third = change(project, "Cache prices (#12)", "third.py")
+    assert [bool(found(project, id).reverted_by) for id in (cached, second, third)] == [True, False, False]
+
+
+def test_reverting_a_merge_reverts_the_commits_that_it_brought(project, cached):
+    project.git("switch", "--quiet", "--create", "topic")
+    brought = [change(project, f"Cache {name}", f"{name}.py") for name in ("stock", "taxes")]
+    project.git("switch", "--quiet", "main")
+    project.git("merge", "--quiet", "--no-ff", "--no-edit", "topic")
+    undoing = revert(project, "HEAD", None, "--mainline", "1")
+    assert [found(project, id).reverted_by for id in (*brought, cached)] == [undoing, undoing, None]
+
+
+@pytest.mark.parametrize(
+    "message", [None, 'Revert "Revert "Cache prices (#12)"" (#14)', 'Reapply "Cache prices (#12)" (#14)']
+)
+def test_a_revert_that_was_reverted_undoes_nothing_until_that_is_reverted_too(project, cached, message):
+    first = revert(project, cached)
+    second = revert(project, first, message)
+    assert (found(project, cached).reverted_by, found(project, first).reverted_by) == (None, second)
+    revert(project, second)
+    assert found(project, cached).reverted_by
+
+
+def test_a_revert_that_head_has_left_behind_does_not_count(project, cached):
+    revert(project, cached)
+    assert found(project, cached).reverted_by
+    project.git("reset", "--quiet", "--hard", cached)
+    assert found(project, cached).reverted_by is None
