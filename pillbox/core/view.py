@@ -1,6 +1,6 @@
 """A store as it was at one moment."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -78,12 +78,22 @@ class View:
 class WorkTreeView(View):
     """A bottle as it is on the disk. Where git cannot answer, its pills have no labels, and all else works."""
 
-    def __init__(self, index: Snapshot, semantic: Semantic, ledger: Ledger | None, bottle: str) -> None:
+    def __init__(
+        self,
+        index: Snapshot,
+        semantic: Semantic,
+        ledger: Ledger | None,
+        bottle: str,
+        add_links_elsewhere: Callable[[Snapshot, Sequence[Pill]], list[Pill]] | None = None,
+    ) -> None:
         super().__init__(index, "p", semantic, bottle)
         self.ledger = ledger
+        self._add_links_elsewhere = add_links_elsewhere
         self.git_failure: PillboxError | None = None
 
     def labelled(self, found: Sequence[Pill]) -> list[Pill]:
+        if self._add_links_elsewhere:
+            found = self._add_links_elsewhere(self.index, found)
         return labels.label(self.index, self.ledger, found)
 
     def searched(self, filters: Filters) -> Searched:

@@ -31,7 +31,7 @@ def new_id(kind: IdKind, moment: datetime) -> str:
     """
     fraction = moment.microsecond * 1024 // 1_000_000
     id = kind + _ALPHABET[fraction >> 5] + _ALPHABET[fraction & 31] + _spell(os.urandom(8))
-    return new_id(kind, moment) if _is_word(id) else id
+    return new_id(kind, moment) if is_word(id) else id
 
 
 def derived_id(kind: IdKind, seed: str) -> str:
@@ -46,10 +46,10 @@ def _spell(data: bytes) -> str:
 
 def id_in_name(path: str) -> str | None:
     match = _SUFFIX.search(path[-15:].lower().rpartition("/")[2])
-    return match[1] if match and not _is_word(match[1]) else None
+    return match[1] if match and not is_word(match[1]) else None
 
 
-def _is_word(id: str) -> bool:
+def is_word(id: str) -> bool:
     """`preferences` and `passphrases` have the shape of an id, and end the names of hand-written files."""
     return id.isalpha() and sum(map(id.count, "aey")) >= 3 and len(set(id)) >= 5
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple, get_args
 
 from pillbox.files import names
-from pillbox.index import packing
+from pillbox.index import links, packing
 from pillbox.index.connection import IN_LIST, Connection, Damaged, json_list
 from pillbox.index.filters import Filters
 from pillbox.index.snapshot import Snapshot, query
@@ -175,7 +175,7 @@ def _where(index: Snapshot, condition: str, *parameters: object) -> list[Pill]:
 def _select(db: Connection, condition: str, *parameters: object) -> dict[int, Pill]:
     cursor = db.execute(f"{_PILLS} WHERE {condition}", parameters)
     cursor.row_factory = sqlite3.Row
-    return {record["row"]: _pill(db, record) for record in cursor}
+    return links.with_links(db, {record["row"]: _pill(db, record) for record in cursor})
 
 
 def _pill(db: Connection, record: sqlite3.Row) -> Pill:

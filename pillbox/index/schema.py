@@ -4,7 +4,7 @@ import math
 
 from pillbox.index.cache import Schema
 
-_VERSION = 6
+_VERSION = 7
 
 CLASSES = 256
 CLASS_STEP = 1.045
@@ -39,10 +39,11 @@ CREATE TABLE pills (
     row INTEGER PRIMARY KEY, state TEXT, created TEXT, id TEXT, path TEXT UNIQUE, folder TEXT,
     compound TEXT COLLATE NOCASE, author TEXT COLLATE NOCASE, pinned INTEGER, discarded INTEGER,
     title TEXT, digest TEXT, language TEXT, length INTEGER, text_hash INTEGER, english INTEGER,
-    checksum INTEGER, header TEXT, content TEXT
+    title_key TEXT, checksum INTEGER, header TEXT, content TEXT
 );
 CREATE INDEX pills_by_text ON pills (text_hash, english);
 CREATE INDEX pills_by_id ON pills (id);
+CREATE INDEX pills_by_title ON pills (title_key);
 CREATE INDEX pills_by_folder ON pills (folder, title);
 CREATE INDEX pills_by_age ON pills (state, created, id);
 CREATE INDEX pills_by_compound ON pills (state, compound, created, id);
@@ -57,6 +58,16 @@ CREATE TABLE supersedes (row INTEGER, target TEXT, PRIMARY KEY (row, target)) WI
 CREATE INDEX supersedes_by_target ON supersedes (target);
 CREATE TABLE successors (id TEXT, successor TEXT, PRIMARY KEY (id, successor)) WITHOUT ROWID;
 CREATE INDEX successors_by_successor ON successors (successor);
+
+-- Each link of a pill has a `place` in its text, and a row for each address that it may mean, best `choice` first.
+CREATE TABLE links (
+    row INTEGER, place INTEGER, choice INTEGER, kind TEXT, target TEXT, anchor TEXT, PRIMARY KEY (row, place, choice)
+) WITHOUT ROWID;
+CREATE INDEX links_by_target ON links (target);
+-- The `source` of each imported pill, taken apart.
+CREATE TABLE origins (row INTEGER PRIMARY KEY, file TEXT, stem TEXT, anchor TEXT, part INTEGER);
+CREATE INDEX origins_by_file ON origins (file);
+CREATE INDEX origins_by_stem ON origins (stem);
 
 -- One row with an empty id for each `_closed`, `_discarded` and `_confirmed` file, and one per listed id.
 CREATE TABLE markers (path TEXT, folder TEXT, kind TEXT, id TEXT, note TEXT, PRIMARY KEY (path, id)) WITHOUT ROWID;

@@ -7,11 +7,11 @@ from typing import NamedTuple, Protocol
 
 from pillbox import deadline
 from pillbox.errors import Busy
-from pillbox.files import formats, names
+from pillbox.files import formats, mentions, names
 from pillbox.files.dates import write_time
 from pillbox.files.scan import UNSETTLED, Listing
 from pillbox.files.text import Unreadable, blob_id
-from pillbox.index import analysis, packing, succession
+from pillbox.index import analysis, links, packing, succession
 from pillbox.index.comparing import Progress
 from pillbox.index.connection import IN_LIST, Connection, json_list
 from pillbox.index.terms import TermWriter
@@ -113,7 +113,7 @@ class _Batch:
             rows.append((row,))
             self.ids.update([id, *db.column("SELECT target FROM supersedes WHERE row = ?", row)])
             self.terms.remove(row, language, length)
-        for table in ("pills", "citations", "supersedes"):
+        for table in ("pills", "citations", "supersedes", "links", "origins"):
             db.executemany(f"DELETE FROM {table} WHERE row = ?", rows)
         for table in ("files", "problems", "markers"):
             db.execute(f"DELETE FROM {table} WHERE path {IN_LIST}", (listed,))
@@ -152,11 +152,13 @@ class _Batch:
         if not pills:
             return
         records = []
+        by_row = {}
         citations: list[tuple[int, int, str]] = []
         supersedes: list[tuple[int, str]] = []
         for pill in pills:
             terms = analysis.analyse(pill.title, pill.content)
             row = self.terms.add(terms)
+            by_row[row] = pill
             records.append(_columns(row, pill, files[pill.path].digest, terms))
             citations += [(row, place, path) for place, path in enumerate(pill.files)]
             supersedes += [(row, target) for target in pill.supersedes]
@@ -165,6 +167,7 @@ class _Batch:
         self.db.executemany(f"INSERT INTO pills ({columns}) VALUES ({marks})", [[*it.values()] for it in records])
         self.db.executemany("INSERT INTO citations VALUES (?, ?, ?)", citations)
         self.db.executemany("INSERT INTO supersedes VALUES (?, ?)", supersedes)
+        links.add(self.db, by_row)
 
     def _put_prescription(self, prescription: Prescription, *, declared: bool) -> None:
         self._remove_prescription(prescription.path)
@@ -231,6 +234,7 @@ def _columns(row: int, pill: Pill, digest: str, terms: analysis.Terms) -> dict[s
         "pinned": pill.pinned,
         "discarded": pill.discarded,
         "title": pill.title,
+        "title_key": mentions.title_key(pill.title),
         "digest": digest,
         "language": terms.language,
         "length": terms.length,

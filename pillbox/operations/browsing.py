@@ -3,12 +3,16 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from pillbox.core import links
 from pillbox.core.bottle import Bottle
+from pillbox.core.links import Target
 from pillbox.core.store import Store
 from pillbox.files import dates
+from pillbox.files.mentions import Mention
 from pillbox.index import counts, files, pills, prescriptions
 from pillbox.index.filters import Filters
-from pillbox.model import MAX_RESULTS, Hit, Pill, Prescription, Problem, Results
+from pillbox.index.links import ids_not_here
+from pillbox.model import MAX_RESULTS, Hit, Pill, Prescription, Problem, Results, amended
 from pillbox.operations.activity import Activity, activity
 from pillbox.operations.explaining import Explanation, explain
 from pillbox.operations.recall import conversations
@@ -25,6 +29,8 @@ class PillDetails:
     prescription: Prescription | None
     problems: list[Problem]
     explanation: Explanation
+    links: list[Target]
+    linked_from: list[Target]
 
 
 @dataclass(frozen=True)
@@ -68,13 +74,27 @@ class Overview:
 def pill_details(store: Store, id: str, ref: str | None = None) -> PillDetails:
     with store.snapshot_at(ref) if isinstance(store, Bottle) else store.snapshot() as view:
         pill = view.read(id)
+        outward = links.described(view.index, pill.links)
+        inward = list(links.described(view.index, pill.linked_from).values())
+        # The other bottles are read as they are now, which says nothing about another commit.
+        if isinstance(store, Bottle) and not ref:
+            outward |= links.elsewhere(store, ids_not_here(view.index, [pill.path]).get(pill.path, ()))
+            inward += links.backlinks_elsewhere(store, pill.id)
         return PillDetails(
-            pill,
+            amended(pill, links=tuple(outward)),
             pills.with_ids(view.index, (*pill.supersedes, *pill.superseded_by, *pill.rivals)),
             view.prescription(pill.prescription_id) if pill.prescription_id else None,
             files.copies_of(view.index, pill.id),
             explain(view, [pill])[pill.path],
+            list(outward.values()),
+            inward,
         )
+
+
+def follow(store: Store, found: list[Mention], within: Pill | None = None) -> dict[Mention, Target]:
+    """Where each of these leads, if anywhere. They are in the text of `within`, or else in a message."""
+    with store.snapshot() as view:
+        return links.follow(view.index, store if isinstance(store, Bottle) else None, found, within)
 
 
 def prescription_details(

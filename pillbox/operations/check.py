@@ -16,6 +16,7 @@ from pillbox.index.folder import IndexedFolder
 from pillbox.index.pills import Citing
 from pillbox.model import Pill, Problem, places
 from pillbox.operations.affected import affected, span
+from pillbox.operations.dead_links import dead_links
 from pillbox.operations.explaining import SHALLOW
 
 
@@ -28,6 +29,7 @@ def check(store: Store) -> list[Problem]:
         moved = _moved(view, citing)
     found += [_rival(store.folder, pill) for pill in rivals]
     found += _gone(store.folder, citing, moved)
+    found += dead_links(store)
     for path in paths:
         found += unsafe(store.folder, path)
     if isinstance(store, Bottle):

@@ -3,11 +3,10 @@
 import difflib
 import html
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from markdown_it import MarkdownIt
 from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 from markupsafe import Markup, escape
@@ -17,18 +16,24 @@ from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
 from pillbox.files.hidden import reveal
+from pillbox.files.link_syntax import DEEPEST, Parser
+from pillbox.files.mentions import Mention
 from pillbox.model import Span
 from pillbox.search.snippets import WIDTH, opening
 
 _LONGEST_HIGHLIGHTED = 20_000
 _MOST_WORDS_COMPARED = 1_500
-_DEEPEST = 20
 
 
-class _Markdown(MarkdownIt):
-    def validateLink(self, url: str) -> bool:
-        """Any other link stays text. A relative one means a file of the project, which is not served."""
-        return bool(re.match(r"(?i)https?://|mailto:", url))
+class Destination(NamedTuple):
+    """Where a link to a pill leads. `remarks` are shown after it."""
+
+    url: str
+    title: str
+    remarks: Markup
+
+
+Resolver = Callable[[list[Mention]], dict[Mention, Destination]]
 
 
 def _code(code: str, language: str, attributes: str) -> str:
@@ -50,7 +55,7 @@ def _fit_the_page(state: StateCore) -> None:
         for child in token.children or ():
             if child.type == "link_open":
                 child.attrSet("rel", "noopener noreferrer nofollow")
-            elif child.type == "text":
+            elif child.type in ("text", "mention"):
                 child.content = reveal(child.content)  # An entity such as &#x202e; has been decoded by now.
 
 
@@ -64,21 +69,77 @@ def _definition(renderer: object, tokens: Sequence[Token], place: int, *_: Any) 
     return f'<p class="muted">{reveal(line)}</p>'
 
 
-_OPTIONS = {"html": False, "breaks": True, "highlight": _code, "inline_definitions": True, "maxNesting": _DEEPEST}
-_parser = _Markdown("commonmark", _OPTIONS).enable(["table", "strikethrough"])
+_parser = Parser(breaks=True, highlight=_code, inline_definitions=True, linkify=True).enable("linkify")
+# Without a scheme, `setup.py` and `README.md` would pass for web addresses.
+_parser.linkify.set({"fuzzy_link": False, "fuzzy_email": False})  # type: ignore[union-attr]
 _parser.core.ruler.push("fit_the_page", _fit_the_page)
 _parser.add_render_rule("image", _image)
 _parser.add_render_rule("definition", _definition)
 
 
-@lru_cache(maxsize=128)
-def markdown(text: str) -> Markup:
+def markdown(text: str, resolve: Resolver | None = None) -> Markup:
+    """A link to a pill stays text unless `resolve` says where it leads."""
     text = reveal(text)
+    if (html := _without_mentions(text)) is not None:
+        return html
     tokens = _parser.parse(text)
-    if any(token.level >= _DEEPEST - 1 for token in tokens):
+    destinations = resolve(_mentions(tokens)) if resolve else {}
+    for token in tokens:
+        if token.children:
+            token.children = list(_linked(token.children, destinations))
+    return Markup(_parser.renderer.render(tokens, _parser.options, {}))
+
+
+@lru_cache(maxsize=128)
+def _without_mentions(text: str) -> Markup | None:
+    """None for a text that mentions a pill. Its HTML depends on other pills, so it cannot be kept."""
+    tokens = _parser.parse(text)
+    if any(token.level >= DEEPEST - 1 for token in tokens):
         # The parser drops whatever is nested deeper.
         return Markup("<pre>{}</pre>").format(text)
-    return Markup(_parser.renderer.render(tokens, _parser.options, {}))
+    return None if _mentions(tokens) else Markup(_parser.renderer.render(tokens, _parser.options, {}))
+
+
+def _mentions(tokens: list[Token]) -> list[Mention]:
+    return [child.meta["mention"] for token in tokens for child in token.children or () if "mention" in child.meta]
+
+
+def _linked(tokens: list[Token], destinations: dict[Mention, Destination]) -> Iterator[Token]:
+    closing = None
+    for token in tokens:
+        mention = token.meta.get("mention")
+        destination = destinations.get(mention) if mention else None
+        if mention and token.type == "mention":
+            yield _html(_titled(mention, destination) if destination else escape(token.content))
+        elif mention:
+            opening, closing = _around_label(token, destination)
+            yield _html(opening)
+        elif closing and token.type == "link_close":
+            yield _html(closing)
+            closing = None
+        else:
+            yield token
+
+
+def _titled(mention: Mention, destination: Destination) -> Markup:
+    name, _, alias = mention.written.partition("|")
+    label = alias.strip() or destination.title
+    if not alias.strip() and "#" in name and "#" not in destination.title:
+        label += f" › {name.partition('#')[2]}"
+    return Markup('<a href="{}">{}</a>{}').format(destination.url, reveal(label), destination.remarks)
+
+
+def _around_label(link: Token, destination: Destination | None) -> tuple[Markup, Markup]:
+    """The HTML before and after the label of a link to a file. One that leads to no pill is shown as it was typed."""
+    title = reveal(str(link.attrs.get("title", "")))
+    if destination:
+        opening = Markup('<a href="{}" title="{}">').format(destination.url, title or reveal(destination.title))
+        return opening, Markup("</a>") + destination.remarks
+    return Markup("["), Markup("]({}{})").format(link.attrs["href"], f' "{title}"' if title else "")
+
+
+def _html(content: Markup) -> Token:
+    return Token("html_inline", "", 0, content=str(content))
 
 
 @lru_cache(maxsize=512)

@@ -35,7 +35,6 @@ def _environment(language: Language) -> jinja2.Environment:
         language=language, say=language.say, count=language.count, max_bytes=MAX_BYTES, shallow_clone=SHALLOW
     )
     environment.filters.update(
-        markdown=markup.markdown,
         marked=markup.marked,
         diff=markup.diff,
         opening_words=markup.opening_words,

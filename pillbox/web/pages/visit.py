@@ -17,6 +17,7 @@ from pillbox.core.capsules import Capsules
 from pillbox.errors import PillboxError, invalid
 from pillbox.operations.pruning import Step
 from pillbox.web import failures, language, templating
+from pillbox.web.linking import Linker
 from pillbox.web.notices import Notice
 from pillbox.web.site import Site
 
@@ -35,6 +36,7 @@ class Visit:
         self.id: str = request.path_params.get("id", "")
         self.base = self.bottle_url(self.name) if self.name else "/capsules"
         self.path = quote(request.scope["path"])
+        self.linker = Linker(self)
 
     @cached_property
     def bottle(self) -> Bottle:

@@ -1,0 +1,95 @@
+"""Links to pills and prescriptions, as HTML."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from markupsafe import Markup, escape
+
+from pillbox.core.links import Target
+from pillbox.errors import PillboxError
+from pillbox.files.hidden import reveal
+from pillbox.files.mentions import BARE_ID, Mention
+from pillbox.model import Pill
+from pillbox.operations import browsing
+from pillbox.web import markup
+
+if TYPE_CHECKING:
+    from pillbox.web.pages.visit import Visit
+
+_BRACKETED_ID = re.compile(rf"\[\[((?:<mark>)?({BARE_ID.pattern})(?:</mark>)?)\]\]")
+
+
+class Linker:
+    """For one request."""
+
+    def __init__(self, visit: "Visit") -> None:
+        self._visit = visit
+
+    def content(self, pill: Pill) -> Markup:
+        """A pill's Markdown."""
+
+        def resolve(found: list[Mention]) -> dict[Mention, markup.Destination]:
+            return {
+                mention: markup.Destination(self._url(target), target.title, self._remarks(target))
+                for mention, target in self._follow(found, pill).items()
+            }
+
+        return markup.markdown(pill.content, resolve)
+
+    def link(self, target: Target) -> Markup:
+        return Markup('<a href="{}">{}</a>').format(self._url(target), reveal(target.title)) + self._remarks(target)
+
+    def message(self, text: str) -> Markup:
+        """Each id is followed by its title. The id stays, since the message may ask the reader to type it."""
+        html = _escaped(text)
+        targets = self._named_in(html)
+
+        def titled(id: re.Match[str]) -> str:
+            return f"{id[0]} ({self.link(targets[id[0]])})" if id[0] in targets else id[0]
+
+        return Markup(BARE_ID.sub(titled, html))
+
+    def snippet(self, text: str) -> Markup:
+        """Each id gives way to its title. `text` is plain, or HTML with no tag but `mark`."""
+        html = _escaped(text)
+        targets = self._named_in(html)
+        html = _BRACKETED_ID.sub(lambda match: match[1] if match[2] in targets else match[0], html)
+        return Markup(BARE_ID.sub(lambda id: self.link(targets[id[0]]) if id[0] in targets else id[0], html))
+
+    def _named_in(self, html: str) -> dict[str, Target]:
+        found = self._follow([Mention("bare", id) for id in BARE_ID.findall(html)])
+        return {mention.written: target for mention, target in found.items()}
+
+    def _follow(self, found: list[Mention], within: Pill | None = None) -> dict[Mention, Target]:
+        # The page may be the one that says why the store cannot be opened.
+        with suppress(PillboxError):
+            return browsing.follow(self._visit.store, found, within) if found else {}
+        return {}
+
+    def _url(self, target: Target) -> str:
+        visit = self._visit
+        if target.bottle:
+            # This also makes the bottle known, without which the server would not open it.
+            return f"{visit.bottle_url(visit.site.workspace.name(target.bottle))}/pills/{target.id}"
+        return f"{visit.base}/prescriptions/{target.id}" if target.id.startswith("r") else visit.pill_url(target.id)
+
+    def _remarks(self, target: Target) -> Markup:
+        language = self._visit.language
+        remarks = []
+        if target.bottle:
+            remarks.append(escape(language.say("in {bottle}", bottle=reveal(target.bottle.name()))))
+        if target.discarded:
+            remarks.append(escape(language.say("discarded")))
+        if target.successors:
+            remarks.append(Markup("{} {}").format(language.say("superseded by"), self._links(target.successors)))
+        return Markup(' <span class="muted">({})</span>').format(Markup("; ").join(remarks)) if remarks else Markup()
+
+    def _links(self, targets: Iterable[Target]) -> Markup:
+        link = Markup('<a href="{}">{}</a>')
+        return Markup(", ").join(link.format(self._url(target), reveal(target.title)) for target in targets)
+
+
+def _escaped(text: str) -> str:
+    return str(text if isinstance(text, Markup) else escape(reveal(text)))
