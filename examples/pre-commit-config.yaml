@@ -6,5 +6,5 @@ repos:
         name: pillbox check
         entry: pillbox check
         language: system
-        files: ^\.pillbox/
+        files: (^|/)\.pillbox/
         pass_filenames: false

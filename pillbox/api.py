@@ -6,7 +6,7 @@ Whatever has no underscore here is kept in every later release, which the core's
 import inspect
 import os
 from collections.abc import Callable, Iterable
-from functools import wraps
+from functools import partial, wraps
 from numbers import Integral
 from pathlib import Path
 from typing import Any, ParamSpec, Self, TypeVar
@@ -16,6 +16,7 @@ from pillbox.core.store import Store
 from pillbox.errors import PillboxError, invalid
 from pillbox.files import location
 from pillbox.model import HistoryResults, Pill, Prescription, Results, Saved, Why
+from pillbox.operations import searching
 from pillbox.operations.why import why
 
 T = TypeVar("T")
@@ -179,15 +180,21 @@ class Bottle(_Shared):
         prescription_id: str | None = None,
         state: str = "live",
         ref: str | None = None,
+        bottle: str | None = None,
         limit: int = 10,
         offset: int = 0,
     ) -> Results:
         """Best match first; with no query, newest first.
 
         `state` is live, superseded, discarded or all. `ref` reads a commit instead of the work tree,
-        and `"*"` what other branches and work trees have that this one never had.
+        and `"*"` what other branches and work trees have that this one never had. `bottle="*"` searches every
+        bottle that is known on this machine.
         """
-        return self._store.search(
+        if bottle not in (None, searching.EVERY_BOTTLE):
+            raise invalid('`bottle` takes only "*". To search one other project, open a `Bottle` there.')
+        own = self._store
+        search = partial(searching.search_all, own.home, own.other, own) if bottle else partial(searching.search, own)
+        return search(
             query,
             compound=compound,
             files=files,

@@ -196,6 +196,16 @@ def places(drift: Iterable[Drift]) -> list[str]:
     return [f"{path} ({', '.join(found)})" if found else path for path, found in symbols.items()]
 
 
+def from_bottle(pill: Pill, name: str) -> Pill:
+    """With a label that names its bottle, for a text that has the pills of several."""
+    return amended(pill, found_in=(f"bottle {name}",))
+
+
+def naming_bottles(hits: Iterable[Hit]) -> tuple[Hit, ...]:
+    """For an answer from several bottles, in which each hit must say where it is from."""
+    return tuple(amended(hit, pill=from_bottle(hit.pill, hit.bottle or "")) for hit in hits)
+
+
 def amended(record: Record, **fields: object) -> Record:
     """`dataclasses.replace` at a fifth of its cost, for what is done to every hit of every search."""
     copy = object.__new__(type(record))

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from pillbox.cli import output, session
-from pillbox.core import registry
+from pillbox.core import monorepo, registry
 from pillbox.errors import PillboxError
 from pillbox.files import location
 from pillbox.importers import candidates
@@ -51,8 +51,8 @@ def init(directory: str | None) -> None:
             ]
         ),
     )
-    if outer := workspace.outer_project(created):
-        output.note([f"Warning: {outer} has a bottle too. From this folder down, only the new one is searched."])
+    if outer := monorepo.above(created.directory, workspace.home):
+        output.note([f"{outer[0]} has a bottle too. Agents here get the pills of both, and store theirs in this one."])
     output.note(f"Warning: {replies.problem_line(problem)}" for problem in check.ignored(created)[:5])
 
 

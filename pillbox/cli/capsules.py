@@ -7,7 +7,8 @@ import click
 from pillbox.cli import editor, output, pruning, session
 from pillbox.cli.pills import draft_options
 from pillbox.cli.search import compound_option, state_option
-from pillbox.render import replies
+from pillbox.operations import browsing
+from pillbox.render import links, replies
 
 
 @click.group()
@@ -63,7 +64,8 @@ def show(id: str) -> None:
     Example:
       pillbox capsule show c3v9
     """
-    output.whole(session.capsules().read(id))
+    details = browsing.pill_details(session.capsules(), id)
+    output.whole(details.pill, links.lists(details.links, details.linked_from, whole=True))
 
 
 @capsule.command()
@@ -101,4 +103,4 @@ def sync(remote: str | None) -> None:
     output.emit(synced, "\n".join(lines))
 
 
-pruning.add_commands(capsule, "capsule", session.capsules)
+pruning.add_commands(capsule, "capsule", lambda id: session.capsules())

@@ -3,9 +3,9 @@
 import click
 
 from pillbox.cli import output, session
-from pillbox.core.bottle import Bottle
 from pillbox.model import Problem
 from pillbox.operations import check as checking
+from pillbox.operations import nested
 from pillbox.render import replies
 
 
@@ -22,6 +22,8 @@ from pillbox.render import replies
 def check(fix: bool, strict: bool, form: str, capsules: bool, drift: bool, base: str | None) -> None:
     """Report what is wrong, by file and line. Exits 1 on errors.
 
+    It covers the bottles that are nested in this project too.
+
     \b
     Examples:
       pillbox check
@@ -31,16 +33,19 @@ def check(fix: bool, strict: bool, form: str, capsules: bool, drift: bool, base:
         raise click.UsageError("Capsules cite no code, so they cannot drift. Leave out --drift or --capsules.")
     if base and not drift:
         raise click.UsageError("--base is for --drift. Add that, or leave it out.")
-    store = session.capsules() if capsules else session.bottle()
-    if fix:
-        output.note(f"Wrote {replies.inline(path)}" for path in checking.fix(store))
-    problems = checking.check(store)
-    if drift and isinstance(store, Bottle):
-        problems += checking.unconfirmed(store, base)
+    prefix = ""
+    if capsules:
+        written = checking.fix(session.capsules()) if fix else []
+        problems = checking.check(session.capsules())
+    else:
+        covered = session.covered()
+        written = nested.fix(covered) if fix else []
+        problems = nested.check(covered, drift=drift, base=base)
+        prefix = covered.prefix_in_repository()
+    output.note(f"Wrote {replies.inline(path)}" for path in written)
     errors = sum(problem.severity == "error" for problem in problems)
     if form == "github":
-        repository = store.repository() if isinstance(store, Bottle) else None
-        lines = [_annotation(problem, repository.prefix if repository else "") for problem in problems]
+        lines = [_annotation(problem, prefix) for problem in problems]
     else:
         lines = [
             f"{replies.inline(it.path, 1000)}:{it.line}: {it.severity}: {replies.inline(it.message, 1000)}"

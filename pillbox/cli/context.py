@@ -59,13 +59,14 @@ def _plain(query: str, files: tuple[str, ...], budget: int) -> str:
         raise invalid(f"`--max-chars` must be at least {SMALLEST_BUDGET}.")
     capsules = contexts.pinned_capsules(session.capsules())
     try:
-        bottle = session.bottle()
+        bottle, paths = session.workspace().bottle_for(None, files)
     except PillboxError as error:
         if error.code != "bottle_not_found" or named_bottle():
             raise
         output.note([NO_BOTTLE])
         return start.text("", capsules, budget)
-    return start.text(contexts.gather(bottle, query, from_here(bottle.directory, files), budget), capsules, budget)
+    bottle.folder.progress = output.progress_bar("Indexing")
+    return start.text(contexts.gather(bottle, query, from_here(bottle.directory, paths), budget), capsules, budget)
 
 
 def _as_hook(query: str, files: tuple[str, ...], budget: int) -> str:

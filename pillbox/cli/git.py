@@ -4,7 +4,7 @@ import click
 
 from pillbox.cli import output, session
 from pillbox.operations import commit as committing
-from pillbox.operations import diff as comparing
+from pillbox.operations import nested
 from pillbox.render import pull_request, replies
 
 
@@ -20,10 +20,10 @@ def diff(base: str | None) -> None:
     Example:
       pillbox diff origin/main
     """
-    bottle = session.bottle()
-    found = comparing.diff(bottle, base)
+    covered = session.covered()
+    found = nested.diff(covered, base)
     output.emit(found, pull_request.markdown(found))
-    if pending := comparing.left_out(bottle):
+    if pending := nested.uncommitted(covered):
         output.note([f"Left out, as not committed yet: {replies.counted(len(pending), 'file')} of the bottle."])
 
 

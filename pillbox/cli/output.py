@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import click
 
 from pillbox.files.hidden import reveal
-from pillbox.model import Hit, Pill, Results, Span
+from pillbox.model import Hit, Pill, Results, Span, naming_bottles
 from pillbox.render import replies
 from pillbox.render.records import record
 
@@ -57,16 +57,19 @@ def table(columns: Sequence[str], rows: Iterable[Sequence["str | RenderableType"
     Console().print(grid)
 
 
-def results(found: Results, noun: str) -> None:
-    note([*replies.problems(found.problems), *replies.widened(found)])
-    if is_terminal() and found.hits:
-        table(["Id", noun.capitalize(), "Compound"], map(_row, found.hits), spaced=True)
+def results(found: Results, noun: str, *, with_bottles: bool = False) -> None:
+    note([*replies.problems(found.problems), *replies.skipped(found), *replies.widened(found)])
+    hits = naming_bottles(found.hits) if with_bottles else found.hits
+    if is_terminal() and hits:
+        table(["Id", noun.capitalize(), "Compound"], map(_row, hits), spaced=True)
     else:
-        emit(found.hits, "\n".join(map(replies.item, found.hits)))
+        emit(found.hits, "\n".join(map(replies.item, hits)))
     if not found.hits and not wants_json():
         note([f"No {noun}s found."])
     if found.next_offset is not None and not wants_json():
         note([f"There are more: add --offset {found.next_offset}."])
+    if found.also_in:
+        note([f"Other bottles of this repository have matches: {replies.some(found.also_in, 10)}. Add --bottle NAME."])
 
 
 def _row(hit: Hit) -> list["str | RenderableType"]:

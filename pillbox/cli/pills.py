@@ -6,9 +6,10 @@ import click
 
 from pillbox.cli import editor, output, pruning, session
 from pillbox.cli.search import from_here
-from pillbox.operations import browsing
+from pillbox.core.bottle import Bottle
+from pillbox.operations import browsing, routing
 from pillbox.operations import log as history
-from pillbox.render import drift, replies
+from pillbox.render import drift, links, replies
 
 _files = click.option("--file", "-f", "files", multiple=True, metavar="PATH", help="A path it is about. Repeatable.")
 
@@ -54,8 +55,8 @@ def store(content: str | None, files: tuple[str, ...], **fields: Any) -> None:
       pillbox pill store r7d2 "Use PKCE" "A CLI cannot keep a secret." -c decision -f src/login.py
       pillbox pill store r7d2 "Release steps" < notes.md
     """
-    bottle = session.bottle()
-    saved = bottle.store(content=session.content(content), files=from_here(bottle.directory, files), **fields)
+    bottle = routing.for_storing(session.workspace(), None, fields["prescription_id"], fields["supersedes"])
+    saved = bottle.store(content=session.content(content), files=_paths_for(bottle, files), **fields)
     editor.report(saved, replies.stored(saved, "pill"))
 
 
@@ -70,8 +71,9 @@ def show(id: str, ref: str | None) -> None:
     Example:
       pillbox pill show p8h2
     """
-    details = browsing.pill_details(session.bottle(), id, ref)
-    output.whole(details.pill, drift.explanation(details.explanation))
+    details = browsing.pill_details(session.bottle(id), id, ref)
+    linked = links.lists(details.links, details.linked_from, whole=True)
+    output.whole(details.pill, [*linked, *drift.explanation(details.explanation)])
 
 
 @pill.command()
@@ -88,8 +90,8 @@ def edit(id: str, files: tuple[str, ...], **fields: Any) -> None:
       pillbox pill edit p8h2 --pinned
       pillbox pill edit p8h2 --clear pinned
     """
-    bottle = session.bottle()
-    editor.edit(bottle, id, {**fields, "files": from_here(bottle.directory, files)})
+    bottle = session.bottle(id)
+    editor.edit(bottle, id, {**fields, "files": _paths_for(bottle, files)})
 
 
 @pill.command()
@@ -102,7 +104,7 @@ def confirm(ids: tuple[str, ...]) -> None:
     Example:
       pillbox pill confirm p8h2 p2c6
     """
-    confirmed = session.bottle().confirm(ids)
+    confirmed = routing.confirm(session.workspace(), None, ids)
     output.emit(confirmed, replies.confirmed(confirmed))
 
 
@@ -117,7 +119,7 @@ def log(id: str, patch: bool) -> None:
     Example:
       pillbox pill log p8h2 --patch
     """
-    events = history.log(session.bottle(), id)
+    events = history.log(session.bottle(id), id)
     lines = []
     for event in events:
         who = f"{event.commit[:10]}  {event.time:%Y-%m-%d %H:%M}Z  {event.author}" if event.commit else "uncommitted"
@@ -125,6 +127,10 @@ def log(id: str, patch: bool) -> None:
         if patch and event.diff:
             lines.append(replies.indented(replies.indented(event.diff)))
     output.emit(events, "\n".join(lines))
+
+
+def _paths_for(bottle: Bottle, files: tuple[str, ...]) -> list[str]:
+    return routing.files_for(bottle, session.workspace(), None, from_here(bottle.directory, files))
 
 
 pruning.add_commands(pill, "pill", session.bottle)

@@ -44,7 +44,7 @@ def close(id: str, summary: str) -> None:
     Example:
       pillbox prescription close r7d2 --summary "Login works, with PKCE."
     """
-    closed = session.bottle().close_prescription(id, session.content(summary))
+    closed = session.bottle(id).close_prescription(id, session.content(summary))
     output.emit(closed.prescription, replies.closed(*closed))
 
 
@@ -93,7 +93,7 @@ def show(id: str) -> None:
     Example:
       pillbox prescription show r7d2
     """
-    found, hits = browsing.whole_prescription(session.bottle(), id)
+    found, hits = browsing.whole_prescription(session.bottle(id), id)
     top = f"{replies.prescription_item(found)}\n  path: {replies.inline(found.path)}"
     output.emit({**vars(found), "pills": hits}, "\n\n".join([top, *map(replies.item, hits)]))
 
@@ -108,7 +108,7 @@ def discard(id: str) -> None:
     Example:
       pillbox prescription discard r7d2
     """
-    done = prescriptions.discard(session.bottle(), id)
+    done = prescriptions.discard(session.bottle(id), id)
     output.emit(done, replies.written("Discarded the prescription and its pills.", done))
 
 
@@ -122,7 +122,7 @@ def restore(id: str) -> None:
     Example:
       pillbox prescription restore r7d2
     """
-    done = prescriptions.restore(session.bottle(), id)
+    done = prescriptions.restore(session.bottle(id), id)
     output.emit(done, replies.written(f"Restored the prescription, which is {done.state}.", done))
 
 
@@ -137,7 +137,7 @@ def purge(id: str, yes: bool) -> None:
     Example:
       pillbox prescription purge r7d2 --yes
     """
-    bottle = session.bottle()
+    bottle = session.bottle(id)
     found = prescriptions.to_change(bottle, id)
     if kept := prescriptions.undiscarded_titles(bottle, found):
         output.note(

@@ -8,6 +8,7 @@ import click
 from pillbox.cli import editor, output, session
 from pillbox.core import prescriptions
 from pillbox.core.bottle import Bottle
+from pillbox.core.covered import Member
 from pillbox.errors import PillboxError
 from pillbox.model import Pill
 from pillbox.operations import browsing
@@ -32,27 +33,33 @@ def review(only_list: bool) -> None:
     Example:
       pillbox review
     """
-    bottle = session.bottle()
+    covered = session.covered()
     asks = not only_list and output.is_terminal() and sys.stdin.isatty()
-    items = queue(bottle, explained=not asks).items
+    items = queue(covered, explained=not asks).items
     if not (asks and items):
         output.emit(items, "\n\n".join(map(review_text.listed, items)) or "Nothing to review.")
         return
+    members = {member.bottle.name() if member.prefix else None: member for member in covered.members}
     for number, item in enumerate(items, 1):
-        if still_stands(bottle, item):
+        member = None if item.problem in covered.failures else members[item.bottle]
+        if member is None or still_stands(member.bottle, item):
             click.secho(f"\n{number} of {len(items)}: {review_text.heading(item)}", fg="yellow", bold=True)
-            if not _ask_about(bottle, item):
+            if not (_ask_about(member, item) if member else _choose({})):
                 break
     click.echo("\nDone. `pillbox commit` commits what you changed.")
+    for name in dict.fromkeys(item.bottle for item in items if item.bottle):
+        click.echo(f"For the bottle {replies.inline(name)}, add `--bottle {replies.inline(name)}`.")
 
 
-def _ask_about(bottle: Bottle, item: Item) -> bool:
+def _ask_about(member: Member, item: Item) -> bool:
     """False if the user quits."""
+    bottle = member.bottle
     actions: Actions = {}
     if problem := item.problem:
         click.echo(f"{replies.inline(problem.path)}:{problem.line}")
-        if not (bottle.directory / problem.path).is_symlink():
-            actions = {"edit": lambda: _repair(bottle, problem.path)}
+        path = problem.path.removeprefix(member.prefix)
+        if not (bottle.directory / path).is_symlink():
+            actions = {"edit": lambda: _repair(bottle, path)}
     elif prescription := item.prescription:
         click.echo(replies.prescription_item(prescription))
         actions = {

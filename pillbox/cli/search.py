@@ -10,6 +10,7 @@ import click
 
 from pillbox.cli import output, session
 from pillbox.core.view import PILL_STATES
+from pillbox.operations import searching
 
 state_option = click.option(
     "--state", type=click.Choice(PILL_STATES), default="live", show_default=True, help="Which to show."
@@ -24,9 +25,10 @@ compound_option = click.option("--compound", "-c", help="Only this kind.")
 @click.option("--author", help="Only this author's.")
 @state_option
 @click.option("--ref", help="Search a branch, tag or commit; '*' for what only other branches know.")
+@click.option("--all-bottles", is_flag=True, help="Search every bottle that is known on this machine.")
 @session.paging
 @session.common
-def search(query: tuple[str, ...], files: tuple[str, ...], **options: Any) -> None:
+def search(query: tuple[str, ...], files: tuple[str, ...], all_bottles: bool, **options: Any) -> None:
     """Find pills. With no query, list the newest.
 
     \b
@@ -35,9 +37,15 @@ def search(query: tuple[str, ...], files: tuple[str, ...], **options: Any) -> No
       pillbox search --file src/auth/login.py
       pillbox search --compound summary
       pillbox search oauth --ref '*'
+      pillbox search rate limit --all-bottles
     """
-    bottle = session.bottle()
-    output.results(bottle.search(" ".join(query), files=from_here(bottle.directory, files), **options), "pill")
+    text = " ".join(query)
+    if all_bottles:
+        found = searching.search_known(session.workspace(), text, files=files, **options)
+    else:
+        bottle = session.bottle()
+        found = searching.search(bottle, text, files=from_here(bottle.directory, files), **options)
+    output.results(found, "pill", with_bottles=all_bottles)
 
 
 def from_here(project: Path, paths: Iterable[str]) -> list[str]:

@@ -11,6 +11,7 @@ import click
 from pillbox.cli import output
 from pillbox.core.bottle import Bottle
 from pillbox.core.capsules import Capsules
+from pillbox.core.covered import Covered
 from pillbox.core.places import is_on, usable
 from pillbox.core.workspace import Workspace
 from pillbox.errors import invalid
@@ -70,9 +71,18 @@ def workspace() -> Workspace:
     return found
 
 
-def bottle() -> Bottle:
-    found = workspace().bottle()
+def bottle(id: str | None = None) -> Bottle:
+    """With an `id`, whichever of the repository's bottles has it."""
+    found = workspace().bottle(id=id)
     found.folder.progress = output.progress_bar("Indexing")
+    return found
+
+
+def covered() -> Covered:
+    """The bottle, and those nested in its project."""
+    found = workspace().covered()
+    for member in found.members:
+        member.bottle.folder.progress = output.progress_bar("Indexing")
     return found
 
 

@@ -45,6 +45,8 @@ def status() -> None:
             report.add(
                 "Bottle", "none", [Fault("There is no bottle here.", "Run `pillbox init` in the project's root.")]
             )
+    if not failed:
+        _add_nested(report)
     capsules = session.capsules()
     try:
         report.add_capsules(state.of_capsules(capsules), capsules.home)
@@ -59,6 +61,18 @@ def status() -> None:
     output.emit(report.data(), report.text())
     if failed:
         raise click.exceptions.Exit(1)
+
+
+def _add_nested(report: Report) -> None:
+    try:
+        covered = session.covered()
+    except PillboxError:
+        return  # There is no bottle here or below, which the report says already.
+    for member in covered.members:
+        if member.prefix:
+            report.add_nested(member.prefix, state.of_nested(member))
+    for failure in covered.failures:
+        report.add_nested_failure(failure)
 
 
 def _add_clients(report: Report, connections: Connections, survey: Survey) -> None:

@@ -40,6 +40,14 @@ def whole_id(index: Snapshot, kind: names.IdKind, given: str) -> str:
     raise PillboxError("not_found", f"There is no {noun} {given[:60]!r} here. {advice}")
 
 
+def is_known(index: Snapshot, given: str) -> bool:
+    """Whether the id of some pill or prescription starts so."""
+    prefix = given.strip().strip("[]").lower()
+    if not re.fullmatch(r"[0-9a-z]{1,11}", prefix):
+        return False
+    return bool(prescriptions.ids_starting(index, prefix) or pills.ids_starting(index, prefix))
+
+
 def the_only(found: Sequence[Record]) -> Record:
     """A change is refused while two files have the same id, since it could be meant for either."""
     if len(found) > 1:

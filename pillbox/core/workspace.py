@@ -2,16 +2,19 @@
 
 import os
 import threading
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pillbox.core import places, registry
+from pillbox.core import ids, monorepo, places, registry
 from pillbox.core.bottle import Bottle
 from pillbox.core.capsules import Capsules
+from pillbox.core.covered import Covered
 from pillbox.core.places import usable
-from pillbox.errors import PillboxError
-from pillbox.files import location
+from pillbox.errors import PillboxError, invalid
+from pillbox.files import location, names
+from pillbox.files.cleaning import listed
 from pillbox.git.repository import Repository
 
 if TYPE_CHECKING:
@@ -39,20 +42,49 @@ class Workspace:
         self._lock = threading.Lock()
 
     def bottle(self, given: str | None = None, id: str | None = None) -> Bottle:
-        """The bottle for a directory or a name; else where we wrote `id`; else the default."""
-        if not (given := usable(given)):
-            return self._home_of(id) or self._open(self._default_project())
-        if not self.known_only:
-            return self._open(self._locate(given))
-        bottles = self.known()
-        place = bottles.get(given) or next((place for place in bottles.values() if str(place) == given), None)
-        if place is None:
-            raise self.unknown(given)
-        return self._open(place)
+        """The bottle for a directory or a name; else where we wrote `id`; else the default.
+
+        If that lacks `id`, and another bottle of the same repository has it, that one.
+        """
+        if not (given := usable(given)) and (written := self._home_of(id)):
+            return written
+        try:
+            bottle = self._named(given)
+        except PillboxError as error:
+            nested = self._nested_in(given) if error.code == "bottle_not_found" else []
+            if id and (holder := self._holder(nested, id)):
+                return holder
+            raise self._naming(nested, error) from None
+        if not id or not (others := bottle.other_projects()) or _holds(bottle, id):
+            return bottle
+        return self._holder(others, id) or bottle
+
+    def bottle_for(self, given: str | None, files: Iterable[str]) -> tuple[Bottle, list[str]]:
+        """In a folder with no bottle of its own, the one nearest to a file. Also the files, as that one takes them."""
+        files = listed(files)
+        if (bottle := self.bottle_if_any(given)) or not (folder := self._folder(usable(given))):
+            return bottle or self.bottle(given), files
+        paths = [Path(os.path.normpath(folder / file)) for file in files]
+        root = monorepo.root_of(folder)
+        nearest = next(filter(None, (root and monorepo.nearest(path, root, self.home) for path in paths)), None)
+        return self.open(nearest) if nearest else self.bottle(given), list(map(str, paths))
+
+    def covered(self, given: str | None = None) -> Covered:
+        """A bottle and those nested in its project. A folder with no bottle of its own has only the nested ones."""
+        if bottle := self.bottle_if_any(given):
+            return self.covering(bottle)
+        folder, nested = self._folder(usable(given)), self._nested_in(usable(given))
+        return Covered.of(folder, nested, self.open) if folder and nested else Covered.only(self.bottle(given))
+
+    def covering(self, bottle: Bottle) -> Covered:
+        nested = [
+            project for project in bottle.other_projects(thorough=True) if project.is_relative_to(bottle.directory)
+        ]
+        return Covered.of(bottle.directory, [bottle.directory, *nested], self.open)
 
     def bottle_if_any(self, given: str | None = None) -> Bottle | None:
         try:
-            return self.bottle(given)
+            return self._named(usable(given))
         except PillboxError as error:
             if error.code != "bottle_not_found":
                 raise
@@ -92,15 +124,16 @@ class Workspace:
             return error.code == "bottle_not_found"
         return False
 
-    def create(self, directory: str) -> Bottle:
-        return self._open(Bottle.create(location.directory(directory), self.home).directory)
+    def open(self, project: Path) -> Bottle:
+        with self._lock:
+            if project not in self._bottles:
+                self._bottles[project] = Bottle(project, self.home, **self._options)
+                self._bottles[project].open_other = self.open
+                registry.remember(self.home, project)
+            return self._bottles[project]
 
-    def outer_project(self, bottle: Bottle) -> Path | None:
-        """The project above this one in the same repository, if that has a bottle too."""
-        if not os.path.lexists(bottle.directory / ".git"):
-            with suppress(PillboxError):
-                return location.find_project(bottle.directory.parent, self.home)
-        return None
+    def create(self, directory: str) -> Bottle:
+        return self.open(Bottle.create(location.directory(directory), self.home).directory)
 
     def wrote(self, id: str, bottle: Bottle) -> None:
         """Later calls about this prescription or pill need not name its bottle again."""
@@ -119,6 +152,43 @@ class Workspace:
             store.close()
         for history in self._histories.values():
             history.close()
+
+    def _named(self, given: str) -> Bottle:
+        if not given:
+            return self.open(self._default_project())
+        if not self.known_only:
+            return self.open(self._locate(given))
+        bottles = self.known()
+        place = bottles.get(given) or next((place for place in bottles.values() if str(place) == given), None)
+        if place is None:
+            raise self.unknown(given)
+        return self.open(place)
+
+    def _folder(self, given: str) -> Path | None:
+        """What a call names, if that is a folder. A server over HTTP looks into none that it does not know."""
+        if self.known_only:
+            return None
+        is_in_a_root = not given and self._default == "." and self.roots and not monorepo.root_of(Path.cwd())
+        folder = self.roots[0] if is_in_a_root else location.directory(given or self._default)
+        return folder if os.path.isdir(folder) else None
+
+    def _nested_in(self, given: str) -> list[Path]:
+        return monorepo.below(folder, self.home) if (folder := self._folder(given)) else []
+
+    def _naming(self, nested: list[Path], error: PillboxError) -> PillboxError:
+        found = ", ".join(registry.remember(self.home, project) for project in nested[:20])
+        return PillboxError(error.code, f"{error.message} Below this folder are: {found}.") if nested else error
+
+    def _holder(self, projects: list[Path], id: str) -> Bottle | None:
+        """The first that has the whole id. The start of one must be that of one bottle's alone."""
+        holders = []
+        for project in projects:
+            with suppress(PillboxError):
+                if _holds(bottle := self.open(project), id):
+                    holders.append(bottle)
+        if len(holders) > 1 and not names.ID.fullmatch(id.strip("[] ").lower()):
+            raise invalid(f"More than one bottle has an id that starts with {id[:20]}. Give more of it.")
+        return holders[0] if holders else None
 
     def _home_of(self, id: str | None) -> Bottle | None:
         id = (id or "").strip().lower()
@@ -140,14 +210,12 @@ class Workspace:
             raise self.unknown(given)
         return places.locate(given, self.home)
 
-    def _open(self, project: Path) -> Bottle:
-        with self._lock:
-            if project not in self._bottles:
-                self._bottles[project] = Bottle(project, self.home, **self._options)
-                registry.remember(self.home, project)
-            return self._bottles[project]
-
     def unknown(self, given: str) -> PillboxError:
         other = "Use it once from the command line." if self.known_only else "Or give a project's directory."
-        names = ", ".join(list(self.known())[:20]) or "none"
-        return PillboxError("bottle_not_found", f"No bottle is named {given[:200]!r}. Known: {names}. {other}")
+        known = ", ".join(list(self.known())[:20]) or "none"
+        return PillboxError("bottle_not_found", f"No bottle is named {given[:200]!r}. Known: {known}. {other}")
+
+
+def _holds(bottle: Bottle, id: str) -> bool:
+    with bottle.snapshot() as view:
+        return ids.is_known(view.index, id)

@@ -72,10 +72,7 @@ class Repository:
         return set()
 
     def is_partial(self) -> bool:
-        """Whether it was cloned with `--filter`, and so may lack objects that its commits refer to."""
-        settings = r"^(extensions\.partialclone|remote\..*\.promisor)$"
-        found = self.git.text("config", "--get-regexp", settings, allow=(0, 1))
-        return any(not line.endswith(" false") for line in found.splitlines())
+        return is_partial(self.git)
 
     def is_on_default_branch(self) -> bool:
         remote = _read(f"{self._common}/{_DEFAULTS[0]}").partition("ref: refs/remotes/origin/")[2]
@@ -118,6 +115,13 @@ class Repository:
                 )
             ref = found
         return ref
+
+
+def is_partial(git: Git) -> bool:
+    """Whether the repository was cloned with `--filter`, and so may lack objects that its commits refer to."""
+    settings = r"^(extensions\.partialclone|remote\..*\.promisor)$"
+    found = git.text("config", "--get-regexp", settings, allow=(0, 1))
+    return any(not line.endswith(" false") for line in found.splitlines())
 
 
 def author(project: Path) -> str:

@@ -53,6 +53,10 @@ def with_ids(db: Connection, ids: Iterable[str]) -> list[Indexed]:
     return _where(db, f"id {IN_LIST}", json_list(ids))
 
 
+def with_id_starting(db: Connection, start: str) -> list[Indexed]:
+    return _where(db, "substr(id, 1, ?) = ?", len(start), start)
+
+
 def called(db: Connection, short_ids: Iterable[str], headlines: Iterable[str]) -> list[Indexed]:
     """Those whose id starts with one of these seven characters, or that have one of these headlines. Newest first."""
     condition = f"substr(id, 1, 7) {IN_LIST} OR headline {IN_LIST} {_NEWEST_FIRST}"

@@ -1,6 +1,7 @@
 """From a question, a whole issue or a traceback to the commits that bear on it."""
 
 import heapq
+import re
 from typing import NamedTuple
 
 from pillbox.history import commits, reverts
@@ -61,6 +62,10 @@ class Question:
 
     def _scores(self) -> Scores:
         scores = self.matching.scores()
+        if re.fullmatch(r"[0-9a-f]{7,64}", self.text):
+            # The commit with this id leads those that mention it.
+            top = 2 * max(scores.values(), default=1)
+            return scores | {commit.row: top for commit in commits.with_id_starting(self._db, self.text)}
         if scores or not self._is_short:
             return scores
         wider, scores = self.matching.wider(widening.lookalikes)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from pillbox.history import commits
-from pillbox.history.commits import Indexed
+from pillbox.history.commits import Indexed, Renames
 from pillbox.index.connection import Connection
 
 
@@ -30,16 +30,25 @@ def _work_out(db: Connection) -> dict[str, list[str]]:
     found: dict[str, list[str]] = {}
     for revert in sorted(commits.at_rows(db, {*ids, *headlines}), key=lambda it: it.moment, reverse=True):
         if revert.id not in found:
-            for id in dict.fromkeys(_undone(revert, ids[revert.row], headlines.get(revert.row, ""), by_name)):
-                found.setdefault(id, []).append(revert.id)
+            undone = _undone(revert, ids[revert.row], headlines.get(revert.row, ""), by_name)
+            for commit in dict.fromkeys(undone):
+                if _may_undo(revert, commit, Renames.of(db)):
+                    found.setdefault(commit.id, []).append(revert.id)
     return found
 
 
-def _undone(revert: Indexed, ids: list[str], headline: str, by_name: dict[str, list[Indexed]]) -> Iterator[str]:
-    by_id = [commit.id for id in ids for commit in by_name[id[:7]] if commit.id.startswith(id)]
+def _undone(revert: Indexed, ids: list[str], headline: str, by_name: dict[str, list[Indexed]]) -> Iterator[Indexed]:
+    by_id = [commit for id in ids for commit in by_name[id[:7]] if commit.id.startswith(id)]
     yield from by_id
     namesakes = [it for it in by_name[headline] if it.headline == headline and it.moment < revert.moment]
     # A pull request's merge has the title of its commit, and goes with it.
-    yield from [commit.id for commit in namesakes if commit.is_merge][:1]
+    yield from [commit for commit in namesakes if commit.is_merge][:1]
     if not by_id:
-        yield from [commit.id for commit in namesakes if not commit.is_merge][:1]
+        yield from [commit for commit in namesakes if not commit.is_merge][:1]
+
+
+def _may_undo(revert: Indexed, commit: Indexed, renames: Renames) -> bool:
+    """A squashed branch can quote a revert that it took back again, and then changes none of that commit's files."""
+    if not revert.files or not commit.files:
+        return True
+    return not {*revert.files, *renames.files_now(revert)}.isdisjoint({*commit.files, *renames.files_now(commit)})

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from pillbox.drift.parsing.outlines import outline
 from pillbox.errors import Busy, PillboxError
 from pillbox.files import disk
+from pillbox.git.repository import is_partial
 from pillbox.git.runner import Git
 from pillbox.history import spans, tracing
 from pillbox.history.formatting import is_same_file
@@ -37,7 +38,7 @@ def shaped(git: Git, prefix: str, tip: str, target: Target, limit: int) -> Shape
     try:
         return Shaped(_Inquiry(git, ignored).commits(tip, path, target, limit), is_complete=True)
     except PillboxError as error:
-        if isinstance(error, Busy) or not _is_partial_clone(git):
+        if isinstance(error, Busy) or not is_partial(git):
             raise
     touching = _touching(git, tip, path)
     return Shaped(_newest_and_oldest(touching, lambda id: not id.startswith(ignored), limit), is_complete=False)
@@ -161,7 +162,3 @@ def _touching(git: Git, tip: str, path: str) -> list[str]:
             ids.pop()
             tip, path = parents[0], old_path
     return ids
-
-
-def _is_partial_clone(git: Git) -> bool:
-    return bool(git.text("config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$", allow=(0, 1)))

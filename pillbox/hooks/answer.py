@@ -3,10 +3,11 @@
 import json
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from pillbox import deadline
-from pillbox.core import places
+from pillbox.core import monorepo, places
 from pillbox.errors import PillboxError
 from pillbox.files import location
 from pillbox.hooks import adapters
@@ -98,10 +99,19 @@ def _find_place(event: Event, home: Path, variables: Mapping[str, str], named: s
         candidates = [it for it in (event.folder, places.usable(variables.get("CLAUDE_PROJECT_DIR"))) if it] or [
             os.curdir
         ]
-    for candidate in candidates:
-        try:
-            project = places.locate(candidate, home)
-        except PillboxError:
-            continue
-        return Place(project, home, places.cache_folder(project, home), places.is_on(variables.get("PILLBOX_SEMANTIC")))
+    project = next(filter(None, (_project_at(candidate, home) for candidate in candidates)), None)
+    is_by_file = project is None
+    if is_by_file and not named and (root := monorepo.root_of(folder := Path(os.path.realpath(candidates[0])))):
+        # A monorepo may have bottles in its packages alone.
+        files = (Path(os.path.realpath(folder / touch.path)) for touch in event.touches)
+        project = next(filter(None, (monorepo.nearest(file, root, home) for file in files)), None)
+    if project is None:
+        return None
+    use_model = places.is_on(variables.get("PILLBOX_SEMANTIC"))
+    return Place(project, home, places.cache_folder(project, home), use_model, is_by_file)
+
+
+def _project_at(folder: str, home: Path) -> Path | None:
+    with suppress(PillboxError):
+        return places.locate(folder, home)
     return None

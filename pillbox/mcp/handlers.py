@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from pillbox.core import prescriptions
@@ -10,11 +10,11 @@ from pillbox.core.bottle import Bottle
 from pillbox.core.places import usable
 from pillbox.core.workspace import Workspace
 from pillbox.errors import PillboxError, invalid
-from pillbox.model import Pill
-from pillbox.operations import browsing, check, context, review
+from pillbox.model import Pill, naming_bottles
+from pillbox.operations import browsing, check, context, review, routing, searching
 from pillbox.operations.browsing import PillDetails
 from pillbox.render import context as context_text
-from pillbox.render import drift, replies
+from pillbox.render import drift, links, replies
 from pillbox.render import history as history_text
 from pillbox.render import review as review_text
 
@@ -65,11 +65,12 @@ def bottle_list(call: Call) -> str:
 
 
 def bottle_context(call: Call, files: Iterable[str] = (), **options: Any) -> str:
-    return context_text.text(context.gather(call.bottle(), paths=files, **options))
+    bottle, files = call.workspace.bottle_for(call.place, files)
+    return context_text.text(context.gather(bottle, paths=files, **options))
 
 
 def bottle_review(call: Call, limit: int = 10, offset: int = 0) -> str:
-    return review_text.page(review.page(call.bottle(), limit, offset))
+    return review_text.page(review.page(call.workspace.covered(call.place), limit, offset))
 
 
 def history_search(call: Call, query: str = "", files: Sequence[str] = (), limit: int = 10) -> str:
@@ -102,9 +103,10 @@ def prescription_discard(call: Call, prescription_id: str) -> str:
     return replies.written("Discarded the prescription and its pills.", prescription, [undo])
 
 
-def pill_store(call: Call, prescription_id: str = "", **fields: Any) -> str:
-    bottle = call.bottle()
-    saved = bottle.store(prescription_id, agent=call.agent, **fields)
+def pill_store(call: Call, prescription_id: str = "", files: Sequence[str] = (), **fields: Any) -> str:
+    bottle = routing.for_storing(call.workspace, call.place, prescription_id, fields.get("supersedes", ()))
+    files = routing.files_for(bottle, call.workspace, call.place, files)
+    saved = bottle.store(prescription_id, agent=call.agent, files=files, **fields)
     for id in filter(None, (saved.pill.id, saved.pill.prescription_id)):
         call.workspace.wrote(id, bottle)
     reply = replies.stored(saved, "pill")
@@ -112,19 +114,26 @@ def pill_store(call: Call, prescription_id: str = "", **fields: Any) -> str:
 
 
 def pill_search(call: Call, **options: Any) -> str:
-    return replies.results(call.bottle().search(**options), "pill", options.get("offset", 0))
+    if (call.place or "").strip() == searching.EVERY_BOTTLE:
+        found = searching.search_known(call.workspace, **options)
+        found = replace(found, hits=naming_bottles(found.hits))
+    else:
+        found = searching.search(call.bottle(), **options)
+    return replies.results(found, "pill", options.get("offset", 0))
 
 
 def pill_read(call: Call, id: str, ref: str | None = None, offset: int = 0) -> str:
     return _page(browsing.pill_details(call.bottle(), id, ref), offset)
 
 
-def pill_revise(call: Call, **fields: Any) -> str:
-    return replies.revised(call.bottle().revise(**fields), "pill")
+def pill_revise(call: Call, files: Sequence[str] = (), **fields: Any) -> str:
+    bottle = call.bottle()
+    files = routing.files_for(bottle, call.workspace, call.place, files)
+    return replies.revised(bottle.revise(files=files, **fields), "pill")
 
 
 def pill_confirm(call: Call, ids: list[str]) -> str:
-    return replies.confirmed(call.bottle().confirm(ids))
+    return replies.confirmed(routing.confirm(call.workspace, call.place, ids))
 
 
 def pill_discard(call: Call, id: str) -> str:
@@ -155,9 +164,8 @@ def _page(details: PillDetails, offset: int) -> str:
     pill = details.pill
     if not 0 <= offset <= len(pill.content):
         raise invalid(f"`offset` must be from 0 to {len(pill.content)}, the length of the content.")
-    return replies.whole(
-        pill, offset, replies.problems(details.problems), [] if offset else drift.explanation(details.explanation)
-    )
+    notes = [*drift.explanation(details.explanation), *links.lists(details.links, details.linked_from)]
+    return replies.whole(pill, offset, replies.problems(details.problems), [] if offset else notes)
 
 
 def _discarded(pill: Pill, noun: str) -> str:

@@ -158,7 +158,7 @@ _TOOLS = (
             Argument("ref", "string", 'A branch, tag or commit; "*" for other branches'),
             _LIMIT,
             _OFFSET,
-            _BOTTLE,
+            Argument("bottle", "string", 'Path or name; "*" for all'),
         ),
         always_load=True,
     ),

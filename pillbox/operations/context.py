@@ -1,15 +1,21 @@
 """What an agent should know at the start of a task."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 
+from pillbox.core import registry
 from pillbox.core.bottle import Bottle
 from pillbox.core.capsules import Capsules
+from pillbox.core.view import View, WorkTreeView, search_together
 from pillbox.errors import PillboxError, invalid
 from pillbox.index import counts, files, pills, prescriptions
 from pillbox.index.filters import Filters
 from pillbox.index.snapshot import Snapshot
-from pillbox.model import HistoryResults, Pill, Prescription, Problem, Results
+from pillbox.model import HistoryResults, Pill, Prescription, Problem, Results, from_bottle, naming_bottles
+from pillbox.operations import applying
 
 DEFAULT_BUDGET = 6_000
 SMALLEST_BUDGET = 200
@@ -38,18 +44,21 @@ class Context:
     pinned_count: int
     open_now: list[Prescription]
     open_count: int
-    for_query: Results | None
-    for_files: Results | None
+    for_query: Results | None = None
+    for_files: Results | None = None
     summaries: list[Pill]
     compounds: list[tuple[str, int]]
     # Pills that are in none of the lists above, of which only the titles are shown.
     others: list[Pill]
     other_count: int
+    # Of the first bottle alone.
     live_count: int
+    # The repository's other bottles that it draws on: each one's name, and the way to its project.
+    neighbours: Sequence[tuple[str, str]] = ()
     # What the history has on the query, or why it could not be asked.
-    history: HistoryResults | PillboxError | None
+    history: HistoryResults | PillboxError | None = None
     # Whether the bottle is empty, in a repository that has commits.
-    has_only_commits: bool
+    has_only_commits: bool = False
 
     def pills(self) -> list[Pill]:
         return [*self.pinned, *self.summaries, *self.others]
@@ -67,39 +76,89 @@ def gather(
     if max_chars < SMALLEST_BUDGET:
         raise invalid(f"`max_chars` must be at least {SMALLEST_BUDGET}.")
     budget = min(max_chars, LARGEST_BUDGET)
-    sought = bottle.sought(paths)
+    bottles, failures = applying.applying(bottle, paths)
     query = (query or "").strip()
     history = _history(bottle, query) if query and with_history else None
-    with bottle.snapshot() as view:
-        index = view.index
-        pinned = pills.newest(index, Filters(pinned=True), budget // _SHORTEST_ITEM)
-        summaries = pills.newest(index, Filters(compound="summary"), _SUMMARIES)
-        others = _others(index, budget)
-        labelled = {pill.path: pill for pill in view.labelled([*pinned, *summaries, *others])}
-        # Asking git for the author takes a process, so it is done only where it can change the order.
-        me = bottle.author() if counts.authors_at_work(index) > 1 else None
-        compounds = counts.compounds(index)
-        return Context(
-            budget=budget,
-            name=bottle.directory.name,
-            problems=files.problems(index),
-            pinned=[labelled[pill.path] for pill in pinned],
-            pinned_count=counts.pills(index, Filters(pinned=True)),
-            open_now=prescriptions.newest(index, ("open",), _OPEN, first_by=me),
-            open_count=counts.prescription_states(index)["open"],
-            for_query=view.search(query, Filters(), _MATCHES) if query else None,
-            for_files=view.search(None, Filters(files=sought), _MATCHES) if sought else None,
-            summaries=[labelled[pill.path] for pill in summaries],
-            compounds=compounds,
-            # A pill whose files are gone is the likeliest to mislead.
-            others=sorted(
-                (labelled[pill.path] for pill in others), key=lambda pill: any(it.change == "gone" for it in pill.drift)
-            ),
-            other_count=counts.unpinned_facts(index),
-            live_count=sum(count for _, count in compounds),
+    with ExitStack() as stack:
+        views = [stack.enter_context(each.bottle.snapshot()) for each in bottles]
+        parts = [_of_one_bottle(each.bottle, view, budget) for each, view in zip(bottles, views, strict=True)]
+        context = parts[0] if len(parts) == 1 else _merged(parts, [each.bottle for each in bottles])
+        with_files = [(view, Filters(files=it.files)) for it, view in zip(bottles, views, strict=True) if it.files]
+        is_mixed = len(views) > 1
+        return replace(
+            context,
+            problems=(*failures, *context.problems),
+            for_query=_search([(view, Filters()) for view in views], query, is_mixed) if query else None,
+            for_files=_search(with_files, None, is_mixed) if with_files else None,
             history=history,
-            has_only_commits=not compounds and view.has_commits(),
+            has_only_commits=not any(part.live_count for part in parts) and views[0].has_commits(),
         )
+
+
+def _of_one_bottle(bottle: Bottle, view: WorkTreeView, budget: int) -> Context:
+    index = view.index
+    pinned = pills.newest(index, Filters(pinned=True), budget // _SHORTEST_ITEM)
+    summaries = pills.newest(index, Filters(compound="summary"), _SUMMARIES)
+    others = _others(index, budget)
+    labelled = {pill.path: pill for pill in view.labelled([*pinned, *summaries, *others])}
+    # Asking git for the author takes a process, so it is done only where it can change the order.
+    me = bottle.author() if counts.authors_at_work(index) > 1 else None
+    compounds = counts.compounds(index)
+    return Context(
+        budget=budget,
+        name=bottle.directory.name,
+        problems=files.problems(index),
+        pinned=[labelled[pill.path] for pill in pinned],
+        pinned_count=counts.pills(index, Filters(pinned=True)),
+        open_now=prescriptions.newest(index, ("open",), _OPEN, first_by=me),
+        open_count=counts.prescription_states(index)["open"],
+        summaries=[labelled[pill.path] for pill in summaries],
+        compounds=compounds,
+        # A pill whose files are gone is the likeliest to mislead.
+        others=sorted(
+            (labelled[pill.path] for pill in others), key=lambda pill: any(it.change == "gone" for it in pill.drift)
+        ),
+        other_count=counts.unpinned_facts(index),
+        live_count=sum(count for _, count in compounds),
+    )
+
+
+def _merged(parts: list[Context], bottles: list[Bottle]) -> Context:
+    """The bottles take turns in each list, so that a large one cannot crowd out the rest. Open work is the first's."""
+    prefixes = [applying.prefix(bottles[0], bottle.directory) for bottle in bottles]
+    names = [registry.remember(bottle.home, bottle.directory) for bottle in bottles]
+
+    def in_turns(lists: list[list[Pill]]) -> list[Pill]:
+        named = [
+            [from_bottle(replace(pill, path=prefix + pill.path), name) for pill in found]
+            for found, name, prefix in zip(lists, names, prefixes, strict=True)
+        ]
+        return [pill for turn in zip_longest(*named) for pill in turn if pill]
+
+    compounds: Counter[str] = sum((Counter(dict(part.compounds)) for part in parts), Counter())
+    return replace(
+        parts[0],
+        name=names[0],
+        neighbours=list(zip(names[1:], prefixes[1:], strict=True)),
+        problems=tuple(
+            replace(problem, path=prefix + problem.path)
+            for part, prefix in zip(parts, prefixes, strict=True)
+            for problem in part.problems
+        ),
+        pinned=in_turns([part.pinned for part in parts]),
+        pinned_count=sum(part.pinned_count for part in parts),
+        summaries=in_turns([part.summaries for part in parts])[:_SUMMARIES],
+        compounds=compounds.most_common(),
+        others=in_turns([part.others for part in parts]),
+        other_count=sum(part.other_count for part in parts),
+    )
+
+
+def _search(views: Sequence[tuple[View, Filters]], query: str | None, is_mixed: bool) -> Results:
+    found = search_together(views, query, _MATCHES)
+    if not is_mixed:
+        return found
+    return replace(found, hits=naming_bottles(found.hits))
 
 
 def _history(bottle: Bottle, query: str) -> HistoryResults | PillboxError:

@@ -73,12 +73,6 @@ def diff(bottle: Bottle, base: str | None = None) -> Diff:
     )
 
 
-def left_out(bottle: Bottle) -> list[str]:
-    """The bottle's files that a diff does not cover, since they are not committed yet."""
-    with bottle.snapshot() as view:
-        return view.uncommitted()
-
-
 def _contents(bottle: Bottle, commit: str) -> _Contents:
     with bottle.snapshot_at(commit) as view:
         return _Contents(

@@ -2,12 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal, NamedTuple, get_args
 
 from pillbox.core.bottle import Bottle
+from pillbox.core.covered import Covered, Member
 from pillbox.core.view import WorkTreeView, check_page
 from pillbox.drift.anchors import Finding
 from pillbox.drift.evidence import Evidence
@@ -24,13 +25,14 @@ IDLE = timedelta(days=14)
 _MOST_EXPLAINED = 100
 
 Kind = Literal["problem", "drift_unknown", "files_gone", "rivals", "near_duplicates", "files_changed", "idle"]
+_KINDS = get_args(Kind)
 
 
 @dataclass(frozen=True)
 class Item:
     """A `problem`, an `idle` prescription, or some pills: two or more rivals, a pair, or one.
 
-    `files_gone` covers symbols too. `drift_unknown` has only its reason.
+    `files_gone` covers symbols too. `drift_unknown` has only its reason. `bottle` names a nested bottle.
     """
 
     kind: Kind
@@ -39,6 +41,7 @@ class Item:
     prescription: Prescription | None = None
     problem: Problem | None = None
     evidence: tuple[Evidence, ...] = ()
+    bottle: str | None = None
 
 
 @dataclass(frozen=True)
@@ -63,41 +66,38 @@ class _Entry(NamedTuple):
 
 
 def queue(
-    bottle: Bottle, kind: str = "", limit: int | None = None, offset: int = 0, *, explained: bool = True
+    bottles: Bottle | Covered, kind: str = "", limit: int | None = None, offset: int = 0, *, explained: bool = True
 ) -> Queue:
     """The queue shrinks as it is worked. So a `kind` that is done gives all, and a page past the end gives the last."""
-    if kind and kind not in get_args(Kind):
-        raise invalid(f"`kind` must be one of {', '.join(get_args(Kind))}.")
-    with bottle.snapshot() as view:
-        problems = [_Entry("problem", problem.message, problem=problem) for problem in files.problems(view.index)]
-        rivals = list(_rivals(view.index))
-        entries = [
-            *problems,
-            *rivals,
-            *_near_duplicates(bottle, view.index, rivals),
-            *_drifted(view),
-            *_idle(view.index),
-        ]
-        entries.sort(key=lambda entry: get_args(Kind).index(entry.kind))
-        counts = Counter(entry.kind for entry in entries)
+    if kind and kind not in _KINDS:
+        raise invalid(f"`kind` must be one of {', '.join(_KINDS)}.")
+    covered = Covered.only(bottles) if isinstance(bottles, Bottle) else bottles
+    with ExitStack() as stack:
+        views = [stack.enter_context(member.bottle.snapshot()) for member in covered.members]
+        # Each with the place of its bottle among the members.
+        entries: list[tuple[_Entry, int | None]] = [(_problem(failure), None) for failure in covered.failures]
+        for place, (member, view) in enumerate(zip(covered.members, views, strict=True)):
+            entries += [(entry, place) for entry in _entries(member.bottle, view)]
+        entries.sort(key=lambda pair: _KINDS.index(pair[0].kind))
+        counts = Counter(entry.kind for entry, _ in entries)
         kind = kind if kind in counts else ""
-        entries = [entry for entry in entries if kind in ("", entry.kind)]
+        entries = [pair for pair in entries if kind in ("", pair[0].kind)]
         if limit and offset >= len(entries):
             offset = max(len(entries) - 1, 0) // limit * limit
         end = len(entries) if limit is None else offset + limit
-        return Queue(
-            _items(view, entries[offset:end], explained=explained),
-            counts,
-            kind,
-            offset,
-            end if end < len(entries) else None,
-        )
+        shown = entries[offset:end]
+        loaded = {
+            place: _items(member, views[place], [entry for entry, at in shown if at == place], explained=explained)
+            for place, member in enumerate(covered.members)
+        }
+        items = [Item(it.kind, it.reason, problem=it.problem) if at is None else next(loaded[at]) for it, at in shown]
+        return Queue(items, counts, kind, offset, end if end < len(entries) else None)
 
 
-def page(bottle: Bottle, limit: int, offset: int) -> Queue:
+def page(bottles: Bottle | Covered, limit: int, offset: int) -> Queue:
     """For a caller that keeps its own place: a page past the end is empty."""
     check_page(limit, offset)
-    found = queue(bottle, limit=limit, offset=offset)
+    found = queue(bottles, limit=limit, offset=offset)
     return found if found.offset == offset else Queue([], found.counts, "", offset, None)
 
 
@@ -110,18 +110,33 @@ def still_stands(bottle: Bottle, item: Item) -> bool:
         return False
 
 
-def _items(view: WorkTreeView, entries: list[_Entry], *, explained: bool) -> list[Item]:
+def _entries(bottle: Bottle, view: WorkTreeView) -> Iterator[_Entry]:
+    yield from map(_problem, files.problems(view.index))
+    yield from (rivals := list(_rivals(view.index)))
+    yield from _near_duplicates(bottle, view.index, rivals)
+    yield from _drifted(view)
+    yield from _idle(view.index)
+
+
+def _problem(problem: Problem) -> _Entry:
+    return _Entry("problem", problem.message, problem=problem)
+
+
+def _items(member: Member, view: WorkTreeView, entries: list[_Entry], *, explained: bool) -> Iterator[Item]:
     found = pills.at_paths(view.index, {path for entry in entries for path in entry.paths})
     labelled = {pill.path: pill for pill in view.labelled(list(found.values()))}
     flagged = [entry.paths[0] for entry in entries if explained and entry.kind in ("files_gone", "files_changed")]
     explanations = explaining.explain(view, [labelled[path] for path in flagged[:_MOST_EXPLAINED]])
-    items = []
     for kind, reason, paths, prescription, problem in entries:
-        evidence = explanations[paths[0]].evidence if len(paths) == 1 and paths[0] in explanations else ()
-        items.append(
-            Item(kind, reason, tuple(labelled[path] for path in paths), prescription, problem, tuple(evidence))
+        yield Item(
+            kind,
+            reason,
+            tuple(member.from_the_top(labelled[path]) for path in paths),
+            prescription and member.from_the_top(prescription),
+            problem and member.from_the_top(problem),
+            tuple(explanations[paths[0]].evidence) if len(paths) == 1 and paths[0] in explanations else (),
+            view.bottle if member.prefix else None,
         )
-    return items
 
 
 def _rivals(index: Snapshot) -> Iterator[_Entry]:

@@ -3,13 +3,14 @@
 import shutil
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Literal
 
 from pillbox.core import registry
 from pillbox.core.bottle import Bottle
 from pillbox.core.capsules import Capsules
+from pillbox.core.covered import Member
 from pillbox.core.store import Store
 from pillbox.files import location, names
 from pillbox.index import counts, files
@@ -85,6 +86,19 @@ def of_bottle(bottle: Bottle) -> BottleStatus:
         errors=errors,
         warnings=warnings,
         faults=[*faults, *_cache_faults(bottle), *_file_faults(errors, "pillbox check")],
+    )
+
+
+def of_nested(member: Member) -> BottleStatus:
+    """With paths from the top."""
+    status = of_bottle(member.bottle)
+    errors = [member.from_the_top(problem) for problem in status.errors]
+    return replace(
+        status,
+        uncommitted=status.uncommitted and [member.prefix + path for path in status.uncommitted],
+        errors=errors,
+        warnings=[member.from_the_top(problem) for problem in status.warnings],
+        faults=_file_faults(errors, "pillbox check"),
     )
 
 

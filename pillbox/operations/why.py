@@ -1,5 +1,7 @@
 """Why is this like this: the pills about a file or a symbol, then the commits that shaped it."""
 
+import os
+
 from pillbox import model
 from pillbox.core.bottle import Bottle
 from pillbox.core.view import OfflineView
@@ -9,7 +11,8 @@ from pillbox.errors import PillboxError
 from pillbox.history.history import History
 from pillbox.history.targets import Target
 from pillbox.index.filters import Filters
-from pillbox.model import Gap, Pill, Why
+from pillbox.model import Gap, Pill, Why, from_bottle
+from pillbox.operations import applying
 
 
 def why(history: History, bottle: Bottle | None, given: str, limit: int = 10) -> Why:
@@ -35,14 +38,22 @@ def _not_found(path: str, gaps: tuple[Gap, ...]) -> PillboxError:
 
 def _pills_about(bottle: Bottle, target: Target, *, is_partial: bool) -> list[Pill]:
     """Those about the symbol come first, then those that cite the file itself, and then its folders. Newest first."""
-    filters = Filters(files=bottle.sought([target.path]))
+    ranked = []
+    for other, files in applying.applying(bottle, [target.path])[0]:
+        path = os.path.relpath(bottle.directory / target.path, other.directory).replace(os.sep, "/")
+        for pill in _citing(other, Filters(files=files), target.symbol, is_partial=is_partial) if files else []:
+            rank = -_closeness(pill, target._replace(path=path)), path not in pill.files
+            ranked.append((rank, pill if other is bottle else from_bottle(pill, other.name())))
+    return [pill for _, pill in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _citing(bottle: Bottle, filters: Filters, symbol: str | None, *, is_partial: bool) -> list[Pill]:
     with bottle.snapshot() as work_tree:
         view = OfflineView(work_tree.index) if is_partial else work_tree
         hits = view.search(None, filters, model.MAX_RESULTS).hits
-        if target.symbol and len(hits) == model.MAX_RESULTS:
-            hits += view.search(target.symbol, filters, model.MAX_RESULTS).hits
-    pills = {hit.pill.path: hit.pill for hit in hits}.values()
-    return sorted(pills, key=lambda pill: (-_closeness(pill, target), target.path not in pill.files))
+        if symbol and len(hits) == model.MAX_RESULTS:
+            hits += view.search(symbol, filters, model.MAX_RESULTS).hits
+    return list({hit.pill.path: hit.pill for hit in hits}.values())
 
 
 def _closeness(pill: Pill, target: Target) -> int:

@@ -30,6 +30,9 @@ def text(context: Context, budget: int | None = None) -> str:
     top = f"Bottle {replies.inline(context.name, 60)}: {replies.counted(count, 'pill')}."
     if not count:
         top += " Store what you learn with pill_store."
+    if context.neighbours:
+        others = [f"{name} (at {prefix})" for name, prefix in context.neighbours]
+        top += f" This also draws on: {replies.some(others)}. A pill's files are from the root of its own bottle."
     if context.has_only_commits:
         top += " The commit history can be searched: history_search."
     return _fit(top, _sections(context), _titles(context), _history(context), budget or context.budget)

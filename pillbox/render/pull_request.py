@@ -7,6 +7,7 @@ an escaped address into a link, and an escaped @name into a mention.
 import re
 from collections import Counter
 
+from pillbox.files import names
 from pillbox.files.hidden import reveal
 from pillbox.operations.diff import VERBS, Diff, PillChange
 from pillbox.render import drift, replies
@@ -43,6 +44,7 @@ def _changes(diff: Diff, excerpts: bool) -> list[str]:
             _span(prescription.id),
             prescription.author and f"by {_span(prescription.author)}",
             group.change,
+            _project_of(prescription.path),
         ]
         blocks += [f"### {_span(prescription.title)}", " · ".join(filter(None, facts))]
         if group.pills:
@@ -75,7 +77,8 @@ def _change(change: PillChange, excerpts: bool) -> str:
 def _affected(diff: Diff, excerpts: bool) -> list[str]:
     lines = []
     for each in diff.affected:
-        lines.append(f"- {_span(each.pill.title)} ({_span(each.pill.id)}) cites {_spans(each.files)}")
+        facts = ", ".join(filter(None, [_span(each.pill.id), _project_of(each.pill.path)]))
+        lines.append(f"- {_span(each.pill.title)} ({facts}) cites {_spans(each.files)}")
         for found in each.evidence[:_MOST_FLAGS]:
             commits = "".join(f"; {_span(drift.commit(commit))}" for commit in found.commits)
             lines.append(f"  - {found.drift.change.capitalize()}: {_span(drift.where(found.drift))}{commits}")
@@ -85,6 +88,12 @@ def _affected(diff: Diff, excerpts: bool) -> list[str]:
             lines.append(f"  - and {len(more)} more")
     advice = "Are they still true? Run `pillbox pill confirm ID`, or supersede them."
     return ["### Existing pills about code that this branch changes", advice, "\n".join(lines)] if lines else []
+
+
+def _project_of(path: str) -> str:
+    """Empty unless the path is in a nested bottle."""
+    project = f"/{path}".partition(f"/{names.BOTTLE}")[0][1:]
+    return project and f"in {_span(project)}"
 
 
 def _ticks(text: str, least: int) -> str:

@@ -1,8 +1,7 @@
 """Recalled pills as text. The agent did not ask for them, so every character must earn its place."""
 
 from pillbox.model import Pill
-from pillbox.operations.recall.picks import Pick
-from pillbox.operations.recall.recall import Recalled
+from pillbox.operations.recall.picks import Pick, Recalled
 from pillbox.render import replies
 
 BUDGET = 2_000
@@ -54,6 +53,8 @@ def _heading(pick: Pick) -> str:
     if pick.reason == "edit":
         changed = replies.some(pick.symbols, 3)
         return f"You have changed {changed}. When you are done, pill_confirm what still holds, and supersede the rest:"
+    if pick.reason == "pinned":
+        return "Pinned for this part of the repository:"
     if pick.reason == "file":
         return f"About {replies.inline(pick.file, 150)}:"
     return "About this error:" if pick.reason == "error" else "May bear on this request:"

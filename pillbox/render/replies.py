@@ -37,9 +37,13 @@ def labels(pill: Pill, successor_of: str | None = None) -> list[str]:
         pill.rivals and f"rival successor: see also {some(pill.rivals)}",
         pill.standing != "merged" and pill.standing,
         *drift_labels(pill),
-        pill.found_in and f"in {some(pill.found_in)}",
+        *_found_in(pill),
     )
     return [label for label in found if isinstance(label, str) and label]
+
+
+def _found_in(pill: Pill) -> list[str]:
+    return [f"in {some(pill.found_in)}"] if pill.found_in else []
 
 
 def drift_labels(pill: Pill, most: int = 5) -> list[str]:
@@ -79,7 +83,7 @@ def item(hit: Hit) -> str:
 
 
 def title_line(pill: Pill) -> str:
-    return " · ".join([f"[{pill.id}] {inline(pill.title)}", *drift_labels(pill, 2)])
+    return " · ".join([f"[{pill.id}] {inline(pill.title)}", *drift_labels(pill, 2), *_found_in(pill)])
 
 
 def utf8_length(text: str) -> int:
@@ -121,9 +125,16 @@ def widened(results: Results | HistoryResults) -> list[str]:
     return [f"Widened {'; '.join(pairs[:20])}."] if pairs else []
 
 
+def skipped(found: Results) -> list[str]:
+    lines = [f"Skipped the bottle {inline(name, 60)}: {inline(why, 400)}" for name, why in found.skipped.items()]
+    return lines if len(lines) <= 10 else [*lines[:10], f"Skipped {some(list(found.skipped)[10:], 20)}."]
+
+
 def results(found: Results, noun: str, offset: int = 0, above: Iterable[str] = ()) -> str:
     """As many hits as fit in a reply, and how to get the rest."""
-    lines = [*above, *problems(found.problems), *widened(found)]
+    lines = [*above, *problems(found.problems), *skipped(found), *widened(found)]
+    if found.also_in:
+        lines.append(f"Other bottles of this repository have matches: {some(found.also_in, 10)}. Name one in `bottle`.")
     room = MAX_REPLY - 100 - sum(len(line) + 1 for line in lines)
     next_offset = found.next_offset
     for place, hit in enumerate(found.hits):

@@ -9,7 +9,8 @@ _EVIDENCE = 2_000
 
 
 def heading(item: Item) -> str:
-    return f"{_TITLES.get(item.kind, item.kind.replace('_', ' '))}: {replies.inline(item.reason, 600)}"
+    where = f", in bottle {replies.inline(item.bottle, 60)}" if item.bottle else ""
+    return f"{_TITLES.get(item.kind, item.kind.replace('_', ' '))}{where}: {replies.inline(item.reason, 600)}"
 
 
 def listed(item: Item, *, with_text: bool = False) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from pillbox.errors import PillboxError
-from pillbox.model import Fault
+from pillbox.model import Fault, Problem
 from pillbox.operations.status import BottleStatus, CapsulesStatus, ModelStatus, fault_from
 from pillbox.render.replies import counted, inline
 
@@ -21,7 +21,9 @@ _MODEL_OFF = {
 class Report:
     def __init__(self) -> None:
         self._lines: list[tuple[str, str]] = []
-        self._data: dict[str, object] = {**dict.fromkeys(_BOTTLE_KEYS), "problems": []}
+        self._data: dict[str, object] = dict.fromkeys(_BOTTLE_KEYS)
+        self._problems: list[Problem] = []
+        self._nested: list[dict[str, object]] = []
         self._faults: list[Fault] = []
 
     def add(self, label: str, text: str, faults: Iterable[Fault] = (), /, **data: object) -> None:
@@ -43,9 +45,24 @@ class Report:
         self.add("Uncommitted", _uncommitted(status), uncommitted=status.uncommitted)
         place = "in memory" if status.cache_in_memory else f"on disk, {status.cache_path}"
         self.add("Cache", place, cache={"in_memory": status.cache_in_memory, "path": status.cache_path})
-        problems = [*status.errors, *status.warnings]
-        tally = f"{counted(len(status.errors), 'error')}, {counted(len(status.warnings), 'warning')}"
-        self.add("Problems", f"{tally} (`pillbox check` lists them)" if problems else "none", problems=problems)
+        self._problems += [*status.errors, *status.warnings]
+        self.add("Problems", _problems(status))
+
+    def add_nested(self, prefix: str, status: BottleStatus) -> None:
+        self._problems += [*status.errors, *status.warnings]
+        pills = status.pills["live"]
+        self._nested.append(
+            {"name": status.name, "directory": status.directory, "pills": pills, "uncommitted": status.uncommitted}
+        )
+        uncommitted = _uncommitted(status, f"pillbox commit --bottle {status.name}")
+        facts = f"{counted(pills, 'pill')}; uncommitted: {uncommitted}; problems: {_problems(status)}"
+        self.add("Nested bottle", f"{status.name}, in {prefix}: {facts}", status.faults)
+
+    def add_nested_failure(self, problem: Problem) -> None:
+        self._problems.append(problem)
+        self.add(
+            "Nested bottle", f"{problem.path} cannot be opened", [fault_from(problem.message, f"{problem.path}: ")]
+        )
 
     def add_capsules(self, status: CapsulesStatus, home: Path) -> None:
         text = f"{status.count:,} ({status.pinned:,} pinned), in {home}"
@@ -58,7 +75,7 @@ class Report:
         self.add("Semantic", text, status.faults, semantic={"on": status.state == "on", "missing": status.missing})
 
     def data(self) -> dict[str, object]:
-        return self._data | {"faults": self._faults}
+        return self._data | {"problems": self._problems, "nested": self._nested, "faults": self._faults}
 
     def text(self) -> str:
         width = max(len(label) for label, _ in self._lines) + 2
@@ -69,14 +86,19 @@ class Report:
         return "\n".join(lines)
 
 
-def _uncommitted(status: BottleStatus) -> str:
+def _problems(status: BottleStatus) -> str:
+    tally = f"{counted(len(status.errors), 'error')}, {counted(len(status.warnings), 'warning')}"
+    return f"{tally} (`pillbox check` lists them)" if status.errors or status.warnings else "none"
+
+
+def _uncommitted(status: BottleStatus, command: str = "pillbox commit") -> str:
     if status.uncommitted is None:
         return "unknown" if status.in_git else "not in git"
     if not status.uncommitted:
         return "nothing"
     pills = status.uncommitted_pills
     kinds = ((pills, "pill"), (len(status.uncommitted) - pills, "other file" if pills else "file"))
-    return " and ".join(counted(count, noun) for count, noun in kinds if count) + " (`pillbox commit` commits them)"
+    return " and ".join(counted(count, noun) for count, noun in kinds if count) + f" (`{command}` commits them)"
 
 
 def _tally(counts: Mapping[str, int]) -> str:

@@ -79,3 +79,15 @@ def test_a_revert_that_head_has_left_behind_does_not_count(project, cached):
     assert found(project, cached).reverted_by
     project.git("reset", "--quiet", "--hard", cached)
     assert found(project, cached).reverted_by is None
+
+
+def test_a_squash_that_quotes_a_revert_but_changes_none_of_its_files_undoes_nothing(project):
+    tried = change(project, "Cache the rates", "rates.py")
+    change(project, f"Add themes\n\n* Revert\n\nThis reverts commit {tried}.\n\n* Restore it", "themes.py")
+    assert project.bottle.history_search("cache rates").commits[0].reverted_by is None
+
+
+def test_a_commit_is_found_by_its_id_before_those_that_mention_it(project):
+    tried = change(project, "Cache the rates", "rates.py")
+    later = change(project, f"Tune {tried[:8]}", "rates.py")
+    assert [commit.id for commit in project.bottle.history_search(tried[:8]).commits] == [tried, later]

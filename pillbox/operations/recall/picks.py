@@ -1,8 +1,11 @@
 """A pill that is worth showing, before it has been loaded."""
 
-from typing import Literal, NamedTuple
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pillbox.operations.recall.conversations import DOUBTED, TEXT, TITLE
+
+if TYPE_CHECKING:
+    from pillbox.model import Pill
 
 
 class Pick(NamedTuple):
@@ -11,7 +14,7 @@ class Pick(NamedTuple):
     id: str
     path: str
     whole: bool
-    reason: Literal["prompt", "error", "file", "edit"]
+    reason: Literal["prompt", "error", "file", "edit", "pinned"]
     file: str = ""
     # Those that the edit has changed.
     symbols: tuple[str, ...] = ()
@@ -19,3 +22,11 @@ class Pick(NamedTuple):
     @property
     def level(self) -> int:
         return DOUBTED if self.symbols else TEXT if self.whole else TITLE
+
+
+class Recalled(NamedTuple):
+    """`pills` are best first. `counted` has, for each file, the ids of further pills that cite it."""
+
+    pills: list[tuple[Pick, "Pill"]]
+    counted: dict[str, list[str]]
+    remind: bool

@@ -4,23 +4,22 @@ Most events have nothing to say, and must find that out quickly. So pills are pi
 rest of Pillbox is imported only when there is something to show.
 """
 
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from pillbox import deadline
-from pillbox.core import places
+from pillbox.core import monorepo, places
+from pillbox.errors import PillboxError
 from pillbox.files import location, names
 from pillbox.git.repository import Repository
+from pillbox.index import pinned
 from pillbox.index.folder import IndexedFolder
 from pillbox.index.snapshot import Snapshot
-from pillbox.operations.recall import for_files, from_git, reminder
-from pillbox.operations.recall.conversations import COUNTED, TEXT, Conversation
+from pillbox.operations.recall import for_files, from_git, monorepos, reminder
+from pillbox.operations.recall.conversations import COUNTED, TEXT, TITLE, Conversation
 from pillbox.operations.recall.event import Event
-from pillbox.operations.recall.picks import Pick
-
-if TYPE_CHECKING:
-    from pillbox.model import Pill
+from pillbox.operations.recall.picks import Pick, Recalled
 
 # In seconds. An index that is not ready by then keeps its progress, and a later event carries on.
 _WAIT_FOR_INDEX = 1.0
@@ -28,29 +27,48 @@ _WAIT_FOR_GIT = 1.5
 _LONGEST_PROMPT = 100_000
 # More than one event has room for. A patch of many files can pick hundreds.
 _MOST_LOADED = 40
+_MOST_BOTTLES = 6
+# At one event. Any others come with the next file of that bottle.
+_MOST_PINNED = 3
 
 
 class Place(NamedTuple):
-    """The bottle that a conversation is in."""
+    """The bottle that a conversation is in. With `is_by_file`, its folder has none, and this one is a file's."""
 
     project: Path
     home: Path
     cache: Path
     use_model: bool
-
-
-class Recalled(NamedTuple):
-    """`pills` are best first. `counted` has, for each file, the ids of further pills that cite it."""
-
-    pills: list[tuple[Pick, "Pill"]]
-    counted: dict[str, list[str]]
-    remind: bool
+    is_by_file: bool = False
 
 
 def recall(place: Place, event: Event, conversation: Conversation) -> Recalled | None:
-    """For a prompt or a tool call. None if there is nothing to say."""
+    """For a prompt or a tool call. None if there is nothing to say.
+
+    It draws on the conversation's bottle, on those above it, and on the one nearest to each file in hand.
+    """
+    event = event._replace(folder=event.folder or str(place.project))
+    remind = reminder.is_due(_within_project(place.project, event), conversation)
+    around = [place.project, *monorepo.above(place.project, place.home)]
+    projects = list(dict.fromkeys([*monorepos.nearest_projects(place.project, place.home, event), *around]))
+    if len(projects) == 1:
+        return _from_one_bottle(place, event, conversation, remind=remind, with_pinned=place.is_by_file)
+    found = {}
+    for project in projects[:_MOST_BOTTLES]:
+        other = place._replace(project=project, cache=places.cache_folder(project, place.home))
+        # One bottle that is busy or broken must not silence the others.
+        with suppress(PillboxError):
+            is_own, is_new = project == place.project, project not in around or place.is_by_file
+            if recalled := _from_one_bottle(other, event, conversation, remind=remind and is_own, with_pinned=is_new):
+                found[project] = recalled
+    return monorepos.merged(place.project, place.home, found) if found else None
+
+
+def _from_one_bottle(
+    place: Place, event: Event, conversation: Conversation, *, remind: bool, with_pinned: bool = False
+) -> Recalled | None:
+    """`with_pinned` is for a bottle that the start of the conversation did not draw on."""
     event = _within_project(place.project, event)
-    remind = reminder.is_due(event, conversation)
     errors: list[str] = []
     if event.output:
         from pillbox.operations.recall.error_lines import error_lines
@@ -72,6 +90,7 @@ def recall(place: Place, event: Event, conversation: Conversation) -> Recalled |
         for _ in range(3):
             with deadline.within(_WAIT_FOR_INDEX), folder.snapshot() as index:
                 picks, counted = _pick(index, place, event, errors, closeness, conversation)
+                picks += _unseen_pinned(index, picks, conversation) if with_pinned else []
                 if remind and reminder.has_stored_unseen(index, place.project, conversation):
                     remind, conversation.needs_no_reminder = False, True
             if not picks:
@@ -98,8 +117,8 @@ def _within_project(project: Path, event: Event) -> Event:
     """With paths from the project's root, and without files that lie outside it or in the bottle."""
     touches = []
     for touch in event.touches:
-        path = places.inside(project, event.folder or str(project), touch.path)
-        if path and path.partition("/")[0] not in (names.BOTTLE, ".git"):
+        path = places.inside(project, event.folder, touch.path)
+        if path and {names.BOTTLE, ".git"}.isdisjoint(path.split("/")):
             touches.append(touch._replace(path=path.encode(errors="replace").decode()))
     prompt = event.prompt[:_LONGEST_PROMPT].encode(errors="replace").decode()
     return event._replace(touches=tuple(touches), prompt=prompt, output=event.output.encode(errors="replace").decode())
@@ -150,6 +169,15 @@ def _pick(
         if pick.file:
             counted[pick.file].append(pick.id)
     return picks[:_MOST_LOADED], counted
+
+
+def _unseen_pinned(index: Snapshot, picked: list[Pick], conversation: Conversation) -> list[Pick]:
+    unseen = [
+        Pick(id, path, True, "pinned")
+        for id, path in pinned.live(index)
+        if conversation.level(id) < TITLE and all(pick.id != id for pick in picked)
+    ]
+    return unseen[:_MOST_PINNED]
 
 
 def _load(

@@ -1,5 +1,6 @@
 """What an agent is given when a conversation or a subagent starts."""
 
+import os
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -59,8 +60,15 @@ def _current_context(place: Place, budget: int) -> Context:
     with closing(Bottle(place.project, place.home, semantic=False, hurried=True)) as bottle:
         context = contexts.gather(bottle, max_chars=budget)
         prescriptions = [f"{prescription.path}/{names.PRESCRIPTION}" for prescription in context.open_now]
-        if bottle.folder.are_current([*(pill.path for pill in context.pills()), *prescriptions]):
+        paths = [*(pill.path for pill in context.pills()), *prescriptions]
+        if all(_are_current(bottle, prefix, paths) for prefix in ["", *(way for _, way in context.neighbours)]):
             return context
     # An edit in place can bring other pills into the context, which may have been edited too. So look at every file.
     with closing(Bottle(place.project, place.home, semantic=False)) as bottle:
         return contexts.gather(bottle, max_chars=budget)
+
+
+def _are_current(bottle: Bottle, prefix: str, paths: list[str]) -> bool:
+    """For those of the paths that lie in the bottle to which `prefix` leads."""
+    own = [path.removeprefix(prefix) for path in paths if path.startswith(f"{prefix}{names.BOTTLE}/")]
+    return bottle.other(Path(os.path.normpath(bottle.directory / prefix))).folder.are_current(own)

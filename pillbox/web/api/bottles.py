@@ -35,9 +35,9 @@ def bottle_context(
 
 
 @router.get("/{name}/review", response_model=schemas.Review, tags=["bottles"])
-def bottle_review(bottle: TheBottle, limit: Limit = 10, offset: Offset = 0) -> Any:
+def bottle_review(site: TheSite, bottle: TheBottle, limit: Limit = 10, offset: Offset = 0) -> Any:
     """What may mislead an agent, most pressing first, with the evidence for each flag."""
-    page = review.queue(bottle, limit=limit, offset=offset)
+    page = review.queue(site.workspace.covering(bottle), limit=limit, offset=offset)
     # Past the end, the queue gives its last page, and the other lists give nothing.
     return {"items": record(page.items) if page.offset == offset else [], "next_offset": page.next_offset}
 

@@ -1,20 +1,23 @@
 """A bottle's pills."""
 
-from typing import Any, Literal
+from functools import partial
+from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Path, Response
 
 from pillbox.model import PillState
+from pillbox.operations import searching
 from pillbox.render.records import record
 from pillbox.web.api import calls, schemas
-from pillbox.web.api.calls import Files, Id, IfMatch, Limit, Name, Offset, Purge, Ref, Text, TheBottle
+from pillbox.web.api.calls import Files, Id, IfMatch, Limit, Name, Offset, Purge, Ref, Text, TheBottle, TheSite
 
 router = APIRouter(prefix="/bottles/{name}/pills", tags=["pills"])
 
 
 @router.get("", response_model=schemas.Pills)
 def pill_search(
-    bottle: TheBottle,
+    site: TheSite,
+    name: Annotated[str, Path(description="A name from `/bottles`, or `*` for all of them.")],
     files: Files,
     query: Text = "",
     compound: Name = "",
@@ -26,7 +29,9 @@ def pill_search(
     offset: Offset = 0,
 ) -> Any:
     """Best match first; with no query, newest first."""
-    results = bottle.search(
+    is_all = name == searching.EVERY_BOTTLE
+    search = partial(searching.search_known, site.workspace) if is_all else partial(searching.search, site.bottle(name))
+    results = search(
         query,
         compound=compound,
         files=files,

@@ -1,0 +1,74 @@
+"""The bottles of a repository that apply to some work: one's own, those above it, and the nearest to each file."""
+
+import os
+import re
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from pillbox.core import monorepo
+from pillbox.core.bottle import Bottle
+from pillbox.errors import PillboxError
+from pillbox.files import names
+from pillbox.files.cleaning import listed
+from pillbox.model import Problem
+
+
+class Applying(NamedTuple):
+    """`files` are those in hand that lie in its project, as its own searches take them."""
+
+    bottle: Bottle
+    files: tuple[str, ...]
+
+
+def applying(bottle: Bottle, files: Iterable[str] = ()) -> tuple[list[Applying], list[Problem]]:
+    """The given bottle comes first. One that cannot be opened is a problem, and the others still apply."""
+    own, paths = located(bottle, files)
+    root = monorepo.root_of(bottle.directory)
+    nearest = [monorepo.nearest(path, root, bottle.home) for path in paths] if root else []
+    found, problems = [Applying(bottle, own)], []
+    for project in dict.fromkeys([*nearest, *monorepo.above(bottle.directory, bottle.home)]):
+        if project and project != bottle.directory:
+            try:
+                other = bottle.other(project)
+                found.append(Applying(other, within(other, paths)))
+            except PillboxError as error:
+                problems.append(Problem(path=f"{prefix(bottle, project)}{names.BOTTLE}", message=error.message))
+    return found, problems
+
+
+def located(bottle: Bottle, files: Iterable[str]) -> tuple[tuple[str, ...], list[Path]]:
+    """The files as this bottle takes them, and all of them as absolute paths.
+
+    A file may lie elsewhere in the repository, and may be given from the repository's root.
+    """
+    root = monorepo.root_of(bottle.directory) or bottle.directory
+    inside, outside = [], []
+    for given in listed(files):
+        path = _absolute(given, bottle.directory, root)
+        if path.is_relative_to(root) and not path.is_relative_to(bottle.directory):
+            outside.append(path)
+        else:
+            inside.append(given if path == Path(os.path.normpath(bottle.directory / given)) else str(path))
+    own = bottle.sought(inside)
+    return own, [*(bottle.directory / path for path in own), *outside]
+
+
+def within(bottle: Bottle, paths: Iterable[Path]) -> tuple[str, ...]:
+    """Those of these absolute paths that concern the bottle, as its searches take them."""
+    paths = list(paths)
+    if any(bottle.directory.is_relative_to(path) for path in paths):
+        return (".",)
+    return bottle.sought([str(path) for path in paths if path.is_relative_to(bottle.directory)])
+
+
+def prefix(bottle: Bottle, project: Path) -> str:
+    """The way from a bottle's project to another, such as `../../`."""
+    way = Path(os.path.relpath(project, bottle.directory)).as_posix()
+    return "" if way == "." else f"{way}/"
+
+
+def _absolute(given: str, project: Path, root: Path) -> Path:
+    file = re.split("[:#]", given)[0] if not os.path.isabs(given) else given
+    is_from_the_root = not os.path.lexists(project / file) and "/" in file and os.path.lexists(root / file)
+    return Path(os.path.normpath((root if is_from_the_root else project) / given))
