@@ -5,10 +5,11 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from pillbox.core import confirming, monorepo, places, prescriptions, registry
+from pillbox.core import confirming, links, monorepo, places, prescriptions, registry
 from pillbox.core.store import Changes, Store
 from pillbox.core.view import RefView, View, WorkTreeView
 from pillbox.drift import citations
@@ -86,7 +87,9 @@ class Bottle(Store):
     def snapshot(self) -> Iterator[WorkTreeView]:
         self._require_usable()
         with self.folder.snapshot() as index:
-            yield WorkTreeView(index, self.semantic, self.ledger(), self.name())
+            yield WorkTreeView(
+                index, self.semantic, self.ledger(), self.name(), partial(links.with_links_elsewhere, self)
+            )
 
     @contextmanager
     def snapshot_at(self, ref: str | None) -> Iterator[View]:

@@ -1,10 +1,12 @@
 """The pages that list things."""
 
+from functools import partial
+
 from starlette.responses import RedirectResponse, Response
 
 from pillbox.errors import PillboxError
 from pillbox.model import Results
-from pillbox.operations import browsing
+from pillbox.operations import browsing, searching
 from pillbox.web import failures
 from pillbox.web.pages.visit import PAGE, Visit
 
@@ -20,13 +22,15 @@ def overview(visit: Visit) -> Response:
 
 
 def search(visit: Visit) -> Response:
-    asked = {name: visit.given.get(name, "") for name in ("query", "compound", "author", "files", "state")}
+    asked = {name: visit.given.get(name, "") for name in ("query", "compound", "author", "files", "state", "bottle")}
     query, compound, state, offset = asked["query"], asked["compound"], asked["state"] or "live", visit.offset
     choices = browsing.filter_choices(visit.store)
     results, refusal = Results(), None
     try:
         if visit.name:
-            results = visit.bottle.search(
+            everywhere = partial(searching.search_all, visit.bottle.home, visit.bottle.other, visit.bottle)
+            search = everywhere if asked["bottle"] else partial(searching.search, visit.bottle)
+            results = search(
                 query,
                 compound=compound,
                 author=asked["author"],

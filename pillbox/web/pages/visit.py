@@ -36,12 +36,14 @@ class Visit:
         self.id: str = request.path_params.get("id", "")
         self.base = self.bottle_url(self.name) if self.name else "/capsules"
         self.path = quote(request.scope["path"])
+        self.is_shown = True
         self.linker = Linker(self)
 
     @cached_property
     def bottle(self) -> Bottle:
         bottle = self.site.bottle(name := self.name or "")
-        self.site.last_shown = name
+        if self.is_shown:
+            self.site.last_shown = name
         return bottle
 
     @property
@@ -67,6 +69,14 @@ class Visit:
     @staticmethod
     def bottle_url(name: str) -> str:
         return f"/bottles/{quote(name, safe='')}"
+
+    def in_bottle(self, name: str | None) -> "Visit":
+        """This visit, with links that lead into the bottle that a hit is from."""
+        if not name or name == self.name:
+            return self
+        there = Visit(self.request)
+        there.name, there.base, there.is_shown = name, self.bottle_url(name), False
+        return there
 
     def pill_url(self, id: str) -> str:
         return f"{self.base}/pills/{quote(id)}" if self.name else f"/capsules/{quote(id)}"
