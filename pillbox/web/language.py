@@ -52,10 +52,16 @@ class Language:
         )
 
 
+def _words_in(folder: Path) -> dict[str, str]:
+    return {
+        text: said for file in sorted(folder.glob("*.json")) for text, said in json.loads(file.read_bytes()).items()
+    }
+
+
 ENGLISH = Language("en", {}, "Jan Feb Mar Apr May Jun Jul Aug Sep Oct Nov Dec", ",")
 SPANISH = Language(
     "es",
-    json.loads(Path(__file__).with_name("spanish.json").read_bytes()),
+    _words_in(Path(__file__).with_name("spanish")),
     "ene feb mar abr may jun jul ago sept oct nov dic",
     "\N{NO-BREAK SPACE}",
 )
