@@ -194,3 +194,75 @@ def test_the_pre_commit_example_runs_for_a_nested_bottle():
     pattern = re.search(r"files: (.*)", example)[1]
     paths = [".pillbox/a.md", "packages/api/.pillbox/a.md", "src/not.pillbox/a.md"]
     assert [bool(re.search(pattern, path)) for path in paths] == [True, True, False]
+
+
+async def test_a_bottle_in_an_ignored_folder_is_not_drawn_on(mono):
+    mono.root.write(".gitignore", "node_modules/\n")
+    file = "node_modules/kit/index.js"
+    Bottle.create(mono.root.write(file, "").parent).close()
+    with Project(mono.root.path / "node_modules" / "kit") as kit:
+        theirs = kit.store("Publish on Fridays", pinned=True, files=["index.js"])
+        assert theirs.id in kit.run("context").stdout
+    assert Session(mono.root.path).read(file) == ""
+    async with agent_in(mono.root.path) as agent:
+        assert theirs.id not in await agent("bottle_context", files=[file])
+        assert "have matches" not in await agent("pill_search", query="publish")
+
+
+async def test_a_reply_about_another_bottles_pill_names_that_bottle(mono):
+    async with agent_in(mono.api.path) as agent:
+        for tool, fields in (("pill_read", {}), ("pill_revise", {"title": "New"}), ("pill_discard", {})):
+            assert "in the bottle web" in await agent(tool, id=mono.of_web.id, **fields)
+            assert "in the bottle" not in await agent(tool, id=mono.of_api.id, **fields)
+        assert "in the bottle web" in await agent("pill_store", prescription_id=mono.web.work, title="A", content="")
+    assert "in the bottle shop" in mono.api.run("pill", "show", mono.pinned.id).stderr
+
+
+async def test_a_root_with_no_bottle_cites_a_packages_files_from_that_package(mono):
+    shutil.rmtree(mono.root.path / ".pillbox")
+    mono.web.write("src/kit.py", "")
+    async with agent_in(mono.root.path) as agent:
+        await agent("pill_revise", id=mono.of_web.id, files=["packages/web/src/kit.py"])
+    assert mono.web.bottle.read(mono.of_web.id).files == ("src/kit.py",)
+
+
+async def test_a_bottle_that_breaks_while_the_server_runs_does_not_silence_the_others(mono):
+    async with agent_in(mono.root.path) as agent:
+        await agent("bottle_review")
+        mono.api.write(".pillbox/bottle.yaml", "format: 99\n")
+        reply = await agent("bottle_context", files=["packages/api/src/main.py"])
+        assert "packages/api/.pillbox" in reply and mono.shared.id in listed(reply)
+        assert "packages/api/.pillbox" in await agent("bottle_review")
+
+
+def test_a_search_takes_the_same_paths_as_the_context(mono):
+    def ids(project, path, **options):
+        return [hit.pill.id for hit in project.bottle.search(files=[path], **options).hits]
+
+    assert ids(mono.api, "packages/api/src/main.py") == [mono.of_api.id]
+    assert mono.api.bottle.search(files=["../web/src/main.py"]).also_in == ("web",)
+    assert ids(mono.root, "packages/web/src/main.py", bottle="*") == [mono.of_web.id]
+    assert ids(mono.api, "../web/src/main.py", bottle="*") == [mono.of_web.id]
+
+
+def test_packages_whose_folders_are_named_alike_get_different_names(mono):
+    Bottle.create(mono.root.write("services/api/a.py", "").parent).close()
+    with Project(mono.root.path / "services" / "api") as second:
+        second.store("Tokens are opaque")
+    mono.root.commit()
+    with mono.root.clone("copy") as copy:
+        assert len(set(copy.bottle.search("tokens").also_in)) == 2
+
+
+def test_git_is_asked_for_the_bottles_again_only_when_its_index_changes(mono):
+    def look():
+        assert "have matches: api." in mono.root.run("search", "tokens").stderr
+        return (mono.root.path / ".git/pillbox/root/tracked-bottles").stat().st_ino
+
+    look()
+    assert look() == look()
+    Bottle.create(mono.root.write("tools/cli/a.py", "").parent).close()
+    with Project(mono.root.path / "tools" / "cli") as tool:
+        tool.store("Flags are long")
+    mono.root.commit()
+    assert "have matches: cli." in mono.root.run("search", "flags").stderr

@@ -58,6 +58,7 @@ def store(content: str | None, files: tuple[str, ...], **fields: Any) -> None:
     bottle = routing.for_storing(session.workspace(), None, fields["prescription_id"], fields["supersedes"])
     saved = bottle.store(content=session.content(content), files=_paths_for(bottle, files), **fields)
     editor.report(saved, replies.stored(saved, "pill"))
+    session.note_whereabouts(bottle)
 
 
 @pill.command()

@@ -17,6 +17,7 @@ from pillbox.core.workspace import Workspace
 from pillbox.errors import invalid
 from pillbox.files import location, text
 from pillbox.model import MAX_BYTES
+from pillbox.render import replies
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -74,8 +75,18 @@ def workspace() -> Workspace:
 def bottle(id: str | None = None) -> Bottle:
     """With an `id`, whichever of the repository's bottles has it."""
     found = workspace().bottle(id=id)
+    if id:
+        note_whereabouts(found)
     found.folder.progress = output.progress_bar("Indexing")
     return found
+
+
+def note_whereabouts(found: Bottle) -> None:
+    """Name the bottle, once, if an id has led there from the user's own."""
+    meta = click.get_current_context().meta
+    if "pillbox.named_other_bottle" not in meta and workspace().caller_beside(found):
+        meta["pillbox.named_other_bottle"] = True
+        output.note([replies.other_bottle(found.name(), str(found.directory))])
 
 
 def covered() -> Covered:

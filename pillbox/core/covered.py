@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple, Self, TypeVar
 
+from pillbox.core import places
 from pillbox.core.bottle import Bottle
 from pillbox.errors import PillboxError
 from pillbox.files import names
@@ -42,6 +43,7 @@ class Covered:
         for project in projects:
             prefix = "".join(f"{part}/" for part in project.relative_to(top).parts)
             try:
+                places.require_usable(project)  # A server may have opened it before a checkout changed it.
                 members.append(Member(open(project), prefix))
             except PillboxError as error:
                 failures.append(Problem(path=f"{prefix}{names.BOTTLE}/{names.SETTINGS}", message=error.message))

@@ -1,16 +1,21 @@
-"""Finds the other bottles of a repository. A submodule's are not among them: it is a repository of its own."""
+"""Finds the other bottles of a repository.
+
+Those in a submodule, or in a folder that git ignores, such as `node_modules`, belong to other projects.
+"""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from pillbox.core import registry
 from pillbox.errors import PillboxError
-from pillbox.files import location, names
+from pillbox.files import disk, location, names
 from pillbox.git.repository import Repository
 from pillbox.git.runner import Git
 
 _SETTINGS = f"{names.BOTTLE}/{names.SETTINGS}"
+_TRACKED = "tracked-bottles"
 
 
 def root_of(folder: Path) -> Path | None:
@@ -25,15 +30,18 @@ def above(project: Path, home: Path) -> list[Path]:
     return [folder for folder in folders if location.has_bottle(folder, home)]
 
 
-def nearest(path: Path, root: Path, home: Path) -> Path | None:
-    """The project whose bottle is closest to a file or folder of the work tree at `root`."""
-    if not path.is_relative_to(root):
+def nearest(path: Path, caller: Path, home: Path) -> Path | None:
+    """The project whose bottle is closest to a file or folder, in the work tree that has the folder `caller`."""
+    root = root_of(caller)
+    if root is None or not path.is_relative_to(root):
         return None
     folders = [folder for folder in (path, *path.parents) if folder.is_relative_to(root)]
     # A submodule's file belongs to the project around the submodule.
     submodules = [place for place, folder in enumerate(folders[:-1]) if os.path.lexists(folder / ".git")]
     folders = folders[max(submodules, default=-1) + 1 :]
-    return next((folder for folder in folders if location.has_bottle(folder, home)), None)
+    projects = (folder for folder in folders if location.has_bottle(folder, home))
+    # Git is not asked about the caller's own bottles, so a repository with only one pays for no process.
+    return next((it for it in projects if caller.is_relative_to(it) or not _ignored(root, [it])), None)
 
 
 class Finder:
@@ -55,18 +63,35 @@ class Finder:
         stamp = self._repository.index_stamp(), registry.stamp(self._home)
         if thorough or stamp != self._stamp:
             known = [place for place in registry.known(self._home).values() if place.is_relative_to(root)]
-            found = {*self._ask_git(thorough=thorough), *(place for place in known if root_of(place) == root)}
-            self._listed, self._stamp = self._listed | found, stamp
+            self._listed = self._listed | set(self._ask_git(thorough=thorough))
+            only_known = {place for place in known if place not in self._listed and root_of(place) == root}
+            # The asking project is there whatever git says of it, and asking would cost it a process.
+            self._listed = self._listed | (only_known - _ignored(root, only_known - {self._repository.project}))
+            self._stamp = stamp
         return sorted(project for project in self._listed if location.has_bottle(project, self._home))
 
     def _ask_git(self, *, thorough: bool) -> list[Path]:
         root = self._git.folder
-        which = ["--cached", "--others", "--exclude-standard"] if thorough else ["--cached"]
         try:
-            files = self._git.fields("ls-files", "-z", *which, "--", f":(glob)**/{_SETTINGS}")
+            files = self._settings_files("--others", "--exclude-standard") if thorough else self._tracked()
         except PillboxError:
             return list(_walk(root)) if thorough else []
         return [(root / file).parent.parent for file in files]
+
+    def _tracked(self) -> list[str]:
+        """Kept beside the caches, since in a large repository git's answer takes longer than a search."""
+        cache, stamp = self._repository.cache, self._repository.index_stamp()
+        if isinstance(kept := disk.attempt(cache, _TRACKED), bytes):
+            kept_stamp, *files = os.fsdecode(kept).split("\0")
+            if kept_stamp == stamp:
+                return files
+        files = self._settings_files()
+        with suppress(PillboxError):
+            disk.write(cache, _TRACKED, os.fsencode("\0".join([stamp, *files])))
+        return files
+
+    def _settings_files(self, *options: str) -> list[str]:
+        return self._git.fields("ls-files", "-z", "--cached", *options, "--", f":(glob)**/{_SETTINGS}")
 
 
 def below(folder: Path, home: Path) -> list[Path]:
@@ -74,6 +99,22 @@ def below(folder: Path, home: Path) -> list[Path]:
     repository = Repository.around(folder)
     projects = Finder(repository, home).projects(thorough=True) if repository else []
     return [project for project in projects if project.is_relative_to(folder)]
+
+
+def _ignored(root: Path, folders: Iterable[Path]) -> set[Path]:
+    """Those that git ignores. None if it cannot answer."""
+    # With `./`, git cannot take a name that starts with a colon for a pattern.
+    by_name = {f"./{folder.relative_to(root).as_posix()}": folder for folder in folders if folder != root}
+    if not by_name:
+        return set()
+    feed = b"".join(os.fsencode(name) + b"\0" for name in by_name)
+    try:
+        found = Git(root, {"GIT_LITERAL_PATHSPECS": "0"}).fields(
+            "check-ignore", "-z", "--stdin", feed=feed, allow=(0, 1)
+        )
+    except PillboxError:
+        return set()
+    return {by_name[name] for name in found if name in by_name}
 
 
 def _walk(root: Path) -> Iterator[Path]:

@@ -65,9 +65,20 @@ class Workspace:
         if (bottle := self.bottle_if_any(given)) or not (folder := self._folder(usable(given))):
             return bottle or self.bottle(given), files
         paths = [Path(os.path.normpath(folder / file)) for file in files]
-        root = monorepo.root_of(folder)
-        nearest = next(filter(None, (root and monorepo.nearest(path, root, self.home) for path in paths)), None)
+        nearest = next(filter(None, (monorepo.nearest(path, folder, self.home) for path in paths)), None)
         return self.open(nearest) if nearest else self.bottle(given), list(map(str, paths))
+
+    def caller_beside(self, bottle: Bottle, given: str | None = None) -> Path | None:
+        """The caller's own project or folder, if an id has led from there to this other bottle of its repository."""
+        try:
+            own = self.bottle_if_any(given)
+        except PillboxError:
+            return None
+        folder = own.directory if own else self._folder(usable(given))
+        if folder is None or folder == bottle.directory:
+            return None
+        root = monorepo.root_of(folder)
+        return folder if root and root == monorepo.root_of(bottle.directory) else None
 
     def covered(self, given: str | None = None) -> Covered:
         """A bottle and those nested in its project. A folder with no bottle of its own has only the nested ones."""

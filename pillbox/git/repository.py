@@ -50,6 +50,10 @@ class Repository:
                 return cls(project, root, own)
         return None
 
+    def for_project(self, project: Path) -> "Repository":
+        """The same repository, for another of its projects, whose folder need not exist."""
+        return Repository(project, self.git.folder, Path(self._own))
+
     def stamp(self) -> str:
         """Changes whenever HEAD or the default branch may have."""
         common = self._common

@@ -101,10 +101,11 @@ def _find_place(event: Event, home: Path, variables: Mapping[str, str], named: s
         ]
     project = next(filter(None, (_project_at(candidate, home) for candidate in candidates)), None)
     is_by_file = project is None
-    if is_by_file and not named and (root := monorepo.root_of(folder := Path(os.path.realpath(candidates[0])))):
+    if is_by_file and not named:
         # A monorepo may have bottles in its packages alone.
+        folder = Path(os.path.realpath(candidates[0]))
         files = (Path(os.path.realpath(folder / touch.path)) for touch in event.touches)
-        project = next(filter(None, (monorepo.nearest(file, root, home) for file in files)), None)
+        project = next(filter(None, (monorepo.nearest(file, folder, home) for file in files)), None)
     if project is None:
         return None
     use_model = places.is_on(variables.get("PILLBOX_SEMANTIC"))

@@ -31,6 +31,12 @@ class Call:
     def bottle(self) -> Bottle:
         return self.workspace.bottle(self.place, self.id)
 
+    def whereabouts(self, bottle: Bottle) -> list[str]:
+        """A line that names the bottle, if an id has led there from the caller's own."""
+        if self.workspace.caller_beside(bottle, self.place):
+            return [replies.other_bottle(bottle.name(), str(bottle.directory))]
+        return []
+
 
 def bottle_create(call: Call, directory: str) -> str:
     if call.workspace.known_only:
@@ -109,7 +115,7 @@ def pill_store(call: Call, prescription_id: str = "", files: Sequence[str] = (),
     saved = bottle.store(prescription_id, agent=call.agent, files=files, **fields)
     for id in filter(None, (saved.pill.id, saved.pill.prescription_id)):
         call.workspace.wrote(id, bottle)
-    reply = replies.stored(saved, "pill")
+    reply = "\n".join([replies.stored(saved, "pill"), *call.whereabouts(bottle)])
     return reply if prescription_id else f"{reply}\nprescription: {saved.pill.prescription_id}"
 
 
@@ -123,13 +129,14 @@ def pill_search(call: Call, **options: Any) -> str:
 
 
 def pill_read(call: Call, id: str, ref: str | None = None, offset: int = 0) -> str:
-    return _page(browsing.pill_details(call.bottle(), id, ref), offset)
+    bottle = call.bottle()
+    return _page(browsing.pill_details(bottle, id, ref), offset, call.whereabouts(bottle))
 
 
 def pill_revise(call: Call, files: Sequence[str] = (), **fields: Any) -> str:
     bottle = call.bottle()
     files = routing.files_for(bottle, call.workspace, call.place, files)
-    return replies.revised(bottle.revise(files=files, **fields), "pill")
+    return "\n".join([replies.revised(bottle.revise(files=files, **fields), "pill"), *call.whereabouts(bottle)])
 
 
 def pill_confirm(call: Call, ids: list[str]) -> str:
@@ -137,7 +144,8 @@ def pill_confirm(call: Call, ids: list[str]) -> str:
 
 
 def pill_discard(call: Call, id: str) -> str:
-    return _discarded(call.bottle().discard(id), "pill")
+    bottle = call.bottle()
+    return "\n".join([_discarded(bottle.discard(id), "pill"), *call.whereabouts(bottle)])
 
 
 def capsule_store(call: Call, **fields: Any) -> str:
@@ -160,11 +168,11 @@ def capsule_discard(call: Call, id: str) -> str:
     return _discarded(call.workspace.capsules.discard(id), "capsule")
 
 
-def _page(details: PillDetails, offset: int) -> str:
+def _page(details: PillDetails, offset: int, whereabouts: Sequence[str] = ()) -> str:
     pill = details.pill
     if not 0 <= offset <= len(pill.content):
         raise invalid(f"`offset` must be from 0 to {len(pill.content)}, the length of the content.")
-    notes = [*drift.explanation(details.explanation), *links.lists(details.links, details.linked_from)]
+    notes = [*whereabouts, *drift.explanation(details.explanation), *links.lists(details.links, details.linked_from)]
     return replies.whole(pill, offset, replies.problems(details.problems), [] if offset else notes)
 
 

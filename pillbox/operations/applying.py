@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-from pillbox.core import monorepo
+from pillbox.core import monorepo, places
 from pillbox.core.bottle import Bottle
 from pillbox.errors import PillboxError
 from pillbox.files import names
@@ -24,12 +24,12 @@ class Applying(NamedTuple):
 def applying(bottle: Bottle, files: Iterable[str] = ()) -> tuple[list[Applying], list[Problem]]:
     """The given bottle comes first. One that cannot be opened is a problem, and the others still apply."""
     own, paths = located(bottle, files)
-    root = monorepo.root_of(bottle.directory)
-    nearest = [monorepo.nearest(path, root, bottle.home) for path in paths] if root else []
+    nearest = [monorepo.nearest(path, bottle.directory, bottle.home) for path in paths]
     found, problems = [Applying(bottle, own)], []
     for project in dict.fromkeys([*nearest, *monorepo.above(bottle.directory, bottle.home)]):
         if project and project != bottle.directory:
             try:
+                places.require_usable(project)  # A server may have opened it before a checkout changed it.
                 other = bottle.other(project)
                 found.append(Applying(other, within(other, paths)))
             except PillboxError as error:

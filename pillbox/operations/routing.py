@@ -39,14 +39,22 @@ def for_storing(workspace: Workspace, place: str | None, prescription_id: str, s
     return bottle
 
 
+def for_committing(workspace: Workspace, ids: Iterable[str]) -> Bottle:
+    bottles = {workspace.bottle(None, id) for id in ids} or {workspace.bottle()}
+    if len(bottles) > 1:
+        names = " and ".join(sorted(bottle.name() for bottle in bottles))
+        raise invalid(f"These ids are in the bottles {names}. Commit those of one bottle at a time.")
+    return bottles.pop()
+
+
 def files_for(bottle: Bottle, workspace: Workspace, place: str | None, files: Sequence[str]) -> list[str]:
     """The caller gives paths from its own project, which need not be that of the bottle that an id has led to."""
-    own = workspace.bottle_if_any(place) if files and bottle.other_projects() else None
-    if own is None or own is bottle or own.directory not in bottle.other_projects():
+    caller = workspace.caller_beside(bottle, place) if files else None
+    if caller is None:
         return list(files)
 
     def is_only_the_callers(file: str) -> bool:
         path = re.split("[:#]", file)[0]
-        return os.path.lexists(own.directory / path) and not os.path.lexists(bottle.directory / path)
+        return os.path.lexists(caller / path) and not os.path.lexists(bottle.directory / path)
 
-    return [str(own.directory / file) if is_only_the_callers(file) else file for file in files]
+    return [str(caller / file) if is_only_the_callers(file) else file for file in files]

@@ -26,11 +26,16 @@ EVERY_BOTTLE = "*"
 def search(bottle: Bottle, query: str | None = None, *, files: Iterable[str] = (), **options: Any) -> Results:
     """In one bottle. The results say which of the repository's other bottles have matches too."""
     files = listed(files)
-    results = bottle.search(query, files=files, **options)
     is_about_this_bottle = options.get("ref") or options.get("prescription_id") or options.get("offset")
     if is_about_this_bottle or not (clean_query(query) or files) or not (projects := bottle.other_projects()):
-        return results
+        return bottle.search(query, files=files, **options)
     own, paths = applying.located(bottle, files)
+    if files and not own:
+        check_page(options.get("limit", 10), 0)
+        results = Results()  # All the files lie elsewhere in the repository.
+    else:
+        results = bottle.search(query, files=own, **options)
+    _give_names(bottle.home, [bottle.directory, *projects])
     filters = Filters(options.get("state", "live"), options.get("compound"), options.get("author"))
     skipped: dict[str, str] = {}
     with ExitStack() as stack:
@@ -72,6 +77,7 @@ def search_all(
     check_page(limit, offset)
     files = listed(files)
     projects = [own.directory, *own.other_projects()] if own else []
+    _give_names(home, projects)
     skipped: dict[str, str] = {}
     with ExitStack() as stack:
         views: list[tuple[View, Filters]] = []
@@ -80,7 +86,7 @@ def search_all(
                 if not location.has_bottle(project, home):
                     raise _missing(project)
                 bottle = open(project)
-                paths = [path for path in files if not os.path.isabs(path) or Path(path).is_relative_to(project)]
+                paths = _paths_in(project, files, own.directory if own and project in projects else None)
                 if paths or not files:
                     sought = Filters(files=bottle.sought(paths), **filters)
                     views.append((stack.enter_context(bottle.snapshot()), sought))
@@ -93,6 +99,26 @@ def search_all(
     if not views and not skipped and not files:
         raise PillboxError("bottle_not_found", "No bottle is known yet. Run `pillbox init` in a project.")
     return replace(results, problems=tuple(problems), skipped=skipped)
+
+
+def _paths_in(project: Path, files: Iterable[str], caller: Path | None) -> list[str]:
+    """A relative path is tried in every project. From a `caller` in the same repository, it may also lead into one."""
+    found = []
+    for file in files:
+        whole = os.path.normpath(caller / file) if caller else file
+        if Path(whole).is_relative_to(project):
+            found.append(whole)
+        if not os.path.isabs(file) and not file.startswith("../"):
+            found.append(file)
+    return found
+
+
+def _give_names(home: Path, projects: list[Path]) -> None:
+    """Until they are on the list, two packages whose folders are named alike would answer to the same name."""
+    known = set(registry.known(home).values())
+    for project in projects:
+        if project not in known:
+            registry.remember(home, project)
 
 
 @contextmanager

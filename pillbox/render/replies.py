@@ -179,6 +179,11 @@ def written(sentence: str, record: Pill | Prescription, notes: Iterable[str] = (
     return "\n".join([sentence, f"id: {record.id}", f"path: {inline(record.path, 1000)}", *notes])
 
 
+def other_bottle(name: str, project: str) -> str:
+    """For a reply about an id that led out of the caller's own bottle."""
+    return f"It is in the bottle {inline(name)}. Its path and files are from {inline(project, 1000)}."
+
+
 def redaction(kinds: Sequence[str]) -> list[str]:
     return [f"Credentials were redacted before saving: {', '.join(kinds)}."] if kinds else []
 

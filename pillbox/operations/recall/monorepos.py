@@ -16,7 +16,7 @@ def nearest_projects(own: Path, home: Path, event: Event) -> list[Path]:
         return []
     paths = [places.inside(root, event.folder, touch.path) for touch in event.touches]
     folders = dict.fromkeys((root / path).parent for path in paths if path)
-    return [project for folder in folders if (project := monorepo.nearest(folder, root, home))]
+    return [project for folder in folders if (project := monorepo.nearest(folder, own, home))]
 
 
 def merged(own: Path, home: Path, found: dict[Path, Recalled]) -> Recalled:
