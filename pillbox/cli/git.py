@@ -4,47 +4,66 @@ import click
 
 from pillbox.cli import output, session
 from pillbox.operations import commit as committing
-from pillbox.operations import nested
-from pillbox.render import pull_request, replies
+from pillbox.operations import nested, routing
+from pillbox.render import changes, pull_request, replies
 
 
 @click.command()
 @click.argument("base", required=False)
+@click.option("--uncommitted", is_flag=True, help="Describe what is not committed yet, in place of the branch.")
 @session.common
-def diff(base: str | None) -> None:
+def diff(base: str | None, uncommitted: bool) -> None:
     """Describe this branch's pills for a pull request.
 
     Prints Markdown. Compares HEAD with its merge base with BASE, by default the default branch.
 
     \b
-    Example:
+    Examples:
       pillbox diff origin/main
+      pillbox diff --uncommitted
     """
+    if uncommitted and base:
+        raise click.UsageError("--uncommitted compares with HEAD. Leave out BASE, or --uncommitted.")
     covered = session.covered()
+    if uncommitted:
+        groups = nested.uncommitted_changes(covered)
+        output.note(replies.problems(covered.failures))
+        output.emit(changes.data(groups), changes.text(groups) or "No uncommitted changes.")
+        return
     found = nested.diff(covered, base)
     output.emit(found, pull_request.markdown(found))
     if pending := nested.uncommitted(covered):
-        output.note([f"Left out, as not committed yet: {replies.counted(len(pending), 'file')} of the bottle."])
+        files = replies.counted(len(pending), "file")
+        output.note([f"Left out, as not committed yet: {files} of the bottle. See `pillbox diff --uncommitted`."])
 
 
 @click.command()
-@click.option("--message", "-m", help="Default: the titles of the prescriptions.")
+@click.argument("ids", metavar="[ID...]", nargs=-1)
+@click.option("--message", "-m", help="Default: one that says what was done.")
+@click.option("--dry-run", is_flag=True, help="Show what would be committed, and commit nothing.")
 @session.common
-def commit(message: str | None) -> None:
+def commit(ids: tuple[str, ...], message: str | None, dry_run: bool) -> None:
     """Commit the bottle's changes alone.
 
-    Whatever else is staged stays staged.
+    With ids, only those pills and prescriptions, and the files that they need. Whatever else is staged stays staged.
 
     \b
-    Example:
-      pillbox commit -m "Record why we use PKCE"
+    Examples:
+      pillbox commit --dry-run
+      pillbox commit p8h2 p2c6 -m "Record why we use PKCE"
     """
-    done = committing.commit(session.bottle(), message)
-    if done.commit:
-        subject = done.message.partition("\n")[0]
-        output.emit(done, f"Committed {replies.counted(len(done.paths), 'file')} as {done.commit[:10]}: {subject}")
-        if cited := committing.left_behind(session.bottle(), done.paths):
-            advice = "Once they are, confirm those pills, or they will be flagged `files changed`."
-            output.note([f"These pills cite files that are not committed yet: {replies.some(cited)}. {advice}"])
+    bottle = routing.for_committing(session.workspace(), ids)
+    done = committing.commit(bottle, message, ids, dry_run=dry_run)
+    data = {"commit": done.commit, "message": done.message, "paths": done.paths} | changes.data(done.groups)
+    files, subject = replies.counted(len(done.paths), "file"), done.message.partition("\n")[0]
+    if not done.paths:
+        output.emit(data, "The bottle has nothing to commit.")
+    elif dry_run:
+        output.emit(data, f"{changes.text(done.groups)}\n\nWould commit {files} as: {subject}")
     else:
-        output.emit(done, "The bottle has nothing to commit.")
+        output.emit(data, f"Committed {files} as {(done.commit or '')[:10]}: {subject}")
+    if cited := committing.left_behind(bottle, done.paths):
+        advice = "Once they are, confirm those pills, or they will be flagged `files changed`."
+        output.note([f"These pills cite files that are not committed yet: {replies.some(cited)}. {advice}"])
+    if not ids and (names := nested.with_uncommitted_files(session.covered())):
+        output.note([f"Nested bottles have changes too: {replies.some(names)}. Add --bottle NAME to commit those."])

@@ -3,10 +3,13 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pillbox import deadline
 from pillbox.errors import PillboxError
+
+if TYPE_CHECKING:
+    from subprocess import CompletedProcess
 
 TIMEOUT = 120
 
@@ -18,6 +21,8 @@ INHERITED = (
     "GIT_COMMON_DIR",
     "GIT_PREFIX",
     "GIT_GLOB_PATHSPECS",
+    "GIT_NOGLOB_PATHSPECS",
+    "GIT_LITERAL_PATHSPECS",
     "GIT_ICASE_PATHSPECS",
 )
 # Without GIT_FLUSH, git writes to a pipe once for every commit that it lists.
@@ -42,27 +47,15 @@ class Git:
         self._variables = {**SETTINGS, **(variables or {})}
 
     def run(self, *arguments: str, feed: bytes = b"", allow: tuple[int, ...] = (0,)) -> bytes:
-        import subprocess
-
-        inherited = {name: value for name, value in os.environ.items() if name not in INHERITED}
-        patience = deadline.remaining(TIMEOUT)
-        try:
-            done = subprocess.run(
-                ["git", *arguments],
-                cwd=self.folder,
-                env=inherited | self._variables,
-                input=feed,
-                capture_output=True,
-                timeout=patience,
-            )
-        except subprocess.TimeoutExpired:
-            raise _failure(arguments, f"no answer in {patience:.0f} seconds") from None
-        except OSError as error:
-            raise _failure(arguments, f"{error.strerror}. Install git, and put it on PATH") from error
+        done = self._start(arguments, self._variables, feed, deadline.remaining(TIMEOUT))
         if done.returncode not in allow:
             said = (done.stderr or done.stdout).decode(errors="replace").strip()
             raise _failure(arguments, said[-1500:].rstrip(".") or f"exit status {done.returncode}")
         return done.stdout
+
+    def as_the_user(self, *arguments: str, feed: bytes, patience: float) -> "CompletedProcess[bytes]":
+        """With none of our settings, which the project's hooks would inherit."""
+        return self._start(arguments, {}, feed, patience)
 
     def text(self, *arguments: str, feed: bytes = b"", allow: tuple[int, ...] = (0,)) -> str:
         return self.run(*arguments, feed=feed, allow=allow).decode(errors="replace").rstrip("\n")
@@ -111,6 +104,26 @@ class Git:
 
     def merge_base(self, first: str, second: str) -> str:
         return self.text("merge-base", first, second, allow=(0, 1))
+
+    def _start(
+        self, arguments: tuple[str, ...], variables: Mapping[str, str], feed: bytes, patience: float
+    ) -> "CompletedProcess[bytes]":
+        import subprocess
+
+        inherited = {name: value for name, value in os.environ.items() if name not in INHERITED}
+        try:
+            return subprocess.run(
+                ["git", *arguments],
+                cwd=self.folder,
+                env={**inherited, **variables},
+                input=feed,
+                capture_output=True,
+                timeout=patience,
+            )
+        except subprocess.TimeoutExpired:
+            raise _failure(arguments, f"no answer in {patience:.0f} seconds") from None
+        except OSError as error:
+            raise _failure(arguments, f"{error.strerror}. Install git, and put it on PATH") from error
 
 
 def lines(items: Iterable[str]) -> bytes:

@@ -87,6 +87,12 @@ def query(function: Callable[Concatenate[Snapshot, P], T]) -> Callable[Concatena
     return run
 
 
+@query
+def remembered(snapshot: Snapshot, key: object, compute: Callable[[], T]) -> T:
+    """What `compute` gave for this key, unless the cache has been written since."""
+    return snapshot.db.remember(key, compute)
+
+
 @contextmanager
 def unguarded(snapshots: Iterable[Snapshot]) -> Iterator[None]:
     """For reading several at once. A failure cannot be put down to any one of them, so it is the caller's to handle."""

@@ -1,63 +1,110 @@
-"""Commits the bottle's changes, and nothing else."""
+"""Commits the bottle's changes, or some of them, and nothing else."""
 
-from contextlib import suppress
+from collections import Counter
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 from pillbox.core.bottle import Bottle
-from pillbox.errors import PillboxError, invalid
+from pillbox.errors import PillboxError, Stale, invalid
 from pillbox.files import names
 from pillbox.files.hidden import inline
-from pillbox.git.repository import Repository
-from pillbox.index import files, pills, prescriptions
+from pillbox.git import status
+from pillbox.git.status import Refused as Refused
+from pillbox.index import files, pills
 from pillbox.index.filters import covering
 from pillbox.model import Problem
 from pillbox.operations import check
+from pillbox.operations.uncommitted import Change, Group, Uncommitted, Verb
+
+LONGEST_MESSAGE = 20_000
+_LONGEST_SUBJECT = 72
+_MOST_LINES = 50
+_IMPERATIVES: dict[Verb, str] = {
+    "stored": "store",
+    "revised": "revise",
+    "confirmed": "confirm",
+    "discarded": "discard",
+    "restored": "restore",
+    "removed": "remove",
+    "closed": "close",
+    "opened": "open",
+    "moved": "move",
+    "edited": "edit",
+    "added": "add",
+}
 
 
 @dataclass(frozen=True)
 class Committed:
-    """`commit` is None if there was nothing to commit."""
+    """`commit` is None if there was nothing to commit, or it was a dry run. `groups` say what `paths` hold."""
 
     commit: str | None
     message: str
     paths: list[str]
+    groups: list[Group]
 
 
-def commit(bottle: Bottle, message: str | None = None) -> Committed:
-    # No lock is held over `git commit`: its hooks may run `pillbox check`.
-    repository = bottle.require_repository("`pillbox commit`")
-    if operation := repository.unfinished():
-        raise PillboxError("conflict", f"A {operation} is under way. Finish or abort it with git first.")
-    if ignored := check.ignored(bottle):
-        raise _refusal(ignored[0])
-    status = _status(repository, repository.bottle)
-    # `AD` was staged and then deleted, so it is in neither HEAD nor the work tree.
-    paths = list(dict.fromkeys(line[3:].removeprefix(repository.prefix) for line in status if line[:2] != "AD"))
-    if not paths:
-        return Committed(None, "", [])
-    _refuse_faults(bottle, paths)
-    message = message or _message(bottle, paths)
-    _commit_only(repository, message, new=[line[3:] for line in status if line.startswith("??")])
-    return Committed(repository.tips()[0], message, paths)
+class Unfit(PillboxError):
+    """A file that should not reach the team."""
+
+    def __init__(self, problem: Problem) -> None:
+        place = f"{inline(problem.path, 400)}:{problem.line}"
+        super().__init__("validation_error", f"{place}: {inline(problem.message, 600)} Nothing was committed.")
+        self.problem = problem
 
 
-def _status(repository: Repository, *paths: str) -> list[str]:
-    """For each changed file: two letters of state, a space, and its path from the repository's root."""
-    return repository.git.fields("status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--", *paths)
+class Unfinished(PillboxError):
+    def __init__(self, operation: str) -> None:
+        super().__init__("conflict", f"A {operation} is under way. Finish or abort it with git first.")
+        self.operation = operation
 
 
-def _refuse_faults(bottle: Bottle, paths: list[str]) -> None:
-    """History would keep a credential for good, and pass a broken file on to everyone."""
-    with bottle.snapshot() as view:
-        problems = [problem for problem in files.problems(view.index) if problem.path in paths]
-    problems += [problem for path in paths if names.kind_of(path) for problem in check.unsafe(bottle.folder, path)]
-    for problem in problems:
-        if problem.severity == "error":
-            raise _refusal(problem)
+def commit(bottle: Bottle, message: str | None = None, ids: Iterable[str] = (), *, dry_run: bool = False) -> Committed:
+    """With `ids`, only those pills, and all the changes of those prescriptions."""
+    pending = _pending(bottle)
+    chosen = [change for id in ids for change in _named(pending, id)] or list(pending.changes.values())
+    return _commit(bottle, pending, chosen, message, dry_run=dry_run)
 
 
-def _refusal(problem: Problem) -> PillboxError:
-    return invalid(f"{inline(problem.path, 400)}:{problem.line}: {inline(problem.message, 600)} Nothing was committed.")
+def commit_seen(bottle: Bottle, versions: Mapping[str, str], message: str | None) -> Committed:
+    """The changes with these keys, provided that each still has the version at which a person saw it."""
+    pending = _pending(bottle)
+    for key, version in versions.items():
+        if key not in pending.changes or pending.version(pending.changes[key]) != version:
+            raise Stale("conflict", "The changes are no longer those that were shown. Look at them again.")
+    return _commit(bottle, pending, [pending.changes[key] for key in versions], message, dry_run=False)
+
+
+def suggested_message(groups: list[Group]) -> str:
+    """New work goes by its title, and pruning by a tally. The body lists what was done."""
+    changes = [change for group in groups for change in group.changes]
+    if not changes:
+        return ""
+    works = [group.prescription for group in groups if group.prescription]
+    subject = f"Pillbox: {_tally(changes)}"
+    if len(works) == 1 and any("stored" in change.verbs for change in changes):
+        subject = f"Pillbox: {inline(works[0].title, 60)}"
+    elif len(subject) > _LONGEST_SUBJECT:
+        subject = "Pillbox: update the project's memory"
+    lines = [
+        f"- {', '.join(change.verbs).capitalize()}: {inline(title_of(change, group), 100)}"
+        for group in groups
+        for change in group.changes
+    ]
+    rest = [f"- and {len(lines) - _MOST_LINES:,} more"] if lines[_MOST_LINES:] else []
+    return "\n".join([subject, "", *lines[:_MOST_LINES], *rest])
+
+
+def title_of(change: Change, group: Group) -> str:
+    if change.pill:
+        return change.pill.title
+    return f"the prescription {group.prescription.title}" if group.prescription else change.key
+
+
+def groups_for(bottle: Bottle, pending: Uncommitted, chosen: Iterable[Change]) -> Uncommitted:
+    """What committing these changes would commit. A file may bring others: one confirmation can list several pills."""
+    paths = {path for change in chosen for path in pending.needed_by(change)}
+    return pending if len(paths) == len(pending.files) else Uncommitted(bottle, paths)
 
 
 def left_behind(bottle: Bottle, paths: list[str]) -> list[str]:
@@ -66,37 +113,73 @@ def left_behind(bottle: Bottle, paths: list[str]) -> list[str]:
         cited = dict.fromkeys(file for pill in pills.citing_at(view.index, paths) for file in pill.files)
     if not cited:
         return []
-    repository = bottle.require_repository("`pillbox commit`")
-    touched = covering(tuple(line[3:].removeprefix(repository.prefix) for line in _status(repository)))
+    changed = status.changed_files(bottle.require_repository("`pillbox commit`"))
+    touched = covering(tuple(file.path for file in changed))
     return [path for path in cited if path in touched]
 
 
-def _commit_only(repository: Repository, message: str, new: list[str]) -> None:
-    """`--only` leaves the rest of the index alone, but takes only files that git has been told of."""
-    git = repository.git
-    feed = "".join(f"{path}\0" for path in new).encode()
-    if new:
-        git.run("add", "--intent-to-add", "--pathspec-from-file=-", "--pathspec-file-nul", feed=feed)
-    try:
-        git.run(
-            "commit",
-            "--quiet",
-            "--only",
-            "--file=-",
-            "--",
-            repository.bottle,
-            feed=message.encode(errors="replace"),
+def _pending(bottle: Bottle) -> Uncommitted:
+    if operation := bottle.require_repository("`pillbox commit`").unfinished():
+        raise Unfinished(operation)
+    if ignored := check.ignored(bottle):
+        raise Unfit(ignored[0])
+    return Uncommitted(bottle)
+
+
+def _named(pending: Uncommitted, given: str) -> list[Change]:
+    """The start of an id will do, if it is unique among the changes."""
+    start = given.strip().strip("[]").lower()
+    known = {change.key: [change] for change in pending.changes.values()}
+    known |= {group.prescription.id: group.changes for group in pending.groups if group.prescription}
+    found = [given] if given in known else [key for key in known if start and key.startswith(start) and "/" not in key]
+    if len(found) > 1:
+        raise invalid(
+            f"More than one change has an id that starts with {start}: {', '.join(found[:10])}. Give more of it."
         )
-    except PillboxError:
-        with suppress(PillboxError):
-            git.run("update-index", "--force-remove", "-z", "--stdin", feed=feed)
-        raise
+    if not found:
+        raise PillboxError(
+            "not_found",
+            f"{given[:60]!r} has no uncommitted change, so nothing was committed. See `pillbox diff --uncommitted`.",
+        )
+    return known[found[0]]
 
 
-def _message(bottle: Bottle, paths: list[str]) -> str:
+def _commit(
+    bottle: Bottle, pending: Uncommitted, chosen: list[Change], message: str | None, *, dry_run: bool
+) -> Committed:
+    # No lock is held over `git commit`: its hooks may run `pillbox check`.
+    if len(message or "") > LONGEST_MESSAGE:
+        raise invalid(f"The message is over the limit of {LONGEST_MESSAGE:,} characters. Shorten it.")
+    going = groups_for(bottle, pending, chosen)
+    paths = list(going.files)
+    if not paths:
+        return Committed(None, "", [], [])
+    _refuse_faults(bottle, paths)
+    message = (message or "").strip() or suggested_message(going.groups)
+    if dry_run:
+        return Committed(None, message, paths, going.groups)
+    repository = bottle.require_repository("`pillbox commit`")
+    status.commit_only(repository, list(going.files.values()), message)
+    return Committed(repository.tips()[0], message, paths, going.groups)
+
+
+def _refuse_faults(bottle: Bottle, paths: list[str]) -> None:
+    """History would keep a credential for good, and pass a broken file on to everyone."""
+    going = set(paths)
     with bottle.snapshot() as view:
-        found = prescriptions.in_folders(view.index, list(dict.fromkeys(map(names.folder_of, paths))))
-    titles = [inline(prescription.title, 60) for prescription in found]
-    if len(titles) == 1:
-        return f"Pillbox: {titles[0]}"
-    return "\n".join(["Pillbox: update the project's memory", "", *(f"- {title}" for title in titles[:50])]).strip()
+        problems = [problem for problem in files.problems(view.index) if problem.path in going]
+    problems += [problem for path in paths if names.kind_of(path) for problem in check.unsafe(bottle.folder, path)]
+    for problem in problems:
+        if problem.severity == "error":
+            raise Unfit(problem)
+
+
+def _tally(changes: list[Change]) -> str:
+    """Such as "confirm 12 pills, discard 3 pills, close 1 prescription"."""
+    counts = Counter(
+        (verb, "pill" if change.pill else "file" if "/" in change.key else "prescription")
+        for change in changes
+        for verb in change.verbs
+    )
+    ordered = sorted(counts.items(), key=lambda item: list(_IMPERATIVES).index(item[0][0]))
+    return ", ".join(f"{_IMPERATIVES[verb]} {n:,} {noun}{'' if n == 1 else 's'}" for (verb, noun), n in ordered)

@@ -132,14 +132,18 @@ def _parsed(path: str, data: bytes) -> Pill | None:
     return None
 
 
-def _describe(path: str, old: bytes | None, new: bytes | None) -> tuple[str, str]:
+def unified_diff(old: bytes | None, new: bytes | None) -> str:
     sides = []
     for data in (old, new):
         try:
             sides.append(text.plain(data).removesuffix("\n").split("\n") if data else [])
         except text.Unreadable:
             sides.append(["(not readable as text)"])
-    diff = "\n".join(list(difflib.unified_diff(sides[0], sides[1], lineterm=""))[2:])
+    return "\n".join(list(difflib.unified_diff(sides[0], sides[1], lineterm=""))[2:])
+
+
+def _describe(path: str, old: bytes | None, new: bytes | None) -> tuple[str, str]:
+    diff = unified_diff(old, new)
     if old is None or new is None:
         return "added" if old is None else "removed", diff
     before, after = _parsed(path, old), _parsed(path, new)

@@ -1,6 +1,6 @@
 """Jinja, set up once for each language."""
 
-from functools import cache
+from functools import cache, partial
 from zlib import crc32
 
 import jinja2
@@ -10,7 +10,7 @@ from pillbox.files.dates import write_time
 from pillbox.files.hidden import reveal
 from pillbox.model import MAX_BYTES
 from pillbox.operations.explaining import SHALLOW
-from pillbox.web import markup
+from pillbox.web import markup, rewording, standing
 from pillbox.web.language import Language
 
 _HUES = 8
@@ -34,6 +34,8 @@ def _environment(language: Language) -> jinja2.Environment:
     environment.globals.update(
         language=language, say=language.say, count=language.count, max_bytes=MAX_BYTES, shallow_clone=SHALLOW
     )
+    environment.globals.update(standing_of=standing.of)
+    environment.globals.update(reword=partial(rewording.reword, language))
     environment.filters.update(
         marked=markup.marked,
         diff=markup.diff,

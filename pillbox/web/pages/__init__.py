@@ -2,7 +2,7 @@
 
 from starlette.routing import Route
 
-from pillbox.web.pages import actions, browsing, commits, editing, pill, review
+from pillbox.web.pages import actions, browsing, changes, commits, editing, pill, review
 from pillbox.web.pages.visit import no_such_page, route
 
 __all__ = ["ROUTES", "no_such_page"]
@@ -34,6 +34,10 @@ ROUTES = [
     route("GET", f"{_BOTTLE}/history", commits.search),
     route("POST", f"{_BOTTLE}/history", commits.ask),
     route("GET", f"{_BOTTLE}/why", commits.why),
+    route("GET", f"{_BOTTLE}/changes", changes.page),
+    route("POST", f"{_BOTTLE}/changes", changes.commit),
+    route("GET", f"{_BOTTLE}/changes/count", changes.count),
+    route("POST", f"{_BOTTLE}/changes/message", changes.message),
     route("GET", f"{_BOTTLE}/review", review.page),
     route("GET", f"{_BOTTLE}/review/count", review.count),
     route("POST", f"{_BOTTLE}/confirm", actions.confirm),
