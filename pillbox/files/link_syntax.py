@@ -10,6 +10,7 @@ from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 from pillbox.files.mentions import BARE_ID, Mention, is_markdown_file
+from pillbox.files.tables import bounded_table
 
 DEEPEST = 20
 
@@ -23,6 +24,7 @@ class Parser(MarkdownIt):
     def __init__(self, **options: object) -> None:
         super().__init__("commonmark", {"html": False, "maxNesting": DEEPEST, **options})
         self.enable(["table", "strikethrough"])
+        self.block.ruler.at("table", bounded_table, {"alt": ["paragraph", "reference"]})
         self.inline.ruler.before("link", "double_brackets", _double_brackets)
         self.core.ruler.push("mentions", _mark_mentions)
 

@@ -1,7 +1,7 @@
 """Links to pills and prescriptions, as HTML."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
@@ -11,13 +11,15 @@ from pillbox.core.links import Target
 from pillbox.errors import PillboxError
 from pillbox.files.hidden import reveal
 from pillbox.files.mentions import BARE_ID, Mention
-from pillbox.model import Pill
+from pillbox.model import MAX_TITLE, Pill
 from pillbox.operations import browsing
 from pillbox.web import markup
+from pillbox.web.allowance import Allowance
 
 if TYPE_CHECKING:
     from pillbox.web.pages.visit import Visit
 
+_MOST_SUCCESSORS = 5
 _BRACKETED_ID = re.compile(rf"\[\[((?:<mark>)?({BARE_ID.pattern})(?:</mark>)?)\]\]")
 
 
@@ -32,31 +34,38 @@ class Linker:
 
         def resolve(found: list[Mention]) -> dict[Mention, markup.Destination]:
             return {
-                mention: markup.Destination(self._url(target), target.title, self._remarks(target))
+                mention: markup.Destination(self._url(target), _title(target), self._remarks(target))
                 for mention, target in self._follow(found, pill).items()
             }
 
         return markup.markdown(pill.content, resolve)
 
     def link(self, target: Target) -> Markup:
-        return Markup('<a href="{}">{}</a>').format(self._url(target), reveal(target.title)) + self._remarks(target)
+        return Markup('<a href="{}">{}</a>').format(self._url(target), reveal(_title(target))) + self._remarks(target)
 
     def message(self, text: str) -> Markup:
         """Each id is followed by its title. The id stays, since the message may ask the reader to type it."""
         html = _escaped(text)
-        targets = self._named_in(html)
-
-        def titled(id: re.Match[str]) -> str:
-            return f"{id[0]} ({self.link(targets[id[0]])})" if id[0] in targets else id[0]
-
-        return Markup(BARE_ID.sub(titled, html))
+        return self._with_links(html, self._named_in(html), "{id} ({link})")
 
     def snippet(self, text: str) -> Markup:
         """Each id gives way to its title. `text` is plain, or HTML with no tag but `mark`."""
         html = _escaped(text)
         targets = self._named_in(html)
         html = _BRACKETED_ID.sub(lambda match: match[1] if match[2] in targets else match[0], html)
-        return Markup(BARE_ID.sub(lambda id: self.link(targets[id[0]]) if id[0] in targets else id[0], html))
+        return self._with_links(html, targets, "{link}")
+
+    def _with_links(self, html: str, targets: dict[str, Target], form: str) -> Markup:
+        allowance = Allowance(html)
+
+        def linked(id: re.Match[str]) -> str:
+            if id[0] not in targets or allowance.is_spent:
+                return id[0]
+            link = self.link(targets[id[0]])
+            allowance.spend(link)
+            return form.format(id=id[0], link=link)
+
+        return Markup(BARE_ID.sub(linked, html))
 
     def _named_in(self, html: str) -> dict[str, Target]:
         found = self._follow([Mention("bare", id) for id in BARE_ID.findall(html)])
@@ -86,9 +95,17 @@ class Linker:
             remarks.append(Markup("{} {}").format(language.say("superseded by"), self._links(target.successors)))
         return Markup(' <span class="muted">({})</span>').format(Markup("; ").join(remarks)) if remarks else Markup()
 
-    def _links(self, targets: Iterable[Target]) -> Markup:
+    def _links(self, targets: Sequence[Target]) -> Markup:
         link = Markup('<a href="{}">{}</a>')
-        return Markup(", ").join(link.format(self._url(target), reveal(target.title)) for target in targets)
+        links = [link.format(self._url(target), reveal(_title(target))) for target in targets[:_MOST_SUCCESSORS]]
+        if left_out := targets[_MOST_SUCCESSORS:]:
+            links.append(escape(self._visit.language.say("{n} more", n=len(left_out))))
+        return Markup(", ").join(links)
+
+
+def _title(target: Target) -> str:
+    """A file that was written by hand can have a title of any length."""
+    return target.title if len(target.title) <= MAX_TITLE else f"{target.title[:MAX_TITLE]}…"
 
 
 def _escaped(text: str) -> str:

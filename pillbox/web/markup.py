@@ -20,8 +20,11 @@ from pillbox.files.link_syntax import DEEPEST, Parser
 from pillbox.files.mentions import Mention
 from pillbox.model import Span
 from pillbox.search.snippets import WIDTH, opening
+from pillbox.web.allowance import Allowance
+from pillbox.web.wrapping import wraps
 
 _LONGEST_HIGHLIGHTED = 20_000
+_MOST_HTML = 2_000_000
 _MOST_WORDS_COMPARED = 1_500
 
 
@@ -59,6 +62,32 @@ def _fit_the_page(state: StateCore) -> None:
                 child.content = reveal(child.content)  # An entity such as &#x202e; has been decoded by now.
 
 
+def _bound_addresses(state: StateCore) -> None:
+    """Each use of a reference repeats its address and title. Those past the allowance keep only their label."""
+    allowance = Allowance(state.src)
+    is_plain = False
+    for child in (child for token in state.tokens for child in token.children or ()):
+        if child.type == "link_open":
+            is_plain = allowance.is_spent
+        if child.type in ("link_open", "link_close"):
+            child.hidden = is_plain
+        if child.type in ("link_open", "image") and allowance.is_spent:
+            child.attrs = {"href": "", "src": "…"}
+        allowance.spend(*child.attrs.values())
+
+
+def _join_wrapped_lines(state: StateCore) -> None:
+    for token in state.tokens:
+        breaks = [child for child in token.children or () if child.type.endswith("break")]
+        are_wraps = wraps(token.content.split("\n")) if breaks else []
+        if len(are_wraps) != len(breaks):
+            # Some break lies inside a code span or an address, so the two lists cannot be paired.
+            are_wraps = [any(are_wraps)] * len(breaks)
+        for child, is_wrap in zip(breaks, are_wraps, strict=True):
+            if is_wrap and child.type == "softbreak":
+                child.type, child.content = "text", "\n"
+
+
 def _image(renderer: object, tokens: Sequence[Token], place: int, *_: Any) -> str:
     return html.escape(f"![{tokens[place].content}]({tokens[place].attrs['src']})")
 
@@ -73,6 +102,8 @@ _parser = Parser(breaks=True, highlight=_code, inline_definitions=True, linkify=
 # Without a scheme, `setup.py` and `README.md` would pass for web addresses.
 _parser.linkify.set({"fuzzy_link": False, "fuzzy_email": False})  # type: ignore[union-attr]
 _parser.core.ruler.push("fit_the_page", _fit_the_page)
+_parser.core.ruler.after("inline", "bound_addresses", _bound_addresses)
+_parser.core.ruler.push("join_wrapped_lines", _join_wrapped_lines)
 _parser.add_render_rule("image", _image)
 _parser.add_render_rule("definition", _definition)
 
@@ -84,10 +115,16 @@ def markdown(text: str, resolve: Resolver | None = None) -> Markup:
         return html
     tokens = _parser.parse(text)
     destinations = resolve(_mentions(tokens)) if resolve else {}
+    allowance = Allowance(text)
     for token in tokens:
         if token.children:
-            token.children = list(_linked(token.children, destinations))
-    return Markup(_parser.renderer.render(tokens, _parser.options, {}))
+            token.children = list(_linked(token.children, destinations, allowance))
+    return _rendered(tokens, text)
+
+
+def _rendered(tokens: list[Token], text: str) -> Markup:
+    html = _parser.renderer.render(tokens, _parser.options, {})
+    return Markup(html) if len(html) <= _MOST_HTML else Markup("<pre>{}</pre>").format(text)
 
 
 @lru_cache(maxsize=128)
@@ -97,22 +134,25 @@ def _without_mentions(text: str) -> Markup | None:
     if any(token.level >= DEEPEST - 1 for token in tokens):
         # The parser drops whatever is nested deeper.
         return Markup("<pre>{}</pre>").format(text)
-    return None if _mentions(tokens) else Markup(_parser.renderer.render(tokens, _parser.options, {}))
+    return None if _mentions(tokens) else _rendered(tokens, text)
 
 
 def _mentions(tokens: list[Token]) -> list[Mention]:
     return [child.meta["mention"] for token in tokens for child in token.children or () if "mention" in child.meta]
 
 
-def _linked(tokens: list[Token], destinations: dict[Mention, Destination]) -> Iterator[Token]:
+def _linked(tokens: list[Token], destinations: dict[Mention, Destination], allowance: Allowance) -> Iterator[Token]:
     closing = None
     for token in tokens:
         mention = token.meta.get("mention")
-        destination = destinations.get(mention) if mention else None
+        destination = destinations.get(mention) if mention and not allowance.is_spent else None
         if mention and token.type == "mention":
-            yield _html(_titled(mention, destination) if destination else escape(token.content))
+            link = _titled(mention, destination) if destination else escape(token.content)
+            allowance.spend(link)
+            yield _html(link)
         elif mention:
             opening, closing = _around_label(token, destination)
+            allowance.spend(opening, closing)
             yield _html(opening)
         elif closing and token.type == "link_close":
             yield _html(closing)
@@ -170,7 +210,20 @@ def contrasted(text: str, other: str) -> Markup:
     words = list(re.finditer(r"\S+", text))[:_MOST_WORDS_COMPARED]
     matcher = difflib.SequenceMatcher(None, [word[0] for word in words], other.split()[:_MOST_WORDS_COMPARED])
     changes = [(low, high) for kind, low, high, _, _ in matcher.get_opcodes() if kind in ("replace", "delete")]
-    return marked(text, [(words[low].start(), words[high - 1].end()) for low, high in changes])
+    return marked(_unwrapped(text), [(words[low].start(), words[high - 1].end()) for low, high in changes])
+
+
+def _unwrapped(text: str) -> str:
+    """The same length, with a space for each break that only wraps a paragraph."""
+    lines = text.split("\n")
+    endings = ["\n"] * (len(lines) - 1) + [""]
+    for token in _parser.parse(text.replace("\r", " ")):
+        if token.type == "inline" and token.map and token.level == 1:
+            first, end = token.map
+            for number, is_wrap in enumerate(wraps(lines[first:end]), first):
+                if is_wrap:
+                    endings[number] = " "
+    return "".join(line + ending for line, ending in zip(lines, endings, strict=True))
 
 
 def diff(unified: str) -> Markup:
