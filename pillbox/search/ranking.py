@@ -187,7 +187,9 @@ class _Ranking:
             parts = enumerate(by_index(batch, len(self.searched)))
             admitted = [match for place, part in parts if part for match in self.admitted(place, part)]
             for match in sorted(admitted, key=lambda it: (it.score, it.created, it.id, it.path), reverse=True):
-                self._found.setdefault((match.path, match.version), match)
+                # A successor that matches too keeps the better rank, but is not there in another's place.
+                found = match._replace(successor_of="") if match.row in scores else match
+                self._found.setdefault((match.path, match.version), found)
             if size >= len(scores):
                 break
             taken_down_to, size = least, size * 8
