@@ -10,6 +10,10 @@ from pathlib import Path
 from pillbox.files import dates
 
 
+class Said(str):
+    """Words that are in the reader's language already, and so need no rewording."""
+
+
 @dataclass(frozen=True, eq=False)
 class Language:
     code: str
@@ -18,7 +22,7 @@ class Language:
     thousands: str
 
     def say(self, text: str, /, **values: object) -> str:
-        return self.words.get(text, text).format(**values)
+        return Said(self.words.get(text, text).format(**values))
 
     def count(self, one: str, many: str, n: int) -> str:
         return self.say(one if n == 1 else many, n=self.number(n))

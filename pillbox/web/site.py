@@ -3,10 +3,13 @@
 from contextlib import suppress
 from pathlib import Path
 
+from pillbox.core import registry
 from pillbox.core.bottle import Bottle
 from pillbox.core.places import usable
 from pillbox.core.workspace import Workspace
 from pillbox.errors import PillboxError
+from pillbox.operations.absence import Absence, absence
+from pillbox.web.latest import Latest
 from pillbox.web.notices import Notices
 
 
@@ -15,6 +18,8 @@ class Site:
         self.workspace = workspace
         self.capsules = workspace.capsules
         self.notices = Notices()
+        # The digests of what each edit form last saved, by the key of its opening.
+        self.saved_forms: Latest[tuple[str, ...]] = Latest()
         # The bottle that the menu keeps to while a page is about none.
         self.last_shown = ""
         # Kept here because a home store that cannot be written remembers no bottle.
@@ -26,6 +31,15 @@ class Site:
     def bottles(self) -> dict[str, Path]:
         """By name. The one in which the server was started comes first."""
         return self._own | self.workspace.known()
+
+    def remembered(self) -> dict[str, Path]:
+        """As `bottles`, and then those that are no longer there."""
+        return self.bottles() | registry.known(self.workspace.home)
+
+    def absence(self, name: str) -> Absence | None:
+        """None for a bottle that is there, and for a name that was never known."""
+        folder = self._own.get(name) or registry.known(self.workspace.home).get(name)
+        return absence(folder, self.workspace.home) if folder else None
 
     def bottle(self, name: str) -> Bottle:
         if name in self._own:

@@ -88,7 +88,7 @@ def test_an_error_shows_under_the_form_which_keeps_what_was_typed(client, revert
     assert page.status_code == 422
     assert re.search(r'&lt;/textarea&gt; why</textarea>.*\.\./outside</textarea>.*role="alert"', page.text, re.DOTALL)
     page = client.get(f"{SHOP}/why", params={"path": "src/app.py#retry_cal"})
-    assert re.search(r'value="src/app.py#retry_cal".*role="alert".*Did you mean retry_call', page.text, re.DOTALL)
+    assert re.search(r'value="src/app.py#retry_cal".*role="alert".*Similar names: retry_call', page.text, re.DOTALL)
 
 
 def test_why_shows_the_pills_and_then_the_commits(client, project, reverted):

@@ -15,10 +15,11 @@ from starlette.routing import Route
 from pillbox.core.bottle import Bottle
 from pillbox.core.capsules import Capsules
 from pillbox.errors import PillboxError, invalid
-from pillbox.operations.pruning import Step
-from pillbox.web import failures, language, templating
+from pillbox.operations.absence import Absence
+from pillbox.web import absent, failures, language, templating
 from pillbox.web.linking import Linker
 from pillbox.web.notices import Notice
+from pillbox.web.screen import Screen
 from pillbox.web.site import Site
 
 PAGE = 20
@@ -38,10 +39,14 @@ class Visit:
         self.path = quote(request.scope["path"])
         self.is_shown = True
         self.linker = Linker(self)
+        self.screen = Screen(self)
 
     @cached_property
     def bottle(self) -> Bottle:
-        bottle = self.site.bottle(name := self.name or "")
+        name = self.name or ""
+        if absence := self.site.absence(name):
+            raise absent.as_error(self.language, name, absence)
+        bottle = self.site.bottle(name)
         if self.is_shown:
             self.site.last_shown = name
         return bottle
@@ -53,7 +58,7 @@ class Visit:
     @property
     def offset(self) -> int:
         if not re.fullmatch(r"[0-9]{1,9}", given := self.given.get("offset") or "0"):
-            raise invalid("`offset` must be a whole number, from 0. Take it out of the address to start again.")
+            raise invalid(self.language.say("The page number in this address is not valid. Start again from the menu."))
         return int(given)
 
     @property
@@ -99,8 +104,10 @@ class Visit:
         page = templating.render(self.language, template, here=self, **values)
         return HTMLResponse(page, status, {"content-language": self.language.code, "vary": "accept-language"})
 
-    def done(self, text: str, undo: Iterable[Step] = (), *, then: str | None = None) -> Response:
-        notice = Notice(text, list(undo))
+    def done(self, text: str, *, then: str | None = None) -> Response:
+        return self.announce(Notice(text), then=then)
+
+    def announce(self, notice: Notice, *, then: str | None = None) -> Response:
         self.site.notices.add(notice)
         # The review page updates itself, so that a key press need not wait for a new queue.
         if "x-notice-only" in self.request.headers:
@@ -109,7 +116,20 @@ class Visit:
         return RedirectResponse(_with_query(path, [*parse_qsl(query), ("done", notice.key)]), 303)
 
     def failed(self, error: PillboxError, status: int | None = None) -> Response:
-        return self.show("error.html", status or failures.STATUS[error.code], error=error)
+        # Whatever went wrong in a project that is no longer there, that is the reason.
+        if self.name and (absence := self.site.absence(self.name)):
+            return self.show_absence(self.name, absence, status or 404)
+        return self.show("error.html", status or failures.STATUS[error.code], error=error, absent=None)
+
+    def show_absence(self, name: str, absence: Absence, status: int) -> Response:
+        return self.show("error.html", status, error=absent.as_error(self.language, name, absence), absent=absence)
+
+    def earlier_page(self, has_items: Callable[[int], object]) -> Response:
+        """For a page that was emptied: the one before it, or else the first. The notice of the change comes along."""
+        previous = max(self.offset - PAGE, 0)
+        offset = previous if previous and has_items(previous) else 0
+        kept = [pair for pair in self.request.query_params.multi_items() if pair[0] != "offset"]
+        return RedirectResponse(_with_query(self.path, [*kept, ("offset", offset)]), 303)
 
 
 def _with_query(path: str, pairs: Iterable[tuple[str, object]]) -> str:

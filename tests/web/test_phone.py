@@ -1,0 +1,24 @@
+"""The pages on a narrow phone, in Spanish, whose words are the longer."""
+
+import pytest
+
+from tests.web.serving import SHOP
+from tests.web.test_browser import browser, open_page  # noqa: F401
+
+LAYOUT = """links => links.map(link => {
+    const label = link.querySelector("span").getBoundingClientRect();
+    return {left: label.left, right: label.right, height: label.height};
+})"""
+
+
+@pytest.mark.parametrize("path", ["", "/timeline", "/why?path=missing.py"])
+def test_the_menu_fits_with_each_word_whole_and_apart(open_page, project, path):  # noqa: F811
+    project.store("Retry three times")
+    page = open_page(SHOP, locale="es-ES", viewport={"width": 360, "height": 740})
+    page.goto(SHOP + path)
+    labels = page.locator(".places a").evaluate_all(LAYOUT)
+    assert len(labels) == 7
+    assert all(label["height"] < 20 for label in labels)
+    edges = [0, *(label[side] for label in labels for side in ("left", "right")), 360]
+    assert all(after - before >= 2 for before, after in zip(edges[::2], edges[1::2], strict=True))
+    assert page.evaluate("document.documentElement.scrollWidth") <= 360
