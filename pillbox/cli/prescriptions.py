@@ -60,8 +60,7 @@ def list_(state: str | None, limit: int, offset: int) -> None:
     Example:
       pillbox prescription list --state open
     """
-    page = browsing.timeline(session.bottle(), state, limit, offset)
-    found = page.prescriptions
+    found, next_offset = browsing.prescription_list(session.bottle(), state, limit, offset)
     if output.is_terminal() and found:
         rows = (
             [
@@ -79,8 +78,8 @@ def list_(state: str | None, limit: int, offset: int) -> None:
         output.emit(found, "\n".join(map(replies.prescription_item, found)))
     if not found and not output.wants_json():
         output.note(["No prescriptions found."])
-    elif page.next_offset is not None:
-        output.note([f"There are more: add --offset {page.next_offset}."])
+    elif next_offset is not None:
+        output.note([f"There are more: add --offset {next_offset}."])
 
 
 @prescription.command()

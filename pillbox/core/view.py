@@ -64,10 +64,7 @@ class View:
     def prescriptions(self, state: str | None, limit: int, offset: int = 0) -> tuple[list[Prescription], int | None]:
         """One page, newest first, and the offset of the next. Without a `state`, the open and the closed ones."""
         check_page(limit, offset)
-        if state and state not in (*prescriptions.STATES, "all"):
-            raise invalid(f"`state` must be one of {', '.join(prescriptions.STATES)}, all.")
-        states = prescriptions.STATES if state == "all" else (state,) if state else ("open", "closed")
-        found = prescriptions.newest(self.index, states, limit + 1, offset)
+        found = prescriptions.newest(self.index, prescription_states(state), limit + 1, offset)
         return found[:limit], offset + limit if found[limit:] else None
 
     def labelled(self, found: Sequence[Pill]) -> list[Pill]:
@@ -165,6 +162,12 @@ def search_together(views: Sequence[tuple[View, Filters]], query: str | None, li
 
 def clean_query(query: str | None) -> str:
     return bounded("query", query or "", model.MAX_QUERY).strip()
+
+
+def prescription_states(state: str | None) -> tuple[str, ...]:
+    if state and state not in (*prescriptions.STATES, "all"):
+        raise invalid(f"`state` must be one of {', '.join(prescriptions.STATES)}, all.")
+    return prescriptions.STATES if state == "all" else (state,) if state else ("open", "closed")
 
 
 def check_page(limit: int, offset: int) -> None:

@@ -15,6 +15,8 @@ class Filters(NamedTuple):
     pinned: bool = False
     # The paths of pills that count as citing `files`, since what they cite has moved there.
     followed: tuple[str, ...] = ()
+    # A pill also counts as citing `files` if this is anywhere in a path that it cites, in either case.
+    path_part: str = ""
 
     def condition(self, *, lead: bool = True) -> tuple[str, list[object]]:
         """SQL and its parameters. Without `lead`, it is only tested on rows found another way."""
@@ -37,13 +39,18 @@ class Filters(NamedTuple):
             tests.append("EXISTS (SELECT 1 FROM citations WHERE citations.row = pills.row)")
         elif self.files:
             # A cited folder covers what is in it, and a folder that is asked about covers what is cited in it.
+            by_part = (
+                " UNION ALL SELECT row FROM citations WHERE instr(lower(path), lower(?))" if self.path_part else ""
+            )
             tests.append(
                 f"{'' if lead else '+'}row IN (SELECT row FROM citations WHERE path {IN_LIST}"
                 " UNION ALL SELECT row FROM json_each(?) CROSS JOIN citations"
                 " ON citations.path > value || '/' AND citations.path < value || '0'"
-                f" UNION ALL SELECT row FROM pills moved WHERE moved.path {IN_LIST})"
+                f" UNION ALL SELECT row FROM pills moved WHERE moved.path {IN_LIST}{by_part})"
             )
             parameters += [json_list(covering(self.files)), json_list(self.files), json_list(self.followed)]
+            if self.path_part:
+                parameters.append(self.path_part.replace("\\", "/").removeprefix("./"))
         return " AND ".join(tests), parameters
 
 

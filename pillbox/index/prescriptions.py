@@ -39,6 +39,18 @@ def newest(
 
 
 @query
+def last_active(index: Snapshot, states: tuple[str, ...], limit: int, offset: int) -> dict[str, datetime | None]:
+    """By folder, latest first: when each was opened or got its newest pill, such as its summary."""
+    select = (
+        "SELECT folder, max(coalesce(opened, ''),"
+        " coalesce((SELECT max(created) FROM pills WHERE pills.folder = prescriptions.folder), '')) AS latest"
+        f" FROM prescriptions WHERE state {IN_LIST} ORDER BY latest DESC, id DESC, folder DESC LIMIT ? OFFSET ?"
+    )
+    found = index.db.execute(select, (json_list(states), limit, offset))
+    return {folder: datetime.fromisoformat(time) if time else None for folder, time in found}
+
+
+@query
 def in_folders(index: Snapshot, folders: list[str]) -> list[Prescription]:
     """In the order of `folders`."""
     found = {prescription.path: prescription for prescription in _where(index, f"folder {IN_LIST}", json_list(folders))}

@@ -8,6 +8,10 @@ from typing import Literal
 
 Unit = Literal["day", "week", "month", "year"]
 
+# How many days back the chart can be asked to go. Whole weeks keep a year within the bars of that unit.
+PERIODS = {"month": 29, "quarter": 13 * 7, "year": 51 * 7, "all": None}
+RECENT = "quarter"
+
 # Each unit's fewest and most bars, and the first day of the bar that is `back` before a day's.
 _UNITS: dict[Unit, tuple[int, int, Callable[[date, int], date]]] = {
     "day": (30, 45, lambda day, back: day - timedelta(back)),
@@ -33,9 +37,11 @@ class Activity:
         return sum(count for _, count in self.bars)
 
 
-def activity(days: dict[date, int], today: date) -> Activity:
-    """In the finest unit that shows the bottle's whole life."""
+def activity(days: dict[date, int], today: date, period: str) -> Activity:
+    """In the finest unit that shows the period, or the bottle's whole life if that is shorter."""
     first = min(days, default=today)
+    if days_back := PERIODS[period]:
+        first = max(first, today - timedelta(days_back))
     fitting = [unit for unit, (_, most, start) in _UNITS.items() if start(today, most - 1) <= first]
     unit: Unit = fitting[0] if fitting else "year"
     fewest, most, start = _UNITS[unit]

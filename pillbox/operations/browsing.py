@@ -2,18 +2,20 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from datetime import datetime
 
 from pillbox.core import links
 from pillbox.core.bottle import Bottle
 from pillbox.core.links import Target
 from pillbox.core.store import Store
+from pillbox.core.view import check_page, prescription_states
 from pillbox.files import dates
 from pillbox.files.mentions import Mention
 from pillbox.index import counts, files, pills, prescriptions
 from pillbox.index.filters import Filters
 from pillbox.index.links import ids_not_here
 from pillbox.model import MAX_RESULTS, Hit, Pill, Prescription, Problem, Results, amended
-from pillbox.operations.activity import Activity, activity
+from pillbox.operations.activity import RECENT, Activity, activity
 from pillbox.operations.explaining import Explanation, explain
 from pillbox.operations.recall import conversations
 
@@ -42,12 +44,13 @@ class PrescriptionDetails:
 
 @dataclass(frozen=True)
 class Timeline:
-    """`summaries` are by the prescription's id, and `counts` by state."""
+    """`summaries` are by the prescription's id, `last_active` by its path, and `counts` by state."""
 
     prescriptions: list[Prescription]
     next_offset: int | None
     summaries: dict[str | None, Pill]
     counts: Counter[str]
+    last_active: dict[str, datetime | None]
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,10 @@ class Archive:
     hits: tuple[Hit, ...]
     prescriptions: list[Prescription]
     next_offset: int | None
+
+    @property
+    def is_empty(self) -> bool:
+        return not self.hits and not self.prescriptions
 
 
 @dataclass(frozen=True)
@@ -119,11 +126,23 @@ def whole_prescription(bottle: Bottle, id: str) -> tuple[Prescription, list[Hit]
         return prescription, [hit for at in offsets for hit in view.search(None, filters, MAX_RESULTS, at).hits]
 
 
-def timeline(bottle: Bottle, state: str | None, limit: int, offset: int) -> Timeline:
+def prescription_list(
+    bottle: Bottle, state: str | None, limit: int, offset: int
+) -> tuple[list[Prescription], int | None]:
+    """The latest opening first, which programs rely on, and the offset of the next page."""
     with bottle.snapshot() as view:
-        found, next_offset = view.prescriptions(state, limit, offset)
+        return view.prescriptions(state, limit, offset)
+
+
+def timeline(bottle: Bottle, state: str | None, limit: int, offset: int) -> Timeline:
+    """The latest activity first."""
+    check_page(limit, offset)
+    with bottle.snapshot() as view:
+        last_active = prescriptions.last_active(view.index, prescription_states(state), limit + 1, offset)
+        found = prescriptions.in_folders(view.index, list(last_active)[:limit])
+        next_offset = offset + limit if len(last_active) > limit else None
         summaries = pills.latest_summaries(view.index, [prescription.path for prescription in found])
-        return Timeline(found, next_offset, summaries, counts.prescription_states(view.index))
+        return Timeline(found, next_offset, summaries, counts.prescription_states(view.index), last_active)
 
 
 def archive(store: Store, limit: int, offset: int) -> Archive:
@@ -134,14 +153,14 @@ def archive(store: Store, limit: int, offset: int) -> Archive:
     return Archive(results.hits, found, next_offset or results.next_offset)
 
 
-def overview(bottle: Bottle, most_pinned: int) -> Overview:
+def overview(bottle: Bottle, most_pinned: int, period: str = RECENT) -> Overview:
     recalled = conversations.recall_counts(bottle.folder.cache.folder).most_common(100)
     with bottle.snapshot() as view:
         live = {id: pill for id, pill in pills.with_ids(view.index, dict(recalled)).items() if pill.state == "live"}
         return Overview(
             pills=counts.pill_states(view.index),
             prescriptions=counts.prescription_states(view.index),
-            activity=activity(counts.pills_by_day(view.index), dates.now().date()),
+            activity=activity(counts.pills_by_day(view.index), dates.now().date(), period),
             compounds=counts.compounds(view.index),
             pinned=pills.newest(view.index, Filters(pinned=True), most_pinned),
             newest=view.search(None, Filters(), _GLANCE),

@@ -37,6 +37,7 @@ def search(bottle: Bottle, query: str | None = None, *, files: Iterable[str] = (
         results = bottle.search(query, files=own, **options)
     _give_names(bottle.home, [bottle.directory, *projects])
     filters = Filters(options.get("state", "live"), options.get("compound"), options.get("author"))
+    filters = filters._replace(path_part=options.get("path_part", ""))
     skipped: dict[str, str] = {}
     with ExitStack() as stack:
         views: list[tuple[View, Filters]] = [(stack.enter_context(bottle.snapshot()), filters._replace(files=own))]

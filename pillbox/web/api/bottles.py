@@ -50,8 +50,8 @@ def prescription_list(
     offset: Offset = 0,
 ) -> Any:
     """Newest first. Without `state`, the open and the closed ones."""
-    page = browsing.timeline(bottle, state, limit, offset)
-    return {"items": record(page.prescriptions), "next_offset": page.next_offset}
+    found, next_offset = browsing.prescription_list(bottle, state, limit, offset)
+    return {"items": record(found), "next_offset": next_offset}
 
 
 @router.post(_PRESCRIPTIONS, status_code=201, response_model=schemas.OpenedPrescription, tags=["prescriptions"])
