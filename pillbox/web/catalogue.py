@@ -328,27 +328,6 @@ WORDINGS = (
         "{place}: {message} Nothing was committed.",
         "`{place}`: {message} Nothing was committed.",
     ),
-    # The guard
-    Wording(
-        "This server does not answer to that Host. Use the link that it printed.",
-        "This server does not answer at this address. Open the link that `pillbox serve` printed.",
-    ),
-    Wording(
-        "Requests from another origin are refused. Use Pillbox's own pages.",
-        "This request came from another site, so it was refused. Use Pillbox's own pages.",
-    ),
-    Wording(
-        "A change by cookie needs an Origin header. Send the token as Bearer.",
-        "Your browser did not say which page sent this, so nothing was changed. A privacy extension can cause that.",
-    ),
-    Wording(
-        "The request is over the limit of {limit} MiB. Split it.",
-        "That is over the limit of {limit} MiB. Go back and shorten it.",
-    ),
-    Wording(
-        "Send the body with `Content-Type: {type}`.",
-        "That was not sent by one of Pillbox's forms. Reload the page, and try again.",
-    ),
     # Any of the above, after the name of a file
     Wording(
         "{place}: {message}",

@@ -16,7 +16,7 @@ from pillbox.web.rewording import recognised, reword
 
 PACKAGE = Path(pillbox.__file__).parent
 BLANK = "\0"
-MAKERS = {"invalid", "PillboxError", "Stale", "Busy", "Unreadable", "Problem", "_Refusal", "__init__"}
+MAKERS = {"invalid", "PillboxError", "Stale", "Busy", "Unreadable", "Problem", "__init__"}
 READ = ("errors.py", "core/", "drift/", "files/", "git/", "history/", "index/", "operations/", "search/", "web/")
 NO_PAGE_CALLS = (
     "git/remote.py",
@@ -53,7 +53,6 @@ NO_PAGE_MEETS = (
     "is not a ref.",
     "Git knows no commit",
     "is for one bottle.",
-    "Authorization: Bearer",
 )
 
 
