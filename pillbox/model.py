@@ -16,6 +16,9 @@ MAX_RESULTS = 100
 # Of one request.
 MAX_BYTES = 1 << 20
 
+# Ends the note of a confirmation that answers a flag, and says nothing of the pill's near-duplicates.
+FOR_DRIFT = " for drift"
+
 Standing = Literal["uncommitted", "unmerged", "merged"]
 PillState = Literal["live", "superseded", "discarded"]
 PrescriptionState = Literal["open", "closed", "discarded"]

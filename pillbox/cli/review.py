@@ -71,7 +71,7 @@ def _ask_about(member: Member, item: Item) -> bool:
             click.echo(f"\n({number}) " if len(item.pills) > 1 else "\n", nl=False)
             output.whole(pill, drift.explanation(browsing.pill_details(bottle, pill.id).explanation))
         actions = {
-            "confirm": lambda: bottle.confirm(pill.id for pill in item.pills),
+            "confirm": lambda: bottle.confirm([pill.id for pill in item.pills], as_distinct=len(item.pills) > 1),
             "edit": lambda: _edit(bottle, _which(item.pills)),
             "discard": lambda: bottle.discard(_which(item.pills).id),
         }

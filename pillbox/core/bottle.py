@@ -23,6 +23,7 @@ from pillbox.git.repository import Repository, author
 from pillbox.index.filters import Filters
 from pillbox.index.folder import IndexedFolder
 from pillbox.model import Pill, Prescription, Results, Saved, amended
+from pillbox.search.semantic.engine import Semantic
 
 if TYPE_CHECKING:
     from pillbox.history.history import History
@@ -52,7 +53,7 @@ class Bottle(Store):
     def __init__(
         self, directory: Path, home: Path, *, watch: bool = False, semantic: bool = True, hurried: bool = False
     ) -> None:
-        self.directory = location.find_project(directory, home)
+        self.directory = places.find_project(directory, home)
         self._is_served = watch
         self._in_hand = directory.resolve()
         self._ledger: Ledger | None = None
@@ -78,6 +79,8 @@ class Bottle(Store):
             raise invalid(f"{project / names.BOTTLE} is for the home store. Give the root of a project.")
         if inner := {names.BOTTLE, ".git"} & set(project.parts):
             raise invalid(f"{project} is in a project's {inner.pop()} folder. Give the project's root.")
+        if left_out := places.left_out(project, or_above=False):
+            raise left_out
         if location.has_bottle(project, home):
             cls(project, home)  # Refuses a newer format before anything is written.
         skeleton.write_missing(project)
@@ -127,8 +130,9 @@ class Bottle(Store):
         ref: str | None = None,
         limit: int = 10,
         offset: int = 0,
+        path_part: str = "",
     ) -> Results:
-        filters = Filters(state=state, compound=compound, author=author, files=self.sought(files))
+        filters = Filters(state=state, compound=compound, author=author, files=self.sought(files), path_part=path_part)
         with self.snapshot_at(ref) as view:
             if prescription_id:
                 filters = filters._replace(folder=view.prescription(prescription_id).path)
@@ -169,14 +173,19 @@ class Bottle(Store):
     def revise(self, id: str, **changes: Any) -> Saved:
         return self._with_missing_files(super().revise(id, **changes))
 
-    def confirm(self, ids: Iterable[str]) -> list[Pill]:
-        """Record that these pills are still true of the code as it is now."""
+    def confirm(self, ids: Iterable[str], *, as_distinct: bool = False) -> list[Pill]:
+        """Record that these pills are still true of the code as it is now.
+
+        For a flagged pill that answers only the flag, unless it was judged `as_distinct` from its near-duplicate.
+        """
         ids = listed(ids)
         if not ids:
             raise invalid("`ids` is empty. Give the ids of the pills that you found still true.")
         with self.locked():
             found = list({pill.id: pill for pill in map(self.to_change, ids)}.values())
-            confirming.write(self.folder, self.ledger(), found)
+            with self.snapshot() as view:
+                flagged = [pill.id for pill in view.labelled(found) if pill.files_changed or pill.files_gone]
+            confirming.write(self.folder, self.ledger(), found, for_drift=() if as_distinct else flagged)
             return [self._reread(pill) for pill in found]
 
     def open_prescription(self, title: str, *, agent: str | None = None) -> Opened:
@@ -250,6 +259,7 @@ class Bottle(Store):
         return self._others[project]
 
     def history(self) -> "History":
+        self.follow_repository()
         # Imported only now, to keep a hook quick.
         from pillbox.history.history import History
 
@@ -262,6 +272,17 @@ class Bottle(Store):
 
     def require_repository(self, what: str) -> Repository:
         return self._require_ledger(what).repository
+
+    def follow_repository(self) -> None:
+        """The folder may have come to belong to another git directory, as a work tree does that is added again."""
+        cache = places.cache_folder(self.directory, self.home)
+        if cache == self.folder.cache.folder or self.folder.is_locked:
+            return
+        self.close()
+        self._ledger = self._history = self._finder = None
+        watch, hurried = self._options["watch"], self._options["hurried"]
+        self.folder = IndexedFolder(self.directory, names.BOTTLE, cache, watch=watch, hurried=hurried)
+        self.semantic = Semantic(self.home, self.folder, enabled=self._options["semantic"], background=watch)
 
     def close(self) -> None:
         super().close()
@@ -278,12 +299,14 @@ class Bottle(Store):
         return Prescription(id="", title=title, author=self.author(), agent=_remark(agent), branch=branch)
 
     def _require_ledger(self, what: str) -> Ledger:
+        self.follow_repository()
         if ledger := self.ledger():
             return ledger
         raise invalid(f"{what} needs git, and {self.directory} is not in a repository. Run `git init` there.")
 
     def _require_usable(self) -> None:
         places.require_usable(self.directory)
+        self.follow_repository()
 
     def _clean(self, cleaner: Cleaner, header: dict[str, Any]) -> dict[str, Any]:
         cited = citations.resolve(listed(header.get("files") or ()), self.directory, self._in_hand)
@@ -335,7 +358,7 @@ class Bottle(Store):
         if confirming.is_implied(labelled, saved.pill, checked=checked):
             # `git restore` can undo the revision and leave this file, which must then vouch for nothing.
             same_text = saved.pill.content == labelled.content
-            confirming.write(self.folder, self.ledger(), [saved.pill], with_files=same_text)
+            confirming.write(self.folder, self.ledger(), [saved.pill], for_drift=[before.id], with_files=same_text)
             return replace(saved, pill=self._reread(saved.pill))
         return saved
 

@@ -1,6 +1,6 @@
 """Records that pills hold for the code as it is now, and decides which revisions say so too."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 
 from pillbox.drift import anchors, baselines
@@ -10,7 +10,7 @@ from pillbox.errors import PillboxError
 from pillbox.files import formats, names
 from pillbox.git.ledger import Ledger
 from pillbox.index.folder import IndexedFolder
-from pillbox.model import Pill
+from pillbox.model import FOR_DRIFT, Pill
 
 
 def baseline(ledger: Ledger | None, pill: Pill) -> str | None:
@@ -21,11 +21,19 @@ def baseline(ledger: Ledger | None, pill: Pill) -> str | None:
     return None
 
 
-def write(folder: IndexedFolder, ledger: Ledger | None, confirmed: list[Pill], *, with_files: bool = False) -> None:
-    """One new file in each of the pills' folders."""
+def write(
+    folder: IndexedFolder,
+    ledger: Ledger | None,
+    confirmed: list[Pill],
+    *,
+    for_drift: Collection[str] = (),
+    with_files: bool = False,
+) -> None:
+    """One new file in each of the pills' folders. For those `for_drift`, it settles no pair of near-duplicates."""
     for place in dict.fromkeys(names.folder_of(pill.path) for pill in confirmed):
         here = [pill for pill in confirmed if names.folder_of(pill.path) == place]
         notes = {pill.id: anchors.note_for(pill, baseline(ledger, pill), with_files=with_files) for pill in here}
+        notes = {id: note + FOR_DRIFT if id in for_drift else note for id, note in notes.items()}
         folder.write(f"{place}/{names.confirmation_name()}", formats.write_ids(notes, notes))
 
 

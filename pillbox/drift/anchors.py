@@ -13,11 +13,12 @@ from pillbox.errors import PillboxError
 from pillbox.files import names
 from pillbox.git import ledger
 from pillbox.git.ledger import Addition, Head
+from pillbox.git.runner import NotFetched
 from pillbox.index import pills, prescriptions
 from pillbox.index.pills import Citing
 from pillbox.index.prescriptions import Confirmation
 from pillbox.index.snapshot import Snapshot
-from pillbox.model import Drift, Pill
+from pillbox.model import FOR_DRIFT, Drift, Pill
 
 _FOLDERS_AHEAD = 25
 _SECONDS_AHEAD = 1.0
@@ -130,7 +131,11 @@ def _answer(index: Snapshot, head: Head, questions: list[_Question]) -> Iterator
         pill = loaded[question.pill.path]
         # A confirmation that is not committed yet holds as of now.
         holds_now = not all(path in added for path in _vouching(question, pill))
-        yield question, _find(code, Subject(pill), witnesses[question], cut_off, holds_now=holds_now)
+        try:
+            finding = _find(code, Subject(pill), witnesses[question], cut_off, holds_now=holds_now)
+        except NotFetched:
+            finding = Finding("", "", tuple(Drift(path=file, change="unknown") for file in pill.files))
+        yield question, finding
 
 
 def _paths(question: _Question) -> list[str]:
@@ -150,7 +155,7 @@ def _vouching(question: _Question, pill: Pill) -> dict[str, str]:
     """The paths of the pill and of the confirmations that saw it as it is, each with its baseline."""
     vouching = {pill.path: pill.baseline or ""}
     for confirmation in question.confirmations:
-        seen, _, baseline = confirmation.note.partition(" ")
+        seen, _, baseline = confirmation.note.removesuffix(FOR_DRIFT).partition(" ")
         # Release 1 does not record what it saw.
         if seen in ("", _seen(pill, with_files=False), _seen(pill, with_files=True)):
             vouching[confirmation.path] = baseline

@@ -18,7 +18,8 @@ from pillbox.model import Pill, Prescription, Problem
 
 _HEADING = re.compile(r"^ {0,3}(?:(```|~~~)|#{1,6}[ \t]++(\S.*)|(\S.*+)\n {0,3}={3,}[ \t]*$)", re.MULTILINE)
 _LISTED_ID = re.compile(rf"\b{names.ID.pattern}\b")
-_NOTE = re.compile(rf"(?m)^- (?P<id>{names.ID.pattern}) +# saw (?P<note>[0-9a-f]{{12}}(?: [0-9a-f]{{12}})*) *$")
+_SAW = rf"[0-9a-f]{{12}}(?: [0-9a-f]{{12}})*(?:{model.FOR_DRIFT})?"
+_NOTE = re.compile(rf"(?m)^- (?P<id>{names.ID.pattern}) +# saw (?P<note>{_SAW}) *$")
 _FORMAT = re.compile(r"""(?i)(?<![\w-])format["']?\s*+:\s*+(?:!!\w++ )?["']?[v+]?0*+(\d{1,9})""")
 _FORMAT_NUMBER = re.compile(r"0*+([1-9]\d{0,8})(?:\.0+)?")
 _FENCE_LIKE = re.compile(r"(?m)^[^\S\n]*+(?:-{2}|[–—]|\+{3})")

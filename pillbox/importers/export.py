@@ -19,7 +19,7 @@ from pillbox.importers.importer import Candidate, Importer
 from pillbox.importers.rows import Row
 from pillbox.importers.sources import Source
 from pillbox.index import files, pills, prescriptions
-from pillbox.model import Pill, Prescription, Problem
+from pillbox.model import FOR_DRIFT, Pill, Prescription, Problem
 from pillbox.render.records import record
 
 VERSION = 1
@@ -30,7 +30,7 @@ MAX_BYTES = 256 << 20
 Derived = dict[str, dict[str, str | None]]
 
 _KINDS = ("prescription", "discarded", "pill", "closed", "confirmed")
-_NOTE = re.compile(r"(?m)^(\w+) ([0-9a-f ]+)$")
+_NOTE = re.compile(rf"(?m)^(\w+) ([0-9a-f ]+(?:{FOR_DRIFT})?)$")
 _PATH = re.compile(rf"(?:{re.escape(names.BOTTLE)}|{names.CAPSULES})(?:/[^./\\\0-\x1f][^/\\\0-\x1f]{{0,254}}){{1,40}}")
 
 

@@ -14,9 +14,10 @@ from pillbox.drift.anchors import Finding
 from pillbox.drift.evidence import Evidence
 from pillbox.errors import PillboxError, invalid
 from pillbox.files import dates
+from pillbox.git import health
 from pillbox.index import files, pills, prescriptions
 from pillbox.index.snapshot import Snapshot
-from pillbox.model import Pill, Prescription, Problem, places
+from pillbox.model import FOR_DRIFT, Pill, Prescription, Problem, places
 from pillbox.operations import explaining
 from pillbox.search import duplicates
 
@@ -146,7 +147,7 @@ def _rivals(index: Snapshot) -> Iterator[_Entry]:
 
 
 def _near_duplicates(bottle: Bottle, index: Snapshot, rivals: list[_Entry]) -> Iterator[_Entry]:
-    confirmed = {confirmation.id for confirmation in prescriptions.confirmations(index)}
+    confirmed = {it.id for it in prescriptions.confirmations(index) if not it.note.endswith(FOR_DRIFT)}
     raised = [set(entry.paths) for entry in rivals]
     with closing(duplicates.cache_in(bottle.folder.cache.folder)) as cache:
         pairs = duplicates.pairs(index, cache, bottle.semantic)
@@ -159,10 +160,10 @@ def _near_duplicates(bottle: Bottle, index: Snapshot, rivals: list[_Entry]) -> I
 
 def _drifted(view: WorkTreeView) -> Iterator[_Entry]:
     findings = view.drifted(pills.live_citing(view.index))
-    if view.git_failure:
-        yield _Entry("drift_unknown", explaining.failed(view.git_failure))
-    elif any(finding.has("unknown") for finding in findings.values()):
-        yield _Entry("drift_unknown", explaining.SHALLOW)
+    if failure := view.git_failure or (view.ledger and health.failure(view.ledger.repository)):
+        yield _Entry("drift_unknown", explaining.failed(failure))
+    elif unknown := next((finding for finding in findings.values() if finding.has("unknown")), None):
+        yield _Entry("drift_unknown", explaining.why_unknown(unknown))
     for path, finding in findings.items():
         if finding.has("gone"):
             yield _Entry("files_gone", f"Gone since it was written: {_those(finding, 'gone')}.", (path,))
