@@ -41,7 +41,18 @@ def edit(data: bytes, fields: Mapping[str, Value], order: Sequence[str], content
         raise invalid("This edit would change another key, as the header is unevenly indented. Line its keys up first.")
     if content is not None and (fences := _header(lines).fences):
         lines[fences[1] :] = [line + end for line in ["---", *_body(content)]]
+    elif _has_needless_header(lines):
+        del lines[:3]
     return text.encode(mark + "".join(lines), encoding)
+
+
+def _has_needless_header(lines: list[str]) -> bool:
+    """One that an edit gave to a hand-written note, and another has emptied."""
+    if [line.strip("\r\n") for line in lines[:3]] != ["---", "---", ""]:
+        return False
+    # Without it, an opening that looks like a header would be read as one.
+    opening = "".join(lines[3:18]).lstrip()
+    return bool(opening) and not opening.startswith(("--", "+++")) and "id: " not in opening
 
 
 def _header(lines: list[str]) -> Header:
