@@ -14,7 +14,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pillbox.model import MAX_BYTES
-from pillbox.web import failures, language, templating
+from pillbox.web import failures, language, sign_in, templating
 
 _POLICY = "default-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 _HEADERS = {
@@ -56,25 +56,36 @@ class Guard:
         if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
 
+        request = Request(scope, receive)
+        app, body, signs_in = self._app, b"", False
+
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
                 message.setdefault("headers", [])
                 headers = MutableHeaders(scope=message)
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
+                if signs_in:
+                    headers.append("set-cookie", self._cookie_header())
             await send(message)
 
-        request = Request(scope, receive)
-        app = self._app
         try:
             self._check_place(request)
-            if self._is_sign_in(request):
-                app = self._sign_in(request)
+            if _is_form_from_a_page(request):
+                # Read before the token is checked, so that the sign-in page can keep what was typed.
+                body = await _body(request)
+                if signs_in := self._has_token(body):
+                    body = urlencode(sign_in.without_token(sign_in.fields_of(body))).encode()
+                else:
+                    self._check_token(request)
+            elif request.method in _READS and not _is_for_programs(request) and self._has_token(scope["query_string"]):
+                app, signs_in = _to_address_without_token(request), True
             else:
                 self._check_token(request)
-                receive = _replay(await _body(request), receive)
+                body = await _body(request)
+            receive = _replay(body, receive)
         except _Refusal as refusal:
-            app = _refuse(request, refusal)
+            app = _refuse(request, refusal, body)
         except ClientDisconnect:
             return None
         return await app(scope, receive, send_with_headers)
@@ -98,17 +109,11 @@ class Guard:
         except ValueError:
             return parts[2] in self._names
 
-    def _is_sign_in(self, request: Request) -> bool:
-        given = request.query_params.get("token", "").strip()
-        return request.method in _READS and not _is_for_programs(request) and _same(given, self._token)
+    def _has_token(self, encoded: bytes) -> bool:
+        return any(_same(given, self._token) for given in sign_in.tokens_in(sign_in.fields_of(encoded)))
 
-    def _sign_in(self, request: Request) -> Response:
-        """Trade the token for a cookie, and take it out of the address bar."""
-        rest = urlencode([pair for pair in request.query_params.multi_items() if pair[0] != "token"])
-        path = f"/{quote(request.scope['path'].lstrip('/'))}"
-        response = RedirectResponse(f"{path}?{rest}" if rest else path, 303)
-        response.set_cookie(self._cookie_name, self._cookie, _COOKIE_DAYS * 86_400, httponly=True, samesite="lax")
-        return response
+    def _cookie_header(self) -> str:
+        return f"{self._cookie_name}={self._cookie}; HttpOnly; Max-Age={_COOKIE_DAYS * 86_400}; Path=/; SameSite=lax"
 
     def _check_token(self, request: Request) -> None:
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
@@ -127,6 +132,25 @@ def _same(given: str, secret: str) -> bool:
 
 def _is_for_programs(request: Request) -> bool:
     return request.scope["path"].split("/")[1:2] in (["api"], ["mcp"])
+
+
+def _is_from_a_browser(request: Request) -> bool:
+    return not _is_for_programs(request) and "text/html" in request.headers.get("accept", "")
+
+
+def _is_form_from_a_page(request: Request) -> bool:
+    """Its origin has been checked by now, so the page is one of ours."""
+    return request.method == "POST" and "origin" in request.headers and _is_from_a_browser(request)
+
+
+def _path(request: Request) -> str:
+    """With one slash in front: after two, a browser would read a host."""
+    return f"/{quote(request.scope['path'].lstrip('/'))}"
+
+
+def _to_address_without_token(request: Request) -> Response:
+    rest = urlencode(sign_in.without_token(request.query_params.multi_items()))
+    return RedirectResponse(f"{_path(request)}?{rest}" if rest else _path(request), 303)
 
 
 async def _body(request: Request) -> bytes:
@@ -157,15 +181,23 @@ def _replay(body: bytes, receive: Receive) -> Receive:
     return replayed
 
 
-def _refuse(request: Request, refusal: _Refusal) -> Response:
+def _refuse(request: Request, refusal: _Refusal, body: bytes) -> Response:
     headers = {"www-authenticate": "Bearer"} if refusal.status == 401 else {}
-    if _is_for_programs(request) or "text/html" not in request.headers.get("accept", ""):
+    if not _is_from_a_browser(request):
         return failures.as_json(refusal.status, refusal.code, refusal.message, headers)
     # The style sheet needs the token too, so this page carries its own.
     nonce = secrets.token_urlsafe(16)
     headers["content-security-policy"] = f"{_POLICY}; style-src 'nonce-{nonce}'"
     spoken = language.preferred(request.headers.get("accept-language", ""))
+    fields = sign_in.fields_of(body or request.scope["query_string"])
     page = templating.render(
-        spoken, "refused.html", refusal=refusal, nonce=nonce, tried="token" in request.query_params
+        spoken,
+        "refused.html",
+        refusal=refusal,
+        nonce=nonce,
+        path=_path(request),
+        method="post" if body else "get",
+        fields=sign_in.without_token(fields),
+        tried="token" in dict(fields),
     )
     return HTMLResponse(page, refusal.status, headers)

@@ -1,35 +1,52 @@
 """What was just done, and how to take it back. Kept in memory, for the latest actions."""
 
 import secrets
-import threading
+import time
 from dataclasses import dataclass, field
 
-from pillbox.operations.pruning import Step
+from pillbox.operations import pruning
+from pillbox.operations.pruning import Outcome
+from pillbox.operations.undoing import Journal
+from pillbox.web.latest import Latest
 
-_KEPT = 200
+# A double click, on a slow connection.
+_REPEAT_SECONDS = 10
 
 
-@dataclass
+@dataclass(frozen=True)
+class Offer:
+    """A button for the likely next step. It posts `fields` to `url`."""
+
+    label: str
+    url: str
+    fields: list[tuple[str, str]]
+
+
+@dataclass(frozen=True)
 class Notice:
     text: str
-    undo: list[Step] = field(default_factory=list)
+    undo: list[Journal] = field(default_factory=list)
+    offer: Offer | None = None
     key: str = field(default_factory=lambda: secrets.token_hex(6))
 
 
 class Notices:
     def __init__(self) -> None:
-        self._notices: dict[str, Notice] = {}
-        self._lock = threading.Lock()
+        self._by_key: Latest[Notice] = Latest()
+        self._by_request: Latest[tuple[Notice, Outcome, float]] = Latest()
 
     def add(self, notice: Notice) -> None:
-        with self._lock:
-            self._notices[notice.key] = notice
-            if len(self._notices) > _KEPT:
-                del self._notices[next(iter(self._notices))]
+        self._by_key.put(notice.key, notice)
 
     def get(self, key: str) -> Notice | None:
-        return self._notices.get(key)
+        return self._by_key.get(key)
 
-    def take(self, key: str) -> Notice | None:
-        with self._lock:
-            return self._notices.pop(key, None)
+    def note_answer(self, request: str, notice: Notice, outcome: Outcome) -> None:
+        self._by_request.put(request, (notice, outcome, time.monotonic()))
+
+    def earlier_answer(self, request: str) -> Notice | None:
+        """If the same request was answered a moment ago, and that answer is still true."""
+        if (found := self._by_request.get(request)) is None:
+            return None
+        notice, outcome, moment = found
+        return notice if time.monotonic() - moment < _REPEAT_SECONDS and pruning.still_stands(outcome) else None

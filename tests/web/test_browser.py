@@ -156,8 +156,8 @@ def test_bulk_discard_keeps_the_newer_duplicates_and_is_undone_whole(open_page, 
     assert files_of(project) == before
     for pill in pairs[0] + pairs[1]:
         project.bottle.purge(pill.id)
-    press(page, "1", "not_found")
-    expect(page.locator(".item")).to_have_count(2)
+    press(page, "1", "is no longer here")
+    expect(page.locator(".item")).to_have_count(0)
 
 
 def test_a_hostile_pill_runs_nothing_and_fetches_nothing(open_page, project, url):

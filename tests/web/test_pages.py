@@ -63,7 +63,7 @@ def test_bad_addresses_get_a_4xx_page_with_the_code(client):
         ("/static/%00", 404, "not_found"),
     ]:
         response = client.get(path)
-        assert (response.status_code, f"<code>{code}</code>" in response.text) == (status, True), path
+        assert (response.status_code, f'data-code="{code}"' in response.text) == (status, True), path
 
 
 def test_with_no_bottle_and_with_one_that_has_no_git_and_an_odd_name(home, tmp_path):
@@ -77,7 +77,7 @@ def test_with_no_bottle_and_with_one_that_has_no_git_and_an_odd_name(home, tmp_p
         assert "no history" in client.get(f"{overview.url}/pills/{pill.id}/history").text
         assert "Discarded “Plain”" in client.post(f"{overview.url}/discard", data={"id": pill.id}).text
         shutil.rmtree(folder / ".pillbox")
-        assert client.get("/").status_code == 404
+        assert "The bottle was deleted" in client.get("/").text
 
 
 def test_search_pages_keep_their_filters(client, project):
@@ -138,7 +138,7 @@ def test_undo_takes_back_only_what_that_action_did(client, project):
         assert files_of(project) != before
         assert "Undone." in client.post("/undo", data={"key": key, "back": SHOP}).text
         assert files_of(project) == before, verb
-        assert client.post("/undo", data={"key": key}).status_code == 404
+    assert client.post("/undo", data={"key": "unknown"}).status_code == 404
 
 
 def test_one_bad_id_stops_a_bulk_action_and_nothing_live_is_purged(client, project):
@@ -179,5 +179,5 @@ def test_the_chart_takes_the_finest_unit_that_shows_the_whole_life(project, firs
     for name, day in {"first": first, "latest": "2026-12-25", "future": "9999-12-31", "undated": "soon"}.items():
         project.write(f".pillbox/{name}.md", f"---\ncreated: {day}\n---\n")
     with project.core.snapshot() as view:
-        activity = chart(counts.pills_by_day(view.index), date(2026, 12, 25))
+        activity = chart(counts.pills_by_day(view.index), date(2026, 12, 25), "all")
     assert (activity.unit, activity.bars[0][0], activity.total, activity.bars[-1][1]) == (unit, start, shown, 1)

@@ -1,77 +1,171 @@
 """Discard, restore, confirm, close and purge, for one id or many, each with its way back."""
 
+from collections.abc import Callable
+from functools import partial
+
 from starlette.responses import Response
 
-from pillbox.errors import PillboxError, invalid
-from pillbox.operations import pruning
-from pillbox.operations.pruning import Chosen, NotDiscarded
+from pillbox.errors import invalid
+from pillbox.operations import pruning, seen, undoing
+from pillbox.operations.pruning import NotDiscarded, Outcome, Selection
+from pillbox.operations.seen import NotAsSeen
+from pillbox.operations.undoing import CannotUndo
+from pillbox.web.notices import Notice, Offer
 from pillbox.web.pages.visit import Visit
 
 
 def discard(visit: Visit) -> Response:
-    chosen = pruning.discard(visit.store, _ids(visit))
-    return visit.done(visit.language.say("Discarded {what}.", what=_named(visit, chosen)), chosen.undo)
+    def describe(outcome: Outcome) -> Notice:
+        text = visit.language.say("Discarded {what}.", what=_named(visit, outcome))
+        revived = [pill.title for chosen in outcome.chosen for pill in chosen.revived]
+        if not revived:
+            return Notice(text, outcome.journals)
+        if len(revived) == 1:
+            warning = visit.language.say("The older {title} is live again.", title=_quoted(revived[0]))
+        else:
+            warning = visit.language.say("{n} older ones are live again.", n=visit.language.number(len(revived)))
+        return Notice(f"{text} {warning}", outcome.journals, _offer_to_discard_revived(visit, outcome))
+
+    return _act(visit, pruning.discard, describe)
 
 
 def restore(visit: Visit) -> Response:
-    chosen = pruning.restore(visit.store, _ids(visit))
-    return visit.done(visit.language.say("Restored {what}.", what=_named(visit, chosen)), chosen.undo)
+    def describe(outcome: Outcome) -> Notice:
+        return Notice(visit.language.say("Restored {what}.", what=_named(visit, outcome)), outcome.journals)
+
+    return _act(visit, pruning.restore, describe)
 
 
 def confirm(visit: Visit) -> Response:
-    chosen = pruning.confirm(visit.bottle, _ids(visit))
-    if not chosen.pills:
-        raise invalid(visit.language.say("Only pills can be confirmed. Select at least one."))
-    return visit.done(visit.language.say("Confirmed {what}.", what=_named(visit, chosen)), chosen.undo)
+    def describe(outcome: Outcome) -> Notice:
+        if not outcome.pills:
+            raise invalid(visit.language.say("Only pills can be confirmed. Select at least one."))
+        return Notice(visit.language.say("Confirmed {what}.", what=_named(visit, outcome)), outcome.journals)
+
+    return _act(visit, partial(pruning.confirm, as_distinct="distinct" in visit.given), describe)
 
 
 def close(visit: Visit) -> Response:
-    chosen = pruning.close(visit.bottle, _ids(visit))
-    if not chosen.prescriptions:
-        raise invalid(visit.language.say("Only prescriptions can be closed. Select at least one."))
-    return visit.done(visit.language.say("Closed {what}.", what=_named(visit, chosen)), chosen.undo)
+    def describe(outcome: Outcome) -> Notice:
+        if not outcome.prescriptions:
+            raise invalid(visit.language.say("Only prescriptions can be closed. Select at least one."))
+        return Notice(visit.language.say("Closed {what}.", what=_named(visit, outcome)), outcome.journals)
+
+    return _act(visit, pruning.close, describe)
 
 
 def ask_to_purge(visit: Visit) -> Response:
-    chosen = _purge(visit, dry_run=True)
-    return visit.show("purge.html", pills=chosen.pills, prescriptions=chosen.prescriptions)
+    _require_ids(visit)
+    try:
+        # This page shows them as they are now, and the purge is held to that.
+        outcome = pruning.purge_discarded({visit.store: dict.fromkeys(visit.given.getlist("id"), ())}, dry_run=True)
+    except NotDiscarded as refusal:
+        return _refused(visit, _not_discarded(visit, refusal))
+    return visit.show("purge.html", pills=outcome.pills, prescriptions=outcome.prescriptions)
 
 
 def purge(visit: Visit) -> Response:
-    text = visit.language.say("Purged {what}.", what=_named(visit, _purge(visit, dry_run=False)))
-    return visit.done(text, then=f"{visit.base}/archive")
+    def describe(outcome: Outcome) -> Notice:
+        return Notice(visit.language.say("Purged {what}.", what=_named(visit, outcome)))
+
+    return _act(visit, pruning.purge_discarded, describe, then=f"{visit.base}/archive")
 
 
 def undo(visit: Visit) -> Response:
-    notice = visit.site.notices.take(visit.given.get("key", ""))
+    say = visit.language.say
+    notice = visit.site.notices.get(visit.given.get("key", ""))
     if notice is None or not notice.undo:
-        message = visit.language.say("That can no longer be undone here. What was discarded is in the archive.")
-        raise PillboxError("not_found", message)
-    pruning.undo(notice.undo)
-    return visit.done(visit.language.say("Undone."))
-
-
-def _ids(visit: Visit) -> list[str]:
-    if ids := visit.given.getlist("id"):
-        return ids
-    raise invalid(visit.language.say("Nothing is selected. Tick at least one item."))
-
-
-def _purge(visit: Visit, *, dry_run: bool) -> Chosen:
+        return _refused(visit, say("That can no longer be undone here. What was discarded is in the archive."), 404)
     try:
-        return pruning.purge_discarded(visit.store, _ids(visit), dry_run=dry_run)
+        undoing.undo(notice.undo)
+    except CannotUndo as refusal:
+        return _refused(visit, f"{say('Nothing was undone.')} {_why_not_undone(visit, refusal)}")
+    return visit.done(say("Undone."))
+
+
+def _act(
+    visit: Visit, action: Callable[[Selection], Outcome], describe: Callable[[Outcome], Notice], then: str | None = None
+) -> Response:
+    """A request that comes twice, as from a double click, acts once and gets the same answer both times."""
+    _require_ids(visit)
+    notices, selection = visit.site.notices, visit.screen.selection()
+    request = seen.digest(visit.path, visit.given.multi_items())
+    try:
+        with undoing.locked(selection):
+            notice = notices.earlier_answer(request) if visit.screen.has_versions() else None
+            if notice is None:
+                outcome = action(selection)
+                notice = describe(outcome)
+                notices.note_answer(request, notice, outcome)
+    except NotAsSeen as refusal:
+        return _refused(visit, f"{visit.language.say('Nothing was done.')} {_what_changed(visit, refusal)}")
     except NotDiscarded as refusal:
-        message = visit.language.say(
-            "“{title}” is not discarded, so nothing was purged. Discard it first.", title=refusal.title
-        )
-        raise PillboxError(refusal.code, message) from refusal
+        return _refused(visit, _not_discarded(visit, refusal))
+    return visit.announce(notice, then=then)
 
 
-def _named(visit: Visit, chosen: Chosen) -> str:
-    language, pills, prescriptions = visit.language, chosen.pills, chosen.prescriptions
+def _require_ids(visit: Visit) -> None:
+    if not visit.given.getlist("id"):
+        raise invalid(visit.language.say("Nothing is selected. Tick at least one item."))
+
+
+def _offer_to_discard_revived(visit: Visit, outcome: Outcome) -> Offer:
+    screen, fields = visit.screen, []
+    for chosen in outcome.chosen:
+        bottle = screen.bottle_of(chosen.store)
+        for pill in chosen.revived:
+            fields += [("id", screen.name(pill, bottle)), screen.version(pill, bottle)]
+    total = sum(len(chosen.revived) for chosen in outcome.chosen)
+    return Offer(visit.language.count("Discard it too", "Discard them too", total), f"{visit.base}/discard", fields)
+
+
+def _refused(visit: Visit, reason: str, status: int = 409) -> Response:
+    return visit.show("not_done.html", status, reason=reason)
+
+
+def _what_changed(visit: Visit, refusal: NotAsSeen) -> str:
+    say, title = visit.language.say, _quoted(refusal.title)
+    match refusal.change:
+        case "text":
+            return say("{title} has changed since the page showed it.", title=title)
+        case "state":
+            return say("{title}, or one that competes with it, was discarded, restored or replaced.", title=title)
+        case "neighbour":
+            return say("What was shown beside {title} has changed, or is no longer live.", title=title)
+        case "code":
+            return say("The code that {title} cites, or its flag, has changed since the page showed it.", title=title)
+        case "prescription":
+            return say("{title} or its pills have changed since the page showed it.", title=title)
+        case "gone":
+            return say("{title} is no longer here. It may have been purged, or be on another branch.", title=title)
+
+
+def _why_not_undone(visit: Visit, refusal: CannotUndo) -> str:
+    say = visit.language.say
+    match refusal.reason:
+        case "branch":
+            return say("That was done on the branch {name}. Check it out, and undo again.", name=refusal.what)
+        case "changed":
+            return say("{path} has changed since, perhaps by an edit, a checkout or a stash.", path=refusal.what)
+        case "gone":
+            return say("{path} is gone, perhaps by a purge, a checkout or a stash.", path=refusal.what)
+
+
+def _not_discarded(visit: Visit, refusal: NotDiscarded) -> str:
+    return visit.language.say(
+        "“{title}” is not discarded, so nothing was purged. Discard it first.", title=refusal.title
+    )
+
+
+def _quoted(title: str) -> str:
+    return f"“{title}”" if len(title) <= 70 else f"“{title[:69]}…”"
+
+
+def _named(visit: Visit, outcome: Outcome) -> str:
+    language, pills, prescriptions = visit.language, outcome.pills, outcome.prescriptions
     titles = [pill.title for pill in pills] + [prescription.title for prescription in prescriptions]
     if len(titles) == 1:
-        return f"“{titles[0]}”" if len(titles[0]) <= 70 else f"“{titles[0][:69]}…”"
+        return _quoted(titles[0])
     if not visit.name:
         return language.count("{n} capsule", "{n} capsules", len(pills))
     parts = [

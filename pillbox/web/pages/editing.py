@@ -1,59 +1,107 @@
 """The edit form. Whatever goes wrong, it comes back with what was typed."""
 
-from starlette.responses import Response
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from starlette.responses import RedirectResponse, Response
 
 from pillbox.errors import PillboxError
 from pillbox.files.cleaning import listed
 from pillbox.files.text import trim, unix_lines
 from pillbox.model import Pill, Saved
 from pillbox.operations import browsing, forms
-from pillbox.operations.forms import ChangedMeanwhile, Draft
-from pillbox.web import failures, markup
+from pillbox.operations.forms import ChangedMeanwhile, CheckedTooEarly, Draft
+from pillbox.web import differences, failures, markup
+from pillbox.web.opening import Opening
 from pillbox.web.pages.visit import Visit
+
+_MOST_PASSAGES = 50
+
+
+@dataclass(frozen=True)
+class _Form:
+    """`version`, `opening` and `commit` say what the draft began from. Release 1's form has only the first."""
+
+    draft: Draft
+    version: str = ""
+    opening: Opening | None = None
+    commit: str | None = None
+    flagged: bool = False
+    checked: bool = False
 
 
 def form(visit: Visit) -> Response:
+    commit = visit.screen.commit()
     pill = visit.store.read(visit.id)
-    return _form(visit, Draft.of(pill), pill.version, flagged=forms.is_flagged(pill))
+    draft, earlier = Draft.of(pill), _opening(visit)
+    opening = earlier.shown_again(draft) if earlier else Opening.of(draft)
+    if not earlier and "text/html" in visit.request.headers.get("accept", ""):
+        return RedirectResponse(visit.url(opened=str(opening)), 303)
+    return _show(visit, _Form(draft, pill.version, opening, commit, flagged=forms.is_flagged(pill)))
 
 
 def blank(visit: Visit) -> Response:
-    return _form(visit, Draft(), "")
+    return _show(visit, _Form(Draft()))
 
 
 def add(visit: Visit) -> Response:
-    draft = _sent(visit)
+    sent = _sent(visit)
     try:
-        saved = visit.site.capsules.store(
-            draft.title, draft.content, compound=draft.compound, supersedes=draft.supersedes, pinned=draft.pinned
-        )
-    except PillboxError as error:
-        return _form(visit, draft, "", error=error)
+        saved = forms.add(visit.site.capsules, sent.draft)
+    except Exception as error:  # noqa: BLE001
+        return _show(visit, sent, error=failures.foreseen(error))
     return _saved(visit, saved)
 
 
 def save(visit: Visit) -> Response:
-    draft, version = _sent(visit), visit.given.get("version", "")
-    flagged, checked = "flagged" in visit.given, bool(visit.name) and "checked" in visit.given
+    sent = _sent(visit)
     try:
-        saved = forms.save(visit.store, visit.id, draft, version, checked=checked)
+        saved = forms.save(
+            visit.store,
+            visit.id,
+            sent.draft,
+            sent.version,
+            opened_with=sent.opening.digests if sent.opening else (),
+            checked=sent.checked,
+            commit=sent.commit,
+        )
     except ChangedMeanwhile as conflict:
-        # With the new version: having seen both, the next save is meant.
-        return _form(visit, draft, conflict.theirs.version, flagged=flagged, checked=checked, theirs=conflict.theirs)
-    except PillboxError as error:
-        return _form(visit, draft, version, flagged=flagged, checked=checked, error=error)
-    return _saved(visit, saved, confirmed=checked)
+        # It now begins from the file's version: having seen both, the next save is meant.
+        theirs = conflict.theirs
+        again = replace(sent, draft=conflict.merged, version=theirs.version, opening=Opening.of(Draft.of(theirs)))
+        if isinstance(conflict, CheckedTooEarly):
+            return _show(visit, replace(again, commit=visit.screen.commit(), checked=False), check_again=True)
+        return _show(visit, again, theirs=theirs)
+    except Exception as error:  # noqa: BLE001
+        return _show(visit, sent, error=failures.foreseen(error))
+    if sent.opening:
+        visit.site.saved_forms.put(sent.opening.key, sent.draft.digests())
+    return _saved(visit, saved, confirmed=sent.checked)
 
 
-def _sent(visit: Visit) -> Draft:
+def _opening(visit: Visit) -> Opening | None:
+    """A form that has been saved, and is used again after Back, goes on from what it saved."""
+    opening = Opening.parse(visit.given.get("opened", ""))
+    return opening and opening._replace(digests=visit.site.saved_forms.get(opening.key) or opening.digests)
+
+
+def _sent(visit: Visit) -> _Form:
     given = visit.given
-    return Draft(
+    draft = Draft(
         title=given.get("title", ""),
         content=trim(unix_lines(given.get("content", ""))),
         compound=given.get("compound", "").strip() or "note",
         files=tuple(listed(given.get("files", "").split("\n"))) if visit.name else (),
         supersedes=tuple(given.get("supersedes", "").replace(",", " ").split()),
         pinned="pinned" in given,
+    )
+    return _Form(
+        draft,
+        given.get("version", ""),
+        _opening(visit),
+        given.get("commit"),
+        flagged="flagged" in given,
+        checked=bool(visit.name) and "checked" in given,
     )
 
 
@@ -65,30 +113,32 @@ def _saved(visit: Visit, saved: Saved, *, confirmed: bool = False) -> Response:
         text = say("Saved.") if saved.changed else say("Nothing changed.")
     if forms.is_flagged(saved.pill):
         text += " " + say("It is still flagged.")
+    if missing := saved.missing_files:
+        paths = ", ".join(missing[:5]) + (", …" if missing[5:] else "")
+        text += " " + say("Cited, but not in the project: {paths}.", paths=paths)
     if saved.redacted:
         text += " " + say("Credentials were redacted: {kinds}.", kinds=", ".join(saved.redacted))
     return visit.done(text, then=visit.back if visit.given.get("back") else visit.pill_url(saved.pill.id))
 
 
-def _form(
+def _show(
     visit: Visit,
-    draft: Draft,
-    version: str,
+    form: _Form,
     *,
-    flagged: bool = False,
-    checked: bool = False,
     error: PillboxError | None = None,
     theirs: Pill | None = None,
+    check_again: bool = False,
 ) -> Response:
+    passages = differences.passages(theirs.content, form.draft.content) if theirs else iter(())
     return visit.show(
         "edit.html",
-        failures.STATUS[error.code] if error else 409 if theirs else 200,
-        draft=draft,
-        version=version,
-        flagged=flagged,
-        checked=checked,
+        failures.STATUS[error.code] if error else 409 if theirs or check_again else 200,
+        **vars(form),
         error=error,
         theirs=theirs,
+        check_again=check_again,
+        passages=list(islice(passages, _MOST_PASSAGES)),
+        more_passages=sum(1 for _ in passages),
         contrasted=markup.contrasted,
         # After an error, the store itself may be what is gone.
         compounds=[] if error else browsing.filter_choices(visit.store)["compound"],

@@ -2,13 +2,15 @@
 
 from starlette.responses import Response
 
-from pillbox.operations import browsing
+from pillbox.operations import browsing, pruning
 from pillbox.operations.log import log
 from pillbox.web.pages.visit import Visit
 
 
 def show(visit: Visit) -> Response:
-    return visit.show("pill.html", **vars(browsing.pill_details(visit.store, visit.id)))
+    visit.screen.commit()
+    details = browsing.pill_details(visit.store, visit.id)
+    return visit.show("pill.html", **vars(details), would_revive=pruning.would_revive(details.pill, details.related))
 
 
 def history(visit: Visit) -> Response:

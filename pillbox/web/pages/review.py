@@ -8,6 +8,7 @@ from pillbox.web.pages.visit import PAGE, Visit
 
 
 def page(visit: Visit) -> Response:
+    visit.screen.commit()
     found = queue(visit.bottle, visit.given.get("kind", ""), PAGE, visit.offset)
     return visit.show("review.html", **vars(found), contrasted=markup.contrasted)
 

@@ -1,19 +1,25 @@
 // Conveniences for every page. Each page also works without them.
 
+import { keepTyping } from "./editing.js";
+
 export const one = (selector, within = document) => within.querySelector(selector);
 export const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 
-export async function load(url, options) {
-  const response = await fetch(url, options);
-  return { ok: response.ok, page: new DOMParser().parseFromString(await response.text(), "text/html") };
+export async function load(url, options = {}) {
+  const response = await fetch(url, { ...options, headers: { Accept: "text/html", ...options.headers } });
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  return { ok: response.ok, status: response.status, page };
 }
 
-export function complain(page) {
+export function warn(text) {
   const notice = document.createElement("div");
   notice.className = "notice failure";
-  notice.textContent = (page && one("[role=alert]", page)?.textContent) ?? document.body.dataset.offline;
+  notice.textContent = text;
   one("#notices").replaceChildren(notice);
 }
+
+export const reasonIn = (page) => (page && one("[role=alert]", page)?.textContent) ?? document.body.dataset.offline;
+export const complain = (page) => warn(reasonIn(page));
 
 export function onKey(handle) {
   document.addEventListener("keydown", (event) => {
@@ -26,6 +32,7 @@ export function onKey(handle) {
 export const ticks = (within) => all("input[form=bulk]", within);
 
 export function showSelection() {
+  if (!one("#bulk")) return;
   const ticked = ticks().filter((tick) => tick.checked);
   one("#all").checked = ticked.length > 0 && ticked.length === ticks().length;
   one("#all").indeterminate = ticked.length > 0 && ticked.length < ticks().length;
@@ -35,7 +42,11 @@ export function showSelection() {
 
 function selecting() {
   document.addEventListener("change", ({ target }) => {
-    if (target.id === "all") for (const tick of ticks()) tick.checked = target.checked;
+    // A pill can stand in several items, and its boxes move together.
+    const isTick = ticks().includes(target);
+    for (const tick of ticks()) {
+      if (target.id === "all" || (isTick && tick.value === target.value)) tick.checked = target.checked;
+    }
     showSelection();
   });
   showSelection();
@@ -48,9 +59,12 @@ function searching(form) {
     const url = form.action + (query && `?${query}`);
     const { signal } = (pending = new AbortController());
     try {
-      const { page } = await load(url, { signal });
+      const { status, page } = await load(url, { signal });
+      // The sign-in page comes back to this search.
+      if (status === 401) return location.assign(url);
       if (!one("#results", page)) return complain(page);
       one("#results").replaceWith(one("#results", page));
+      showSelection();
       one("#announcement").textContent = one("[data-announce]")?.textContent ?? "";
       one(".notice.failure")?.remove();
       history.replaceState(null, "", url);
@@ -76,26 +90,6 @@ function searching(form) {
   });
 }
 
-function longText(form, field) {
-  form.addEventListener("input", () => {
-    // Past this size the server cannot even send the text back. A line end grows to CRLF when it is sent.
-    const size = new URLSearchParams(new FormData(form)).toString().replaceAll("%0A", "%0D%0A").length;
-    field.setCustomValidity(size > form.dataset.most ? form.dataset.tooLong : "");
-  });
-  form.addEventListener("keydown", (event) => {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit();
-  });
-}
-
-function editing(form) {
-  let unsaved = "unsaved" in form.dataset;
-  longText(form, form.elements.content);
-  form.addEventListener("input", () => (unsaved = true));
-  form.addEventListener("submit", () => (unsaved = false));
-  one("[data-leave]").addEventListener("click", () => (unsaved = false));
-  addEventListener("beforeunload", (event) => unsaved && event.preventDefault());
-}
-
 async function fill(slot) {
   const { page } = await load(slot.dataset.load).catch(() => ({}));
   const part = page?.getElementById(slot.id);
@@ -113,6 +107,11 @@ one("#theme").addEventListener("click", () => {
 document.addEventListener("click", ({ target }) => {
   target.closest(".dismiss")?.parentElement.remove();
   if (!target.closest(".switch")) one(".switch")?.removeAttribute("open");
+});
+
+// By the second click of a double click, another button may have moved under the pointer.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("form[method=post] button")) event.preventDefault();
 });
 
 onKey((key, event) => {
@@ -135,7 +134,7 @@ if (address.searchParams.has("done")) {
 }
 
 all("[data-load]").forEach(fill);
-if (one("#bulk")) selecting();
+selecting();
 if (one("#search")) searching(one("#search"));
-if (one("#question")) longText(one("#question"), one("#question").elements.query);
-if (one("#editor")) editing(one("#editor"));
+if (one("#question")) keepTyping(one("#question"), one("#question").elements.query, complain);
+if (one("#editor")) keepTyping(one("#editor"), one("#editor").elements.content, complain);

@@ -1,6 +1,6 @@
 // Works the queue in place: an answer takes its items off the page, and the next one is ready at once.
 
-import { all, complain, load, one, onKey, showSelection, ticks } from "./pages.js";
+import { all, complain, load, one, onKey, reasonIn, showSelection, ticks, warn } from "./pages.js";
 
 const items = () => all(".item");
 const idsOf = (item) => all("[data-id]", item).map((part) => part.dataset.id);
@@ -28,12 +28,27 @@ function isSettled(item, verb, ids) {
   return kinds.includes(item.dataset.kind) && own.every((id) => ids.includes(id));
 }
 
+// Whether an item that stays was shown with something that this answer has changed.
+function isOutdated(item, settled) {
+  const parts = settled.flatMap((each) => all("[data-id]", each));
+  const touched = parts.flatMap((part) => [part.dataset.id, part.dataset.prescription]);
+  return idsOf(item).some((id) => touched.includes(id));
+}
+
 // False when only the server can tell what is left.
-function settle(verb, ids) {
+function settle(verb, body) {
+  const ids = body.getAll("id");
   const before = items();
   const settled = before.filter((item) => isSettled(item, verb, ids));
   const tookPills = verb === "discard" && settled.some((item) => item.dataset.kind === "idle");
   if (tookPills || settled.length === before.length || settled.some((item) => idsOf(item).length > 2)) return false;
+  if (before.some((item) => !settled.includes(item) && isOutdated(item, settled))) return false;
+  if (verb === "confirm") {
+    const pairs = before.filter((item) => idsOf(item).length > 1 && idsOf(item).some((id) => ids.includes(id)));
+    // Confirming a flagged pill answers its flag, and settles its pair only by that pair's own button.
+    const isFlagged = (item) => one("[data-flagged]", item);
+    if (pairs.some(isFlagged) || !settled.length) return false;
+  }
   const place = before.indexOf(one(".item.current"));
   for (const item of settled) {
     item.remove();
@@ -54,6 +69,13 @@ function settle(verb, ids) {
   return true;
 }
 
+function loadAgain(notice) {
+  const address = new URL(location);
+  address.hash = "";
+  if (notice) address.searchParams.set("done", notice.dataset.notice);
+  location.replace(address);
+}
+
 async function answer(event) {
   event.preventDefault();
   if (busy) return;
@@ -61,27 +83,37 @@ async function answer(event) {
   keepPlace();
   const url = event.submitter?.getAttribute("formaction") ?? event.target.getAttribute("action");
   const body = new URLSearchParams(new FormData(event.target));
-  const { ok, page } = await load(url, { method: "POST", body, headers: { "X-Notice-Only": "1" } }).catch(() => ({}));
-  if (!ok) complain(page);
-  else if (settle(url.split("/").at(-1), body.getAll("id"))) one("#notices").replaceChildren(one(".notice", page));
-  else {
-    const address = new URL(location);
-    address.hash = "";
-    address.searchParams.set("done", one("[name=key]", page)?.value ?? "");
-    return location.replace(address);
+  const request = { method: "POST", body, headers: { "X-Notice-Only": "1" } };
+  const { ok, status, page } = await load(url, request).catch(() => ({}));
+  if (status === 401) return loadAgain();
+  if (status === 409) {
+    sessionStorage.setItem("pillbox-refusal", reasonIn(page));
+    return loadAgain();
+  }
+  if (ok) {
+    const notice = one(".notice", page);
+    // A pill that is live again may belong in the queue.
+    if (one(".offer", notice) || !settle(url.split("/").at(-1), body)) return loadAgain(notice);
+    one("#notices").replaceChildren(notice);
+  } else {
+    complain(page);
   }
   busy = false;
 }
 
 one("main").addEventListener("submit", answer);
-one("main").addEventListener("focusin", ({ target }) => choose(target.closest(".item"), false));
+// Choosing an item shows its keys, which moves its buttons. So a pointer chooses it only once the click is complete.
+one("main").addEventListener("click", ({ target }) => choose(target.closest(".item"), false));
+one("main").addEventListener("focusin", ({ target }) => {
+  if (target.matches(":focus-visible")) choose(target.closest(".item"), false);
+});
 
 onKey((key) => {
   const current = one(".item.current");
   if (!current || !["j", "k", "x"].includes(key)) return false;
   if (key === "x") {
     const wanted = !ticks(current).every((tick) => tick.checked);
-    for (const tick of ticks(current)) tick.checked = wanted;
+    for (const tick of ticks()) if (idsOf(current).includes(tick.value)) tick.checked = wanted;
     showSelection();
   } else {
     choose(items()[items().indexOf(current) + (key === "j" ? 1 : -1)]);
@@ -89,7 +121,7 @@ onKey((key) => {
   return true;
 });
 
-one("#queue")?.addEventListener("click", ({ target }) => target.closest("a") && keepPlace());
+one("main").addEventListener("click", ({ target }) => target.closest("#queue a") && keepPlace());
 
 one("#older")?.addEventListener("click", () => {
   const older = all("[data-kind=near_duplicates]").map((item) => idsOf(item)[0]);
@@ -100,3 +132,6 @@ one("#older")?.addEventListener("click", () => {
 choose(items()[0], false);
 choose(items().find((item) => idsOf(item).join() === sessionStorage.getItem("pillbox-item")));
 sessionStorage.removeItem("pillbox-item");
+
+if (sessionStorage.getItem("pillbox-refusal")) warn(sessionStorage.getItem("pillbox-refusal"));
+sessionStorage.removeItem("pillbox-refusal");

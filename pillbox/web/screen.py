@@ -1,0 +1,70 @@
+"""The form fields that say what a page showed: written into the page, and read from the action that it sends.
+
+`id` names a pill or prescription, as `BOTTLE/ID` if it is in another bottle. `seen:` and that name hold its version.
+"""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from pillbox.core.store import Store
+from pillbox.model import Pill, Prescription
+from pillbox.operations import seen
+from pillbox.operations.pruning import Selection
+from pillbox.operations.seen import Seen
+
+if TYPE_CHECKING:
+    from pillbox.web.pages.visit import Visit
+
+_SEEN = "seen:"
+
+
+class Screen:
+    def __init__(self, visit: "Visit") -> None:
+        self._visit = visit
+        self._commits: dict[Store, str] = {}
+        self._ticked: set[str] = set()
+
+    def commit(self, bottle: str | None = None) -> str:
+        """HEAD, when first asked. A page asks before it gathers evidence, so the evidence is never the older."""
+        store = self._store(bottle)
+        if store not in self._commits:
+            self._commits[store] = seen.head_commit(store)
+        return self._commits[store]
+
+    def name(self, record: Pill | Prescription, bottle: str | None = None) -> str:
+        return record.id if bottle in (None, self._visit.name) else f"{bottle}/{record.id}"
+
+    def version(
+        self, record: Pill | Prescription, bottle: str | None = None, beside: Iterable[Pill] = ()
+    ) -> tuple[str, str]:
+        """The name and value of a hidden field."""
+        if isinstance(record, Pill):
+            shown = seen.of_pill(record, self.commit(bottle), beside)
+        else:
+            shown = seen.of_prescription(self._store(bottle), record)
+        return _SEEN + self.name(record, bottle), str(shown)
+
+    def is_first_tick(self, name: str) -> bool:
+        is_first = name not in self._ticked
+        self._ticked.add(name)
+        return is_first
+
+    def has_versions(self) -> bool:
+        return any(key.startswith(_SEEN) for key in self._visit.given)
+
+    def selection(self) -> Selection:
+        given = self._visit.given
+        selection: dict[Store, dict[str, list[Seen]]] = {}
+        for name in given.getlist("id"):
+            # No capsule's page reaches into a bottle.
+            bottle, _, id = name.rpartition("/") if self._visit.name else ("", "", name)
+            selection.setdefault(self._store(bottle), {})[id] = list(map(Seen.parse, given.getlist(_SEEN + name)))
+        return selection
+
+    def bottle_of(self, store: Store) -> str | None:
+        """The name by which the request called one of its selection's stores."""
+        names = {name.rpartition("/")[0] for name in self._visit.given.getlist("id")}
+        return next((name for name in names if name and self._store(name) is store), None)
+
+    def _store(self, bottle: str | None) -> Store:
+        return self._visit.in_bottle(bottle).store

@@ -1,0 +1,160 @@
+"""What only a real Chromium shows of actions and forms: Back, double clicks, and a server that stops."""
+
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.web.serving import SHOP, TOKEN, drifted, served
+from tests.web.test_actions import drifted_pair
+from tests.web.test_browser import NAMES, REQUIRED
+
+
+@pytest.fixture(scope="module")
+def launch(tmp_path_factory):
+    if not (program := next(filter(None, map(shutil.which, NAMES)), None)):
+        (pytest.fail if REQUIRED else pytest.skip)("The browser tests need Chromium on PATH (apt install chromium).")
+    environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path_factory.mktemp("browser"))}
+    browsers = {}
+    with sync_playwright() as playwright:
+
+        def launch(keeps_pages):
+            if keeps_pages not in browsers:
+                browsers[keeps_pages] = playwright.chromium.launch(
+                    executable_path=program,
+                    env=environment,
+                    args=["--disable-gpu", "--disable-quic"],
+                    ignore_default_args=["--disable-back-forward-cache"] if keeps_pages else [],
+                )
+            return browsers[keeps_pages]
+
+        yield launch
+
+
+@pytest.fixture
+def open_page(launch):
+    faults, contexts = [], []
+
+    def open_page(address, *, keeps_pages=False, **options):
+        contexts.append(launch(keeps_pages).new_context(locale="en-GB", **options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: faults.append(error))
+        page.goto(f"{address}?token={TOKEN}")
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert faults == []
+
+
+class Tab:
+    """Drives a page by Chromium's own protocol, since Playwright loses track of one that comes back from the cache."""
+
+    def __init__(self, page):
+        self.page, self.session = page, page.context.new_cdp_session(page)
+
+    def run(self, script):
+        return self.session.send("Runtime.evaluate", {"expression": script})["result"].get("value")
+
+    def wait_for(self, selector):
+        for _ in range(400):
+            if self.run(f"document.readyState == 'complete' && !!document.querySelector('{selector}')"):
+                return
+            self.page.wait_for_timeout(50)
+        pytest.fail(f"No {selector} in: {self.run('document.body.innerText')}")
+
+    def type(self, name, text):
+        self.run(f"{{ const it = editor.elements.{name}; it.focus(); it.selectionStart = it.value.length; }}")
+        self.session.send("Input.insertText", {"text": text})
+
+    def save(self, expected):
+        self.run("window.wasHere = true; editor.requestSubmit()")
+        self.wait_for(expected)
+
+    def go_back(self):
+        """Whether the page came from the back/forward cache."""
+        self.run("history.back()")
+        self.wait_for("#editor")
+        return bool(self.run("window.wasHere"))
+
+
+@pytest.mark.parametrize("keeps_pages", [False, True])
+def test_saving_again_after_back_loses_nobodys_work(open_page, url, project, capsules, keeps_pages):
+    pill = project.store("Title", "Text")
+    tab = Tab(open_page(f"{url}{SHOP}/pills/{pill.id}/edit", keeps_pages=keeps_pages))
+    tab.type("content", ", mine")
+    tab.save(".notice")
+    project.bottle.revise(pill.id, content="The agent's text")
+    assert tab.go_back() == keeps_pages
+    tab.type("content", " and more")
+    tab.save("#differences")
+    assert tab.run("editor.elements.content.value") == "Text, mine and more"
+    assert project.bottle.read(pill.id).content == "The agent's text"
+
+    tab = Tab(open_page(f"{url}/capsules/new", keeps_pages=keeps_pages))
+    tab.type("title", "Tabs")
+    tab.save(".notice")
+    assert tab.go_back() == keeps_pages
+    tab.type("compound", "s")
+    tab.run("editor.elements.pinned.click()")
+    tab.save(".notice")
+    assert [(hit.pill.compound, hit.pill.pinned) for hit in capsules.search().hits] == [("notes", True)]
+
+
+@pytest.mark.parametrize("scripted", [True, False])
+def test_the_second_click_of_a_double_click_does_not_reach_the_next_card(open_page, url, project, scripted):
+    drifted(project, "Alpha", "Beta", "Gamma")
+    page = open_page(f"{url}{SHOP}/review", java_script_enabled=scripted)
+    box = page.get_by_role("button", name="Discard", exact=True).first.bounding_box()
+    # Holds the sheet that covers the page, so that the test does not depend on how quickly it clicks again.
+    session = page.context.new_cdp_session(page)
+    session.send("Animation.enable")
+    session.send("Animation.setPlaybackRate", {"playbackRate": 0})
+    page.mouse.click(box["x"] + 10, box["y"] + 10)
+    expect(page.locator(".notice")).to_contain_text("Discarded “Alpha”")
+    page.mouse.click(box["x"] + 10, box["y"] + 10)
+    session.send("Animation.setPlaybackRate", {"playbackRate": 1})
+    page.get_by_role("button", name="Undo").dblclick()
+    expect(page.locator(".notice")).to_contain_text("Undone.")
+    assert len(project.titles()) == 3
+
+
+def test_a_pills_boxes_move_together_and_a_stale_queue_refreshes_itself(open_page, url, project):
+    kept, gone = drifted_pair(project)
+    page = open_page(f"{url}{SHOP}/review")
+    page.get_by_label("Select all").check()
+    page.get_by_label(f"Select “{kept.title}”").last.uncheck()
+    page.get_by_role("button", name="Discard selected").click()
+    expect(page.locator(".notice")).to_contain_text(f"Discarded “{gone.title}”")
+    project.core.revise(kept.id, content="Never shown", checked=False)
+    page.get_by_role("button", name="Confirm", exact=True).click()
+    expect(page.locator(".notice")).to_contain_text("Nothing was done.")
+    expect(page.locator(".item")).to_contain_text("Never shown")
+
+    page.goto(f"{url}{SHOP}/search")
+    page.get_by_role("searchbox").fill("shown")
+    expect(page.locator("#results mark")).to_have_text("shown")
+    page.get_by_label("Select all").check()
+    page.get_by_role("button", name="Discard selected").click()
+    expect(page.locator(".notice")).to_contain_text(f"Discarded “{kept.title}”")
+    expect(page.get_by_role("searchbox")).to_have_value("shown")
+
+
+def test_typed_text_outlasts_an_expired_sign_in_and_a_stopped_server(open_page, project):
+    pill = project.store("Title", "Text")
+    with served(project.path) as url:
+        page = open_page(f"{url}{SHOP}/pills/{pill.id}/edit")
+        page.get_by_label("Content").fill("Two\nlines")
+        page.context.clear_cookies()
+        page.get_by_role("button", name="Save").click()
+        page.get_by_label("Link or token").fill(f"{url}/?token={TOKEN}")
+        page.get_by_role("button", name="Sign in").click()
+        expect(page.locator(".notice")).to_contain_text("Saved.")
+        assert project.bottle.read(pill.id).content == "Two\nlines"
+        page.goto(f"{url}{SHOP}/pills/{pill.id}/edit")
+        page.get_by_label("Content").fill("An hour of typing")
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator(".notice")).to_contain_text("The server did not answer")
+    expect(page.get_by_label("Content")).to_have_value("An hour of typing")

@@ -1,0 +1,118 @@
+"""The edit form keeps what was typed, and what others wrote meanwhile."""
+
+import html
+import re
+
+from pillbox.web.differences import passages
+from tests.web.forms import BROWSER, form_in, opened
+from tests.web.serving import SHOP, TOKEN, drifted, files_of
+
+
+def editor(client, pill):
+    return opened(client, f"{SHOP}/pills/{pill.id}/edit", "edit")
+
+
+def test_changes_to_different_fields_are_both_kept(client, project):
+    pill = project.store("Title", "Text")
+    form = editor(client, pill)
+    project.bottle.revise(pill.id, content="The agent's text", pinned=True)
+    for title in ("My title", "Title"):
+        assert "Saved." in form.send(client, title=title).text
+        now = project.bottle.read(pill.id)
+        assert (now.title, now.content, now.pinned) == (title, "The agent's text", True)
+
+
+def test_a_conflict_opens_with_its_differences_and_its_form_has_the_other_changes(client, project):
+    start = "A long sentence. " * 3_000
+    pill = project.store("Title", f"{start}It is tried three times.")
+    form = editor(client, pill)
+    project.bottle.revise(pill.id, content=f"{start}It is tried five times.", compound="trap")
+    conflict = form.send(client, content=f"{start}It is tried four times.")
+    assert conflict.status_code == 409
+    assert conflict.text.index("<del>five</del><ins>four</ins>") < conflict.text.index(start)
+    form_in(conflict, "edit").send(client)
+    now = project.bottle.read(pill.id)
+    assert now.content.endswith("four times.") and now.compound == "trap"
+
+
+def test_each_differing_passage_is_found_with_a_little_around_it():
+    assert list(passages("Same", "Same")) == []
+    assert list(passages("", "New")) == [("", "", "New", "")]
+    found = passages("One a.\nKept.\nTwo b end", "One x.\nKept.\nTwo y end")
+    assert [(each.theirs, each.mine) for each in found] == [("a.", "x."), ("b", "y")]
+
+
+def test_a_form_that_is_loaded_again_does_not_vouch_for_text_that_the_browser_may_restore(client, project):
+    pill = project.store("Title", "Text")
+    first = client.get(f"{SHOP}/pills/{pill.id}/edit", headers=BROWSER)
+    form_in(first, "edit").send(client, content="Mine")
+    project.bottle.revise(pill.id, content="The agent's text")
+    again = opened(client, str(first.url), "edit")
+    for restored in ("Mine", "Mine, and more"):
+        assert again.send(client, content=restored).status_code == 409
+    assert "Saved." in again.send(client, title="Only the title").text
+    assert project.bottle.read(pill.id).content == "The agent's text"
+
+
+def test_checking_against_the_code_holds_only_for_the_code_and_text_that_were_there(client, project):
+    (pill,) = drifted(project, "Drifted")
+
+    def change_the_code():
+        project.write("src/app.py", "three")
+        project.commit()
+
+    for change in (lambda: project.core.revise(pill.id, content="Unseen", checked=False), change_the_code):
+        form = editor(client, pill)
+        change()
+        before = files_of(project)
+        answer = form.send(client, title="Typed", checked="on")
+        assert answer.status_code == 409 and files_of(project) == before
+    assert "Saved and confirmed." in form_in(answer, "edit").send(client, checked="on").text
+    assert project.titles() == ["Typed"]
+
+
+def test_paths_may_be_separated_by_commas_and_a_missing_one_is_named(client, project):
+    for name in ("a.py", "b.py", "one, two.txt"):
+        project.write(name, "")
+    pill = project.store("Title", "Text")
+    answer = editor(client, pill).send(client, files="a.py, typo.py,b.py\r\none, two.txt", content="")
+    assert "Cited, but not in the project: typo.py." in answer.text
+    assert project.bottle.read(pill.id).files == ("a.py", "typo.py", "b.py", "one, two.txt")
+
+
+def test_a_capsule_that_is_saved_again_takes_its_new_pin_and_compound(client, capsules):
+    form = opened(client, "/capsules/new", "new")
+    for pinned, compound in (([], "note"), (["on"], "style"), ([], "style")):
+        assert "Saved." in form.send(client, title="Tabs", compound=compound, pinned=pinned).text
+        assert [(hit.pill.pinned, hit.pill.compound) for hit in capsules.search().hits] == [(bool(pinned), compound)]
+
+
+def test_an_edit_outlasts_an_expired_sign_in_and_a_wrong_token(client, project):
+    pill = project.store("Title", "Text")
+    form, typed = editor(client, pill), 'An hour of "typing"\r\n</textarea> & déjà vu'
+    del client.headers["Authorization"]
+    asked = form.send(client, content=typed)
+    asked = form_in(asked, "edit").send(client, token="wrong")
+    assert asked.status_code == 401 and "wrong" not in asked.text and project.bottle.read(pill.id).content == "Text"
+    sign_in = form_in(asked, "edit")
+    foreign = client.post(sign_in.action, data={"token": TOKEN}, headers=BROWSER | {"Origin": "http://127.0.0.1:3000"})
+    assert foreign.status_code == 403 and not client.cookies
+    assert "Saved." in sign_in.send(client, token=f" http://127.0.0.1:4242/?token={TOKEN} ").text
+    assert project.bottle.read(pill.id).content == typed.replace("\r", "")
+
+
+def test_signing_in_with_the_whole_link_returns_to_the_page_that_was_asked_for(client):
+    del client.headers["Authorization"]
+    asked = client.get(f"{SHOP}/search?query=a%26b&state=all", headers=BROWSER)
+    form = form_in(asked, "search")
+    answer = client.get(form.action, params=dict(form.fields) | {"token": f"http://localhost:1/?token={TOKEN}"})
+    assert answer.status_code == 200 and str(answer.url).endswith(f"{SHOP}/search?query=a%26b&state=all")
+
+
+def test_a_refusal_is_in_the_readers_language_and_has_no_code(client, project):
+    pill = project.store("Title")
+    form = opened(client, f"{SHOP}/pills/{pill.id}", "discard", pill)
+    project.bottle.revise(pill.id, content="New")
+    client.headers["Accept-Language"] = "es"
+    alert = html.unescape(re.search(r'role="alert">(.*?)</p>', form.send(client).text)[1])
+    assert alert == "No se hizo nada. “Title” cambió desde que se mostró en la página."
