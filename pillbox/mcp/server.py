@@ -14,6 +14,7 @@ import mcp_types as types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from mcp.shared.exceptions import MCPError
 
 import pillbox
 from pillbox.core.workspace import Workspace
@@ -35,6 +36,9 @@ def build(workspace: Workspace, roots: Roots | None = None) -> Server[Any]:
     async def call_tool(
         context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> types.CallToolResult | types.InputRequiredResult:
+        if params.name not in tools.TOOLS:
+            message = f"There is no tool {params.name[:60]!r}. The tools are: {', '.join(tools.TOOLS)}."
+            raise MCPError(types.INVALID_PARAMS, message)
         if roots and (question := await roots.update(context, params)):
             return question
         client = context.session.client_params

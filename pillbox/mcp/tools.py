@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from pillbox.core.workspace import Workspace
-from pillbox.errors import invalid
 from pillbox.mcp import handlers
 from pillbox.mcp.arguments import Argument, coerce, schema
 
@@ -221,8 +220,6 @@ TOOLS = {tool.handler.__name__: tool for tool in _TOOLS}
 
 
 def call(workspace: Workspace, agent: str | None, name: str, given: Mapping[str, Any]) -> str:
-    if name not in TOOLS:
-        raise invalid(f"There is no tool {name[:60]!r}. The tools are: {', '.join(TOOLS)}.")
     values = coerce(TOOLS[name].arguments, given)
     place = values.pop("bottle", None)
     id = values.get("prescription_id") or values.get("id") or next(iter(values.get("ids", ())), None)

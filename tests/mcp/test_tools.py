@@ -68,7 +68,6 @@ async def test_filled_in_defaults_change_nothing(agent, project):
         ("pill_read", {"id": "../outside"}, "not_found: "),
         ("pill_confirm", {"ids": []}, "validation_error: `ids` is empty"),
         ("bottle_context", {"max_chars": 5}, "validation_error: `max_chars` must be at least"),
-        ("pill_purge", {}, "validation_error: There is no tool"),
     ],
 )
 async def test_a_failure_gives_its_code_and_the_cause(agent, tool, arguments, expected):
