@@ -21,7 +21,6 @@ from pillbox.index.comparing import Progress
 from pillbox.index.connection import Connection
 from pillbox.index.snapshot import Snapshot, query
 from pillbox.model import Gap, HistoryResults, LikelyFile
-from pillbox.search.snippets import Highlighter
 
 # In seconds: how long a server lets a call wait for the index, before it answers from what it has.
 _SERVER_PATIENCE = 1.0
@@ -182,7 +181,7 @@ def _results(
     db: Connection, reader: Reader, ids: list[str], files: list[str], question: Question | None = None
 ) -> HistoryResults:
     facts = indexing.facts(db)
-    highlighter = Highlighter(question.matching.words(), question.matching.scorer.languages) if question else None
+    highlighter = question.matching.highlighter() if question else None
     gaps: dict[Gap, object] = {
         "indexing": indexing.has_pending(db),
         "shallow": reader.repository.shallow_commits(),

@@ -24,7 +24,7 @@ _BATCH = 1_500
 _READERS = 2
 # Removing more commits than this share takes longer than reading the rest again.
 _MOST_REMOVED = 0.5
-_TABLES = ("pending", "commits", "renames", "reverts", "terms", "totals", "words")
+_TABLES = ("pending", "commits", "renames", "reverts", "terms", "totals", "words", "codes")
 
 
 class _Batch(NamedTuple):

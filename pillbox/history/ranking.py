@@ -68,7 +68,7 @@ class Question:
             return scores | {commit.row: top for commit in commits.with_id_starting(self._db, self.text)}
         if scores or not self._is_short:
             return scores
-        wider, scores = self.matching.wider(widening.lookalikes)
+        wider, scores = self.matching.wider(widening.last_resort)
         for word, others in wider.items():
             self.matching.report(word, others)
         return scores

@@ -6,7 +6,7 @@ from pathlib import Path
 from pillbox.index.cache import Cache, Schema
 from pillbox.index.schema import TERM_TABLES
 
-_VERSION = 1
+_VERSION = 2
 
 _TABLES = """
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;

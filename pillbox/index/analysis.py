@@ -1,5 +1,6 @@
 """Text to terms. Stored text and queries go through the same functions."""
 
+import os
 import re
 import threading
 import unicodedata
@@ -9,6 +10,8 @@ from typing import NamedTuple
 
 import Stemmer
 from whoosh.lang.stopwords import stoplists
+
+from pillbox.index import affixes
 
 # In order of preference, when stop words leave a tie.
 _LANGUAGES = {
@@ -36,8 +39,40 @@ _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u
 _WORD = re.compile(r"(?<![A-Za-z0-9])[A-Za-z](?:\+\+|#(?![A-Za-z0-9]))|[^\x00-/:-@\[-^`{-\x7f]+")
 _HUMP = re.compile(r"_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})")
 _MANY_MARKS = re.compile(r"([^\w\s\x00-\x7f]{30})")
-_LETTERS = {"ł": "l", "ø": "o", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe", "ð": "d", "þ": "th"}
-_ACCENTS = ((0x300, 0x36F), (0x591, 0x5C7), (0x64B, 0x65F), (0xFE00, 0xFE0F))
+_DOTTED_NUMBER = re.compile(r"[0-9]\.[0-9]")
+# Letters may touch a version on either side, as in `v1.27.3`, `go1.21` and `3.13.0rc1`.
+_VERSION = re.compile(r"(?<![A-Za-z0-9])([A-Za-z]*)([0-9]+)((?:\.[0-9]+)+)")
+_V_FOR_VERSION = re.compile(r"^[vV]$|(?<=[A-Z])v$")
+_LETTERS = {
+    "ł": "l",
+    "ø": "o",
+    "đ": "d",
+    "ı": "i",
+    "æ": "ae",
+    "œ": "oe",
+    "ð": "d",
+    "þ": "th",
+    # What Arabic, Persian and Urdu keyboards type differently, and the stroke that only stretches a word.
+    **dict.fromkeys("ىیےې", "ي"),
+    **dict.fromkeys("ةەہۃھ", "ه"),
+    "ک": "ك",
+    "ڪ": "ك",
+    "ٱ": "ا",
+    "ـ": "",
+    # Hebrew's final letters, and Yiddish's ligatures.
+    "ך": "כ",
+    "ם": "מ",
+    "ן": "נ",
+    "ף": "פ",
+    "ץ": "צ",
+    "װ": "וו",
+    "ױ": "וי",
+    "ײ": "יי",
+    # Apostrophes that Unicode counts as letters, where other keyboards type a plain one.
+    **dict.fromkeys("\u02bb\u02bc", " "),
+}
+# Latin, Greek and Cyrillic accents, Hebrew and Arabic vowel signs, Devanagari's nukta, and variation selectors.
+_ACCENTS = ((0x300, 0x36F), (0x591, 0x5C7), (0x610, 0x6ED), (0x93C, 0x93C), (0xFE00, 0xFE0F))
 _LONGEST_TERM = 64
 _MEMO_SIZE = 40_000
 
@@ -51,7 +86,9 @@ class _Folds(dict[int, str]):
         pieces = []
         for character in unicodedata.normalize("NFKD", chr(code)):
             category = unicodedata.category(character)
-            if character.isascii() or (category[0] in "LNM" and not _is_accent(character)):
+            if category == "Nd":
+                pieces.append(str(unicodedata.decimal(character)))
+            elif character.isascii() or (category[0] in "LNM" and not _is_accent(character)):
                 plain = _LETTERS.get(character.lower(), character)
                 pieces.append(plain.upper() if character.isupper() else plain)
             elif not _is_accent(character) and (category != "Cf" or character == "\u200b"):
@@ -63,7 +100,7 @@ class _Folds(dict[int, str]):
 
 
 def _is_accent(character: str) -> bool:
-    return any(low <= ord(character) <= high for low, high in _ACCENTS)
+    return unicodedata.category(character) == "Mn" and any(low <= ord(character) <= high for low, high in _ACCENTS)
 
 
 _FOLDS = _Folds()
@@ -89,6 +126,10 @@ def _unspaced_runs() -> re.Pattern[str]:
     return re.compile(f"([{_UNSPACED}]+)")
 
 
+def unspaced_runs(text: str) -> list[str]:
+    return [] if text.isascii() else _unspaced_runs().findall(unaccented(text))
+
+
 def is_unspaced(term: str) -> bool:
     return term[0] >= "\u0e00" and _unspaced_runs().match(term) is not None
 
@@ -97,7 +138,11 @@ def split(text: str) -> tuple[list[str], list[str]]:
     """The words of a text in order, and its other terms: identifiers whole, and pairs of CJK characters."""
     words: list[str] = []
     joined: list[str] = []
-    for word in _WORD.findall(unaccented(text)):
+    text = unaccented(text)
+    if "." in text and _DOTTED_NUMBER.search(text):
+        joined += [(name + first).lower()[:_LONGEST_TERM] for name, first, _ in _VERSION.findall(text) if name]
+        text = _VERSION.sub(_version_set_apart, text)
+    for word in _WORD.findall(text):
         for place, run in enumerate([word] if word.isascii() else _unspaced_runs().split(word)):
             if place % 2:
                 words += run
@@ -112,6 +157,11 @@ def split(text: str) -> tuple[list[str], list[str]]:
     return words, joined
 
 
+def _version_set_apart(found: re.Match[str]) -> str:
+    name, first, rest = found.groups()
+    return f"{_V_FOR_VERSION.sub('', name)} {first}{rest} "
+
+
 def stem(word: str, language: str = "en") -> str:
     # A stemmer keeps state between calls, so each thread has its own.
     stemmers = _local.__dict__
@@ -120,10 +170,18 @@ def stem(word: str, language: str = "en") -> str:
     return str(stemmers[language].stemWord(word))
 
 
+def common_start(word: str, languages: Iterable[str]) -> str:
+    """What every form of the word starts with: `retr`, for retry and retries."""
+    stems = [stem(word, language).removesuffix("i") for language in languages]
+    return os.path.commonprefix([word, *stems]) or word  # noqa: RUF071 - these are words, not paths.
+
+
 def stem_terms(word: str, languages: Iterable[str]) -> list[str]:
     """The terms under which the index holds this word and the others of its stem."""
     if is_unspaced(word):
         return [word]
+    if affixes.has_affixes(word):
+        return [f"~{form}" for form in affixes.bare_forms(word)]
     root = stem(word)
     return [root, f"~{root}", *(f"~{each}~{stem(word, each)}" for each in languages if each != "en")]
 
@@ -133,6 +191,8 @@ def _marked_stem(word: str, language: str) -> str:
     """The stem's own term. An English word that is its own stem needs none, which halves the index."""
     if is_unspaced(word):
         return ""
+    if affixes.has_affixes(word):
+        return " ".join(stem_terms(word, ()))
     root = stem(word, language)
     if language == "en":
         return "" if root == word else f"~{root}"
@@ -205,6 +265,12 @@ def forget() -> None:
     """Give back the memory that a long run of `analyse` has taken."""
     _chunks.cache_clear()
     _marked_stem.cache_clear()
+
+
+def terms_of(text: str, language: str) -> list[str]:
+    """Its words, its identifiers and their stems."""
+    words, others, _ = _chunks(language).analyse(text)
+    return f"{words} {others}".split()
 
 
 def analyse(title: str, content: str) -> Terms:

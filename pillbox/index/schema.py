@@ -4,7 +4,7 @@ import math
 
 from pillbox.index.cache import Schema
 
-_VERSION = 8
+_VERSION = 10
 
 CLASSES = 256
 CLASS_STEP = 1.045
@@ -20,6 +20,8 @@ CREATE TABLE totals (language TEXT PRIMARY KEY, pills INTEGER, length INTEGER) W
 -- Spelling candidates. Words are never removed, so a reader checks that one still has postings.
 CREATE TABLE words (word TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE INDEX words_by_length ON words (length(word), word);
+-- Words that mix letters and digits, such as `ts2345`. They are only ever read all at once, so a write adds one row.
+CREATE TABLE codes (spaced TEXT);
 """
 
 _TABLES = """

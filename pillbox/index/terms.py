@@ -6,6 +6,9 @@ from pillbox.index import schema
 from pillbox.index.analysis import Terms
 from pillbox.index.connection import Connection, json_list
 
+# A longer mix of letters and digits is a hash or a token.
+_LONGEST_CODE = 24
+
 
 class TermWriter:
     """Gathers what one transaction adds and removes. `known_words` are those that an earlier one has written."""
@@ -45,6 +48,10 @@ class TermWriter:
             " ON CONFLICT (language) DO UPDATE SET pills = pills + excluded.pills, length = length + excluded.length",
             [(language, count, self._lengths[language]) for language, count in self._counts.items()],
         )
-        spelled = sorted(word for word in self._words - self._known_words if len(word) > 2 and word.isalpha())
+        new = [word for word in self._words - self._known_words if len(word) > 2 and word.isalnum()]
+        spelled = sorted(filter(str.isalpha, new))
         self._db.execute("INSERT OR IGNORE INTO words SELECT value FROM json_each(?)", (json_list(spelled),))
-        self._known_words.update(spelled)
+        codes = [word for word in new if not (word.isalpha() or word.isdigit()) and len(word) <= _LONGEST_CODE]
+        if codes:
+            self._db.execute("INSERT INTO codes VALUES (?)", (" ".join(codes),))
+        self._known_words.update(new)

@@ -11,7 +11,7 @@ from pillbox.files import formats, mentions, names
 from pillbox.files.dates import write_time
 from pillbox.files.scan import UNSETTLED, Listing
 from pillbox.files.text import Unreadable, blob_id
-from pillbox.index import analysis, links, packing, succession
+from pillbox.index import analysis, cited_names, links, packing, succession
 from pillbox.index.comparing import Progress
 from pillbox.index.connection import IN_LIST, Connection, json_list
 from pillbox.index.terms import TermWriter
@@ -157,7 +157,7 @@ class _Batch:
         supersedes: list[tuple[int, str]] = []
         for pill in pills:
             terms = analysis.analyse(pill.title, pill.content)
-            row = self.terms.add(terms)
+            row = self.terms.add(cited_names.with_citations(terms, pill.files, pill.symbols))
             by_row[row] = pill
             records.append(_columns(row, pill, files[pill.path].digest, terms))
             citations += [(row, place, path) for place, path in enumerate(pill.files)]

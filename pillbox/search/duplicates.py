@@ -25,7 +25,7 @@ _ONE_BY_ONE = 200
 _MOST = 20_000
 
 _SCHEMA = Schema(
-    1,
+    2,
     # `pill` and `partner` are keys: a path, and the hash of the text there. Most pills have no partner.
     "CREATE TABLE partners (measure TEXT, pill TEXT, partner TEXT, likeness REAL, PRIMARY KEY (measure, pill))"
     " WITHOUT ROWID;",

@@ -1,14 +1,18 @@
 """Scores the texts of an index against one query, trying other spellings for a word that matches nothing."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 
 from pillbox.index import analysis
-from pillbox.search import parsing, widening
+from pillbox.search import compounds, parsing, stop_words, widening
 from pillbox.search.scoring import Scorer, Scores, sum_of
+from pillbox.search.snippets import Highlighter
 
 Widen = Callable[[Scorer, str], list[str]]
 
 _IDENTIFIER_WEIGHT = 0.7
+_CITATION_WEIGHT = 1.5
+_LETTERS = re.compile(r"[^\W\d_]+")
 
 
 class Matching:
@@ -19,20 +23,35 @@ class Matching:
         self.query = query
         self.weights = weights
         self.widened: dict[str, tuple[str, ...]] = {}
+        self._spellings: dict[str, str] = {}
 
-    def words(self) -> list[str]:
-        """Those to highlight."""
-        phrased = [word for phrase in self.query.phrases for word in analysis.split(phrase)[0]]
-        phrased = parsing.without_stop_words(phrased, self.scorer.languages) or phrased
-        return [*self.query.words, *phrased, *(word for words in self.widened.values() for word in words)]
+    def highlighter(self) -> Highlighter:
+        query = self.query
+        words = [word for word in query.words if not (query.pieces and analysis.is_unspaced(word))]
+        phrased = [word for text in query.phrases for word in analysis.split(text)[0] if not analysis.is_unspaced(word)]
+        words += parsing.without_stop_words(phrased, self.scorer.languages) or phrased
+        words += [run for text in query.phrases for run in analysis.unspaced_runs(text)]
+        words += query.pieces
+        words += [".".join(numbers) for version in query.versions for numbers in _releases(version)]
+        words += [word for others in self.widened.values() for other in others for word in other.split()]
+        return Highlighter(words, self.scorer.languages, query.stop_words)
 
     def scores(self) -> Scores:
-        return sum_of(self._parts())
+        telling = len(self.query.words) + len(self.query.phrases) + len(self.query.versions)
+        return stop_words.break_ties(self.scorer, sum_of(self._parts()), list(self.query.stop_words), telling)
+
+    def corrected(self, text: str, is_a_word: Callable[[str], bool]) -> str:
+        """The text with its typos put right, once it has been scored. A real word that the bottle lacks is no typo."""
+
+        def correct(found: re.Match[str]) -> str:
+            spelling = self._spellings.get(analysis.fold(found[0]))
+            return spelling if spelling and not is_a_word(found[0]) else found[0]
+
+        return _LETTERS.sub(correct, text) if self._spellings else text
 
     def wider(self, widen: Widen) -> tuple[dict[str, list[str]], Scores]:
         """The words to try in place of each word, and what they find. Those that helped are for `report`."""
-        words = [word for word in self.query.words if widening.can_widen(word) and word not in self.widened]
-        wider = {word: widen(self.scorer, word) for word in words}
+        wider = {word: widen(self.scorer, word) for word in self.query.words if word not in self.widened}
         return wider, sum_of(self._instead(others) for others in wider.values())
 
     def report(self, word: str, others: list[str]) -> None:
@@ -40,23 +59,55 @@ class Matching:
             self.widened[word] = tuple(dict.fromkeys(others))
 
     def _parts(self) -> Iterator[Scores]:
-        words = list(self.query.words)
-        for parts in self.query.identifiers:
-            yield self.scorer.bm25(self.scorer.sequence(parts), _IDENTIFIER_WEIGHT)
-        for phrase in self.query.phrases:
-            yield (scores := self.scorer.phrase(phrase))
-            if not scores and self.query.words:
+        scorer, query = self.scorer, self.query
+        words = list(query.words)
+        for parts in query.identifiers:
+            yield scorer.bm25(scorer.sequence(parts), _IDENTIFIER_WEIGHT)
+        for version in query.versions:
+            for numbers in _releases(version):
+                yield scorer.bm25(scorer.sequence(numbers))
+        for term in query.citations:
+            yield scorer.bm25(scorer.exact(term), _CITATION_WEIGHT)
+        for phrase in query.phrases:
+            yield (scores := scorer.phrase(phrase))
+            if not scores and query.words:
                 # In a longer question, a quotation that is slightly off should still count.
-                words += parsing.without_stop_words(analysis.split(phrase)[0], self.scorer.languages)
+                quoted = parsing.without_stop_words(analysis.split(phrase)[0], scorer.languages)
+                words += [word for word in quoted if not analysis.is_unspaced(word)]
+                words += [pair for pair in analysis.split(phrase)[1] if analysis.is_unspaced(pair)]
+        characters = []
         for word in dict.fromkeys(words):
-            scores = self.scorer.word(word)
-            if not scores and widening.can_widen(word):
-                others = widening.meant(self.scorer, word)
-                scores = self._instead(others)
-                self.report(word, others)
-            weight = self.weights.get(word, 1)
-            yield scores if weight == 1 else {row: weight * score for row, score in scores.items()}
+            if query.pieces and analysis.is_unspaced(word):
+                characters.append(scorer.word(word))
+            else:
+                yield self._word(word)
+        if characters:
+            holders = scorer.holding_any(query.pieces)
+            yield {row: score for row, score in sum_of(characters).items() if row in holders}
+
+    def _word(self, word: str) -> Scores:
+        scores = self.scorer.word(word) or self._what_was_meant(word)
+        weight = self.weights.get(word, 1)
+        return scores if weight == 1 else {row: weight * score for row, score in scores.items()}
+
+    def _what_was_meant(self, word: str) -> Scores:
+        if parts := compounds.code_apart(self.scorer, word):
+            self.report(word, [" ".join(parts)])
+            return self.scorer.bm25(self.scorer.sequence(parts), widening.WEIGHT)
+        others = widening.meant(self.scorer, word)
+        if others:
+            self._spellings[word] = others[0]
+        others += compounds.holding(self.scorer, word)
+        if not others and widening.can_widen(word):
+            others = compounds.halves(self.scorer, word)
+        self.report(word, others)
+        return self._instead(others)
 
     def _instead(self, words: list[str]) -> Scores:
         # As one term: scored apart, the rarest and least likely of them would count the most.
         return self.scorer.bm25(self.scorer.stemmed(words), widening.WEIGHT)
+
+
+def _releases(version: list[str]) -> list[list[str]]:
+    """1.27.3 itself, and 1.27, which its sibling releases share."""
+    return [version, version[:-1]] if len(version) > 2 else [version]

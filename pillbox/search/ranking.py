@@ -15,7 +15,7 @@ from pillbox.model import Hit, Pill, Results
 from pillbox.search import parsing, weighing, widening
 from pillbox.search.matching import Matching, Widen
 from pillbox.search.scoring import ROWS_APART, Scorer, Scores, by_index
-from pillbox.search.snippets import Highlighter, opening
+from pillbox.search.snippets import opening
 
 if TYPE_CHECKING:
     from pillbox.search.semantic.engine import Semantic
@@ -94,7 +94,7 @@ def _page(searched: Sequence[Searched], text: str, limit: int, offset: int) -> P
     for place in {row // ROWS_APART for row in rows}:
         own = [row for row in rows if row // ROWS_APART == place]
         found |= zip(own, pills.at_rows(searched[place].snapshot, [row % ROWS_APART for row in own]), strict=True)
-    highlighter = Highlighter(ranking.matching.words(), ranking.scorer.languages)
+    highlighter = ranking.matching.highlighter()
     results = Results(
         hits=tuple(highlighter.hit(found[match.row], match.successor_of) for match in matches[:limit]),
         next_offset=offset + limit if len(matches) > limit else None,
@@ -144,7 +144,7 @@ class _Ranking:
         if len(self._found) < self.wanted:
             self._fill(widening.long_forms)
         if not self._found:
-            self._fill(widening.lookalikes)
+            self._fill(widening.last_resort)
         return list(self._found.values())
 
     def _take_the_pills_named(self) -> None:
@@ -157,13 +157,16 @@ class _Ranking:
 
     def _with_meaning(self, scores: Scores) -> Scores:
         meanings = [each.semantic.meaning(each.snapshot) if each.semantic else None for each in self.searched]
-        # A query that is only a phrase asks for those very words.
+        # A query that is only a phrase or a version asks for those very words.
         if not any(meanings) or not self.matching.query.words:
             return scores
         best = max(scores.values(), default=1.0)
         blended: Scores = {}
         for place, (meaning, part) in enumerate(zip(meanings, by_index(scores, len(meanings)), strict=True)):
-            part = meaning.blend(self.text, part, best) if meaning else {row: it / best for row, it in part.items()}
+            if meaning:
+                part = meaning.blend(self.matching.corrected(self.text, meaning.embedder.knows), part, best)
+            else:
+                part = {row: score / best for row, score in part.items()}
             blended |= {place * ROWS_APART + row: score for row, score in part.items()} if place else part
         return blended
 

@@ -102,6 +102,23 @@ class Scorer:
         phrase = " ".join(words)
         return self._read(query, f'{{title content}}: "{phrase}"') + self._read(query, f'title: "{phrase}"')
 
+    def holding_any(self, pieces: Sequence[str]) -> set[int]:
+        """The rows with one of these runs of an unspaced script."""
+        # Characters and their pairs are terms of their own, and have just been scored.
+        rows: set[int] = set().union(*(self.word(piece) for piece in pieces if len(piece) <= 2))
+        if longer := " OR ".join(f'"{" ".join(piece)}"' for piece in pieces if len(piece) > 2):
+            rows.update(self._read("SELECT json_group_array(rowid) FROM terms WHERE terms MATCH ?", longer))
+        return rows
+
+    def texts(self, rows: list[int]) -> dict[int, tuple[str, str]]:
+        """The words of each row's title and of its content, with a space on each side of each word."""
+        select = f"SELECT rowid, ' ' || title || ' ', ' ' || content || ' ' FROM terms WHERE rowid {IN_LIST}"
+        found: dict[int, tuple[str, str]] = {}
+        for place, db in enumerate(self.dbs):
+            own = json_list(row % ROWS_APART for row in rows if row // ROWS_APART == place)
+            found |= {place * ROWS_APART + row: (title, content) for row, title, content in db.execute(select, (own,))}
+        return found
+
     def phrase(self, text: str) -> Scores:
         """Whatever the case, though that decides whether `GitHub` was indexed as one word or two."""
         words, whole = analysis.split(text)[0], analysis.split(text.lower())[0]

@@ -1,17 +1,23 @@
 """The part of a pill that shows why it matched."""
 
-import os
 import re
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
 from itertools import accumulate
+from typing import TYPE_CHECKING
 
-from pillbox.index import analysis
+from pillbox.index import affixes, analysis
 from pillbox.model import Hit, Pill, Span
+
+if TYPE_CHECKING:
+    from pillbox.search.stop_words import StopWord
 
 WIDTH = 220
 _LEAD = 50
 _MOST_PER_WORD = 30
 _REST_OF_WORD = re.compile(r"[a-z]{0,40}")
+_VERSION = re.compile(r"[0-9]+\.[0-9]")
+_LONGEST_WORD = 40
 
 
 def opening(content: str) -> str:
@@ -19,14 +25,17 @@ def opening(content: str) -> str:
 
 
 class Highlighter:
-    def __init__(self, words: list[str], languages: list[str]) -> None:
+    def __init__(self, words: list[str], languages: list[str], stop_words: "Sequence[StopWord]" = ()) -> None:
         self._languages = languages
+        self._stop_words = stop_words
         self._needles = []
         for word in dict.fromkeys(words):
-            stems = {analysis.stem(word, language) for language in languages}
-            # What every form of the word starts with: `retr`, for retry and retries.
-            start = os.path.commonprefix([word, *(stem.removesuffix("i") for stem in stems)]) or word  # noqa: RUF071
-            self._needles.append((start, word, stems))
+            if affixes.has_affixes(word):
+                forms = affixes.bare_forms(word)
+                self._needles += [(form, word, set(forms)) for form in forms]
+            else:
+                stems = {analysis.stem(word, language) for language in languages}
+                self._needles.append((analysis.common_start(word, languages), word, stems))
 
     def hit(self, pill: Pill, successor_of: str) -> Hit:
         text = analysis.composed(" ".join(pill.content.split()))
@@ -53,12 +62,29 @@ class Highlighter:
             start = folded.find(needle)
             kept = 0
             while start >= 0 and kept < _MOST_PER_WORD:
-                if end := self._match(cased, start, needle, word, stems):
+                if affixes.has_affixes(word):
+                    first, end = _affixed_word_at(folded, start, word, stems)
+                else:
+                    first, end = start, self._match(cased, start, needle, word, stems)
+                if end:
                     kept += 1
-                    span = (start, end) if ends is None else (bisect_right(ends, start), bisect_left(ends, end) + 1)
-                    found.append((*span, word))
+                    found.append((first, end, word))
                 start = folded.find(needle, start + len(needle))
+        found += self._stop_words_beside(found, folded)
+        if ends is not None:
+            found = [(bisect_right(ends, start), bisect_left(ends, end) + 1, word) for start, end, word in found]
         return sorted(found)
+
+    def _stop_words_beside(self, found: list[tuple[int, int, str]], folded: str) -> list[tuple[int, int, str]]:
+        """A stop word is shown only where it stands next to the same word as in the query."""
+        beside = []
+        for before, text, after in self._stop_words:
+            for start, end, word in found:
+                if word == after and _is_word_at(folded, start - len(text) - 1, text):
+                    beside.append((start - len(text) - 1, start - 1, word))
+                if word == before and _is_word_at(folded, end + 1, text):
+                    beside.append((end + 1, end + 1 + len(text), word))
+        return beside
 
     def _match(self, cased: str, start: int, needle: str, word: str, stems: set[str]) -> int:
         """The end of the word at `start`, if it is a form of the one sought."""
@@ -66,11 +92,12 @@ class Highlighter:
         if analysis.is_unspaced(word):
             return end
         before = cased[start - 1 : start]
-        if before.isalnum() and not (cased[start].isupper() or analysis.is_unspaced(before)):
+        starts_a_version = before.isalpha() and _VERSION.match(cased, start)
+        if before.isalnum() and not (cased[start].isupper() or analysis.is_unspaced(before) or starts_a_version):
             return 0
         if cased[start:end].isupper() or not needle.isascii():
             while (
-                end < min(len(cased), start + 40)
+                end < min(len(cased), start + _LONGEST_WORD)
                 and cased[end].isalpha()
                 and cased[end].isupper() == cased[end - 1].isupper()
             ):
@@ -81,6 +108,24 @@ class Highlighter:
         if form == word or (len(word) > 2 and form.startswith(word)):
             return end
         return end if any(analysis.stem(form, language) in stems for language in self._languages) else 0
+
+
+def _is_word_at(text: str, start: int, word: str) -> bool:
+    end = start + len(word)
+    if start < 0 or text[start:end] != word:
+        return False
+    return not (text[start - 1 : start].isalnum() or text[end : end + 1].isalnum())
+
+
+def _affixed_word_at(text: str, place: int, word: str, forms: set[str]) -> Span:
+    """The whole word around `place`, if it is `word` with other prefixes or another ending. Otherwise an empty span."""
+    start = end = place
+    while start > max(0, place - _LONGEST_WORD) and text[start - 1].isalpha():
+        start -= 1
+    while end < min(len(text), place + _LONGEST_WORD) and text[end].isalnum():
+        end += 1
+    whole = text[start:end]
+    return (start, end) if whole.startswith(word) or forms.intersection(affixes.bare_forms(whole)) else (0, 0)
 
 
 class _Letters(dict[str, str]):

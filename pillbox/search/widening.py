@@ -2,6 +2,7 @@
 
 from pillbox.index import analysis
 from pillbox.index.connection import Connection
+from pillbox.search import compounds
 from pillbox.search.scoring import Scorer
 
 WEIGHT = 0.8
@@ -16,6 +17,8 @@ def can_widen(word: str) -> bool:
 
 def meant(scorer: Scorer, word: str) -> list[str]:
     """For a word that matches nothing. One that has long forms is short for them, not a shorter word mistyped."""
+    if not can_widen(word):
+        return []
     longer = long_forms(scorer, word)
     return [each for each in typos(scorer, word) if not (longer and word.startswith(each))] + longer
 
@@ -34,12 +37,18 @@ def typos(scorer: Scorer, word: str) -> list[str]:
 
 def long_forms(scorer: Scorer, word: str) -> list[str]:
     """`authn` to `authentication`: the same start, the same letters in order, and alike overall."""
+    if not can_widen(word):
+        return []
     query = "SELECT word FROM words WHERE word > ? AND word < ? AND word GLOB ?"
     longer = scorer.words(query, word[:3], word[:3] + "\U0010ffff", word[:3] + "*" + "*".join(word[3:20]) + "*")
     return _alike(scorer, word, [each for each in longer if not each.startswith(word)], _LONG_FORMS)
 
 
-def lookalikes(scorer: Scorer, word: str) -> list[str]:
+def last_resort(scorer: Scorer, word: str) -> list[str]:
+    """For a search that has found nothing: the compounds that hold the word, or else any words that look like it."""
+    found = compounds.holding(scorer, word)
+    if found or not can_widen(word):
+        return found
     return _alike(scorer, word, _of_length(scorer, 4, 3 * len(word)), _TYPOS)
 
 

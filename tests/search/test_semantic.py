@@ -187,3 +187,12 @@ def test_a_text_that_the_model_fails_on_is_named_and_holds_up_no_other(hybrid, p
 def test_a_query_that_the_model_fails_on_is_answered_by_keywords(hybrid, poison, caplog):
     assert hybrid.titles("stripe poison") == ["Refunds go through Stripe"]
     assert "answered by keywords" in caplog.text
+
+
+def test_the_model_is_given_the_corrected_words_but_real_words_stay(hybrid, monkeypatch):
+    hybrid.titles(QUESTION)
+    embedded = []
+    embed = Embedder.embed
+    monkeypatch.setattr(Embedder, "embed", lambda self, text: embedded.append(text) or embed(self, text))
+    hybrid.titles("Latnecy of the dashbaord, live")
+    assert embedded == ["latency of the dashboard, live"]

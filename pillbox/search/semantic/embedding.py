@@ -44,6 +44,15 @@ class Embedder:
             tokens = self._tokenizer.encode(text, add_special_tokens=False, truncation=None, padding=None)
         return len(tokens.ids) >= 2.5 * len(text.split())
 
+    def knows(self, word: str) -> bool:
+        """Whether the model has this word whole in its vocabulary, as it would no misspelt one."""
+        try:
+            with _failures():
+                tokens = self._tokenizer.encode(word, add_special_tokens=False, truncation=None, padding=None)
+        except ModelFailure:
+            return False
+        return len(tokens.ids) == 1
+
     def embed(self, text: str) -> Vector:
         """A vector of length 1.
 
