@@ -1,5 +1,5 @@
-# Copy to .github/workflows/pillbox.yml, and set the repository variable PILLBOX_SOURCE to the
-# git URL from which you install Pillbox, such as git+https://example.com/pillbox.git@v0.1.0.
+# Copy to .github/workflows/pillbox.yml, and set PILLBOX_SOURCE below to the public git URL from which you
+# install Pillbox. It is written here because pull requests from forks get no repository variables or secrets.
 name: Pillbox
 
 on: pull_request
@@ -7,20 +7,22 @@ on: pull_request
 permissions:
   contents: read
 
+env:
+  PILLBOX_SOURCE: git+https://example.com/pillbox.git@v0.1.0
+
 jobs:
   pills:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v7
         with:
           fetch-depth: 0 # `diff` and `--drift` need the history
-      - uses: actions/setup-python@v5
+          persist-credentials: false
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - name: Install Pillbox
-        env:
-          SOURCE: ${{ vars.PILLBOX_SOURCE }}
-        run: pip install "$SOURCE"
+        run: pip install "$PILLBOX_SOURCE"
       - name: Describe this branch's pills
         env:
           BASE: ${{ github.base_ref }}
