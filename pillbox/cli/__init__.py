@@ -81,4 +81,5 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    cli(prog_name="pillbox")
+    # On Windows, click would put a variable's value in place of `$NAME`, and file names in place of `*`.
+    cli(prog_name="pillbox", windows_expand_args=False)

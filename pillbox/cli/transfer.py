@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from pillbox.cli import output, session
+from pillbox.cli import output, session, windows
 from pillbox.core.bottle import Bottle
 from pillbox.errors import PillboxError
 from pillbox.render import replies
@@ -19,7 +19,14 @@ _MOST_UNKNOWN = 100
 
 
 @click.command("import")
-@click.argument("paths", metavar="PATH...", nargs=-1, required=True, type=click.Path(path_type=Path, readable=False))
+@click.argument(
+    "paths",
+    metavar="PATH...",
+    nargs=-1,
+    required=True,
+    type=click.Path(path_type=Path, readable=False),
+    callback=windows.expand_paths,
+)
 @click.option("--dry-run", is_flag=True, help="List what would change, and write nothing.")
 @click.option("--project", metavar="NAME", help="This project's name in a source that holds several.")
 @session.common
