@@ -12,6 +12,7 @@ import click
 from pillbox.cli import output, session
 from pillbox.clients.connections import Change, Connections
 from pillbox.clients.known import NAMES, Machine
+from pillbox.clients.on_path import is_our_launcher
 from pillbox.errors import PillboxError
 from pillbox.files import location
 from pillbox.model import Fault
@@ -73,7 +74,8 @@ def setup(clients: tuple[str, ...], remove: bool, no_hooks: bool, allow: bool) -
 
 def machine() -> Machine:
     running = shutil.which(sys.argv[0]) if Path(sys.argv[0]).stem == "pillbox" else None
-    script = running or shutil.which("pillbox", path=sysconfig.get_path("scripts"))
+    installed = shutil.which("pillbox", path=sysconfig.get_path("scripts"))
+    script = running or (installed if installed and is_our_launcher(installed) else None)
     command = (os.path.abspath(script),) if script else (sys.executable, "-m", "pillbox")
     return Machine(location.directory("~"), command, os.environ)
 

@@ -9,6 +9,7 @@ from pillbox.cli import output, session
 from pillbox.cli.context import named_bottle
 from pillbox.cli.setup import machine
 from pillbox.clients.connections import Connections, Survey
+from pillbox.clients.on_path import OnPath
 from pillbox.core.bottle import Bottle
 from pillbox.errors import PillboxError
 from pillbox.files import location
@@ -17,6 +18,13 @@ from pillbox.model import Fault
 from pillbox.operations import status as state
 from pillbox.operations.recall import conversations
 from pillbox.render.status import Report
+
+_COMMAND_STATES = {
+    "ours": "{path}",
+    "other": "{path}, which is another program",
+    "unknown": "{path}, which could not be identified",
+    "missing": "not on PATH",
+}
 
 
 @click.command()
@@ -56,6 +64,7 @@ def status() -> None:
     project = bottle.directory if bottle else location.directory(session.default_place())
     connections = Connections(project, machine())
     survey = connections.survey(has_bottle=bottle is not None)
+    _add_command(report, connections.command)
     _add_clients(report, connections, survey)
     _add_hooks(report, connections, survey, None if failed else bottle)
     output.emit(report.data(), report.text())
@@ -73,6 +82,11 @@ def _add_nested(report: Report) -> None:
             report.add_nested(member.prefix, state.of_nested(member))
     for failure in covered.failures:
         report.add_nested_failure(failure)
+
+
+def _add_command(report: Report, command: OnPath) -> None:
+    text = _COMMAND_STATES[command.state].format(path=command.path)
+    report.add("Command", text, command={"state": command.state, "path": command.path})
 
 
 def _add_clients(report: Report, connections: Connections, survey: Survey) -> None:

@@ -4,10 +4,12 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
-from pillbox.clients import known, storage
+from pillbox.clients import known, on_path, storage
+from pillbox.clients.hooks import Hooks
 from pillbox.clients.known import Client, Machine
 from pillbox.clients.pieces import Piece, Unsafe
 from pillbox.clients.settings import words
@@ -44,10 +46,18 @@ class Connections:
         self.machine = machine
         self.clients = known.clients(project, machine)
 
+    @cached_property
+    def command(self) -> on_path.OnPath:
+        return on_path.identify(self.machine)
+
     def survey(self, *, has_bottle: bool) -> Survey:
         connected = self.connected()
         others = [name for name in self.detected() if name not in connected]
         faults = self.faults([*connected, *others])
+        # The connected clients may all start Pillbox in another way, such as `uv run pillbox`.
+        is_needless = self.command.state == "missing" and bool(connected)
+        if self.command.fault and self.command.fault not in faults and not is_needless:
+            faults.append(self.command.fault)
         if has_bottle and not connected:
             faults.append(Fault("No client is connected in this project's settings.", "Run `pillbox setup`."))
         return Survey(connected, others, [name for name in connected if self._has_hooks(name)], faults)
@@ -176,14 +186,22 @@ class Connections:
         if entry.get("enabled") is False or entry.get("disabled") is True:
             yield Fault(f"The pillbox server is turned off in {path}.", "Turn it on there.")
         program = next(iter(words(entry)), "")
+        if (program == "pillbox" or self._hooks_need_path(client)) and self.command.fault:
+            yield self.command.fault
         # Only the client can resolve a variable, or a path from its own working directory.
         if os.path.isabs(program):
             if not os.path.exists(program):
                 yield Fault(f"{path} starts {program}, which is not there.", f"Run {again}.")
-        elif program.replace("-", "").isalnum() and not self.machine.has(program):
-            here = Path(self.machine.command[0]).parent
-            fix = f"Add {here} to PATH." if program == "pillbox" else f"Install it, or correct {path}."
-            yield Fault(f"`{program}` is not on PATH, so clients cannot start it.", fix)
+        elif program != "pillbox" and program.replace("-", "").isalnum() and not self.machine.has(program):
+            yield Fault(f"`{program}` is not on PATH, so clients cannot start it.", f"Install it, or correct {path}.")
+
+    def _hooks_need_path(self, client: Client) -> bool:
+        """Whether it has hooks that run plain `pillbox`, as OpenCode's plugin always does."""
+        if client.hooks is None or not _is_present(client.hooks):
+            return False
+        if isinstance(client.hooks, Hooks):
+            return client.hooks.launcher(storage.read(client.hooks.path).text) == "pillbox"
+        return True
 
     def _hook_faults(self, client: Client) -> Iterator[Fault]:
         """Having no hooks is a choice. Having only some of them is a fault."""

@@ -137,7 +137,7 @@ class Hooks:
         return self.added(text) == text
 
     def added(self, text: str) -> str:
-        launcher = self._launcher(text)
+        launcher = self.launcher(text)
         while old := next((hook for hook in self._ours(text) if _RELEASE_1_COMMAND.fullmatch(hook.command)), None):
             text = jsonc.drop(text, old.keys)
         if not self.format.grouped and not jsonc.load(text):
@@ -165,7 +165,7 @@ class Hooks:
         matcher = {"matcher": event.tools} if event.tools else {}
         return {**matcher, "hooks": [hook]} if self.format.grouped else {**matcher, **hook}
 
-    def _launcher(self, text: str) -> str:
+    def launcher(self, text: str) -> str:
         for hook in self._ours(text):
             if found := re.match(rf"{_LAUNCHER} (?:hook|context)\b", hook.command.removeprefix(_DEFINE_NULL)):
                 return found[1]
