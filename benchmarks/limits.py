@@ -101,6 +101,10 @@ SHAPES: dict[str, list[tuple[str, str]]] = {
         *(("", piece) for piece in ("sk-", "eyJ", "eyJaaaaaaaaa.", "-eyJaaaaaaaaa", "\\neyJ", "%20eyJ", "SG.", "a")),
         *(("@", piece) for piece in ("://", "://a:", "://a:b@", "://a:${", "authorization: ", "secret access key=")),
         *(("", piece) for piece in (_PEM, f"{_PEM}\n{'A' * 16}\n", "ghp_" + "a1" * 18 + " ", "glpat-", "AIza-")),
+        *(
+            ("", piece)
+            for piece in ("key", "token=", "password=a1", "|key|\n", "mysql -p", "curl ", "@://a:/", "pw: _")
+        ),
         (_PEM, " A" + "a" * 15),
         ("glpat-" + "a" * 20, ".aa"),
     ],

@@ -1,0 +1,182 @@
+"""A random value under a secret's name is redacted in any syntax, and what only resembles one stays."""
+
+import random
+import string
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pillbox.files.credentials import redact
+from tests.files.test_credentials import BODY, PEM, SECRETS
+from tests.safety.effort import examples
+
+HEX = "9f3c" + "b02d7ae598e1" * 2 + "c4d6"
+VALUES = [BODY[:14], BODY, f"{BODY[:18]}/+{BODY[20:]}==", "k9#Lm" + "2$vQ!x7Zp"]
+# VALUE stands for each of those.
+SYNTAXES = [
+    "AWS_SECRET_ACCESS_KEY: `VALUE`",
+    "aws configure set aws_secret_access_key VALUE --profile ci",
+    "DB_PASSWORD=VALUE",
+    "export PGPASSWORD='VALUE'; psql",
+    "ENV DB_PASSWORD VALUE",
+    "${DB_PASSWORD:-VALUE}",
+    '$env:API_TOKEN = "VALUE"',
+    "+SMTP_PASS=VALUE\n-PORT=25",
+    "//registry.example.com/:_authToken=VALUE",
+    "db:\n  password: VALUE  # rotated",
+    "password: |\n  VALUE\nport: 1",
+    "- name: DB_PASSWORD\n  value: VALUE",
+    '{"clientSecret":"VALUE","id":1}',
+    '"{\\"api_key\\": \\"VALUE\\"}"',
+    '{"name": "API_TOKEN", "value": "VALUE"}',
+    'variable "db_password" {\n  default = "VALUE"\n}',
+    "spring.datasource.password = VALUE",
+    "<password>VALUE</password>",
+    "<password><![CDATA[VALUE]]></password>",
+    "<name>fs.s3a.secret.key</name>\n  <value>VALUE</value>",
+    '<add key="ApiKey" value="VALUE"/>',
+    'const apiKey: string = "VALUE";',
+    'secret := []byte("VALUE")',
+    "'password' => 'VALUE',",
+    "define('DB_PASSWORD', 'VALUE');",
+    'client.setPassword("VALUE")',
+    'String password = new String("VALUE");',
+    "| Password | VALUE",
+    'process.env.JWT_SECRET || "VALUE"',
+    'connect(user="app", password="VALUE")',
+    'requests.get(url, auth=("app", "VALUE"))',
+    "deploy --password VALUE --force",
+    "deploy --api-key=VALUE",
+    "java -Djavax.net.ssl.keyStorePassword=VALUE App",
+    "mysql -u root -pVALUE shop",
+    "docker login -u ci -p VALUE",
+    "curl -u app:VALUE https://example.com",
+    "CREATE USER app IDENTIFIED BY 'VALUE';",
+    "CREATE ROLE app PASSWORD 'VALUE';",
+    "machine example.com login app password VALUE",
+    "jdbc:postgresql://db/shop?user=app&password=VALUE&ssl=true",
+    "Server=db;User Id=app;Pwd=VALUE;Encrypt=true",
+    "smtp://me@corp.example:VALUE@host",
+    "postgres://app:VALUE@db/shop",
+    "app:VALUE@tcp(db:3306)/shop",
+    'headers["Authorization"] = "Bearer VALUE"',
+    "curl -H 'X-Api-Key: VALUE'",
+    "**Password:** VALUE",
+    "- **API key**: `VALUE`.",
+    "token: **VALUE**",
+    "_Password_: _VALUE_",
+    "DB\\_PASSWORD=VALUE",
+    "The password is `VALUE`.",
+    "contraseña: VALUE",
+    "İ 密码：VALUE。",
+    "| `DB_PASSWORD` | staging | `VALUE` |",
+    "| User | Password |\n|---|---|\n| app | VALUE |",
+]
+ORDINARY = [
+    "postgres://postgres:postgres@localhost",
+    "amqp://guest:guest@rabbit:5672",
+    "mongodb://root:example@mongo",
+    "postgres://shop:shop123@db/shop",
+    f"docker://alpine:3.19@sha256:{HEX * 2}",
+    f"https://registry.example.com:5000/app@sha256:{HEX * 2}",
+    "git+ssh://git@github.com:acme/k8s-tools@v1",
+    "DB_PASSWORD=changeme",
+    "self.webhook_secret = webhook_secret",
+    "auth = HTTPKerberosAuth(**kwargs)",
+    "token = r'[a-zA-Z0-9_]{8}'",
+    "AuthorizationException: User:xyzuser",
+    "Set it in auth-keys.xml:\n{code:xml}",
+    "password: P@ssw0rd123",
+    "POSTGRES_PASSWORD=mysecretpassword",
+    "DB_PASSWORD=$DB_PWD_V2",
+    "token: ${{ secrets.GH_TKN }}",
+    "api_key=<your-key-here>",
+    "api_key = os.environ['SVC_KEY']",
+    "password = cfg.db.pwd",
+    "token = getJwt(ctx)",
+    "secretKey = s3SecretKeyV2",
+    "password: /run/secrets/db_pw",
+    "secret: prod-db-tls-v2",
+    "Authorization: Bearer some-long-access-token",
+    f"password_hash = {BODY}",
+    f"password: $2b$12${BODY}",
+    f"publicKey: {BODY}",
+    f"nextPageToken={BODY}",
+    f"cache_key = {HEX}",
+    f"key: {HEX}",
+    f"Fix the token {HEX}",
+    f"DB_PASSWORD=\nBUILD={HEX}",
+    f"Tests pass, {HEX} is the fix",
+    f"| Commit | Change |\n|---|---|\n| {HEX} | Rotate the token |",
+    f"It starts with {PEM.format('BEGIN')} and ends with {PEM.format('END')}.",
+]
+PREFIXES = ["{n}\t", "{n:>6}→", "{n}: ", "+", "-", "# ", "// ", "> ", " * ", "key.pem:{n}:", "10:00:0{n} INFO [main] "]
+
+
+@pytest.mark.parametrize("syntax", SYNTAXES)
+def test_a_random_value_under_a_secrets_name_is_all_that_is_taken_out(syntax):
+    for value in VALUES:
+        left, kinds = redact(syntax.replace("VALUE", value))
+        assert kinds, value
+        assert left == syntax.replace("VALUE", f"[redacted: {kinds[0]}]")
+        assert redact(left) == (left, ())
+
+
+@pytest.mark.parametrize("syntax", ["API_KEY=VALUE", "MAILER_KEY=VALUE", "token: VALUE", "https://VALUE@example.com/a"])
+def test_a_hexadecimal_value_is_a_credential_under_a_secrets_name(syntax):
+    assert HEX not in redact(syntax.replace("VALUE", HEX))[0]
+
+
+@pytest.mark.parametrize("text", ORDINARY)
+def test_defaults_references_names_and_hashes_stay_as_written(text):
+    assert redact(text) == (text, ())
+
+
+@pytest.mark.parametrize(
+    ("alphabet", "length"),
+    [
+        (string.ascii_letters + string.digits, 16),
+        (string.ascii_letters + string.digits + "-_", 32),
+        (string.ascii_letters + string.digits + "!@#$%^&*", 20),
+        (string.ascii_lowercase + string.digits, 20),
+        ("0123456789abcdef", 32),
+    ],
+)
+def test_at_least_98_in_100_generated_passwords_are_redacted(alphabet, length):
+    chance = random.Random(1)
+    values = ["".join(chance.choices(alphabet, k=length)) for _ in range(1000)]
+    assert len([value for value in values if value in redact(f"DB_PASSWORD={value}")[0]]) <= 20
+
+
+@pytest.mark.parametrize("prefix", PREFIXES)
+def test_a_private_key_is_redacted_whatever_starts_its_lines(prefix):
+    lines = [PEM.format("BEGIN"), BODY, BODY[::-1], "Ab==", PEM.format("END")]
+    text = "\n".join(prefix.format(n=n) + line for n, line in enumerate(lines, 1))
+    assert redact(f"{text}\nThen restart.")[0] == f"{prefix.format(n=1)}[redacted: private key]\nThen restart."
+
+
+@pytest.mark.parametrize("around", ["-{}", "+{}", "12:{}", "**{}**", "__{}__", "`{}`", "|{}|", "> {}", "#{}"])
+def test_a_known_shape_is_redacted_under_markdown_or_a_line_prefix(around):
+    for secret in SECRETS.values():
+        assert BODY[:8].lower() not in redact(around.format(secret))[0].lower()
+
+
+def test_a_known_shape_is_redacted_when_markdown_escapes_its_underscores():
+    assert redact(SECRETS["Stripe key"].replace("_", "\\_"))[0] == "[redacted: Stripe key]"
+
+
+def test_a_value_may_start_like_a_call_or_a_port():
+    assert redact(f"SECRET_KEY = 'django-insecure-({BODY}'")[0] == "SECRET_KEY = '[redacted: secret key]'"
+    assert redact(f"postgres://app:12/{BODY}@db")[0] == "postgres://app:[redacted: password]@db"
+
+
+def test_a_long_value_is_redacted_to_its_end():
+    assert redact(f"token={BODY * 50} next")[0] == "token=[redacted: secret] next"
+
+
+@examples(300)
+@given(st.lists(st.sampled_from([*SYNTAXES, *ORDINARY, *VALUES, *SECRETS.values(), *" \n:=@|\"'`/"]), max_size=6))
+def test_redacting_twice_changes_nothing_more(pieces):
+    left = redact("".join(pieces).replace("VALUE", BODY))[0]
+    assert redact(left) == (left, ())
