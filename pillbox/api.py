@@ -5,6 +5,7 @@ Whatever has no underscore here is kept in every later release, which the core's
 
 import inspect
 import os
+import warnings
 from collections.abc import Callable, Iterable
 from functools import partial, wraps
 from numbers import Integral
@@ -118,7 +119,9 @@ class Bottle(_Shared):
 
     @_checked
     def open_prescription(self, title: str, *, agent: str | None = None) -> Prescription:
-        return self._store.open_prescription(title, agent=agent).prescription
+        opened = self._store.open_prescription(title, agent=agent)
+        _warn(opened.warnings)
+        return opened.prescription
 
     @_checked
     def prescription(self, id: str) -> Prescription:
@@ -133,7 +136,9 @@ class Bottle(_Shared):
     @_checked
     def close_prescription(self, id: str, summary: str | None = None) -> Prescription:
         """Store the summary, if any, and close. Closing again succeeds, and keeps a new summary too."""
-        return self._store.close_prescription(id, summary).prescription
+        closed = self._store.close_prescription(id, summary)
+        _warn(closed.warnings)
+        return closed.prescription
 
     @_checked
     def discard_prescription(self, id: str) -> Prescription:
@@ -307,3 +312,9 @@ class Capsules(_Shared):
         """As `Bottle.revise`."""
         header: dict[str, Any] = {"title": title, "compound": compound, "supersedes": supersedes, "pinned": pinned}
         return self._store.revise(id, content=content, clear=clear, versions=[version] if version else [], **header)
+
+
+def _warn(problems: Iterable[str]) -> None:
+    """For the writes that return no `Saved`."""
+    for problem in problems:
+        warnings.warn(f"`pillbox commit` will refuse this. {problem}", stacklevel=3)

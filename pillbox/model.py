@@ -149,6 +149,8 @@ class Saved:
     similar: tuple[Pill, ...] = ()
     # Cited, but not in the work tree.
     missing_files: tuple[str, ...] = ()
+    # What `check` fails on and `commit` refuses in the files that were written.
+    warnings: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -42,7 +42,8 @@ def edit(store: Store, id: str, fields: dict[str, Any]) -> None:
 
 def report(saved: Saved, reply: str) -> None:
     similar = [pill.id for pill in saved.similar]
-    output.emit(record(saved.pill) | {"changed": saved.changed, "redacted": saved.redacted, "similar": similar}, reply)
+    outcome = {"changed": saved.changed, "redacted": saved.redacted, "similar": similar, "warnings": saved.warnings}
+    output.emit(record(saved.pill) | outcome, reply)
 
 
 def in_editor(store: Store, id: str) -> Saved:

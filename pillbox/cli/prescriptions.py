@@ -4,8 +4,11 @@ import click
 
 from pillbox.cli import output, session
 from pillbox.core import prescriptions
+from pillbox.core.bottle import Bottle
+from pillbox.model import Prescription
 from pillbox.operations import browsing
 from pillbox.render import replies
+from pillbox.render.records import record
 
 
 @click.group()
@@ -30,7 +33,7 @@ def open_(title: str) -> None:
       pillbox prescription open "Add OAuth login"
     """
     opened = session.bottle().open_prescription(title)
-    output.emit(opened.prescription, replies.opened(*opened))
+    output.emit(record(opened.prescription) | {"warnings": opened.warnings}, replies.opened(*opened))
 
 
 @prescription.command()
@@ -45,7 +48,7 @@ def close(id: str, summary: str) -> None:
       pillbox prescription close r7d2 --summary "Login works, with PKCE."
     """
     closed = session.bottle(id).close_prescription(id, session.content(summary))
-    output.emit(closed.prescription, replies.closed(*closed))
+    output.emit(record(closed.prescription) | {"warnings": closed.warnings}, replies.closed(*closed))
 
 
 @prescription.command("list")
@@ -60,13 +63,14 @@ def list_(state: str | None, limit: int, offset: int) -> None:
     Example:
       pillbox prescription list --state open
     """
-    found, next_offset = browsing.prescription_list(session.bottle(), state, limit, offset)
+    bottle = session.bottle()
+    found, next_offset = browsing.prescription_list(bottle, state, limit, offset)
     if output.is_terminal() and found:
         rows = (
             [
                 it.id,
                 it.title,
-                it.state,
+                "not on this branch" if prescriptions.is_elsewhere(bottle, it) else it.state,
                 str(it.pill_count),
                 it.author or "",
                 f"{it.opened:%Y-%m-%d}" if it.opened else "",
@@ -75,7 +79,7 @@ def list_(state: str | None, limit: int, offset: int) -> None:
         )
         output.table(["Id", "Title", "State", "Pills", "Author", "Opened"], rows)
     else:
-        output.emit(found, "\n".join(map(replies.prescription_item, found)))
+        output.emit(found, "\n".join(_item(bottle, each) for each in found))
     if not found and not output.wants_json():
         output.note(["No prescriptions found."])
     elif next_offset is not None:
@@ -92,8 +96,9 @@ def show(id: str) -> None:
     Example:
       pillbox prescription show r7d2
     """
-    found, hits = browsing.whole_prescription(session.bottle(id), id)
-    top = f"{replies.prescription_item(found)}\n  path: {replies.inline(found.path)}"
+    bottle = session.bottle(id)
+    found, hits = browsing.whole_prescription(bottle, id)
+    top = f"{_item(bottle, found)}\n  path: {replies.inline(found.path)}"
     output.emit({**vars(found), "pills": hits}, "\n\n".join([top, *map(replies.item, hits)]))
 
 
@@ -144,3 +149,7 @@ def purge(id: str, yes: bool) -> None:
         )
     session.confirm_purge(f'"{replies.inline(found.title)}" and its {replies.counted(found.pill_count, "pill")}', yes)
     output.emit(prescriptions.purge(bottle, found.id), replies.written("Purged the prescription.", found))
+
+
+def _item(bottle: Bottle, found: Prescription) -> str:
+    return replies.prescription_item(found, is_elsewhere=prescriptions.is_elsewhere(bottle, found))

@@ -132,19 +132,13 @@ def block_copies(path: Path, agents: Path, *, needed: bool) -> tuple[Block, ...]
 
 
 def _span(text: str) -> tuple[int, int] | None:
-    """The block's lines. Markers inside a code fence are only quoted."""
-    marks = []
-    fence = ""
-    for line in re.finditer(r".*\n|.+", text):
-        content = line[0].strip()
-        if fence:
-            fence = "" if content.startswith(fence) and not content.strip(fence[0]) else fence
-        elif opening := re.match(r"`{3,}+(?!.*`)|~{3,}", content):
-            fence = opening[0]
-        elif content in (_START, _END):
-            marks.append(line)
+    """The block's lines. Markers in code are only quoted."""
+    # Imported only now: the parser is slow to load.
+    from pillbox.files.markdown_code import without_code
+
+    marks = [line for line in re.finditer(r".*\n|.+", without_code(text)) if line[0].strip() in (_START, _END)]
     if not marks:
-        if fence:
+        if not without_code(f"{text}\n\n{_START}").endswith(_START):
             raise Unsafe("it ends inside a code fence")
         return None
     if [mark[0].strip() for mark in marks] != [_START, _END]:

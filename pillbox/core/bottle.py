@@ -14,9 +14,10 @@ from pillbox.core.store import Changes, Store
 from pillbox.core.view import RefView, View, WorkTreeView
 from pillbox.drift import citations
 from pillbox.errors import PillboxError, invalid
-from pillbox.files import location, names, skeleton
+from pillbox.files import disk, location, names, skeleton, unsafe
 from pillbox.files.cleaning import Cleaner, cited_paths, listed, one_line
 from pillbox.files.credentials import redact
+from pillbox.files.text import Unreadable
 from pillbox.git import standing
 from pillbox.git.ledger import Ledger
 from pillbox.git.repository import Repository, author
@@ -34,6 +35,7 @@ class Opened(NamedTuple):
 
     prescription: Prescription
     redacted: tuple[str, ...]
+    warnings: tuple[str, ...]
 
 
 class Closed(NamedTuple):
@@ -42,6 +44,7 @@ class Closed(NamedTuple):
     prescription: Prescription
     redacted: tuple[str, ...]
     uncommitted: list[str]
+    warnings: tuple[str, ...]
 
 
 class Bottle(Store):
@@ -167,7 +170,8 @@ class Bottle(Store):
                 prescription = prescriptions.find_open(self, work) or prescriptions.create(self, work)
             else:
                 prescription = prescriptions.require_open(self, prescription_id)
-            saved = replace(self._add(prescription.path, draft), redacted=cleaner.redacted)
+            saved = self._add(prescription.path, draft)
+            saved = replace(saved, redacted=cleaner.redacted, warnings=saved.warnings + self._warnings(prescription))
         return self._with_missing_files(saved)
 
     def revise(self, id: str, **changes: Any) -> Saved:
@@ -192,7 +196,8 @@ class Bottle(Store):
         cleaner = Cleaner()
         draft = self._new_prescription(cleaner.line("title", title), agent)
         with self.locked():
-            return Opened(prescriptions.create(self, draft), cleaner.redacted)
+            prescription = prescriptions.create(self, draft)
+            return Opened(prescription, cleaner.redacted, self._warnings(prescription))
 
     def close_prescription(self, id: str, summary: str | None = None) -> Closed:
         """Store the summary, if any, and close. Closing again succeeds, and keeps a new summary too."""
@@ -204,12 +209,14 @@ class Bottle(Store):
                 raise PillboxError(
                     "prescription_required", f"{prescription.id} is discarded. Restore it to add a summary."
                 )
+            warnings = self._warnings(prescription)
             if summary:
                 draft = self._draft(cleaner, prescription.title[:255], summary, {"compound": "summary"})
-                self._add(prescription.path, replace(draft, author=self.author()), hints=False)
+                warnings += self._add(prescription.path, replace(draft, author=self.author()), hints=False).warnings
             prescriptions.close(self, prescription)
             with self.snapshot() as view:
-                return Closed(view.prescription(prescription.id), cleaner.redacted, view.uncommitted(prescription.path))
+                uncommitted = view.uncommitted(prescription.path)
+                return Closed(view.prescription(prescription.id), cleaner.redacted, uncommitted, warnings)
 
     def sought(self, files: Iterable[str]) -> tuple[str, ...]:
         """Paths as a search filters by them. The project's root cannot be cited, but may be asked about."""
@@ -312,6 +319,14 @@ class Bottle(Store):
         cited = citations.resolve(listed(header.get("files") or ()), self.directory, self._in_hand)
         cleaned = super()._clean(cleaner, header | {"files": cited.files})
         return cleaned | {"symbols": tuple(map(cleaner.text, cited.symbols))} if cited.symbols else cleaned
+
+    def _warnings(self, prescription: Prescription) -> tuple[str, ...]:
+        """Its file is committed with its pills, so a fault in it holds them up too."""
+        path = f"{prescription.path}/{names.PRESCRIPTION}"
+        try:
+            return unsafe.warnings(path, disk.read(self.folder.base, path) or b"")
+        except Unreadable:
+            return ()
 
     def _with_missing_files(self, saved: Saved) -> Saved:
         pill = saved.pill

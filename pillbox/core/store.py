@@ -9,7 +9,7 @@ from typing import Any, ClassVar
 from pillbox.core import ids
 from pillbox.core.view import View
 from pillbox.errors import Code, PillboxError, Stale, invalid
-from pillbox.files import dates, editing, fields, formats, names, text
+from pillbox.files import dates, editing, fields, formats, names, text, unsafe
 from pillbox.files.cleaning import Cleaner, listed
 from pillbox.index import pills
 from pillbox.index.folder import IndexedFolder
@@ -170,12 +170,13 @@ class Store:
         id = names.new_id(self.kind, moment)
         path = f"{folder}/{names.name_for(draft.title, id)}.md"
         pill = replace(draft, id=id, created=moment.replace(microsecond=0), supersedes=predecessors, path=path)
-        self.write_checked(path, formats.write_pill(pill))
-        pill = self._reread(pill)
+        data = formats.write_pill(pill)
+        self.write_checked(path, data)
+        saved = Saved(pill=self._reread(pill), warnings=unsafe.warnings(path, data))
         if not hints:
-            return Saved(pill=pill)
+            return saved
         with self.snapshot() as view:
-            return Saved(pill=pill, similar=tuple(similarity.similar(view.index, pill, self.semantic)))
+            return replace(saved, similar=tuple(similarity.similar(view.index, saved.pill, self.semantic)))
 
     def _predecessors(self, given: Collection[str]) -> tuple[str, ...]:
         """With their own lists, so that purging the middle of a chain revives nothing."""
@@ -211,7 +212,7 @@ class Store:
         changed = text.blob_id(data) != before.version
         if changed:
             self.write_checked(before.path, data)
-        return Saved(pill=self._reread(before), changed=changed)
+        return Saved(pill=self._reread(before), changed=changed, warnings=unsafe.warnings(before.path, data))
 
     def _reread(self, pill: Pill) -> Pill:
         """The pill after a write; as written, if a checkout has already taken its file away."""

@@ -16,7 +16,7 @@ from pillbox.files.header import Header
 from pillbox.files.text import Unreadable
 from pillbox.model import Pill, Prescription, Problem
 
-_HEADING = re.compile(r"^ {0,3}(?:(```|~~~)|#{1,6}[ \t]++(\S.*)|(\S.*+)\n {0,3}={3,}[ \t]*$)", re.MULTILINE)
+_OPENING_HEADING = re.compile(r"#{1,6}[ \t]++([^\s#].*)")
 _LISTED_ID = re.compile(rf"\b{names.ID.pattern}\b")
 _SAW = rf"[0-9a-f]{{12}}(?: [0-9a-f]{{12}})*(?:{model.FOR_DRIFT})?"
 _NOTE = re.compile(rf"(?m)^- (?P<id>{names.ID.pattern}) +# saw (?P<note>{_SAW}) *$")
@@ -227,16 +227,17 @@ def _warnings(path: str, header: Header) -> tuple[Problem, ...]:
 
 
 def first_heading(content: str) -> str:
-    """The text of the first heading outside code fences."""
-    fence = None
-    for match in _HEADING.finditer(content):
-        if match[1]:
-            fence = None if fence == match[1] else fence or match[1]
-        elif fence is None:
-            title = (match[2] or match[3]).strip()
-            unclosed = title.rstrip("#")
-            return (unclosed.rstrip() if unclosed.endswith(" ") else title)[: model.MAX_TITLE]
-    return ""
+    """The text of the first heading outside code."""
+    if opening := _OPENING_HEADING.match(content):
+        title = opening[1].strip()
+        unclosed = title.rstrip("#")
+        return (unclosed.rstrip() if unclosed.endswith(" ") else title)[: model.MAX_TITLE]
+    if "#" not in content and "=" not in content:
+        return ""
+    # Imported only now: most files state a title or open with one, and the parser is slow to load.
+    from pillbox.files import markdown_code
+
+    return markdown_code.first_heading(content)[: model.MAX_TITLE]
 
 
 def differences(old: Pill, new: Pill) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Text that an agent reads and a person does not see: in a rendered review, or in a terminal."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 
 _CONTROLS = r"\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff"
@@ -14,8 +15,14 @@ _UNSEEN = (
     rf"|[{_JOINERS}\ufe0e\ufe0f]{{3,}}|(?<![^\x00-\x7f])[{_JOINERS}]+(?![^\x00-\x7f])"
 )
 _PRINTABLE_BUT_UNSEEN = r"[\u115f\u1160\u3164\uffa0\ufe00-\ufe0f\U000e0100-\U000e01ef]"
-_FENCE = re.compile(r" {0,3}(`{3,}+(?!.*`)|~{3,})")
-_MARKUP = r"(?i)<!--|^ {0,3}\[[^\]\n]{1,99}\]: *(?:#|<>) *[(\"']|<\w+\s[^<>]{0,200}?(?:\bhidden\b|display: *none)"
+_ATTRIBUTE = r"""([^\s"'<>/=]++)(?:\s*+=\s*+("[^"]{0,2000}+"|'[^']{0,2000}+'|[^\s<>]*+))?+"""
+_TAG = r"""<[A-Za-z][\w:-]*+(?=[\s/])((?:[^<>"']++|"[^"]{0,2000}+"|'[^']{0,2000}+'){0,200}+)"""
+_HIDING_STYLE = (
+    r"(?i)(?<![\w-])(?:display\s*+:\s*+none|visibility\s*+:\s*+(?:hidden|collapse)"
+    r"|(?:opacity|font-size)\s*+:\s*+0++(?:\.0++)?+(?![.\d]))"
+)
+# A link definition that leads nowhere, such as `[//]: # (words)`, perhaps in a quote or a list.
+_DEFINITION = r"(?m)^(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*+(\[)[^\]\n]{1,99}\]: *+(?:#|<>)\s*+[(\"']"
 
 
 def reveal(text: str) -> str:
@@ -32,17 +39,70 @@ def inline(text: str, most: int = 300) -> str:
 
 
 def find(text: str) -> Iterator[tuple[int, str]]:
-    """Each line that hides something, and what."""
-    fence = ""
+    """Each line of a Markdown text that hides something, and what."""
+    openings = _hiding_markup(text)
+    passed = end = 0
     for number, line in enumerate(text.split("\n"), 1):
         if reveal(line) != line:
             unseen = next(match[0] for match in re.finditer(_UNSEEN, line) if not match[1])
             yield number, f"the invisible character U+{ord(unseen[0]):04X}"
-        edge = _FENCE.match(line)
-        if fence:
-            if edge and edge[1].startswith(fence) and not line[edge.end() :].strip():
-                fence = ""
-        elif edge:
-            fence = edge[1]
-        elif ("<" in line or "]:" in line) and re.search(_MARKUP, re.sub(r"(?<!\\)`[^`]++`", "", line)):
+        end += len(line) + 1
+        if (reached := bisect_left(openings, end)) > passed:
+            passed = reached
             yield number, "a comment or element that does not show when the Markdown is rendered"
+
+
+def shown(text: str) -> str:
+    """The same words, escaped so that a reviewer sees all that an agent will. Code stays as it is."""
+    text = reveal(text)
+    if not (openings := _hiding_markup(text)):
+        return text
+    # Those that open an HTML block come first, since the rest of that block may then turn out to be code.
+    text = _escaped(text, [at for at in openings if at == 0 or text[at - 1] == "\n"])
+    text = _escaped(text, _hiding_markup(text))
+    # Each escape can change what is code again. If that has not settled, code is escaped too.
+    while openings := _hiding_markup(text):
+        text = _escaped(text, _openings(text) or openings)
+    return text
+
+
+def _escaped(text: str, openings: list[int]) -> str:
+    characters = list(text)
+    for at in openings:
+        characters[at] = "&lt;" if text[at] == "<" else "\\["
+    return "".join(characters)
+
+
+def _hiding_markup(text: str) -> list[int]:
+    """Where each comment, hidden element and comment-like link definition starts, outside code."""
+    openings = _openings(text)
+    if not openings or not re.search(r"[`\\\t]|~~~| {4}", text):
+        return openings
+    # Imported only now: most texts have no such markup, and the parser is slow to load.
+    from pillbox.files.markdown_code import without_code
+
+    return _openings(without_code(text))
+
+
+def _openings(text: str) -> list[int]:
+    found = []
+    if "<" in text:
+        found += [comment.start() for comment in re.finditer("<!--", text)]
+        found += [tag.start() for tag in re.finditer(_TAG, text) if _is_closed(tag) and _hides(tag[1])]
+    if "]:" in text:
+        found += [definition.start(1) for definition in re.finditer(_DEFINITION, text)]
+    return sorted(found)
+
+
+def _is_closed(tag: re.Match[str]) -> bool:
+    """In `a <b is hidden`, there is no tag. One that starts a line opens an HTML block even so."""
+    before = tag.string[max(0, tag.start() - 40) : tag.start()].rpartition("\n")[2]
+    return tag.string.startswith(">", tag.end()) or not any(map(str.isalpha, before))
+
+
+def _hides(attributes: str) -> bool:
+    """`aria-hidden` and a class such as `overflow-hidden` hide nothing from a reviewer."""
+    for name, value in re.findall(_ATTRIBUTE, attributes):
+        if name.lower() == "hidden" or (name.lower() == "style" and re.search(_HIDING_STYLE, value)):
+            return True
+    return False

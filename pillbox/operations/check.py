@@ -7,10 +7,11 @@ from pillbox.core.bottle import Bottle
 from pillbox.core.store import Store
 from pillbox.core.view import View, WorkTreeView
 from pillbox.errors import PillboxError
-from pillbox.files import credentials, disk, editing, formats, hidden, names, skeleton, text
+from pillbox.files import disk, editing, formats, names, skeleton, text
 from pillbox.files.fields import PILL_KEYS
 from pillbox.files.header import Header
-from pillbox.git.runner import Git
+from pillbox.files.unsafe import problems as unsafe_problems
+from pillbox.git.runner import Git, NoGit
 from pillbox.index import files, pills, prescriptions
 from pillbox.index.folder import IndexedFolder
 from pillbox.index.pills import Citing
@@ -68,8 +69,13 @@ def ignored(bottle: Bottle) -> list[Problem]:
         paths = git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", names.BOTTLE)
         feed = "".join(f"{path}\0" for path in paths if names.is_ours(path)).encode()
         fields = git.fields("check-ignore", "--no-index", "--stdin", "-z", "--verbose", feed=feed, allow=(0, 1))
-    except PillboxError:
-        return []
+    except PillboxError as error:
+        message = (
+            f"Git cannot say whether the pills are ignored or committed, or whether they have drifted. {error.message}"
+        )
+        return [
+            Problem(path=names.BOTTLE, message=message, severity="warning" if isinstance(error, NoGit) else "error")
+        ]
     rules = {}
     for start in range(0, len(fields), 4):
         source, line, pattern, path = fields[start : start + 4]
@@ -151,15 +157,7 @@ def unsafe(folder: IndexedFolder, path: str) -> Iterator[Problem]:
         source = text.plain(data)
     except text.Unreadable:
         return
-    line, position = 1, 0
-    for credential in credentials.find(source):
-        line += source.count("\n", position, credential.start)
-        position = credential.start
-        message = f"This looks like a credential ({credential.kind}). Revoke it, and take it out of the file."
-        yield Problem(path=path, line=line, message=message)
-    for line, what in hidden.find(source):
-        message = f"Hidden text: {what}. Agents read it and reviewers do not. Remove it, or show it as code."
-        yield Problem(path=path, line=line, message=message)
+    yield from unsafe_problems(path, source)
     if not data.isascii() and text.decode(data)[1] == "cp1252":
         message = "The file is not UTF-8, and is read as Windows-1252. Save it as UTF-8."
         yield Problem(path=path, message=message, severity="warning")

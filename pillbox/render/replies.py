@@ -95,9 +95,9 @@ def utf16_length(text: str) -> int:
     return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
 
-def prescription_item(prescription: Prescription) -> str:
+def prescription_item(prescription: Prescription, *, is_elsewhere: bool = False) -> str:
     facts = (
-        prescription.state,
+        "not on this branch" if is_elsewhere else prescription.state,
         f"{counted(prescription.pill_count, 'pill')} stored",
         prescription.author,
         prescription.agent and f"with {prescription.agent}",
@@ -188,8 +188,15 @@ def redaction(kinds: Sequence[str]) -> list[str]:
     return [f"Credentials were redacted before saving: {', '.join(kinds)}."] if kinds else []
 
 
+def warned(warnings: Sequence[str], id: str) -> list[str]:
+    if not warnings:
+        return []
+    outcome = "`pillbox check` will fail on it" if id.startswith("c") else "`pillbox commit` will refuse it"
+    return [f"Warning: {outcome} until this is fixed:", *(f"  {inline(warning, 700)}" for warning in warnings)]
+
+
 def _remarks(saved: Saved) -> list[str]:
-    remarks = redaction(saved.redacted)
+    remarks = redaction(saved.redacted) + warned(saved.warnings, saved.pill.id)
     if saved.missing_files:
         remarks.append(f"The project has no {some(saved.missing_files)}. If that is a slip, revise `files`.")
     return remarks
@@ -212,8 +219,8 @@ def revised(saved: Saved, noun: str) -> str:
     return written(sentence, saved.pill, _remarks(saved))
 
 
-def opened(prescription: Prescription, redacted: Sequence[str]) -> str:
-    return written("Opened the prescription.", prescription, redaction(redacted))
+def opened(prescription: Prescription, redacted: Sequence[str], warnings: Sequence[str]) -> str:
+    return written("Opened the prescription.", prescription, redaction(redacted) + warned(warnings, prescription.id))
 
 
 def confirmed(pills: Sequence[Pill]) -> str:
@@ -221,8 +228,10 @@ def confirmed(pills: Sequence[Pill]) -> str:
     return "\n".join([sentence, *(written("", pill).lstrip() for pill in pills[:20])])
 
 
-def closed(prescription: Prescription, redacted: Sequence[str], uncommitted: Sequence[str]) -> str:
-    notes = redaction(redacted)
+def closed(
+    prescription: Prescription, redacted: Sequence[str], uncommitted: Sequence[str], warnings: Sequence[str]
+) -> str:
+    notes = redaction(redacted) + warned(warnings, prescription.id)
     if uncommitted:
         notes.append("Not committed yet. Commit these with the code, so that the team gets them:")
         notes += [f"  {inline(path, 400)}" for path in uncommitted[:20]]

@@ -95,3 +95,8 @@ def test_an_earlier_skill_is_updated_but_an_edited_one_is_kept(skill):
         assert skill.added(edited) == edited
         with pytest.raises(Unsafe, match="edited"):
             skill.removed(edited)
+
+
+@pytest.mark.parametrize("text", [f"Like so:\n\n    {START}\n    {END}\n", f"- ```\n  {START}\n  {END}\n  ```\n"])
+def test_markers_in_an_indented_block_or_a_listed_fence_are_only_quoted(tmp_path, text):
+    assert Block(tmp_path / "AGENTS.md").added(text).startswith(text)

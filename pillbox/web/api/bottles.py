@@ -58,7 +58,7 @@ def prescription_list(
 def prescription_open(bottle: TheBottle, body: schemas.NewPrescription) -> Any:
     """Name a piece of work, so that pills can be stored under it."""
     opened = bottle.open_prescription(**body.given())
-    return record(opened.prescription) | {"redacted": opened.redacted}
+    return record(opened.prescription) | {"redacted": opened.redacted, "warnings": opened.warnings}
 
 
 @router.get(_PRESCRIPTIONS + "/{id}", response_model=schemas.PrescriptionWithPills, tags=["prescriptions"])
@@ -72,7 +72,8 @@ def prescription_context(bottle: TheBottle, id: Id, limit: Limit = 20, offset: O
 def prescription_close(bottle: TheBottle, id: Id, body: schemas.Closing | None = None) -> Any:
     """Store the summary, if there is one, and close. Closing twice succeeds."""
     closed = bottle.close_prescription(id, body.summary if body else None)
-    return record(closed.prescription) | {"redacted": closed.redacted, "uncommitted": closed.uncommitted}
+    outcome = {"redacted": closed.redacted, "uncommitted": closed.uncommitted, "warnings": closed.warnings}
+    return record(closed.prescription) | outcome
 
 
 @router.delete(_PRESCRIPTIONS + "/{id}", response_model=schemas.Prescription, tags=["prescriptions"])

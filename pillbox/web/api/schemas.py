@@ -15,6 +15,7 @@ Content = Annotated[str, Field(max_length=model.MAX_CONTENT, description="Markdo
 Paths = Annotated[list[str], Field(max_length=model.MAX_FILES, description="From the project's root.")]
 Spans = Annotated[list[list[int]], Field(description="Pairs of start and end, counted in code points.")]
 Redacted = Annotated[list[str], Field(description="The kinds of credential that were taken out.")]
+Warnings = Annotated[list[str], Field(description="What `pillbox commit` would refuse in the files that were written.")]
 Widened = Annotated[dict[str, list[str]], Field(description="Words of the query, and the words tried in their place.")]
 Gaps = Annotated[list[model.Gap], Field(description="Why some or all of the history could not be searched.")]
 NextOffset = Annotated[int | None, Field(description="The `offset` of the next page; null on the last.")]
@@ -178,6 +179,7 @@ class Pills(_Results):
 class _Saved(BaseModel):
     changed: bool = Field(description="False if the file already said this.")
     redacted: Redacted
+    warnings: Warnings
 
 
 class SavedCapsule(_Saved, Capsule):
@@ -202,6 +204,7 @@ class Prescription(BaseModel):
 
 class OpenedPrescription(Prescription):
     redacted: Redacted
+    warnings: Warnings
 
 
 class ClosedPrescription(OpenedPrescription):

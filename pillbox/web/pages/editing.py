@@ -116,6 +116,8 @@ def _saved(visit: Visit, saved: Saved, *, confirmed: bool = False) -> Response:
     if missing := saved.missing_files:
         paths = ", ".join(missing[:5]) + (", …" if missing[5:] else "")
         text += " " + say("Cited, but not in the project: {paths}.", paths=paths)
+    if saved.warnings:
+        text += " " + say("It cannot be committed yet, because it has hidden text or a credential.")
     if saved.redacted:
         text += " " + say("Credentials were redacted: {kinds}.", kinds=", ".join(saved.redacted))
     return visit.done(text, then=visit.back if visit.given.get("back") else visit.pill_url(saved.pill.id))
