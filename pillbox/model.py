@@ -120,7 +120,8 @@ class Hit:
     snippet_matches: tuple[Span, ...] = ()
     title_matches: tuple[Span, ...] = ()
     successor_of: str | None = None
-    bottle: str | None = None
+    # Each clone has a name of its own, and their results are equal all the same.
+    bottle: str | None = field(default=None, compare=False)
 
 
 @dataclass(frozen=True, kw_only=True)

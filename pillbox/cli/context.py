@@ -12,7 +12,7 @@ import click
 
 from pillbox.cli import output, session
 from pillbox.cli.search import from_here
-from pillbox.core.places import usable
+from pillbox.core.places import LeftOut, usable
 from pillbox.core.workspace import Workspace
 from pillbox.errors import PillboxError, invalid, unexpected
 from pillbox.model import MAX_BYTES, Pill
@@ -49,6 +49,10 @@ def context(query: tuple[str, ...], files: tuple[str, ...], max_chars: int, hook
     output.emit({"text": text}, text)
 
 
+def why_no_bottle(error: PillboxError) -> str:
+    return NO_BOTTLE if error.code == "bottle_not_found" and not isinstance(error, LeftOut) else error.message
+
+
 def named_bottle() -> str:
     """The bottle that the user asked for. Unlike one that is only looked for, it must exist."""
     return usable(click.get_current_context().meta.get("pillbox.bottle")) or usable(os.environ.get("PILLBOX_BOTTLE"))
@@ -63,7 +67,7 @@ def _plain(query: str, files: tuple[str, ...], budget: int) -> str:
     except PillboxError as error:
         if error.code != "bottle_not_found" or named_bottle():
             raise
-        output.note([NO_BOTTLE])
+        output.note([why_no_bottle(error)])
         return start.text("", capsules, budget)
     bottle.folder.progress = output.progress_bar("Indexing")
     return start.text(contexts.gather(bottle, query, from_here(bottle.directory, paths), budget), capsules, budget)
@@ -102,7 +106,7 @@ def _first_context(
         try:
             bottle = workspace.bottle(place)
         except PillboxError as error:
-            if error.code != "bottle_not_found":
+            if error.code != "bottle_not_found" or isinstance(error, LeftOut):
                 raise
         else:
             return contexts.gather(bottle, query, from_here(bottle.directory, files), budget, with_history=False)

@@ -11,8 +11,9 @@ from pillbox.core.bottle import Bottle
 from pillbox.core.covered import Member
 from pillbox.errors import PillboxError
 from pillbox.model import Pill
-from pillbox.operations import browsing
+from pillbox.operations import browsing, pruning, seen
 from pillbox.operations.review import Item, queue, still_stands
+from pillbox.operations.seen import Seen
 from pillbox.render import drift, replies
 from pillbox.render import review as review_text
 
@@ -61,23 +62,32 @@ def _ask_about(member: Member, item: Item) -> bool:
         if not (bottle.directory / path).is_symlink():
             actions = {"edit": lambda: _repair(bottle, path)}
     elif prescription := item.prescription:
+        prescription = prescriptions.read(bottle, prescription.id)
         click.echo(replies.prescription_item(prescription))
-        actions = {
-            "close": lambda: bottle.close_prescription(prescription.id),
-            "discard": lambda: prescriptions.discard(bottle, prescription.id),
-        }
+        shown = {prescription.id: [seen.of_prescription(bottle, prescription)]}
+        actions = {"close": lambda: pruning.close({bottle: shown}), "discard": lambda: pruning.discard({bottle: shown})}
     elif item.pills:
-        for number, pill in enumerate(item.pills, 1):
-            click.echo(f"\n({number}) " if len(item.pills) > 1 else "\n", nl=False)
-            output.whole(pill, drift.explanation(browsing.pill_details(bottle, pill.id).explanation))
+        commit = seen.head_commit(bottle)
+        # Read again, since an answer to an earlier item may have changed them.
+        details = [browsing.pill_details(bottle, pill.id) for pill in item.pills]
+        pills = tuple(each.pill for each in details)
+        for number, each in enumerate(details, 1):
+            click.echo(f"\n({number}) " if len(pills) > 1 else "\n", nl=False)
+            output.whole(each.pill, drift.explanation(each.explanation))
+        shown = {pill.id: [seen.of_pill(pill, commit, beside=pills)] for pill in pills}
         actions = {
-            "confirm": lambda: bottle.confirm([pill.id for pill in item.pills], as_distinct=len(item.pills) > 1),
-            "edit": lambda: _edit(bottle, _which(item.pills)),
-            "discard": lambda: bottle.discard(_which(item.pills).id),
+            "confirm": lambda: pruning.confirm({bottle: shown}, as_distinct=len(pills) > 1),
+            "edit": lambda: _edit(bottle, _which(pills)),
+            "discard": lambda: _discard(bottle, _which(pills), shown),
         }
         if item.kind == "rivals" or any(pill.files_gone for pill in item.pills):
             del actions["confirm"]  # It would not put either right.
     return _choose(actions)
+
+
+def _discard(bottle: Bottle, pill: Pill, shown: dict[str, list[Seen]]) -> None:
+    for revived in pruning.discard({bottle: {pill.id: shown[pill.id]}}).chosen[0].revived:
+        output.note([f'The older pill {revived.id} "{replies.inline(revived.title)}" is live again.'])
 
 
 def _edit(bottle: Bottle, pill: Pill) -> None:

@@ -11,6 +11,7 @@ from pillbox.cli.setup import machine
 from pillbox.clients.connections import Connections, Survey
 from pillbox.clients.on_path import OnPath
 from pillbox.core.bottle import Bottle
+from pillbox.core.places import LeftOut
 from pillbox.errors import PillboxError
 from pillbox.files import location
 from pillbox.files.dates import write_time
@@ -49,6 +50,8 @@ def status() -> None:
         failed = error.code != "bottle_not_found" or bool(named_bottle())
         if failed:
             report.add_failure("Bottle", error)
+        elif isinstance(error, LeftOut):
+            report.add("Bottle", "not checked out", [state.fault_from(error.message)])
         else:
             report.add(
                 "Bottle", "none", [Fault("There is no bottle here.", "Run `pillbox init` in the project's root.")]

@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from pillbox.core import registry
@@ -10,13 +11,49 @@ from pillbox.files import disk, location, names
 from pillbox.git.repository import Repository
 
 
-def locate(given: str, home: Path) -> Path:
-    """The project for a folder or a known bottle's name. The name wins, unless such a folder has its own bottle."""
-    if is_name(given) and not location.has_bottle(Path(given), home) and (place := registry.known(home).get(given)):
+class LeftOut(PillboxError):
+    """The project has a bottle, but a sparse checkout has not brought it."""
+
+    def __init__(self, repository: Repository) -> None:
+        super().__init__(
+            "bottle_not_found",
+            "This sparse checkout leaves out the project's bottle. "
+            f"Run `git sparse-checkout add {repository.bottle}` in {repository.git.folder}.",
+        )
+
+
+def locate(given: str, home: Path, here: str = "") -> Path:
+    """The project for a known bottle's name, or for a folder from `here`.
+
+    The name wins, unless such a folder has its own bottle.
+    """
+    folder = location.directory(os.path.join(here, os.path.expanduser(given)))
+    if is_name(given) and not location.has_bottle(folder, home) and (place := registry.known(home).get(given)):
         if not location.has_bottle(place, home):
-            raise location.no_bottle(place)
+            raise no_bottle(place)
         return place
-    return location.find_project(location.directory(given), home)
+    return find_project(folder, home)
+
+
+def find_project(start: Path, home: Path) -> Path:
+    try:
+        return location.find_project(start, home)
+    except PillboxError as error:
+        raise (left_out(start) if error.code == "bottle_not_found" else None) or error from None
+
+
+def no_bottle(project: Path) -> PillboxError:
+    return left_out(project) or location.no_bottle(project)
+
+
+def left_out(folder: Path, *, or_above: bool = True) -> LeftOut | None:
+    """`pillbox init` would be the wrong advice there: it gives an empty memory."""
+    repository = Repository.around(folder)
+    with suppress(PillboxError):
+        while repository and not repository.leaves_out_bottle():
+            repository = Repository.around(repository.project.parent) if or_above and repository.prefix else None
+        return LeftOut(repository) if repository else None
+    return None
 
 
 def require_usable(project: Path) -> None:
@@ -25,7 +62,7 @@ def require_usable(project: Path) -> None:
         raise PillboxError("storage_error", f"{folder}: {disk.LINK}")
     settings = disk.attempt(project, f"{names.BOTTLE}/{names.SETTINGS}")
     if settings is None:
-        raise location.no_bottle(project)
+        raise no_bottle(project)
     # Nearly every bottle has the file as `init` wrote it, which needs no parser.
     if isinstance(settings, bytes) and settings.strip() != b"format: 1":
         from pillbox.files import formats

@@ -9,6 +9,8 @@ from pillbox.files import dates, formats, names
 from pillbox.index import files, prescriptions
 from pillbox.model import Pill, Prescription
 
+_SWITCH_BACK = "If it was opened on another, switch back to go on with it."
+
 
 def read(bottle: Store, id: str) -> Prescription:
     with bottle.snapshot() as view:
@@ -26,10 +28,14 @@ def require_open(bottle: Store, id: str) -> Prescription:
         if prescription.state == "open":
             return prescription
         fault = f"{prescription.id} is {prescription.state}."
+        if is_elsewhere(bottle, prescription):
+            fault = f"{prescription.id} is not on this branch, though some of its pills are. {_SWITCH_BACK}"
     except PillboxError as error:
         if error.code != "not_found" and id.strip():
             raise
-        fault = f"There is no prescription {id[:60]!r}." if id.strip() else "A pill needs an open prescription."
+        fault = f"There is no prescription {id[:60]!r} on this branch. {_SWITCH_BACK}"
+        if not id.strip():
+            fault = "A pill needs an open prescription."
     with bottle.snapshot() as view:
         open_now = prescriptions.newest(view.index, ("open",), 10)
     listed = ", ".join(f'{each.id} "{each.title[:80]}"' for each in open_now)
@@ -38,6 +44,12 @@ def require_open(bottle: Store, id: str) -> Prescription:
         "prescription_required",
         f"{fault} {advice} call prescription_open (`pillbox prescription open`), or give `prescription_title`.",
     )
+
+
+def is_elsewhere(bottle: Store, prescription: Prescription) -> bool:
+    """Whether it counts as closed only for lack of its own file, as after a switch that left its new pills behind."""
+    own_files = (f"{prescription.path}/{name}" for name in (names.PRESCRIPTION, names.CLOSED, names.DISCARDED))
+    return bool(names.id_in_name(prescription.path)) and not any(map(bottle.folder.exists, own_files))
 
 
 def find_open(bottle: Store, like: Prescription) -> Prescription | None:

@@ -91,7 +91,7 @@ class WorkTreeView(View):
     def labelled(self, found: Sequence[Pill]) -> list[Pill]:
         if self._add_links_elsewhere:
             found = self._add_links_elsewhere(self.index, found)
-        return labels.label(self.index, self.ledger, found)
+        return labels.label(self.index, self.ledger, found, self._note_failure)
 
     def searched(self, filters: Filters) -> Searched:
         if self.ledger and filters.files not in ((), (".",)):
@@ -117,22 +117,19 @@ class WorkTreeView(View):
         return False
 
     def uncommitted(self, folder: str = names.BOTTLE) -> list[str]:
-        """The files below `folder` that HEAD lacks, or has otherwise."""
-        if self.ledger:
-            with suppress(PillboxError), self.ledger.snapshot() as head:
-                found = standing.standings(head, files.digests_below(self.index, folder))
-                return [path for path, state in found.items() if state == "uncommitted"]
-        return []
+        """The files below `folder` that HEAD lacks, or has otherwise. All of them, after a `git_failure`."""
+        if not self.ledger:
+            return []
+        digests = files.digests_below(self.index, folder)
+        try:
+            with self.ledger.snapshot() as head:
+                return [path for path, state in standing.standings(head, digests).items() if state == "uncommitted"]
+        except PillboxError as error:
+            self.git_failure = error
+            return list(digests)
 
-
-class OfflineView(View):
-    """For a partial clone, where working out drift would make git fetch what it lacks. The drift is `unknown`."""
-
-    def __init__(self, index: Snapshot) -> None:
-        super().__init__(index, "p", None)
-
-    def labelled(self, found: Sequence[Pill]) -> list[Pill]:
-        return labels.unknown(found)
+    def _note_failure(self, error: PillboxError) -> None:
+        self.git_failure = error
 
 
 class RefView(View):

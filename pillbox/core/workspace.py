@@ -35,6 +35,8 @@ class Workspace:
         self.capsules = Capsules(home, watch=watch, semantic=semantic)
         self.roots: list[Path] = []
         self._default = default
+        # By its path. The process's own working directory would follow a folder that is moved, or die with it.
+        self._here = _working_directory()
         self._options = {"watch": watch, "semantic": semantic}
         self._bottles: dict[Path, Bottle] = {}
         self._histories: dict[Path, History] = {}
@@ -55,6 +57,10 @@ class Workspace:
             if id and (holder := self._holder(nested, id)):
                 return holder
             raise self._naming(nested, error) from None
+        return self.holding(bottle, id)
+
+    def holding(self, bottle: Bottle, id: str | None) -> Bottle:
+        """This bottle, unless it lacks `id` and another of its repository has it."""
         if not id or not (others := bottle.other_projects()) or _holds(bottle, id):
             return bottle
         return self._holder(others, id) or bottle
@@ -108,7 +114,7 @@ class Workspace:
         if bottle := self.bottle(given) if self.known_only else self.bottle_if_any(given):
             return bottle.history()
         named = usable(given) or self._default
-        folders = [location.directory(named)] + (self.roots if named == "." else [])
+        folders = [self._directory(named)] + (self.roots if named == "." else [])
         if not os.path.isdir(folders[0]):
             return self.bottle(given).history()  # Says what is wrong with that name.
         repository = next(filter(None, map(Repository.around, folders)), None)
@@ -141,10 +147,11 @@ class Workspace:
                 self._bottles[project] = Bottle(project, self.home, **self._options)
                 self._bottles[project].open_other = self.open
                 registry.remember(self.home, project)
+            self._bottles[project].follow_repository()
             return self._bottles[project]
 
     def create(self, directory: str) -> Bottle:
-        return self.open(Bottle.create(location.directory(directory), self.home).directory)
+        return self.open(Bottle.create(self._directory(directory), self.home).directory)
 
     def wrote(self, id: str, bottle: Bottle) -> None:
         """Later calls about this prescription or pill need not name its bottle again."""
@@ -175,12 +182,15 @@ class Workspace:
             raise self.unknown(given)
         return self.open(place)
 
+    def _directory(self, given: str) -> Path:
+        return location.directory(os.path.join(self._here, os.path.expanduser(given)))
+
     def _folder(self, given: str) -> Path | None:
         """What a call names, if that is a folder. A server over HTTP looks into none that it does not know."""
         if self.known_only:
             return None
-        is_in_a_root = not given and self._default == "." and self.roots and not monorepo.root_of(Path.cwd())
-        folder = self.roots[0] if is_in_a_root else location.directory(given or self._default)
+        is_in_a_root = not given and self._default == "." and self.roots and not monorepo.root_of(self._directory("."))
+        folder = self.roots[0] if is_in_a_root else self._directory(given or self._default)
         return folder if os.path.isdir(folder) else None
 
     def _nested_in(self, given: str) -> list[Path]:
@@ -216,15 +226,25 @@ class Workspace:
         return self._locate(self._default)
 
     def _locate(self, given: str) -> Path:
-        is_unknown_name = places.is_name(given) and not os.path.exists(given) and given not in registry.known(self.home)
+        is_unknown_name = (
+            places.is_name(given)
+            and not os.path.exists(os.path.join(self._here, given))
+            and given not in registry.known(self.home)
+        )
         if is_unknown_name:
             raise self.unknown(given)
-        return places.locate(given, self.home)
+        return places.locate(given, self.home, self._here)
 
     def unknown(self, given: str) -> PillboxError:
         other = "Use it once from the command line." if self.known_only else "Or give a project's directory."
         known = ", ".join(list(self.known())[:20]) or "none"
         return PillboxError("bottle_not_found", f"No bottle is named {given[:200]!r}. Known: {known}. {other}")
+
+
+def _working_directory() -> str:
+    with suppress(OSError):
+        return os.getcwd()
+    return ""
 
 
 def _holds(bottle: Bottle, id: str) -> bool:

@@ -7,6 +7,7 @@ from pillbox.drift.outline import Outline
 from pillbox.errors import PillboxError
 from pillbox.git import ledger
 from pillbox.git.ledger import Head
+from pillbox.git.runner import NotFetched
 
 NOTHING = Outline([], [], is_parsed=True)
 _MOST_OUTLINES = 64
@@ -26,6 +27,7 @@ class Code:
         self.tip = ledger.fact(head, "head")
         self._objects: dict[str, str] = {}
         self._contents: dict[str, bytes | None] = {"": b""}
+        self._not_fetched: set[str] = set()
         # The objects that are likely to be loaded next, last first.
         self.expected: list[str] = []
 
@@ -46,12 +48,23 @@ class Code:
     def load(self, objects: Iterable[str]) -> None:
         """As `look_up`, for contents."""
         asked = set(objects)
+        if asked & self._not_fetched:
+            raise NotFetched
         wanted = sorted(asked - self._contents.keys())
         if wanted and self.expected:
             wanted = sorted({*wanted, *self.expected[-_MOST_LOADED_AHEAD:]})
             del self.expected[-_MOST_LOADED_AHEAD:]
             self._contents = {object: self._contents[object] for object in ("", *asked) if object in self._contents}
-        for object, (kind, data) in zip(wanted, self.git.contents(wanted), strict=True):
+        try:
+            self._read(wanted)
+        except NotFetched:
+            self._not_fetched |= self.git.lacking(wanted)
+            self._read([object for object in wanted if object not in self._not_fetched])
+            if asked & self._not_fetched:
+                raise
+
+    def _read(self, objects: list[str]) -> None:
+        for object, (kind, data) in zip(objects, self.git.contents(objects), strict=True):
             self._contents[object] = data if kind == "blob" else None
 
     def is_folder(self, object: str) -> bool:

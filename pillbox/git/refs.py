@@ -10,6 +10,7 @@ from pillbox.files import disk, formats, names
 from pillbox.files.scan import Listing
 from pillbox.files.text import MAX_FILE_BYTES, Unreadable, too_large
 from pillbox.git.repository import Repository
+from pillbox.git.runner import NOT_FETCHED, NotFetched
 from pillbox.index import comparing, updating
 from pillbox.index.cache import Cache, delete
 from pillbox.index.connection import Connection
@@ -17,6 +18,7 @@ from pillbox.index.schema import SCHEMA
 from pillbox.index.snapshot import Snapshot
 
 KEPT = 6
+UNREAD = f"The file cannot be read. {NOT_FETCHED}"
 _SETTINGS = f"{names.BOTTLE}/{names.SETTINGS}"
 
 
@@ -27,17 +29,29 @@ class GitFiles:
         self.listing = listing
         self._repository = repository
         self._on_disk = on_disk or {}
+        self.is_complete = True
 
     def read(self, paths: list[str]) -> Iterator[bytes | Unreadable | None]:
-        blobs = self._repository.git.blobs([blob for path in paths if isinstance(blob := self.listing.get(path), str)])
+        blobs = self._blobs([blob for path in paths if isinstance(blob := self.listing.get(path), str)])
         for path in paths:
             signature = self.listing.get(path)
             if isinstance(signature, str):
-                yield data if len(data := next(blobs)) <= MAX_FILE_BYTES else too_large()
+                data = blobs.get(signature)
+                yield Unreadable(UNREAD) if data is None else data if len(data) <= MAX_FILE_BYTES else too_large()
             elif isinstance(signature, int):
                 yield disk.attempt(self._on_disk[path], path)
             else:
                 yield signature
+
+    def _blobs(self, ids: list[str]) -> dict[str, bytes]:
+        """Without those that a partial clone lacks."""
+        git = self._repository.git
+        try:
+            return dict(zip(ids, git.blobs(ids), strict=True))
+        except NotFetched:
+            self.is_complete = False
+            ids = list(set(ids) - git.lacking(ids))
+            return dict(zip(ids, git.blobs(ids), strict=True))
 
 
 @contextmanager
@@ -60,7 +74,8 @@ def _index_tree(repository: Repository, tree: str, db: Connection) -> None:
     for settings in files.read([_SETTINGS]):
         formats.require_format(settings if isinstance(settings, bytes) else b"")
     updating.update(db, files, comparing.suspects(db, files.listing, [names.BOTTLE]))
-    db.execute("INSERT INTO subject VALUES (?)", (tree,))
+    if files.is_complete:
+        db.execute("INSERT INTO subject VALUES (?)", (tree,))
 
 
 def _evict_all_but_latest(latest: Cache) -> None:
@@ -74,12 +89,16 @@ def _evict_all_but_latest(latest: Cache) -> None:
 
 
 def _listing(repository: Repository, tree: str) -> Listing:
+    try:
+        entries = repository.git.fields("ls-tree", "-r", "-z", "--long", tree)
+    except NotFetched:
+        # Git opens each file to tell its size.
+        entries = [line.replace("\t", " 0\t", 1) for line in repository.git.fields("ls-tree", "-r", "-z", tree)]
     listing: Listing = {}
-    for line in repository.git.fields("ls-tree", "-r", "-z", "--long", tree):
+    for line in entries:
         details, _, name = line.partition("\t")
         mode, kind, blob, size = details.split()
         if kind == "blob" and names.is_ours(path := f"{names.BOTTLE}/{name}"):
-            listing[path] = (
-                Unreadable(disk.LINK) if mode == "120000" else too_large() if int(size) > MAX_FILE_BYTES else blob
-            )
+            is_large = size.isdigit() and int(size) > MAX_FILE_BYTES
+            listing[path] = Unreadable(disk.LINK) if mode == "120000" else too_large() if is_large else blob
     return listing

@@ -78,6 +78,15 @@ class Repository:
     def is_partial(self) -> bool:
         return is_partial(self.git)
 
+    def leaves_out_bottle(self) -> bool:
+        """Whether the project has a bottle that a sparse checkout has left out."""
+        if not os.path.exists(f"{self._own}/info/sparse-checkout"):
+            return False
+        is_sparse = self.git.text("config", "--bool", "core.sparseCheckout", allow=(0, 1)) == "true"
+        listed = self.git.fields("ls-files", "-z", "-t", "--", f"{self.bottle}/{names.SETTINGS}") if is_sparse else []
+        # Git marks a file that it has left out with an S.
+        return any(line.startswith("S ") for line in listed)
+
     def is_on_default_branch(self) -> bool:
         remote = _read(f"{self._common}/{_DEFAULTS[0]}").partition("ref: refs/remotes/origin/")[2]
         return self.branch() in ([remote] if remote else ["main", "master"])
@@ -112,6 +121,7 @@ class Repository:
         for suffix in ("", "^{commit}"):
             found = self.git.text("rev-parse", "--verify", "--quiet", ref + suffix, allow=(0, 1, 128))
             if not found.isalnum():
+                self.git.run("rev-parse", "--git-dir")  # Git may be refusing the whole repository.
                 raise PillboxError(
                     "not_found",
                     f"Git knows no commit `{ref}`. See `git branch --all` and `git tag`; "

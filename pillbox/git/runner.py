@@ -1,4 +1,4 @@
-"""Runs git: with no standard input of ours, a time limit, and no optional locks."""
+"""Runs git: with no standard input of ours, a time limit, no optional locks, and no network."""
 
 import os
 from collections.abc import Iterable, Iterator, Mapping
@@ -28,7 +28,27 @@ INHERITED = (
 # Without GIT_FLUSH, git writes to a pipe once for every commit that it lists.
 SETTINGS = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1", "GIT_FLUSH": "0"}
 # A partial clone fetches what it lacks. The first of these forbids that, and the second stops a git that ignores it.
-OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+# Whatever the user has set, messages must come in UTF-8, and git's own in English, since we look for words in them.
+_READABLE = ("-c", "i18n.logOutputEncoding=UTF-8", "-c", "i18n.commitEncoding=UTF-8")
+_IN_ENGLISH = {"LANGUAGE": "C"}
+_WOULD_FETCH = ("promisor remote", "lazy fetching", "' not allowed")
+
+NOT_FETCHED = (
+    "This partial clone has not fetched it, and Pillbox never uses the network to read. "
+    "`git fetch --refetch --no-filter` gets everything."
+)
+
+
+class NotFetched(PillboxError):
+    def __init__(self) -> None:
+        super().__init__(
+            "storage_error", f"Part of an earlier commit, or of another branch, cannot be read. {NOT_FETCHED}"
+        )
+
+
+class NoGit(PillboxError):
+    """The program is not installed."""
 
 
 class Change(NamedTuple):
@@ -44,10 +64,12 @@ class Change(NamedTuple):
 class Git:
     def __init__(self, folder: Path, variables: Mapping[str, str] | None = None) -> None:
         self.folder = folder
-        self._variables = {**SETTINGS, **(variables or {})}
+        self._variables = {**SETTINGS, **_OFFLINE, **_IN_ENGLISH, **(variables or {})}
 
     def run(self, *arguments: str, feed: bytes = b"", allow: tuple[int, ...] = (0,)) -> bytes:
         done = self._start(arguments, self._variables, feed, deadline.remaining(TIMEOUT))
+        if done.returncode == 128 and any(words.encode() in done.stderr for words in _WOULD_FETCH):
+            raise NotFetched
         if done.returncode not in allow:
             said = (done.stderr or done.stdout).decode(errors="replace").strip()
             raise _failure(arguments, said[-1500:].rstrip(".") or f"exit status {done.returncode}")
@@ -66,10 +88,22 @@ class Git:
 
     def objects(self, names: Iterable[str], kinds: tuple[str, ...] = ("commit", "tree", "blob")) -> list[str]:
         """The id of each name, such as `HEAD` or `<commit>:<path>`; empty where there is none of these kinds."""
-        if not (feed := lines(names)):
+        if not (names := list(names)):
             return []
-        found = self.text("cat-file", "--batch-check=%(objectname) %(objecttype)", "--buffer", feed=feed).split("\n")
-        return [id if kind in kinds else "" for id, _, kind in (line.rpartition(" ") for line in found)]
+        try:
+            found = self.text("cat-file", "--batch-check=%(objectname) %(objecttype)", "--buffer", feed=lines(names))
+        except NotFetched:
+            listed = self._listed_in_trees(names)
+            return [id if kind in kinds else "" for id, kind in (listed.get(name, ("", "")) for name in names)]
+        return [id if kind in kinds else "" for id, _, kind in (line.rpartition(" ") for line in found.split("\n"))]
+
+    def lacking(self, ids: Iterable[str]) -> set[str]:
+        """Those of these objects that a partial clone has not fetched."""
+        ids = set(ids)
+        options = ("--objects", "--no-walk", "--ignore-missing", "--missing=allow-any", "--stdin")
+        return ids.difference(
+            line.partition(" ")[0] for line in self.text("rev-list", *options, feed=lines(ids)).split("\n")
+        )
 
     def blobs(self, ids: list[str]) -> Iterator[bytes]:
         return (data for _, data in self.contents(ids))
@@ -105,6 +139,26 @@ class Git:
     def merge_base(self, first: str, second: str) -> str:
         return self.text("merge-base", first, second, allow=(0, 1))
 
+    def _listed_in_trees(self, names: list[str]) -> dict[str, tuple[str, str]]:
+        """Each name's id and kind. `cat-file` opens the object for its kind, while its folder tells without it."""
+        found = {}
+        by_commit: dict[str, dict[str, str]] = {}
+        for name in names:
+            commit, _, path = name.partition(":")
+            if path:
+                by_commit.setdefault(commit, {})[name] = path.rstrip("/")
+            else:
+                line = self.text("cat-file", "--batch-check=%(objectname) %(objecttype)", feed=lines([name]))
+                found[name] = line.rpartition(" ")[::2]
+        for commit, paths in by_commit.items():
+            entries = {}
+            for line in self.fields("ls-tree", "-t", "-z", commit, "--", *paths.values(), allow=(0, 128)):
+                details, _, path = line.partition("\t")
+                _, kind, id = details.split()
+                entries[path] = id, kind
+            found |= {name: entries[path] for name, path in paths.items() if path in entries}
+        return found
+
     def _start(
         self, arguments: tuple[str, ...], variables: Mapping[str, str], feed: bytes, patience: float
     ) -> "CompletedProcess[bytes]":
@@ -113,7 +167,7 @@ class Git:
         inherited = {name: value for name, value in os.environ.items() if name not in INHERITED}
         try:
             return subprocess.run(
-                ["git", *arguments],
+                ["git", *_READABLE, *arguments],
                 cwd=self.folder,
                 env={**inherited, **variables},
                 input=feed,
@@ -123,7 +177,9 @@ class Git:
         except subprocess.TimeoutExpired:
             raise _failure(arguments, f"no answer in {patience:.0f} seconds") from None
         except OSError as error:
-            raise _failure(arguments, f"{error.strerror}. Install git, and put it on PATH") from error
+            if not os.path.isdir(self.folder):
+                raise _failure(arguments, f"{self.folder} is gone") from error
+            raise NoGit(*_failure(arguments, f"{error.strerror}. Install git, and put it on PATH").args) from error
 
 
 def lines(items: Iterable[str]) -> bytes:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from pillbox.errors import PillboxError
 from pillbox.files import names
 from pillbox.git.repository import Repository
-from pillbox.git.runner import OFFLINE, Git, lines
+from pillbox.git.runner import lines
 from pillbox.history import messages
 from pillbox.history.messages import Message, Reverted
 
@@ -42,7 +42,7 @@ class Reader:
 
     def __init__(self, repository: Repository) -> None:
         self.repository = repository
-        self.git = Git(repository.git.folder, OFFLINE)
+        self.git = repository.git
 
     def head(self) -> str:
         """Empty before the first commit."""

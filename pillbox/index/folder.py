@@ -43,6 +43,10 @@ class IndexedFolder:
         self._pending: set[str] = set()
         self._up_to_date: object = None
 
+    @property
+    def is_locked(self) -> bool:
+        return self._writer is not None
+
     def snapshot(self) -> Snapshot:
         """The index, with every change that finished before this call. It takes no lock."""
         return Snapshot(self.cache, self._catch_up)

@@ -93,9 +93,12 @@ def prescription_open(call: Call, title: str) -> str:
 
 
 def prescription_context(call: Call, prescription_id: str, limit: int = 20, offset: int = 0) -> str:
-    details = browsing.prescription_details(call.bottle(), prescription_id, limit, offset)
+    bottle = call.bottle()
+    details = browsing.prescription_details(bottle, prescription_id, limit, offset)
+    is_elsewhere = prescriptions.is_elsewhere(bottle, details.prescription)
+    item = replies.prescription_item(details.prescription, is_elsewhere=is_elsewhere)
     # Not as a list item: the items are its pills.
-    top = "Prescription " + replies.prescription_item(details.prescription).removeprefix("[").replace("]", ":", 1)
+    top = "Prescription " + item.removeprefix("[").replace("]", ":", 1)
     return replies.results(details.results, "pill", offset, [top])
 
 

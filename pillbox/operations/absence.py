@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
+from pillbox.core import places
 from pillbox.errors import PillboxError
 from pillbox.files import location, names
 from pillbox.git.repository import Repository
@@ -20,8 +21,8 @@ class Absence:
 
 
 def absence(project: Path, home: Path) -> Absence | None:
-    """None while the bottle is there."""
-    if location.has_bottle(project, home):
+    """None while the bottle is there, or only left out of a sparse checkout, which its own error says."""
+    if location.has_bottle(project, home) or places.left_out(project):
         return None
     try:
         (project / names.BOTTLE / names.SETTINGS).lstat()

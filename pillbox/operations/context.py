@@ -6,11 +6,13 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 
+from pillbox import deadline
 from pillbox.core import registry
 from pillbox.core.bottle import Bottle
 from pillbox.core.capsules import Capsules
 from pillbox.core.view import View, WorkTreeView, search_together
 from pillbox.errors import PillboxError, invalid
+from pillbox.files import names
 from pillbox.index import counts, files, pills, prescriptions
 from pillbox.index.filters import Filters
 from pillbox.index.snapshot import Snapshot
@@ -87,7 +89,7 @@ def gather(
         is_mixed = len(views) > 1
         return replace(
             context,
-            problems=(*failures, *context.problems),
+            problems=(*failures, *_git_problem(views[0]), *context.problems),
             for_query=_search([(view, Filters()) for view in views], query, is_mixed) if query else None,
             for_files=_search(with_files, None, is_mixed) if with_files else None,
             history=history,
@@ -123,23 +125,31 @@ def _of_one_bottle(bottle: Bottle, view: WorkTreeView, budget: int) -> Context:
     )
 
 
+def _git_problem(view: WorkTreeView) -> list[Problem]:
+    """Without this, a pill with no label would pass for one that is merged and sound."""
+    if view.git_failure is None or not deadline.remaining(1):
+        return []
+    message = f"Git fails here, so labels are missing. {' '.join(view.git_failure.message.split())}"
+    return [Problem(path=names.BOTTLE, message=message)]
+
+
 def _merged(parts: list[Context], bottles: list[Bottle]) -> Context:
     """The bottles take turns in each list, so that a large one cannot crowd out the rest. Open work is the first's."""
     prefixes = [applying.prefix(bottles[0], bottle.directory) for bottle in bottles]
-    names = [registry.remember(bottle.home, bottle.directory) for bottle in bottles]
+    bottle_names = [registry.remember(bottle.home, bottle.directory) for bottle in bottles]
 
     def in_turns(lists: list[list[Pill]]) -> list[Pill]:
         named = [
             [from_bottle(replace(pill, path=prefix + pill.path), name) for pill in found]
-            for found, name, prefix in zip(lists, names, prefixes, strict=True)
+            for found, name, prefix in zip(lists, bottle_names, prefixes, strict=True)
         ]
         return [pill for turn in zip_longest(*named) for pill in turn if pill]
 
     compounds: Counter[str] = sum((Counter(dict(part.compounds)) for part in parts), Counter())
     return replace(
         parts[0],
-        name=names[0],
-        neighbours=list(zip(names[1:], prefixes[1:], strict=True)),
+        name=bottle_names[0],
+        neighbours=list(zip(bottle_names[1:], prefixes[1:], strict=True)),
         problems=tuple(
             replace(problem, path=prefix + problem.path)
             for part, prefix in zip(parts, prefixes, strict=True)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from pillbox.core.bottle import Bottle
 from pillbox.files import formats
+from pillbox.git.refs import UNREAD
 from pillbox.index import files, pills, prescriptions
 from pillbox.index.prescriptions import Confirmation
 from pillbox.model import Pill, Prescription, Problem
@@ -69,8 +70,12 @@ def diff(bottle: Bottle, base: str | None = None) -> Diff:
         merge_base=start,
         prescriptions=[group for group in groups.values() if group.change or group.pills],
         affected=in_doubt,
-        problems=[problem for problem in after.problems if problem not in before.problems],
+        problems=[problem for problem in after.problems if problem not in before.problems] + _not_fetched(before),
     )
+
+
+def _not_fetched(contents: _Contents) -> list[Problem]:
+    return [problem for problem in contents.problems if problem.message == UNREAD]
 
 
 def _contents(bottle: Bottle, commit: str) -> _Contents:
@@ -86,6 +91,7 @@ def _contents(bottle: Bottle, commit: str) -> _Contents:
 def _pill_changes(before: _Contents, after: _Contents) -> list[PillChange]:
     confirmed = {it.id for it in after.confirmations - before.confirmations}
     broken = {problem.path for problem in after.problems}
+    not_fetched = {problem.path for problem in _not_fetched(before)}
     changes = [
         PillChange("removed", pill)
         for id, pill in before.pills.items()
@@ -94,7 +100,7 @@ def _pill_changes(before: _Contents, after: _Contents) -> list[PillChange]:
     for id, pill in after.pills.items():
         old = before.pills.get(id)
         if old is None:
-            changes.append(PillChange("added", pill))
+            changes.append(PillChange("revised" if pill.path in not_fetched else "added", pill))
             continue
         if fields := formats.differences(old, pill):
             changes.append(PillChange("revised", pill, fields))

@@ -9,10 +9,12 @@ from pillbox.drift.code import Code
 from pillbox.drift.evidence import Evidence
 from pillbox.drift.subject import Subject
 from pillbox.errors import PillboxError
+from pillbox.git.runner import NOT_FETCHED, NotFetched
 from pillbox.index.pills import Citing
 from pillbox.model import Drift, Pill
 
 SHALLOW = "Drift is unknown in a shallow clone. Run `git fetch --unshallow`."
+PARTIAL = f"Drift is unknown, since the earlier code cannot be read. {NOT_FETCHED}"
 
 
 @dataclass(frozen=True)
@@ -42,11 +44,19 @@ def failed(error: PillboxError) -> str:
     return f"Drift is unknown: {error.message}"
 
 
+def why_unknown(finding: anchors.Finding) -> str:
+    """A finding has no anchor if the code at its anchors could not be read."""
+    return SHALLOW if finding.anchor else PARTIAL
+
+
 def _of(code: Code, pill: Pill, finding: anchors.Finding | None) -> Explanation:
     subject = Subject(pill)
     moved_to = {each.moved_to for each in pill.drift if each.moved_to}
-    return Explanation(
-        evidence.gather(code, subject, finding.anchor, finding.drift) if finding else [],
-        uncommitted.changes(code, subject, (*pill.files, *moved_to)) if pill.standing != "uncommitted" else [],
-        SHALLOW if finding and finding.has("unknown") else "",
-    )
+    try:
+        return Explanation(
+            evidence.gather(code, subject, finding.anchor, finding.drift) if finding else [],
+            uncommitted.changes(code, subject, (*pill.files, *moved_to)) if pill.standing != "uncommitted" else [],
+            why_unknown(finding) if finding and finding.has("unknown") else "",
+        )
+    except NotFetched as error:
+        return Explanation(doubt=error.message)

@@ -1,6 +1,5 @@
 """The state of a bottle, of the capsules and of the model, and each fault with its fix."""
 
-import shutil
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -12,7 +11,10 @@ from pillbox.core.bottle import Bottle
 from pillbox.core.capsules import Capsules
 from pillbox.core.covered import Member
 from pillbox.core.store import Store
+from pillbox.errors import PillboxError
 from pillbox.files import location, names
+from pillbox.git import health
+from pillbox.git.runner import NoGit
 from pillbox.index import counts, files
 from pillbox.index.filters import Filters
 from pillbox.model import Fault, Problem
@@ -59,19 +61,15 @@ class ModelStatus:
 
 
 def of_bottle(bottle: Bottle) -> BottleStatus:
-    faults = []
-    if bottle.repository() is None:
-        faults.append(
-            Fault("The project is not in git, so no pill is shared.", f"Run `git init` in {bottle.directory}.")
-        )
-    elif not shutil.which("git"):
-        faults.append(Fault("`git` is not on PATH, so pills have no labels.", "Install git, and put it on PATH."))
+    faults, git_works = _git_faults(bottle)
     with bottle.snapshot() as view:
         pills, prescriptions = counts.pill_states(view.index), counts.prescription_states(view.index)
-        uncommitted = None if faults else view.uncommitted()
+        uncommitted = view.uncommitted() if git_works else None
+        if view.git_failure:
+            uncommitted, faults = None, [*faults, _git_fails(view.git_failure)]
         unreadable = {problem.path for problem in files.unreadable(view.index)}
         errors, warnings = list(files.problems(view.index)), files.warnings(view.index)
-    errors = check.ignored(bottle) + errors
+    errors = (check.ignored(bottle) if git_works else []) + errors
     cache = bottle.folder.cache
     return BottleStatus(
         name=registry.remember(bottle.home, bottle.directory),
@@ -133,6 +131,26 @@ def fault_from(message: str, place: str = "") -> Fault:
     """Our messages say what is wrong in their first sentence, and what to do in the rest."""
     what, stop, fix = message.partition(". ")
     return Fault(place + what + stop.strip(), fix or "Correct the file.")
+
+
+def _git_faults(bottle: Bottle) -> tuple[list[Fault], bool]:
+    """Also whether git can be asked anything here."""
+    if (repository := bottle.repository()) is None:
+        return [
+            Fault("The project is not in git, so no pill is shared.", f"Run `git init` in {bottle.directory}.")
+        ], False
+    if isinstance(failure := health.failure(repository), NoGit):
+        return [Fault("`git` is not on PATH, so pills have no labels.", "Install git, and put it on PATH.")], False
+    if failure:
+        return [_git_fails(failure)], False
+    if version := health.outdated_version(repository.git):
+        needed = ".".join(map(str, health.OLDEST))
+        return [Fault(f"Git {version} is too old, so `pillbox commit` fails.", f"Install git {needed} or later.")], True
+    return [], True
+
+
+def _git_fails(error: PillboxError) -> Fault:
+    return Fault("Git fails here, so pills have no labels, and drift is unknown.", " ".join(error.message.split()))
 
 
 def _cache_faults(store: Store) -> list[Fault]:

@@ -4,7 +4,6 @@ import os
 
 from pillbox import model
 from pillbox.core.bottle import Bottle
-from pillbox.core.view import OfflineView
 from pillbox.drift import names
 from pillbox.drift.subject import split
 from pillbox.errors import PillboxError
@@ -19,7 +18,7 @@ def why(history: History, bottle: Bottle | None, given: str, limit: int = 10) ->
     """`limit` holds for the pills and for the commits. A repository with no bottle has only commits."""
     target = history.locate(given)
     found = history.shaping(target, limit)
-    pills = _pills_about(bottle, target, is_partial="partial" in found.gaps)[:limit] if bottle else []
+    pills = _pills_about(bottle, target)[:limit] if bottle else []
     if not (pills or found.commits or (history.project / target.path).exists()):
         raise _not_found(target.path, found.gaps)
     return Why(path=target.path, symbol=target.symbol, pills=tuple(pills), commits=found.commits, gaps=found.gaps)
@@ -36,20 +35,19 @@ def _not_found(path: str, gaps: tuple[Gap, ...]) -> PillboxError:
     return PillboxError("not_found", f"There is no {path} in {searched}. Check the path's spelling.")
 
 
-def _pills_about(bottle: Bottle, target: Target, *, is_partial: bool) -> list[Pill]:
+def _pills_about(bottle: Bottle, target: Target) -> list[Pill]:
     """Those about the symbol come first, then those that cite the file itself, and then its folders. Newest first."""
     ranked = []
     for other, files in applying.applying(bottle, [target.path])[0]:
         path = os.path.relpath(bottle.directory / target.path, other.directory).replace(os.sep, "/")
-        for pill in _citing(other, Filters(files=files), target.symbol, is_partial=is_partial) if files else []:
+        for pill in _citing(other, Filters(files=files), target.symbol) if files else []:
             rank = -_closeness(pill, target._replace(path=path)), path not in pill.files
             ranked.append((rank, pill if other is bottle else from_bottle(pill, other.name())))
     return [pill for _, pill in sorted(ranked, key=lambda pair: pair[0])]
 
 
-def _citing(bottle: Bottle, filters: Filters, symbol: str | None, *, is_partial: bool) -> list[Pill]:
-    with bottle.snapshot() as work_tree:
-        view = OfflineView(work_tree.index) if is_partial else work_tree
+def _citing(bottle: Bottle, filters: Filters, symbol: str | None) -> list[Pill]:
+    with bottle.snapshot() as view:
         hits = view.search(None, filters, model.MAX_RESULTS).hits
         if symbol and len(hits) == model.MAX_RESULTS:
             hits += view.search(symbol, filters, model.MAX_RESULTS).hits

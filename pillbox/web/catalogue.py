@@ -239,6 +239,22 @@ WORDINGS = (
         "Drift is unknown: {message}",
         "Pillbox cannot tell whether the code has changed. {message}",
     ),
+    Wording(
+        "This sparse checkout leaves out the project's bottle. Run `git sparse-checkout add {bottle}` in {folder}.",
+        "This sparse checkout leaves out the bottle. Run `git sparse-checkout add {bottle}` in `{folder}`.",
+    ),
+    Wording(
+        "Part of an earlier commit, or of another branch, cannot be read. {advice}",
+        "This partial clone lacks part of the history. To get it, run `git fetch --refetch --no-filter`.",
+    ),
+    Wording(
+        "Drift is unknown, since the earlier code cannot be read. {advice}",
+        "This partial clone lacks the earlier code. To compare it, run `git fetch --refetch --no-filter`.",
+    ),
+    Wording(
+        "Git cannot say whether the pills are ignored or committed, or whether they have drifted. {message}",
+        "Git cannot check the pills. {message}",
+    ),
     # History and Why
     _as_it_is("Name a file, as in `src/cart.py`, `src/cart.py:12` or `src/cart.py#Cart.total`."),
     Wording(

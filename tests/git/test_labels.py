@@ -234,7 +234,7 @@ def test_git_runs_with_no_stdin_of_ours_a_time_limit_and_no_optional_locks(proje
     settings = project.text(".git/config"), sorted(os.listdir(project.path / ".git"))
     monkeypatch.setenv("GIT_DIR", "/a/hook/set/this")
     monkeypatch.setattr(subprocess, "run", lambda command, **options: calls.append(options) or run(command, **options))
-    assert project.bottle.read(pill.id).standing == "merged"
+    assert project.bottle.search("about").hits[0].pill.standing == "merged"
     assert calls
     for options in calls:
         assert (type(options["input"]), options["timeout"], options["env"]["GIT_OPTIONAL_LOCKS"]) == (bytes, 120, "0")

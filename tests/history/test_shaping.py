@@ -2,7 +2,7 @@
 
 import pytest
 
-from pillbox.git.runner import OFFLINE, Git
+from pillbox.git.runner import Git
 from pillbox.history.shaping import shaped
 from pillbox.history.targets import Target, locate
 from tests.project import refused
@@ -24,7 +24,7 @@ CLASSES = "class Cart:\n    def add(self):\n        pass\n\n\nclass Order:\n    
 def ask(project, given, limit=10, prefix=""):
     root = project.path / prefix
     target = locate(given, root, root)
-    return shaped(Git(project.path, OFFLINE), prefix, project.git("rev-parse", "HEAD"), target, limit)
+    return shaped(Git(project.path), prefix, project.git("rev-parse", "HEAD"), target, limit)
 
 
 def why(project, given, **options):

@@ -24,3 +24,4 @@ def test_a_search_leads_to_a_package_that_has_matches_and_a_hit_has_its_links_th
     assert 'href="/bottles/api/search?query=tokens"' in client.get("/bottles/shop/search?query=tokens").text
     assert client.get(f"{API}/pills?query=tokens").json()["also_in"] == ["api"]
     assert client.get(f"{API}/pills?query=refresh").json()["items"][0]["links"] == [theirs.id]
+    assert client.get(f"{API}/pills/{theirs.id}").json()["title"] == "Tokens expire hourly"

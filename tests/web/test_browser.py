@@ -241,3 +241,16 @@ def test_a_pasted_traceback_leads_to_a_file_then_its_pill_then_its_symbol(open_p
     page.get_by_role("link", name="retry_call").click()
     expect(page.get_by_label("File, line or symbol")).to_have_value("src/app.py#retry_call")
     expect(page.locator("#commits")).to_contain_text("Retry webhooks after a timeout")
+
+
+def test_unticking_a_change_updates_the_message_and_leaves_it_uncommitted(open_page, project):
+    pruned = project.store("Pruned")
+    project.commit()
+    project.bottle.discard(pruned.id)
+    unreviewed = project.store("Unreviewed")
+    page = open_page(f"{SHOP}/changes")
+    page.get_by_label("Select “Unreviewed”").uncheck()
+    expect(page.get_by_label("Commit message")).to_have_value("Pillbox: discard 1 pill\n\n- Discarded: Pruned")
+    page.get_by_role("button", name="Commit selected").dblclick()
+    expect(page.locator("#notices")).to_contain_text("Committed as")
+    assert project.git("status", "--porcelain") == f"?? {unreviewed.path}"

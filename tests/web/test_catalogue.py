@@ -19,6 +19,7 @@ BLANK = "\0"
 MAKERS = {"invalid", "PillboxError", "Stale", "Busy", "Unreadable", "Problem", "__init__"}
 READ = ("errors.py", "core/", "drift/", "files/", "git/", "history/", "index/", "operations/", "search/", "web/")
 NO_PAGE_CALLS = (
+    "git/refs.py",
     "git/remote.py",
     "operations/affected.py",
     "operations/context.py",
@@ -104,7 +105,7 @@ def test_every_message_that_a_page_can_meet_is_in_the_catalogue():
         and all(fillings(template, text) is None for text in known)
         and (BLANK in template or not recognised(ENGLISH, template))
     ]
-    assert lacking == []
+    assert not lacking, lacking
 
 
 def test_every_entry_is_still_a_message_of_the_core():

@@ -21,8 +21,10 @@ async def _site(request: Request) -> Site:
 TheSite = Annotated[Site, Depends(_site)]
 
 
-def _bottle(site: TheSite, name: Annotated[str, Path(description="A name from `/bottles`.")]) -> Bottle:
-    return site.bottle(name)
+def _bottle(
+    request: Request, site: TheSite, name: Annotated[str, Path(description="A name from `/bottles`.")]
+) -> Bottle:
+    return site.workspace.holding(site.bottle(name), request.path_params.get("id"))
 
 
 async def _capsules(site: TheSite) -> Capsules:
