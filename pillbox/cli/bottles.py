@@ -39,7 +39,7 @@ def init(directory: str | None) -> None:
     except PillboxError as error:
         commits, about_history = None, []
         output.note([f"Warning: the history cannot be searched. {error.message}"])
-    importable = candidates.find(created.directory)
+    importable = candidates.find(created.directory, os.environ)
     output.emit(
         {"name": workspace.name(created), "directory": created.directory, "commits": commits, "importable": importable},
         "\n".join(

@@ -1,5 +1,6 @@
 """`pillbox import` and `pillbox export`."""
 
+import os
 from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -33,9 +34,10 @@ _MOST_UNKNOWN = 100
 def import_(paths: tuple[Path, ...], dry_run: bool, project: str | None) -> None:
     """Bring in what other tools and files know. Importing again only updates.
 
-    The format is detected: decision records (ADRs), CLAUDE.md, AGENTS.md, Claude Code memory, Cursor
-    rules, basic-memory and other Markdown notes, engram, server-memory, the Rust Pillbox's database,
-    and the output of `pillbox export`. Personal items become capsules.
+    The format is detected: decision records (ADRs) in Markdown, AsciiDoc or reStructuredText,
+    CLAUDE.md, AGENTS.md, Claude Code memory, the rules of Cursor, Copilot, Kiro, Windsurf and Cline,
+    basic-memory and other notes, engram, server-memory, the Rust Pillbox's database, and the output
+    of `pillbox export`. Personal items become capsules.
 
     \b
     Examples:
@@ -45,7 +47,8 @@ def import_(paths: tuple[Path, ...], dry_run: bool, project: str | None) -> None
     from pillbox.importers.run import run
 
     progress = output.progress_bar("Importing", least=1)
-    report = run(paths, _bottle_if_any(), session.capsules(), project=project, dry_run=dry_run, progress=progress)
+    bottle, capsules = _bottle_if_any(), session.capsules()
+    report = run(paths, bottle, capsules, variables=os.environ, project=project, dry_run=dry_run, progress=progress)
     actions = Counter(item.action for item in report.items)
     totals = {action: actions[action] for action in ("added", "updated", "unchanged")}
     output.emit(totals | record(report), "\n".join(_lines(report)))

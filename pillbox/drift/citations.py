@@ -106,6 +106,12 @@ def undefined(symbols: Iterable[str], files: Iterable[str], project: Path) -> li
     ]
 
 
+def matching(pattern: str, paths: Iterable[str]) -> list[str]:
+    """The paths that a glob from the project's root matches."""
+    alternatives = [alternative.split("/") for alternative in _without_braces(pattern)]
+    return [path for path in paths if any(_matches(path, parts) for parts in alternatives)]
+
+
 class _Tree:
     """The project's files, each listed and parsed at most once, and only when needed."""
 
@@ -147,7 +153,7 @@ class _Tree:
         paths = []
         with suppress(PillboxError):
             paths = Git(self._project).fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-        paths = paths or _walk(self._project)
+        paths = paths or walk(self._project)
         # Git lists a nested repository as a folder, with a slash.
         return sorted({path.rstrip("/") for path in paths if "/.pillbox/" not in f"/{path}"})
 
@@ -174,7 +180,7 @@ class _Tree:
         return outline(path, source).definitions
 
 
-def _walk(project: Path) -> list[str]:
+def walk(project: Path) -> list[str]:
     paths: list[str] = []
     visited = 0
     for folder, subfolders, files in os.walk(project):
@@ -248,9 +254,7 @@ def _choose(paths: list[str], in_hand: str, cited_folders: set[str]) -> str | No
 
 def _glob(pattern: str, tree: _Tree) -> list[str]:
     for placed in _glob_placements(pattern, tree):
-        alternatives = [alternative.split("/") for alternative in _without_braces(placed)]
-        matches = [path for path in tree.files if any(_matches(path, parts) for parts in alternatives)]
-        if matches := [path for path in matches if tree.exists(path)]:
+        if matches := [path for path in matching(placed, tree.files) if tree.exists(path)]:
             return matches
     return []
 

@@ -11,8 +11,10 @@ from pillbox.files import names
 BARE_ID = re.compile(rf"(?<![\w/\\=#@.-]){names.ID.pattern}(?![\w@]|[-./]\w)")
 # Every text is searched for this. It starts with a letter, and not with the look behind, so that `re` can skip ahead.
 _ID_SHAPE = re.compile(r"[rpc](?<![a-z0-9].)[0-9a-hjkmnp-tv-z]{10}(?![a-z0-9])")
-_FILE_LINK = re.compile(r"(?i)\][(:]\s*+<?+(?!https?:)[^\]\n]*?(?:\.|%2e)m(?:d|arkdown)")
-_MARKDOWN_FILE = re.compile(r"(?i)(?![a-z][a-z0-9+.-]*:|//)[^?#]*(?:\.|%2e)(?:md[cx]?|markdown)(?:[?#]|$)")
+_FILE_LINK = re.compile(r"(?i)\][(:]\s*+<?+(?!https?:)[^\]\n]*?(?:\.|%2e)(?:md|markdown|adoc|asciidoc|rst)")
+_MARKDOWN_FILE = re.compile(
+    r"(?i)(?![a-z][a-z0-9+.-]*:|//)[^?#]*(?:\.|%2e)(?:md[cx]?|markdown|adoc|asciidoc|rst)(?:[?#]|$)"
+)
 _SOURCE = re.compile(r"(?s)(.*?)(?:#([\w~-]+))?(?: \(part (\d{1,6})\))?")
 _FIRST_PART = re.compile(r" \(part 1 of \d+\)$")
 
@@ -117,7 +119,7 @@ def _of_file(destination: str, path: str, source: str | None) -> list[Address]:
 
 
 def _stem(file: str) -> str:
-    return title_key(re.sub(r"(?i)\.(?:md[cx]?|markdown)$", "", names.name_of(file.strip())))
+    return title_key(re.sub(r"(?i)\.(?:md[cx]?|markdown|adoc|asciidoc|rst)$", "", names.name_of(file.strip())))
 
 
 def _letters(anchor: str) -> str:

@@ -9,6 +9,8 @@ from pathlib import Path
 
 from pillbox.errors import invalid
 from pillbox.files import dates, formats
+from pillbox.importers import decision_words
+from pillbox.importers.scopes import Scopes
 
 MAX_ITEMS = 100_000
 MAX_TOTAL = 512 << 20
@@ -75,6 +77,7 @@ class Batch:
 
     project: Path | None
     home: Path
+    scopes: Scopes = field(default_factory=lambda: Scopes.of_user({}))
     names: tuple[str, ...] = ()
     chosen: str | None = None
     items: dict[str, Item] = field(default_factory=dict)
@@ -107,7 +110,7 @@ class Batch:
         if re.fullmatch(r"\d{10}(?:\d{3}|\.\d+)?", value):
             return datetime.fromtimestamp(int(value[:10]), UTC)
         faults = []
-        for spelling in (value, *_DATE_WITHIN.findall(value)):
+        for spelling in (value, *_DATE_WITHIN.findall(decision_words.dates_in_numbers(value))):
             try:
                 return dates.read_time(spelling)
             except ValueError as error:
@@ -139,7 +142,7 @@ class Batch:
 
 def dated(value: str) -> str:
     """The date among these words, if there is one."""
-    return next(iter(_DATE_WITHIN.findall(value[:200])), "")
+    return next(iter(_DATE_WITHIN.findall(decision_words.dates_in_numbers(value[:200]))), "")
 
 
 def _bare(name: str) -> str:

@@ -2,35 +2,49 @@
 
 import os
 import re
-from contextlib import suppress
+from collections.abc import Mapping
 from pathlib import Path
 
 from pillbox.errors import PillboxError
 from pillbox.git.runner import Git
-from pillbox.importers.sources import INSTRUCTIONS
+from pillbox.importers import ignoring
+from pillbox.importers.agent_files import INSTRUCTIONS, RULES_FOLDER
+from pillbox.importers.scopes import Scopes
 
+_RECORDS = r"_?adrs?|decisions|decision[-_]records|architecture[-_]decisions"
+_MEMORIES = r"\.claude/agent-memory|\.serena/memories"
 _FOLDER = re.compile(
-    r"(?i)((?:[^/]+/)*?(?:adrs?|decisions|decision[-_]records|architecture[-_]decisions|\.(?:claude|cursor)/rules))"
-    r"/.*\.mdc?|(\.engram)/.*"
+    rf"(?i)((?:[^/]+/)*?(?:{_RECORDS}|{_MEMORIES}|{RULES_FOLDER.pattern}))/.*\.(?:mdc?|adoc|asciidoc|rst)"
+    r"|(\.engram|\.aim)/.*"
 )
 _NOT_THE_PROJECTS_OWN = re.compile(r"(?:^|/)(?:node_modules|vendor|third_party|tests?|fixtures|testdata|\.pillbox)/")
 
 
-def find(project: Path) -> list[str]:
-    """Files and folders, from the project's root. Those nearest to it come first."""
+def find(project: Path, variables: Mapping[str, str]) -> list[str]:
+    """The team's files and folders, from the project's root. Those nearest to it come first."""
+    scopes = Scopes.of_user(variables)
     found = set()
     for path in _paths(project):
-        if INSTRUCTIONS.fullmatch(path.rpartition("/")[2]):
-            found.add(path)
-        elif folder := _FOLDER.fullmatch(path):
-            found.add(folder[1] or folder[2])
+        if (candidate := _candidate(path)) and not scopes.is_personal(project / path, project):
+            found.add(candidate)
     own = [path for path in found if not _NOT_THE_PROJECTS_OWN.search(path)]
     there = [path for path in own if os.path.exists(project / path) and not os.path.islink(project / path)]
     return sorted(there, key=lambda path: (path.count("/"), path))
 
 
+def _candidate(path: str) -> str | None:
+    if INSTRUCTIONS.fullmatch(path.rpartition("/")[2]):
+        return path
+    folder = _FOLDER.fullmatch(path)
+    return folder[1] or folder[2] if folder else None
+
+
 def _paths(project: Path) -> list[str]:
-    with suppress(PillboxError):
+    if not ignoring.repository_of(project):
+        patterns = ("*", "*/*", "doc*/*/*", ".*/*/*", ".claude/agent-memory/*/*")
+        return [path.relative_to(project).as_posix() for pattern in patterns for path in project.glob(pattern)]
+    try:
         return Git(project).fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    patterns = ("*", "*/*", "doc*/*/*", ".c*/rules/*")
-    return [path.relative_to(project).as_posix() for pattern in patterns for path in project.glob(pattern)]
+    except PillboxError:
+        # Without git's word on what is ignored, any file might be private. `init` names git's error itself.
+        return []

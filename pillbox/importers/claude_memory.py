@@ -58,6 +58,9 @@ def _add_memories(documents: list[Document], batch: Batch) -> None:
         if not items:
             batch.skip(document.source.name, "an index, not a memory" if is_index else "empty")
         for item in items:
+            # What is kept for one project may be the team's, though it lies in the user's folder.
+            if document.source.personal and not slug:
+                item = replace(item, personal=True)
             if slug and slug not in ours and not item.personal:
                 others[slug] += 1
                 continue

@@ -1,21 +1,24 @@
 """The status, date, authors and successors of a decision record, wherever its template puts them."""
 
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
-from pillbox.importers import decision_status
+from pillbox.importers import decision_status, decision_words
 from pillbox.importers.batch import dated
 from pillbox.importers.decision_status import ENDED, PREDECESSOR, THIS_IS, is_partial
+from pillbox.importers.decision_words import in_english
 from pillbox.importers.markdown import Document, Section, plain
 
 _KEYS = {
-    "status": r"(?:(?:decision|adr|current) )?status(?: history)?|state|estado|statut|stato|статус|状态|ステータス",
-    "date": r"(?:decision |creation )?date(?: created| decided)?|created(?: on| at)?|decided(?: on)?|fecha|datum"
-    r"|дата|日期|日付",
+    "status": r"(?:(?:decision|adr|current) )?status(?: history)?|state",
+    "date": r"(?:decision |creation )?date(?: created| decided)?|created(?: on| at)?|decided(?: on)?",
+    # The date in Italian, Polish and Portuguese, but something else in English.
+    "data": r"data",
     "updated": r"(?:last )?updated(?: on)?|date (?:accepted|proposed)|(?:accepted|proposed|approved) (?:on|date)",
-    "author": r"authors?|author s|autor(?:es)?",
+    "author": r"authors?|author s",
     "deciders": r"deciders?|decision makers?|(?:decision )?owners?",
     "supersedes": r"super[sc]edes|replaces",
     "superseded by": r"(?:super[sc]e+ded|replaced) by",
@@ -28,10 +31,14 @@ _CHANGES = re.compile(r"(?i)change ?log|(?:revision|version) history")
 _BADGE = re.compile(r"(?i)(?:\[?!\[[^\[\]]*\]\([^\s()]*|<img [^<>]*)/badge/status-((?:[^\s/-]|--)+)-[^()<>]*[)>]")
 # A line with no key that can only be about the record: a sentence, or a call-out with the one word.
 _NOTICE = re.compile(
-    rf"(?i)[\W_]*(?:{THIS_IS}(?:{ENDED}|replaced)|(?:this \w+ )?(?:super[sc]e|replace[sd]))"
+    rf"(?i)[\W_]*(?:part(?:ial)?ly )?(?:{THIS_IS}(?:{ENDED}|replaced)|(?:this \w+ )?(?:super[sc]e|replace[sd]))"
     rf"|(?:>|!!! \w+|:::\w+)[\W_]*(?:{ENDED})[\W_]*$"
 )
 _SUCCESSOR = re.compile(r"(?i)\b(?:super[sc]e+ded|replaced)\b[^\[\n]{0,30}?\b(?:by|with)\b")
+# `Superseded → ADR-7` and `Superseded (see 0007)` have no "by".
+_SUCCESSOR_WITHOUT_BY = re.compile(r"(?i)^[\W_]*super[sc]e+ded\b.{0,60}?(?=\[|\badr[- #]*\d|\b0\d{2,4}\b)")
+# A link is taken whole, since the name of a record may have one of these words in it.
+_UNTIL_NEXT_CLAIM = re.compile(r"(?i)^(?:\[[^\[\]]*\]\([^()]*\)|(?!(?<![\w-])(?:super[sc]e|amend|relate|see also)).)*+")
 _NOTHING = re.compile(r"(?i)\W*+(?:(?:n/?a|none|nothing|no|tbd|null)\b.*)?")
 
 
@@ -49,16 +56,16 @@ class Facts:
         return self.first("date") or dated(self.first("status")) or self.first("updated", "first change")
 
     def successors(self) -> list[str]:
-        return self._references("superseded by", _SUCCESSOR)
+        return self._references("superseded by", _SUCCESSOR) or self._references("", _SUCCESSOR_WITHOUT_BY)
 
     def predecessors(self) -> list[str]:
         return self._references("supersedes", PREDECESSOR)
 
     def _references(self, key: str, phrase: re.Pattern[str]) -> list[str]:
-        found = [value for value in self.values.get(key, ()) if not is_partial(value)]
-        for line in self.values.get("status", ()):
+        found = [value for value in self.values.get(key, ()) if not is_partial(in_english(value))]
+        for line in map(in_english, self.values.get("status", ())):
             if (match := phrase.search(line)) and not is_partial(line):
-                found.append(re.split(r"(?i)\b(?:super[sc]e|amend|relate|see also)", line[match.end() :])[0])
+                found.append(_UNTIL_NEXT_CLAIM.findall(line[match.end() :])[0])
         return [value for value in found if not _NOTHING.fullmatch(value)]
 
     def warning(self) -> str:
@@ -73,6 +80,10 @@ def read(document: Document) -> Facts:
 
     def keep(key: str, value: str) -> None:
         value = re.sub(r"~~.*?~~", "", value[:1000]).strip(" \t*_")
+        if key == "data":
+            if not value[:1].isdigit() or not dated(value):
+                return
+            key = "date"
         values = facts.values.get(key, [])
         blank = re.fullmatch(r"(?i)n/?a|none|-*|—", value) or (value.lower() == "tbd" and key != "status")
         if not blank and len(values) < 50:
@@ -83,7 +94,7 @@ def read(document: Document) -> Facts:
             keep(key, value)
     seen = set()
     for section in document.sections:
-        name, _, inline = section.title.partition(":")
+        name, _, inline = section.title.replace("\uff1a", ":").partition(":")
         key = _key(name.lstrip("0123456789."))
         if key and key not in seen and (section.level < 3 or key not in facts.values):
             seen.add(key)
@@ -105,7 +116,7 @@ def read(document: Document) -> Facts:
 def _holds_facts(section: Section, document: Document, facts: Facts) -> bool:
     if _SUMMARY.fullmatch(section.title) and "status" not in facts.values:
         return True
-    return section.level == 0 or section is document.heading or bool(_ABOUT.fullmatch(section.title))
+    return section.level == 0 or section is document.first_heading or bool(_ABOUT.fullmatch(section.title))
 
 
 def _statements(shown: list[str], section: Section, under: str | None) -> Iterator[tuple[int, str, str]]:
@@ -127,20 +138,30 @@ def _statements(shown: list[str], section: Section, under: str | None) -> Iterat
             elif keys[0] and len(cells) > 1:
                 yield number, keys[0], cells[1]
             continue
-        is_notice = _NOTICE.match(line)
+        is_notice = _is_notice(line)
         line = re.sub(r"^(?:>\s*|[-*+]\s+)*(?:\[[xX]\]\s*)?", "", line)
         if line.startswith("[ ]"):
             continue
-        for part in re.split(r"(?: [|·•] |<br ?/?>| (?=\*\*))(?=[*_ ]*[A-Za-z ]{4,20}[*_]*:)", line):
+        for part in re.split(r"(?: [|·•] |<br ?/?>| (?=\*\*))(?=[*_ ]*(?:[^\W\d_]| ){2,20}[*_]* ?[:\uff1a])", line):
             name, value = [*re.split(r"[:\uff1a]| [-–—] ", part, maxsplit=1), ""][:2]
-            if key := _key(name):
+            # Under "Status", `Ersetzt` is the status itself. Only `Ersetzt:` names what this record replaces.
+            has_colon = part[len(name) :].startswith((":", "\uff1a"))
+            is_status = not has_colon and in_english(name).strip(" *_") == "superseded"
+            if not is_status and (key := _key(name)):
                 waiting = None if value.strip(" *_") else key
                 yield number, key, value
             elif key := waiting or under:
                 waiting = None
                 yield number, key, part
-            elif is_notice or _NOTICE.match(part):
+            elif is_notice or _is_notice(part):
                 yield number, "status", re.sub(r"^(?:!!! |:::)\w+", "", part)
+
+
+def _is_notice(line: str) -> bool:
+    """A sentence in another language may merely open with a word of the table, so it needs a record or a call-out."""
+    if _NOTICE.match(line):
+        return True
+    return bool(re.search(r"(?i)^(?:>|!!!|:::)|\]\(|adr[- #]*\d", line) and _NOTICE.match(in_english(line)))
 
 
 def listed(index: Document) -> Iterator[tuple[str, dict[str, str]]]:
@@ -170,5 +191,12 @@ def _cells(row: str) -> list[str]:
 
 
 def _key(name: str) -> str | None:
-    words = " ".join(re.findall(r"[^\W_]+", name[:80].lower()))
-    return next((key for key, pattern in _KEYS.items() if re.fullmatch(pattern, words)), None)
+    """A name in two languages, such as `Estado (Status)`, counts if both halves are the same key."""
+    halves = {_key_of_words(half) for half in re.split(r"[(/\uff08]", name[:80], maxsplit=1)}
+    return _key_of_words(name[:80]) or (halves.pop() if len(halves) == 1 else None)
+
+
+def _key_of_words(name: str) -> str | None:
+    words = " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", name).lower()))
+    english = next((key for key, pattern in _KEYS.items() if re.fullmatch(pattern, words)), None)
+    return english or decision_words.key_of(words)

@@ -9,14 +9,15 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from pillbox.files import names
-from pillbox.importers import decision_facts, notes
+from pillbox.importers import decision_facts, decision_status, decision_words, notes
 from pillbox.importers.batch import Batch, Item, dated
 from pillbox.importers.decision_status import ENDED
 from pillbox.importers.importer import Candidate, Importer
-from pillbox.importers.markdown import Document
+from pillbox.importers.markdown import CONVERTERS, Document, Section
 
 _FOLDER = re.compile(r"(?i)(?<![a-z])(?:adrs?|decisions?)(?![a-z])")
 _DAY = re.compile(r"(?:19|20)\d\d-?[01]\d-?[0-3]\d(?!\d)")
+_DAY_AND_SLUG = re.compile(r"\d{8}-")
 _LABEL = r"(?:(?:[a-z]+[-_]){0,2}adr(?:[-_][a-z]+){0,2}|decision)[-_ #]*"
 _NUMBERED = re.compile(rf"(?i)({_LABEL}|#)?(\d{{1,5}})(?!\d)")
 _TITLE_NUMBER = re.compile(rf"(?i)^\[?(?:{_LABEL}\d+\]?[\s.:)–—-]*|#?\d+\]?(?:[.:)]\s|\s[:–—-]\s)|0\d+[\s-])\s*")
@@ -26,6 +27,11 @@ _BOILERPLATE = re.compile(rf"(?i)^(?:[^:]{{0,40}} [-–—] )?{_KIND}(?: templat
 _TEMPLATE_WORD = re.compile(
     r"template|m?adr|architectur(?:e|al)|decision|record|title|short|long|bare|minimal|full|[xn]+|y+|m+|d+"
 )
+_CONTEXT = rf"context|{decision_words.pattern_for('context')}"
+_DECISION = rf"(?:the )?decision(?: outcome)?|{decision_words.pattern_for('decision')}"
+_SECTION_NAME = re.compile(rf"(?i)title|status|{decision_words.pattern_for('status')}|{_CONTEXT}|{_DECISION}")
+# What a record may have above its title: a call-out, a table, a link back to the index, or `Key: value`.
+_ABOVE_A_TITLE = re.compile(r"\s*+(?:[>|\[]|!!!|:::|[^:]{1,30}:)|\s{4}")
 _INDEXES = {"readme", "index", "toc", "summary", "contents"}
 _USED = ("title", "date", "created", "type", "author", "authors")
 
@@ -56,11 +62,11 @@ class Decisions(Importer):
         self.documents.append(candidate.document)
 
     def finish(self) -> None:
-        for document in _add_records(self.documents, self.batch):
-            notes.add_note(document, self.batch)
+        for page in _add_records(self.documents, self.batch):
+            notes.add_note(page.document, self.batch, dated(page.facts.first("date")))
 
 
-def _add_records(documents: list[Document], batch: Batch) -> list[Document]:
+def _add_records(documents: list[Document], batch: Batch) -> list[_Record]:
     """Adds the decision records among these documents, and returns the rest."""
     candidates = [_Record(document, decision_facts.read(document)) for document in documents]
     folders = {names.folder_of(each.name) for each in candidates if _is_plainly_one(each)}
@@ -74,10 +80,12 @@ def _add_records(documents: list[Document], batch: Batch) -> list[Document]:
         elif beside and _is_index(each) and not _is_its_folders_record(each, shelves):
             batch.skip(each.name, "an index, not a decision")
             indexes.append(each.document)
-        elif _is_plainly_one(each) or (beside and (_number(each.name) is not None or _has_one_sign(each))):
-            records.append(each)
+        elif not _is_plainly_one(each) and not (beside and _fits_among_records(each)):
+            rest.append(each)
+        elif _is_empty(each):
+            batch.skip(each.name, "empty")
         else:
-            rest.append(each.document)
+            records.append(each)
     register = _Register(records)
     _complete(records, indexes, register)
     predecessors = _succession(records, register, batch)
@@ -103,32 +111,63 @@ def _has_heading(record: _Record, pattern: str) -> bool:
 
 
 def _decides(record: _Record) -> bool:
-    return _has_heading(record, r"(?:the )?decisi[oó]n(?: outcome)?\W*$")
+    return _has_heading(record, rf"(?:{_DECISION})(?: ?\(decision\))?\W*$")
 
 
 def _has_one_sign(record: _Record) -> bool:
     return "status" in record.facts.values or _decides(record)
 
 
+def _fits_among_records(record: _Record) -> bool:
+    """log4brains names a record after its day, and needs neither a status nor any heading."""
+    if _number(record.name) is not None or _has_one_sign(record) or _DAY_AND_SLUG.match(_stem(record.name)):
+        return True
+    is_dated = bool(_DAY.match(_stem(record.name))) or "date" in record.facts.values
+    return is_dated and bool(_FOLDER.search(_folder_name(record)))
+
+
+def _is_empty(record: _Record) -> bool:
+    """Headings with nothing under them decide nothing."""
+    document = record.document
+    has_text = any("".join(document.shown[section.start : section.stop]).strip() for section in document.sections)
+    has_title = document.field("title") or _heading(record)
+    return not (
+        has_text or document.code or document.field("description") or (has_title and record.facts.first("status"))
+    )
+
+
+def _heading(record: _Record) -> Section | None:
+    """Unlike a note's title, a record's may follow its status, and have `# Context` at the same level."""
+    first = record.document.first_heading
+    if not first or _TITLE_NUMBER.match(first.title):
+        return first
+    return first if all(map(_ABOVE_A_TITLE.match, record.document.text_above(first))) else None
+
+
 def _is_plainly_one(record: _Record) -> bool:
     if (kind := record.document.field("type").lower()) not in ("", "note"):
         return bool(_FOLDER.search(kind))
     label = _NUMBERED.match(_stem(record.name))
-    heading = record.document.heading
+    heading = _heading(record)
     if (label and len(label[1] or "") > 1) or (heading and re.match(r"(?i)\[?adr[- #]*\d", heading.title)):
         return True
     numbered, has_status = (
         bool(label and len(label[2]) > 2 and not _DAY.match(label.string)),
         "status" in record.facts.values,
     )
-    return numbered + has_status + _decides(record) + _has_heading(record, "context") >= 2 and _has_one_sign(record)
+    has_context = _has_heading(record, _CONTEXT)
+    is_log4brains = _DAY_AND_SLUG.match(_stem(record.name)) and "date" in record.facts.values
+    if is_log4brains and (has_context or _decides(record) or "deciders" in record.facts.values):
+        return True
+    return numbered + has_status + _decides(record) + has_context >= 2 and _has_one_sign(record)
 
 
 def _is_template(record: _Record, beside: bool) -> bool:
     stem = _stem(record.name).lower()
     words = re.findall(r"[a-z]+", stem)
     is_blank = re.search(r"template|nnn|xxx", stem) and all(map(_TEMPLATE_WORD.fullmatch, words))
-    if is_blank or (_number(record.name) == 0 and words[-1:] == ["template"]):
+    is_called_one = words[-1:] == ["template"] or record.document.title().lower() == "adr template"
+    if is_blank or (_number(record.name) == 0 and is_called_one):
         return beside or _has_one_sign(record)
     return _folder_name(record) in ("template", "templates") and _number(record.name) is None and _has_one_sign(record)
 
@@ -164,17 +203,17 @@ def _complete(records: list[_Record], indexes: list[Document], register: "_Regis
                 for key in row.keys() & {"status", "date"}:
                     facts[name].setdefault(key, [row[key]])
     for record in records:
-        if re.fullmatch(rf"{ENDED}|proposed|draft", _folder_name(record)):
+        if re.fullmatch(rf"{ENDED}|proposed|draft", decision_words.in_english(_folder_name(record))):
             record.facts.values.setdefault("status", [_folder_name(record)])
 
 
 def _title(record: _Record) -> str:
-    heading = record.document.heading
+    heading = _heading(record)
     stated = (record.document.field("title"), heading.title if heading else "", record.facts.first("title"))
     for title in stated:
         title = _TITLE_NUMBER.sub("", _BOILERPLATE.sub("", _PROJECT.sub("", title[:2000]))).strip()
         title = title.removeprefix(f"{_number(record.name)} ")
-        if title and not re.fullmatch(r"(?i)title|status|context|decision", title):
+        if title and not _SECTION_NAME.fullmatch(title):
             return title
     return _title_in_name(record.name)
 
@@ -193,13 +232,15 @@ def _item(record: _Record, supersedes: tuple[str, ...], batch: Batch) -> Item:
     day = _DAY.match(_stem(record.name))
     stated = facts.date() or (day[0] if day else "")
     created = batch.time(record.name, stated)
-    title, heading = _title(record), document.heading
+    title, heading = _title(record), _heading(record)
     repeats = heading.title if heading and heading.title.endswith(title) else ""
     only_a_date = created and facts.date_line is not None and len(stated) <= len(dated(stated)) + 15
     without = (facts.date_line,) if only_a_date and facts.date_line is not None else ()
     used = _USED if created else tuple(key for key in _USED if key not in ("date", "created"))
     # A search shows only the title and a snippet, so that is where a status has to be.
     warning = facts.warning()
+    if not decision_status.is_understood(warning):
+        batch.note(record.name, f"has a status that Pillbox does not understand, `{warning}`. Its title shows it.")
     return Item(
         key=record.name,
         source=record.name,
@@ -231,6 +272,13 @@ def _succession(records: list[_Record], register: "_Register", batch: Batch) -> 
     return {record.name: predecessors[record.name] - still_in_force for record in records}
 
 
+def _collection(folder: str) -> str:
+    """`docs/adr` for `docs/adr/rejected`. It is empty if no folder above is named for records."""
+    while folder and not _FOLDER.fullmatch(names.name_of(folder).strip("_")):
+        folder = names.folder_of(folder)
+    return folder
+
+
 class _Register:
     """Finds the records that a status names. Their neighbours count too, which an earlier import may have brought."""
 
@@ -238,7 +286,8 @@ class _Register:
         self._names = {record.name for record in records}
         for folder, place in {names.folder_of(it.name): it.document.source.path.parent for it in records}.items():
             with suppress(OSError):
-                self._names.update(posixpath.join(folder, path.name) for path in place.glob("*.md"))
+                pages = (path for path in place.iterdir() if path.suffix in (".md", *CONVERTERS))
+                self._names.update(posixpath.join(folder, path.name) for path in pages)
         self._known: dict[tuple[str | None, str | int | None], list[str]] = defaultdict(list)
         for name in self._names:
             for mark in (_number(name), _stem(name).lower()):
@@ -267,6 +316,8 @@ class _Register:
         return found - {origin}
 
     def _only(self, folder: str, mark: str | int) -> str | None:
-        """A number that two records share names neither."""
+        """A number that two records share names neither. Each collection of records has its own numbers."""
         found = self._known.get((folder, mark)) or self._known.get((None, mark), [])
+        if isinstance(mark, int):
+            found = [name for name in found if _collection(names.folder_of(name)) == _collection(folder)]
         return found[0] if len(found) == 1 else None

@@ -13,6 +13,7 @@ from pillbox.importers import (
     export,
     instructions,
     notes,
+    rules,
     rust_pillbox,
     server_memory,
     sources,
@@ -30,6 +31,7 @@ IMPORTERS: list[type[Importer]] = [
     server_memory.ServerMemory,
     engram.Engram,
     instructions.Instructions,
+    rules.Rules,
     claude_memory.ClaudeMemory,
     decisions.Decisions,
     notes.Notes,
@@ -40,7 +42,7 @@ def read(paths: Iterable[Path], batch: Batch) -> None:
     importers = [importer(batch) for importer in IMPORTERS]
     for source in _sources(paths, batch):
         candidate = Candidate(source, batch)
-        if candidate.is_markdown and source.ignored and not source.personal:
+        if source.ignored and candidate.may_be_private:
             batch.skip(source.name, "git ignores it, so it may be private. Name it to import it")
             continue
         try:
@@ -73,13 +75,13 @@ def _why_unknown(candidate: Candidate) -> str:
 
 def _sources(paths: Iterable[Path], batch: Batch) -> list[Source]:
     found: dict[Path, Source] = {}
-    taken: set[str] = set()
+    taken: set[tuple[str, bool]] = set()
     for given in paths:
         listed = sources.find(given, batch)
         for source in listed:
             if source.path in found:
                 continue
-            if source.name in taken and not sources.claude_project(source.path):
+            if (source.name, source.personal) in taken and not sources.claude_project(source.path):
                 raise invalid(f"Two of the sources go by the name {source.name}. Import the folder that holds both.")
             if (
                 batch.project
@@ -87,7 +89,7 @@ def _sources(paths: Iterable[Path], batch: Batch) -> list[Source]:
                 and names.kind_of(source.name)
             ):
                 raise invalid(f"{source.name} is in the bottle already. Give a file from outside it.")
-            taken.add(source.name)
+            taken.add((source.name, source.personal))
             found[source.path] = source
         if given.name == names.BOTTLE and not listed:
             raise invalid(f"{given} has no pillbox.db. To copy a bottle, import what `pillbox export` writes there.")

@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from pillbox.files import hidden, text
 from pillbox.files.cleaning import Cleaner
+from pillbox.importers import blocks
 from pillbox.importers.batch import Batch, Item
-from pillbox.importers.markdown import fence_after
 from pillbox.model import MAX_CONTENT, MAX_PATH, MAX_TITLE
 
 # Below the limit by enough to close and reopen a code block.
@@ -16,7 +16,6 @@ _IMAGE = re.compile(r"data:image/[\w.+-]{1,40}(?:;[\w=-]{1,40})?;base64,[A-Za-z0
 # What editors and web pages leave behind. One alone spells nothing.
 _STRAY = re.compile(r"(?<![\u200b-\u200f\u2060\ufeff])[\u200b\u2060\ufeff](?![\u200b-\u200f\u2060\ufeff])")
 _BREAKS = re.compile(r"[\x0b\x0c\x85\u2028\u2029]")
-_CODE_OR_TAG = re.compile(r"((?<!\\)`[^`]++`)|<(?=!--|\w+\s)")
 
 
 def fit(item: Item, batch: Batch) -> list[Item]:
@@ -28,7 +27,7 @@ def fit(item: Item, batch: Batch) -> list[Item]:
         if images:
             batch.note(item.source, f"is too long with its embedded images, which are left out ({images:,}).")
     content = cleaner.text(_tidy(content))
-    if (shown := _shown(content)) != content:
+    if (shown := hidden.shown(content)) != content:
         batch.note(item.source, "had hidden text (a comment or invisible characters), which now shows.")
     content = text.trim(shown)
     whole_title = _line(item.title, cleaner) or _line(content.lstrip("#").partition("\n")[0][:80], cleaner)
@@ -78,37 +77,28 @@ def _tidy(value: str) -> str:
 
 
 def _line(value: str, cleaner: Cleaner) -> str:
-    return _shown(cleaner.text(" ".join(_tidy(value).split())))
+    return hidden.shown(cleaner.text(" ".join(_tidy(value).split())))
 
 
 def _short(value: str, limit: int) -> str:
     return value if len(value) <= limit else f"{value[: limit - 1].rstrip()}…"
 
 
-def _shown(content: str) -> str:
-    """The same words, escaped so that a reviewer sees all that an agent will."""
-    content = hidden.reveal(content)
-    if "<" not in content and "]:" not in content:
-        return content
-    lines = content.split("\n")
-    for number, _ in hidden.find(content):
-        line = _CODE_OR_TAG.sub(lambda match: match[1] or "&lt;", lines[number - 1])
-        lines[number - 1] = re.sub(r"^( {0,3})(?=\[[^\]]*\]:)", r"\1\\", line)
-    return "\n".join(lines)
-
-
 def _split(content: str) -> Iterator[str]:
-    """At a heading if there is one near, else at a paragraph, a line or a word."""
-    start, fence = 0, ""
+    """At a heading if there is one near, else at a paragraph, a line or a word. Code that is cut stays code."""
+    fences = blocks.read(content).fences
+    start, line, opening = 0, 0, ""
     while start < len(content):
         stop = start + _PART
         if stop < len(content):
             breaks = (content.rfind(mark, start + _PART // 2, stop) for mark in ("\n#", "\n\n", "\n", " "))
             stop = next((place + 1 for place in breaks if place > 0), stop)
-        opening, piece = fence[:100], content[start:stop]
-        for line in piece.split("\n"):
-            fence = fence_after(line, fence)
-        closing = fence[:100] if stop < len(content) else ""
+        piece = content[start:stop]
+        line += piece.count("\n")
+        cut = next((fence for fence in fences if line in fence.lines[1:]), None) if stop < len(content) else None
+        marker = cut.marker[:100] if cut else ""
+        # A fence in a list item or a quotation ends with it. A closing line at the margin would open another.
+        closing = "" if cut and cut.nested and not opening else marker
         if part := text.trim(f"{opening}\n{piece.rstrip()}\n{closing}"):
             yield part
-        start = stop
+        start, opening = stop, marker

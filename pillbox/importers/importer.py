@@ -9,13 +9,13 @@ from typing import ClassVar
 
 from pillbox.files import text
 from pillbox.importers.batch import Batch
-from pillbox.importers.markdown import Document
+from pillbox.importers.markdown import CONVERTERS, Document
 from pillbox.importers.rows import Row, from_json
 from pillbox.importers.sources import Source
 
 MAX_JSON = 64 << 20
 
-_MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc")
+_MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc", *CONVERTERS)
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _JSON_OR_GZIP = re.compile(rb"\x1f\x8b|[\xef\xbb\xbf\xff\xfe\s]*(?:[\[{]|$)")
 
@@ -32,6 +32,7 @@ class Candidate:
 
     @cached_property
     def is_markdown(self) -> bool:
+        """AsciiDoc and reStructuredText count, since `document` turns them into Markdown."""
         return self.source.path.suffix.lower() in _MARKDOWN_SUFFIXES or self.source.is_instructions
 
     @cached_property
@@ -51,6 +52,11 @@ class Candidate:
     def is_expected(self) -> bool:
         """Whether the user named it, or it has a name that only a memory tool gives."""
         return bool(self.source.named) or self.file_name == "pillbox.db" or self.file_name.endswith(".jsonl.gz")
+
+    @property
+    def may_be_private(self) -> bool:
+        """Whether git's ignoring it is a reason to leave it out. A database is ignored because it is binary."""
+        return self.is_markdown or self.file_name.endswith((*_JSON_SUFFIXES, ".jsonl.gz"))
 
     @property
     def may_be_data(self) -> bool:

@@ -1,9 +1,8 @@
-"""What agents are told: CLAUDE.md, AGENTS.md and their kin, a pill for each section; and Cursor's rules."""
+"""What agents are told: CLAUDE.md, AGENTS.md and their kin, a pill for each section."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 
 from pillbox.files import names, text
 from pillbox.importers.batch import Batch, Item, Work
@@ -18,34 +17,28 @@ _OUR_MARK = re.compile(r"\s*<!-- pillbox:(?:start|end) -->\s*")
 
 
 class Instructions(Importer):
-    description = "agents' instructions and rules"
+    description = "agents' instructions"
 
     def recognises(self, candidate: Candidate) -> bool:
         if not candidate.is_markdown:
             return False
-        source = candidate.source
-        return source.is_instructions or _is_rule(source.path) or _is_our_skill(candidate.document)
+        return candidate.source.is_instructions or _is_our_skill(candidate.document)
 
     def read(self, candidate: Candidate) -> None:
         if _is_our_skill(candidate.document):
             self.batch.skip(candidate.source.name, OURS)
-        elif candidate.source.is_instructions:
-            _read_sections(candidate.document, self.batch)
         else:
-            _read_rule(candidate.document, self.batch)
+            _read_sections(candidate.document, self.batch)
 
 
 def _is_our_skill(document: Document) -> bool:
     return document.source.path.name == "SKILL.md" and document.field("name") == "pillbox"
 
 
-def _is_rule(path: Path) -> bool:
-    return path.suffix.lower() == ".mdc" or bool(re.search(r"/\.(?:cursor|claude)/rules/", path.as_posix()))
-
-
 def _read_sections(document: Document, batch: Batch) -> None:
     source = document.source
     marks = [number for number, line in enumerate(document.lines) if _OUR_MARK.fullmatch(line)]
+    marks = [number for number in marks if number not in document.code]
     own_block = range(marks[0], marks[-1] + 1) if len(marks) > 1 else range(0)
     folder = names.folder_of(source.name)
     nested = batch.project and source.path.is_relative_to(batch.project) and not re.search(r"(^|/)\.", folder)
@@ -72,7 +65,7 @@ def _read_sections(document: Document, batch: Batch) -> None:
 def sections(document: Document, without: set[int]) -> Iterator[tuple[str, str, str]]:
     """The anchor, title and text of each. A title has the headings above it, but for the whole file's."""
     listed = [section for section in document.sections if not section.level or section.top not in without]
-    top = document.heading if sum(section.level == 1 for section in listed) < 2 else None
+    top = document.first_heading if sum(section.level == 1 for section in listed) < 2 else None
     trail: dict[int, str] = {}
     anchors: Counter[str] = Counter()
     for place, section in enumerate(listed, 1):
@@ -90,28 +83,3 @@ def sections(document: Document, without: set[int]) -> Iterator[tuple[str, str, 
             anchors[anchor] += 1
             anchor += f"~{anchors[anchor]}" if anchors[anchor] > 1 else ""
             yield f"#{anchor}" if anchor else "", title, content
-
-
-def _read_rule(document: Document, batch: Batch) -> None:
-    source = document.source
-    description, globs = document.field("description"), document.field("globs", "paths")
-    is_title = 0 < len(description) <= 120 and not document.heading and not document.field("title")
-    title = description if is_title else document.title()
-    content = document.content(title, ("title", "globs", "paths", "alwaysapply", "description" if is_title else ""))
-    if not content and not description:
-        batch.skip(source.name, "empty")
-        return
-    # Not `files`, which holds paths: a glob there would be reported as a file that is gone.
-    patterns = [f"`{glob.strip()}`" for glob in re.findall(r"(?:\{[^{}]*\}|[^,])+", globs) if glob.strip()]
-    batch.add(
-        Item(
-            key=source.key,
-            source=source.name,
-            work=source.work,
-            title=title,
-            content=f"{content}\n\nApplies to: {', '.join(patterns)}" if patterns else content,
-            compound=COMPOUND,
-            pinned=document.field("alwaysapply").lower() in ("true", "yes"),
-            personal=source.personal,
-        )
-    )

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,20 +10,30 @@ from functools import cached_property
 from pillbox.files import names, text
 from pillbox.files.header import Header
 from pillbox.files.text import Unreadable
+from pillbox.importers import asciidoc, blocks, restructured_text
 from pillbox.importers.batch import MAX_ITEMS, Batch
 from pillbox.importers.sources import Source
 
 MAX_BYTES = 16 << 20
 MAX_LINES = 500_000
+# By suffix. Each gives the text as Markdown, and the fields that the text states about itself.
+CONVERTERS: dict[str, Callable[[str], tuple[str, dict[str, str]]]] = {
+    ".adoc": asciidoc.to_markdown,
+    ".asciidoc": asciidoc.to_markdown,
+    ".rst": restructured_text.to_markdown,
+}
 
 _LONGEST_HEADING = 2_000
 _FRONT = re.compile(r"\s*+---[ \t]*\n((?:[ \t]*+(?:#.*+)?\n)*+(?:[ \t]*+[\"']?[\w$@][^:\n]{0,99}:.*+\n|(?=---)))")
 _FRONT_END = re.compile(r"^(?:---|\.\.\.)[ \t]*$", re.MULTILINE)
 _TOML_FRONT = re.compile(r"\s*+\+\+\+[ \t]*\n(.{0,100000}?)^\+\+\+[ \t]*$", re.DOTALL | re.MULTILINE)
 _KEY = re.compile(r"""["']?[\w$@<][^:"']{0,99}["']?[ \t]*:|\s|[-#\]}]|$""")
-_FENCE = re.compile(r"\s*+(?:[-*+] ++|\d++\. ++)?(`{3,}+(?!.*`)|~{3,}+)")
-_HASHES = re.compile(r" {0,3}(#{1,6}+)(?:[ \t\xa0]++|(?<=##)(?=[^\W\d]))(\S.*)")
-_UNDERLINE = re.compile(r" {0,3}(?:={3,}|-{3,})[ \t]*")
+# Markdown wants an ordinary space after the hashes, but the writer of `##Status` meant a heading.
+_MISTYPED_HEADING = re.compile(r"(#{1,6}+)(?:\xa0\s*+|(?<=##)(?=[^\W\d]))(\S.*)")
+# What may stand above a title: logos, badges, tags, anchors, rules and imports.
+_DECORATION = re.compile(
+    r"\[?!\[[^\[\]]*\](?:\([^()]*\)|\[[^\[\]]*\])(?:\]\([^()]*\))?|<[^<>]*>|^(?:[-*_]{3,}|@\S+|import .* from .*)$"
+)
 _LINK = re.compile(r"!?\[([^\[\]]*)\]\([^()]*\)")
 # Keys that only place a page on a site, or that a tool keeps for itself.
 _LAYOUT = re.compile(
@@ -44,7 +54,10 @@ class Section:
 
 
 class Document:
-    """`fields` is the front matter. `shown` is `lines` with code blocks and comments blanked."""
+    """`fields` is the front matter, and `code` has the numbers of the lines in code blocks.
+
+    `shown` is `lines` with fenced code and comments blanked. Indented text stays, since call-outs are written so.
+    """
 
     def __init__(self, source: Source, batch: Batch) -> None:
         self.source = source
@@ -64,14 +77,38 @@ class Document:
             with suppress(ValueError, RecursionError):
                 self.fields = {key.lower(): _spelled(value) for key, value in tomllib.loads(front[1]).items()}
                 body = whole[front.end() :]
+        front_lines = "\n" * (whole.count("\n") - body.count("\n"))
+        if convert := CONVERTERS.get(source.path.suffix.lower()):
+            body, stated = convert(body)
+            self.fields = stated | self.fields
         self.lines = body.split("\n")
-        self.shown = list(_shown(self.lines))
-        text.refuse_conflicts("\n" * (whole.count("\n") - body.count("\n")) + "\n".join(self.shown))
-        self.sections = _sections(self.shown)
+        parsed = blocks.read(body)
+        self.code = parsed.fenced | parsed.indented
+        self.shown = list(_shown(self.lines, parsed))
+        text.refuse_conflicts(front_lines + "\n".join(self.shown))
+        self.sections = _sections(self.shown, parsed)
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether there is nothing below the front matter but comments."""
+        return not self.code and not "".join(self.shown).strip()
 
     @cached_property
     def heading(self) -> Section | None:
-        """The heading that titles the whole: the first, if it is a top one, an ADR's, or has nothing above it."""
+        """The heading that titles the whole. It opens the text, and every other heading is below it."""
+        first = self.first_heading
+        if not first or self.text_above(first):
+            return None
+        return first if all(section.level > first.level for section in self.sections[2:]) else None
+
+    def text_above(self, section: Section) -> list[str]:
+        """The lines above a heading that say something."""
+        lines = (self.lines[it] if it in self.code else self.shown[it] for it in range(section.top))
+        return [line for line in lines if _DECORATION.sub("", line[:_LONGEST_HEADING].strip()).strip()]
+
+    @cached_property
+    def first_heading(self) -> Section | None:
+        """The first heading, if it is a top one, an ADR's, or has nothing above it. It need not be the title."""
         if len(self.sections) < 2:
             return None
         first = self.sections[1]
@@ -85,7 +122,7 @@ class Document:
 
     def title(self) -> str:
         stated = self.field("title") or (self.heading.title if self.heading else "")
-        return stated or names.implied_title(self.source.path.stem)
+        return stated or names.implied_title(self.source.path.stem.removesuffix(".instructions"))
 
     def text(self, section: Section) -> str:
         return text.trim("\n".join(self.lines[section.start : section.stop]))
@@ -93,8 +130,8 @@ class Document:
     def content(self, title: str, used: tuple[str, ...], without: tuple[int, ...] = ()) -> str:
         """The body, less a heading that says `title` again, with the front matter that has no field of ours."""
         dropped = set(without)
-        if self.heading and self.heading.title == title:
-            dropped.update(range(self.heading.top, self.heading.start))
+        if (first := self.first_heading) and first.title == title:
+            dropped.update(range(first.top, first.start))
         dropped.update([line + 1 for line in dropped if not "".join(self.lines[line + 1 : line + 2]).strip()])
         body = text.trim("\n".join(line for number, line in enumerate(self.lines) if number not in dropped))
         rest = {key: value for key, value in self.fields.items() if value and key not in used}
@@ -111,16 +148,6 @@ def plain(line: str) -> str:
     return " ".join(line.split())
 
 
-def fence_after(line: str, fence: str) -> str:
-    """The code fence that is open after this line."""
-    edge = _FENCE.match(line) if "```" in line or "~~~" in line else None
-    if not edge:
-        return fence
-    if not fence:
-        return edge[1]
-    return "" if edge[1].startswith(fence) and not line[edge.end() :].strip() else fence
-
-
 def _fields(block: str) -> dict[str, str]:
     if len(block) > 100_000:
         raise Unreadable("The front matter is over the limit of 100,000 characters. Shorten it.")
@@ -134,7 +161,7 @@ def _fields(block: str) -> dict[str, str]:
             fields[key] = ", ".join(header.items(key)) if _is_list(key, entry.source) else header.text(key)
         except Unreadable:
             fields[key] = " ".join(entry.source.split())
-        if key == "globs" and "{" in entry.value:
+        if key in ("globs", "paths", "applyto", "filematchpattern") and "{" in entry.value:
             fields[key] = re.sub(r"""^\[|\]$|["']""", "", entry.value)
     if metadata := header.entries.get("metadata"):
         for key, value in re.findall(r"""(\w{1,40})["']?: *["']?([^\n,"'}]*)""", metadata.source):
@@ -151,18 +178,16 @@ def _is_list(key: str, value: str) -> bool:
     return value.startswith("- ") or (key not in ("title", "name") and value[:1] + value[-1:] == "[]")
 
 
-def _shown(lines: list[str]) -> Iterator[str]:
-    fence, commented = "", False
+def _shown(lines: list[str], parsed: blocks.Blocks) -> Iterator[str]:
+    commented = False
     last_closing = max((number for number, line in enumerate(lines) if "-->" in line), default=-1)
     for number, line in enumerate(lines):
         if commented:
             _, closing, line = line.partition("-->")
             commented = not closing
-        quoted = fence
-        fence = fence_after(line, fence)
-        if quoted or fence:
+        if number in parsed.fenced:
             line = ""
-        elif "<!--" in line:
+        elif "<!--" in line and number not in parsed.indented:
             first, *comments = line.split("<!--")
             if "`" not in first:
                 commented = "-->" not in comments[-1] and number < last_closing
@@ -170,20 +195,25 @@ def _shown(lines: list[str]) -> Iterator[str]:
         yield line
 
 
-def _sections(shown: list[str]) -> list[Section]:
-    found = [(0, "", 0, 0)]
+def _sections(shown: list[str], parsed: blocks.Blocks) -> list[Section]:
+    headings = {heading.top: heading for heading in parsed.headings if _is_meant(heading, shown)}
     for number, line in enumerate(shown):
-        if len(line) <= _LONGEST_HEADING and (match := _HASHES.match(line)):
-            title = match[2].rstrip()
-            title = title.rstrip("#") if title.rstrip("#").endswith(" ") else title
-            found.append((len(match[1]), plain(title), number, number + 1))
-        elif number and _UNDERLINE.fullmatch(line):
-            above = shown[number - 1]
-            alone = number - 1 == found[-1][3] or (number > 1 and not shown[number - 2].strip())
-            is_text = len(above) <= _LONGEST_HEADING and re.match(r" {0,3}[^\s|>*+#=-]", above)
-            if alone and is_text and ("=" in line or ": " not in above):
-                found.append((1 if "=" in line else 2, plain(above), number - 1, number + 1))
-        if len(found) > MAX_ITEMS:
-            raise Unreadable(f"The file is over the limit of {MAX_ITEMS:,} headings. Split it.")
+        if mistyped := _MISTYPED_HEADING.match(line):
+            headings[number] = blocks.Heading(len(mistyped[1]), mistyped[2], number, number + 1)
+    found = [(0, "", 0, 0)]
+    for _, heading in sorted(headings.items()):
+        if len(heading.text) <= _LONGEST_HEADING and (title := plain(re.sub(r"<!--.*?(?:-->|$)", "", heading.text))):
+            found.append((heading.level, title, heading.top, heading.stop))
+    if len(found) > MAX_ITEMS:
+        raise Unreadable(f"The file is over the limit of {MAX_ITEMS:,} headings. Split it.")
     stops = [top for _, _, top, _ in found[1:]] + [len(shown)]
     return [Section(*heading, stop) for heading, stop in zip(found, stops, strict=True)]
+
+
+def _is_meant(heading: blocks.Heading, shown: list[str]) -> bool:
+    """Dashes right below a paragraph, a table's row or `Key: value` make a heading, but were meant as a rule."""
+    last_line = shown[heading.stop - 1].strip()
+    if heading.stop - heading.top == 1 or last_line.startswith("="):
+        return bool(last_line)
+    is_one_line = heading.stop - heading.top == 2
+    return is_one_line and len(last_line) > 2 and ": " not in heading.text and not heading.text.startswith("|")

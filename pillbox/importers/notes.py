@@ -1,14 +1,17 @@
 """Plain Markdown notes, and basic-memory's: a pill for each file."""
 
+import re
+
 from pillbox.importers.batch import Batch, Item, dated
 from pillbox.importers.importer import Candidate, Importer
 from pillbox.importers.markdown import Document
 
 _DATES = ("created", "date", "created_at")
+_COMPACT_DAY = re.compile(r"(?:19|20)\d\d[01]\d[0-3]\d(?=[-_ .])")
 
 
 class Notes(Importer):
-    description = "Markdown notes"
+    description = "notes in Markdown, AsciiDoc or reStructuredText"
 
     def recognises(self, candidate: Candidate) -> bool:
         return candidate.is_markdown
@@ -17,12 +20,14 @@ class Notes(Importer):
         add_note(candidate.document, self.batch)
 
 
-def add_note(document: Document, batch: Batch) -> None:
+def add_note(document: Document, batch: Batch, date_in_text: str = "") -> None:
     source = document.source
     title = document.title()
-    created = batch.time(source.name, document.field(*_DATES) or dated(source.path.name[:10]))
+    day_in_name = _COMPACT_DAY.match(source.path.name)
+    date_in_name = day_in_name[0] if day_in_name else dated(source.path.name[:10])
+    created = batch.time(source.name, document.field(*_DATES) or date_in_text or date_in_name)
     content = document.content(title, ("title", "type", "compound", "author", "authors", *(_DATES if created else ())))
-    if not content and not document.heading and not document.field("title"):
+    if document.is_blank and not document.field("title", "description"):
         batch.skip(source.name, "empty")
         return
     batch.add(

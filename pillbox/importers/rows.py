@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from pillbox.files.text import Unreadable
 from pillbox.importers.batch import MAX_ITEMS
@@ -24,6 +24,9 @@ class Row:
 
     def __contains__(self, key: str) -> bool:
         return _bare(key) in self._values
+
+    def has_value(self, key: str, value: str) -> bool:
+        return self._values.get(_bare(key)) == value
 
     def fault(self, problem: str) -> Unreadable:
         return Unreadable(f"{self.what} {problem}. Correct it, or export the source again.", self.line)
@@ -58,6 +61,21 @@ class Row:
         if len(self._list(key)) > MAX_ITEMS:
             raise Unreadable(f"`{key}` is over the limit of {MAX_ITEMS:,} records. Split it.", self.line)
         return [Row(value, f"Item {place} of `{key}`", self.line) for place, value in enumerate(self._list(key), 1)]
+
+    def nested(self, key: str) -> "Row":
+        """An object, or a text that holds one as JSON. It is empty if there is none."""
+        value = self._values.get(_bare(key)) or {}
+        if isinstance(value, str):
+            try:
+                value = json.loads(value, strict=False) or {}
+            except (ValueError, RecursionError):
+                raise self.fault(f"has a `{key}` that is not JSON") from None
+        return Row(value, f"The `{key}` of {self.what[0].lower()}{self.what[1:]}", self.line)
+
+    def completed_by(self, other: "Row", keys: Iterable[str]) -> "Row":
+        """A copy that takes these keys from `other` where it has no value of its own."""
+        missing = {_bare(key): other.exact(key) for key in keys if not self.exact(key) and other.exact(key)}
+        return Row(self._values | missing, self.what, self.line) if missing else self
 
     def _list(self, key: str) -> list[object]:
         values = self._values.get(_bare(key))

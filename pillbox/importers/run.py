@@ -1,7 +1,8 @@
 """One import, from paths to a report."""
 
+import os
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,8 @@ from pillbox.git.runner import Git
 from pillbox.importers import detection, merging, restoring
 from pillbox.importers.batch import Batch, Remark
 from pillbox.importers.plan import Outcome, Plan, carry_out
+from pillbox.importers.scopes import Scopes
+from pillbox.index import pills
 
 
 @dataclass(frozen=True)
@@ -31,14 +34,18 @@ def run(
     bottle: Bottle | None,
     capsules: Capsules,
     *,
+    variables: Mapping[str, str] | None = None,
     project: str | None = None,
     dry_run: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> Report:
-    """`project` is this project's name in a source that holds several."""
-    batch = Batch(project=bottle.directory if bottle else None, home=capsules.home, chosen=project)
+    """`variables` is the user's environment. `project` is this project's name in a source that holds several."""
+    scopes = Scopes.of_user(variables or {})
+    batch = Batch(project=bottle.directory if bottle else None, home=capsules.home, scopes=scopes, chosen=project)
     batch.names = _names(bottle.directory) if bottle else ()
     detection.read(paths, batch)
+    if bottle:
+        _note_personal_pills(bottle, batch)
     with ExitStack() as locks:
         plans = []
         stores: tuple[Store | None, ...] = (bottle, capsules)
@@ -62,6 +69,28 @@ def run(
             carry_out(plans, progress)
     outcomes = [outcome for plan in plans for outcome in plan.outcomes]
     return Report(dry_run, outcomes, _shown(batch.skipped), _shown(batch.notes))
+
+
+def _note_personal_pills(bottle: Bottle, batch: Batch) -> None:
+    """An earlier import may have taken a personal record for the team's. Only a person may purge it."""
+    team_sources = {item.source for item in batch.items.values() if not item.personal}
+    personal_sources = {item.source for item in batch.items.values() if item.personal} - team_sources
+    # The user's own .claude/CLAUDE.md goes by the same name as the project's.
+    personal_sources -= {
+        source for source in personal_sources if _is_a_team_file(bottle.directory / source.partition("#")[0], batch)
+    }
+    if not personal_sources:
+        return
+    with bottle.snapshot() as view:
+        for pill in pills.everything(view.index):
+            if pill.source and pill.source in personal_sources:
+                advice = f"Remove it with `pillbox pill purge {pill.id}`."
+                batch.note(pill.source, f"is personal, but an earlier import put it in the bottle. {advice}")
+
+
+def _is_a_team_file(path: Path, batch: Batch) -> bool:
+    is_text = path.suffix.lower() in (".md", ".mdc")
+    return is_text and os.path.exists(path) and not batch.scopes.is_personal(path, batch.project)
 
 
 def _names(project: Path) -> tuple[str, ...]:

@@ -10,8 +10,14 @@ from pillbox.importers.importer import Candidate, Importer
 from pillbox.importers.rows import Row
 from pillbox.importers.sources import Source
 
-_PERSONAL_TYPE = re.compile(r"(?i)user|personal|(?:(?:user|personal)[ _-]?)?preferences?|user[ _-]?profile")
-_PERSONAL_NAME = re.compile(r"(?i)(?:default[ _-]?)?user|me")
+_USER_TYPE = re.compile(r"(?i)user|personal|(?:(?:user|personal)[ _-]?)?preferences?|user[ _-]?profile")
+_USER_NAME = re.compile(r"(?i)(?:default[ _-]?)?user|me")
+_PERSON_TYPE = re.compile(
+    r"(?i)(?:.*[ _/-])?(?:persons?|people|persona|personne|pessoa|human|individual|contact|colleague|co-?worker|friend"
+    r"|family|employee|teammate|(?:team|family)[ _-]?member|人物?|사람|인물)|personal[ _-].*|person[ _/-].*"
+)
+# mcp-knowledge-graph keeps a database for each context, such as memory-personal.jsonl.
+_PERSONAL_FILE = re.compile(r"(?i)(?<![a-z])(?:personal|private)(?![a-z])")
 
 
 @dataclass
@@ -22,21 +28,30 @@ class _Entity:
     relations: list[str] = field(default_factory=list)
 
     @property
+    def is_the_user(self) -> bool:
+        return bool(_USER_TYPE.fullmatch(self.kind) or _USER_NAME.fullmatch(self.name))
+
+    @property
     def personal(self) -> bool:
-        return bool(_PERSONAL_TYPE.fullmatch(self.kind) or _PERSONAL_NAME.fullmatch(self.name))
+        return self.is_the_user or bool(_PERSON_TYPE.fullmatch(self.kind))
 
 
 class ServerMemory(Importer):
     description = "server-memory's JSON"
 
     def recognises(self, candidate: Candidate) -> bool:
-        if not candidate.mentions("entityType", "relationType", "observations"):
+        if not candidate.mentions("entityType", "relationType", "observations", "_aim"):
             return False
         first = candidate.first_row()
-        return first is not None and _is_graph(first)
+        return first is not None and (_is_marker(first) or _is_graph(first))
 
     def read(self, candidate: Candidate) -> None:
         _read_graph(candidate.rows(), candidate.source, self.batch)
+
+
+def _is_marker(row: Row) -> bool:
+    """mcp-knowledge-graph opens each of its files with this line."""
+    return row.has_value("type", "_aim")
 
 
 def _is_graph(row: Row) -> bool:
@@ -47,6 +62,8 @@ def _read_graph(rows: Iterable[Row], source: Source, batch: Batch) -> None:
     entities: dict[str, _Entity] = {}
     relations = []
     for line in rows:
+        if _is_marker(line):
+            continue
         for row in [*line.rows("entities"), *line.rows("relations")] if "entities" in line else [line]:
             if row.text("from") and row.text("to"):
                 relations.append((row.text("from"), row.text("relationType") or "relates to", row.text("to")))
@@ -59,23 +76,30 @@ def _read_graph(rows: Iterable[Row], source: Source, batch: Batch) -> None:
         if len(entities) > MAX_ITEMS:
             raise Unreadable(f"The graph is over the limit of {MAX_ITEMS:,} entities. Split it.", line.line)
     for start, kind, end in relations:
+        for name in filter(_USER_NAME.fullmatch, (start, end)):
+            entities.setdefault(name, _Entity(name))
         known = [entities[name] for name in (start, end) if name in entities]
         ends = known or [entities.setdefault(start, _Entity(start))]
-        # What relates to the user is the user's.
+        # What relates to a person is personal.
         for entity in [each for each in ends if each.personal] or ends:
             entity.relations.append(f"{start} {kind} {end}")
+    if not entities:
+        batch.skip(source.name, "empty")
+    all_personal = source.personal or bool(_PERSONAL_FILE.search(source.path.stem))
     for entity in entities.values():
         parts = [_bullets(entity.facts), entity.relations and f"Relations:\n\n{_bullets(entity.relations)}"]
         name = f"{source.name}#{entity.name}"
+        personal = all_personal or entity.personal
         batch.add(
             Item(
-                key=name,
+                # Graphs of the same name meet in the capsules. The user's entity keeps the key that it has always had.
+                key=f"{source.path}#{entity.name}" if personal and not entity.is_the_user else name,
                 source=name,
                 work=Work(key=source.name, title=f"Import {source.name}"),
                 title=entity.name,
                 content="\n\n".join(part for part in parts if part),
                 compound=entity.kind,
-                personal=entity.personal,
+                personal=personal,
             )
         )
 

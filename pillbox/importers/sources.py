@@ -2,7 +2,6 @@
 
 import gzip
 import os
-import re
 import unicodedata
 import zlib
 from collections.abc import Iterator
@@ -12,22 +11,21 @@ from pathlib import Path
 from pillbox.errors import PillboxError, invalid
 from pillbox.files import names
 from pillbox.files.text import Unreadable
-from pillbox.git.runner import Git
+from pillbox.importers import agent_files, ignoring
+from pillbox.importers.agent_files import INSTRUCTIONS
 from pillbox.importers.batch import Batch, Work
 
 MAX_FILES = 100_000
 MAX_EXPANDED = 64 << 20
 CLAUDE_MEMORY = "claude-memory"
 
-INSTRUCTIONS = re.compile(
-    r"(?i)(?:claude|agents?|gemini)(?:\.local|\.override)?\.md|copilot-instructions\.md|\.cursorrules"
-)
-_TOOLS = {".claude", ".cursor", ".engram", names.BOTTLE}
 _INSTALLED = {"node_modules", "__pycache__", "site-packages"}
-_USER_FOLDERS = (".claude", ".codex", ".gemini", ".cursor", ".config/opencode")
-_CLAUDE = {"claude.md", "claude.local.md", "rules", "projects", "memory"}
 # Every project has folders with these names, so they do not tell one source from another.
-_CONVENTIONAL = {"doc", "docs", "adr", "adrs", "decisions", "architecture", "rules", "chunks", *_TOOLS}
+# Ids follow from the names that this gives, so a change here would import some sources a second time.
+_CONVENTIONAL = {
+    *("doc", "docs", "adr", "adrs", "decisions", "architecture", "rules", "chunks"),
+    *(".claude", ".cursor", ".engram", names.BOTTLE),
+}
 
 
 @dataclass(frozen=True)
@@ -106,13 +104,14 @@ def find(given: Path, batch: Batch) -> list[Source]:
     if path.is_file():
         base = _base(path.parent, batch.project)
         name = _name(path, base, batch.project)
-        personal = _is_personal(path, batch.project) or _is_personal(given.absolute(), batch.project)
+        personal = _is_personal(path, given, batch)
         return [Source(path, name, names.folder_of(name) or name, named=given.name, personal=personal)]
     if not path.is_dir():
         raise invalid(f"{given} is not a file or folder. Save it to a file, and import that.")
     base = _base(path, batch.project)
     files = list(_walk(path, base, batch))
-    ignored = _ignored(path, files)
+    personal_files = {file for file in files if _is_personal(file, given / file.relative_to(path), batch)}
+    ignored = ignoring.ignored(path, [file for file in files if file not in personal_files])
     collection = _name(path, base, batch.project)
     collection = "the project's files" if collection == "." else collection
     return [
@@ -121,21 +120,15 @@ def find(given: Path, batch: Batch) -> list[Source]:
             _name(file, base, batch.project),
             collection,
             ignored=file in ignored,
-            personal=_is_personal(given.absolute() / file.relative_to(path), batch.project),
+            personal=file in personal_files,
         )
         for file in files
     ]
 
 
-def _is_personal(path: Path, project: Path | None) -> bool:
-    """A local file, or one in the user's own settings of an agent."""
-    if re.search(r"(?i)\.(?:local|override)\.mdc?$", path.name):
-        return True
-    path = Path(os.path.normpath(path))
-    if project and path.is_relative_to(project):
-        return False
-    homes = {Path.home(), Path(os.path.realpath(Path.home()))}
-    return any(path.is_relative_to(home / folder) for home in homes for folder in _USER_FOLDERS)
+def _is_personal(real: Path, as_given: Path, batch: Batch) -> bool:
+    """Either end of a link may be in a personal place."""
+    return any(batch.scopes.is_personal(path, batch.project) for path in {real, as_given.absolute()})
 
 
 def _base(folder: Path, project: Path | None) -> Path:
@@ -181,8 +174,8 @@ def _walk(top: Path, base: Path, batch: Batch) -> Iterator[Path]:
             raise invalid(f"{folder} cannot be listed: {error.strerror}. Check its permissions.") from error
         if (seen := seen + len(entries)) > MAX_FILES:
             raise invalid(f"{top} is over the limit of {MAX_FILES:,} files. Import the folders inside it that matter.")
-        for path in filter(_is_of_interest, entries):
-            if reason := _passed_over(path, top):
+        for path in (entry for entry in entries if _is_worth_a_line(entry, batch)):
+            if reason := _passed_over(path, top, batch):
                 batch.skip(_name(path, base, batch.project), reason)
             elif path.is_dir():
                 folders.append(path)
@@ -190,37 +183,34 @@ def _walk(top: Path, base: Path, batch: Batch) -> Iterator[Path]:
                 yield path
 
 
-def _is_of_interest(path: Path) -> bool:
-    """Other tools' folders are mostly settings and transcripts, which are not worth a line each."""
+def _is_worth_a_line(path: Path, batch: Batch) -> bool:
+    """Other tools' folders are full of settings and transcripts, which are passed over without a word."""
     name, folder = path.name.lower(), path.parent
     if folder.name == names.BOTTLE:
         return name == "pillbox.db"
-    if folder.name == ".claude":
-        return name in _CLAUDE
-    if folder.name == ".cursor":
-        return name == "rules"
-    if claude_project(folder) == folder:
+    is_in_projects = folder.parent.name == "projects" and folder.parent.parent in batch.scopes.claude_folders
+    if is_in_projects or claude_project(folder) == folder:
         return name == "memory"
+    if _is_unwanted(path, batch):
+        return os.path.isdir(path) or name.endswith((".md", ".mdc")) or "memory" in name
     return name not in (".git", ".ds_store")
 
 
-def _passed_over(path: Path, top: Path) -> str | None:
+def _is_unwanted(path: Path, batch: Batch) -> bool:
+    """Whether it is in a tool's folder, but is not where that tool keeps instructions, rules or memory."""
+    tool = ".claude" if path.parent in batch.scopes.claude_folders else path.parent.name
+    wanted = agent_files.WANTED.get(tool)
+    return wanted is not None and path.name.lower() not in wanted and not INSTRUCTIONS.fullmatch(path.name)
+
+
+def _passed_over(path: Path, top: Path, batch: Batch) -> str | None:
+    if _is_unwanted(path, batch):
+        return "not where an agent keeps its rules or memory. Name it to import it"
     if path.is_symlink():
         within = Path(os.path.realpath(path)).is_relative_to(top)
         return "a link to another file of this import" if within else "a link out of the folder. Name it to import it"
     if path.is_dir():
-        if path.name.startswith(".") and path.name not in _TOOLS:
+        if path.name.startswith(".") and path.name not in (*agent_files.FOLDERS, names.BOTTLE):
             return "a hidden folder. Name it to import it"
         return "installed packages" if path.name in _INSTALLED else None
     return None if path.is_file() else "not an ordinary file"
-
-
-def _ignored(top: Path, files: list[Path]) -> set[Path]:
-    """What git keeps out of a repository may be private. An ignored folder that was asked for is read whole."""
-    feed = b"".join(os.fsencode(f"./{path.relative_to(top).as_posix()}") + b"\0" for path in (top, *files))
-    try:
-        git = Git(top, {"GIT_LITERAL_PATHSPECS": "0"})
-        found = {top / name for name in git.fields("check-ignore", "--stdin", "-z", feed=feed, allow=(0, 1))}
-    except PillboxError:
-        return set()
-    return set() if top in found or found >= set(files) else found

@@ -1,0 +1,24 @@
+"""The names under which agents keep their instructions, rules and memory."""
+
+import re
+
+INSTRUCTIONS = re.compile(
+    r"(?i)(?:claude|agents?|gemini)(?:\.local|\.override)?\.md|copilot-instructions\.md"
+    r"|\.(?:cursor|windsurf|cline|roo)rules"
+)
+_WITH_RULES = (
+    *(".agent", ".amazonq", ".augment", ".claude", ".cline", ".continue", ".cursor", ".kilocode", ".roo", ".trae"),
+    ".windsurf",
+)
+RULES_FOLDER = re.compile(
+    rf"(?:{'|'.join(map(re.escape, _WITH_RULES))})/rules|\.clinerules|\.github/instructions|\.kiro/steering"
+)
+# What is worth importing from a tool's folder. The rest is settings, commands and transcripts.
+WANTED = dict.fromkeys(_WITH_RULES, ("rules",)) | {
+    ".claude": ("rules", "projects", "memory", "agent-memory", "agent-memory-local"),
+    ".github": ("instructions",),
+    ".kiro": ("steering",),
+    ".serena": ("memories",),
+}
+# The hidden folders that an import enters without being asked to.
+FOLDERS = {*WANTED, ".aim", ".clinerules", ".engram"}

@@ -1,0 +1,53 @@
+"""Which files of a folder git ignores. What is kept out of a repository may be private."""
+
+import os
+from collections import defaultdict
+from functools import cache
+from pathlib import Path
+
+from pillbox.errors import PillboxError
+from pillbox.git.runner import Git
+
+
+def repository_of(folder: Path) -> Path | None:
+    """Found without git, so that "there is no repository" is never confused with "git failed"."""
+    return next((place for place in (folder, *folder.parents) if os.path.lexists(place / ".git")), None)
+
+
+def ignored(top: Path, files: list[Path]) -> set[Path]:
+    """A folder that is ignored as a whole was asked for by name, so none of its files count."""
+    if not files:
+        return set()
+    # If git would ignore even a file with this name, it ignores whatever is put in the folder.
+    any_file = top / "any-file-at-all"
+    found = _ask_each_repository(top, [any_file, *files])
+    if any_file in found and found >= set(files):
+        return set()
+    return found - {any_file}
+
+
+def _ask_each_repository(top: Path, files: list[Path]) -> set[Path]:
+    """Git refuses to answer for a path in a submodule, so each repository is asked about its own."""
+    repository_above = cache(repository_of)
+    questions: dict[Path, set[Path]] = defaultdict(set)
+    for path in files:
+        # A file is ignored too if the repository that holds it is ignored by the one around that.
+        while path != top and path.is_relative_to(top) and (repository := repository_above(path.parent)):
+            questions[repository].add(path)
+            path = repository
+    found = {path for repository, paths in questions.items() for path in _ask(repository, paths)}
+    return {file for file in files if file in found or not found.isdisjoint(file.parents)}
+
+
+def _ask(repository: Path, paths: set[Path]) -> list[Path]:
+    feed = b"".join(os.fsencode(f"./{path.relative_to(repository).as_posix()}") + b"\0" for path in paths)
+    try:
+        git = Git(repository, {"GIT_LITERAL_PATHSPECS": "0"})
+        answer = git.run("check-ignore", "--stdin", "-z", feed=feed, allow=(0, 1))
+    except PillboxError as error:
+        raise PillboxError(
+            error.code,
+            f"Nothing was imported, since git cannot say which files of {repository} are ignored, and those may be "
+            f"private. Put git right, or name each file to import. {error.message}",
+        ) from error
+    return [repository / os.fsdecode(name) for name in answer.split(b"\0")[:-1]]
