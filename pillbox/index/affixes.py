@@ -33,11 +33,6 @@ _ARABIC = _Affixes(
 )
 
 
-def has_affixes(word: str) -> bool:
-    """Whether the word is in one of these scripts."""
-    return "\u05d0" <= word[0] <= "\u06ff"
-
-
 def bare_forms(word: str) -> list[str]:
     """What the word may be without its prefixes and its ending. Two forms of one word have one of these in common."""
     affixes = _HEBREW if word[0] < "\u0600" else _ARABIC

@@ -11,8 +11,6 @@ from typing import NamedTuple
 import Stemmer
 from whoosh.lang.stopwords import stoplists
 
-from pillbox.index import affixes
-
 # In order of preference, when stop words leave a tie.
 _LANGUAGES = {
     "en": "english",
@@ -37,6 +35,8 @@ _NOT_STOP_WORDS = frozenset({"estado", "estados", "os", "sentido", "ai", "c", "c
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3005\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af"
 # A word is made of letters, digits, `_` and whatever is not ASCII. Listing what is left out compiles far quicker.
 _WORD = re.compile(r"(?<![A-Za-z0-9])[A-Za-z](?:\+\+|#(?![A-Za-z0-9]))|[^\x00-/:-@\[-^`{-\x7f]+")
+# Most of any text: one ordinary word, perhaps with punctuation around it. It needs none of the other rules.
+_PLAIN_WORD = re.compile(r"[(\"'`*]*([A-Za-z][a-z]{0,63})[)\"'`*.,:;!?]*")
 _HUMP = re.compile(r"_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z0-9])(?=[A-Z][a-z]{2})")
 _MANY_MARKS = re.compile(r"([^\w\s\x00-\x7f]{30})")
 _DOTTED_NUMBER = re.compile(r"[0-9]\.[0-9]")
@@ -134,8 +134,15 @@ def is_unspaced(term: str) -> bool:
     return term[0] >= "\u0e00" and _unspaced_runs().match(term) is not None
 
 
+def has_affixes(word: str) -> bool:
+    """Whether the word is in the Hebrew or the Arabic script."""
+    return "\u05d0" <= word[0] <= "\u06ff"
+
+
 def split(text: str) -> tuple[list[str], list[str]]:
     """The words of a text in order, and its other terms: identifiers whole, and pairs of CJK characters."""
+    if plain := _PLAIN_WORD.fullmatch(text):
+        return [plain[1].lower()], []
     words: list[str] = []
     joined: list[str] = []
     text = unaccented(text)
@@ -180,7 +187,9 @@ def stem_terms(word: str, languages: Iterable[str]) -> list[str]:
     """The terms under which the index holds this word and the others of its stem."""
     if is_unspaced(word):
         return [word]
-    if affixes.has_affixes(word):
+    if has_affixes(word):
+        from pillbox.index import affixes  # Few texts need it, and a hook waits for every import.
+
         return [f"~{form}" for form in affixes.bare_forms(word)]
     root = stem(word)
     return [root, f"~{root}", *(f"~{each}~{stem(word, each)}" for each in languages if each != "en")]
@@ -189,10 +198,11 @@ def stem_terms(word: str, languages: Iterable[str]) -> list[str]:
 @lru_cache(maxsize=_MEMO_SIZE)
 def _marked_stem(word: str, language: str) -> str:
     """The stem's own term. An English word that is its own stem needs none, which halves the index."""
-    if is_unspaced(word):
-        return ""
-    if affixes.has_affixes(word):
-        return " ".join(stem_terms(word, ()))
+    if not word.isascii():
+        if is_unspaced(word):
+            return ""
+        if has_affixes(word):
+            return " ".join(stem_terms(word, ()))
     root = stem(word, language)
     if language == "en":
         return "" if root == word else f"~{root}"
@@ -221,6 +231,12 @@ def guess_language(text: str) -> str:
 
 def likeliest(words: Collection[str], languages: Iterable[str]) -> str:
     return max(languages, key=lambda language: len(stop_words(language).intersection(words)))
+
+
+def without_stop_words(words: list[str], languages: list[str]) -> list[str]:
+    """The words are taken to be in one of these languages, or in English."""
+    common = stop_words(likeliest(words, [*languages, "en"]))
+    return [word for word in words if word not in common]
 
 
 class Terms(NamedTuple):

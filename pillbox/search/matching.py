@@ -24,12 +24,14 @@ class Matching:
         self.weights = weights
         self.widened: dict[str, tuple[str, ...]] = {}
         self._spellings: dict[str, str] = {}
+        # Those of an unspaced script, and their pairs.
+        self._characters = list(filter(analysis.is_unspaced, query.words)) if query.pieces else []
 
     def highlighter(self) -> Highlighter:
         query = self.query
-        words = [word for word in query.words if not (query.pieces and analysis.is_unspaced(word))]
+        words = [word for word in query.words if word not in self._characters]
         phrased = [word for text in query.phrases for word in analysis.split(text)[0] if not analysis.is_unspaced(word)]
-        words += parsing.without_stop_words(phrased, self.scorer.languages) or phrased
+        words += analysis.without_stop_words(phrased, self.scorer.languages) or phrased
         words += [run for text in query.phrases for run in analysis.unspaced_runs(text)]
         words += query.pieces
         words += [".".join(numbers) for version in query.versions for numbers in _releases(version)]
@@ -38,7 +40,9 @@ class Matching:
 
     def scores(self) -> Scores:
         telling = len(self.query.words) + len(self.query.phrases) + len(self.query.versions)
-        return stop_words.break_ties(self.scorer, sum_of(self._parts()), list(self.query.stop_words), telling)
+        scores = self._with_characters(sum_of(self._parts()))
+        stop_words.break_ties(self.scorer, scores, self.query.stop_words, telling)
+        return scores
 
     def corrected(self, text: str, is_a_word: Callable[[str], bool]) -> str:
         """The text with its typos put right, once it has been scored. A real word that the bottle lacks is no typo."""
@@ -72,18 +76,18 @@ class Matching:
             yield (scores := scorer.phrase(phrase))
             if not scores and query.words:
                 # In a longer question, a quotation that is slightly off should still count.
-                quoted = parsing.without_stop_words(analysis.split(phrase)[0], scorer.languages)
+                quoted = analysis.without_stop_words(analysis.split(phrase)[0], scorer.languages)
                 words += [word for word in quoted if not analysis.is_unspaced(word)]
                 words += [pair for pair in analysis.split(phrase)[1] if analysis.is_unspaced(pair)]
-        characters = []
-        for word in dict.fromkeys(words):
-            if query.pieces and analysis.is_unspaced(word):
-                characters.append(scorer.word(word))
-            else:
-                yield self._word(word)
-        if characters:
-            holders = scorer.holding_any(query.pieces)
-            yield {row: score for row, score in sum_of(characters).items() if row in holders}
+        yield from (self._word(word) for word in dict.fromkeys(words) if word not in self._characters)
+
+    def _with_characters(self, scores: Scores) -> Scores:
+        """They add to a text that matches otherwise, or that holds a whole piece of the query."""
+        if not self._characters:
+            return scores
+        matched = self.scorer.holding_any(self.query.pieces) | scores.keys()
+        total = sum_of([scores, *map(self.scorer.word, self._characters)])
+        return {row: total[row] for row in matched if row in total}
 
     def _word(self, word: str) -> Scores:
         scores = self.scorer.word(word) or self._what_was_meant(word)

@@ -40,7 +40,7 @@ def parse(text: str, languages: list[str]) -> Query:
     versions = _versions(loose)
     in_order, joined = analysis.split(loose)
     words = list(dict.fromkeys(_apart_from(versions, in_order + joined)))
-    telling = without_stop_words(words, languages)
+    telling = analysis.without_stop_words(words, languages)
     if not (telling or phrases or versions):
         telling = words
     numbers = [number for version in versions for number in version]
@@ -53,11 +53,6 @@ def parse(text: str, languages: list[str]) -> Query:
         stop_words=stop_words.among(in_order, {*telling, *numbers}),
         pieces=unspaced.pieces(loose),
     )
-
-
-def without_stop_words(words: list[str], languages: list[str]) -> list[str]:
-    common = analysis.stop_words(analysis.likeliest(words, [*languages, "en"]))
-    return [word for word in words if word not in common]
 
 
 def _identifiers(text: str) -> list[list[str]]:

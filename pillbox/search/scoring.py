@@ -8,7 +8,8 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from typing import Literal
 
 from pillbox.index import analysis
 from pillbox.index.connection import IN_LIST, Connection, json_list
@@ -110,13 +111,13 @@ class Scorer:
             rows.update(self._read("SELECT json_group_array(rowid) FROM terms WHERE terms MATCH ?", longer))
         return rows
 
-    def texts(self, rows: list[int]) -> dict[int, tuple[str, str]]:
-        """The words of each row's title and of its content, with a space on each side of each word."""
-        select = f"SELECT rowid, ' ' || title || ' ', ' ' || content || ' ' FROM terms WHERE rowid {IN_LIST}"
-        found: dict[int, tuple[str, str]] = {}
+    def texts(self, column: Literal["title", "content"], rows: Collection[int]) -> dict[int, str]:
+        """The words of each row's title or content, with a space on each side of each word."""
+        select = f"SELECT rowid + ?, ' ' || {column} || ' ' FROM terms WHERE rowid {IN_LIST}"
+        found: dict[int, str] = {}
         for place, db in enumerate(self.dbs):
             own = json_list(row % ROWS_APART for row in rows if row // ROWS_APART == place)
-            found |= {place * ROWS_APART + row: (title, content) for row, title, content in db.execute(select, (own,))}
+            found.update(db.execute(select, (place * ROWS_APART, own)))
         return found
 
     def phrase(self, text: str) -> Scores:
@@ -162,12 +163,13 @@ def by_index(scores: Scores, count: int) -> list[Scores]:
 
 
 def sum_of(parts: Iterable[Scores]) -> Scores:
-    # The largest is copied, which is quick, and only the others are added row by row.
+    # The largest is copied, which is quick, and only the rows that two parts share are added one by one.
     largest, *others = sorted(parts, key=len, reverse=True) or [{}]
     total = largest.copy()
     for part in others:
-        for row, score in part.items():
-            total[row] = total.get(row, 0.0) + score
+        sums = {row: total[row] + part[row] for row in part.keys() & total.keys()}
+        total |= part
+        total |= sums
     return total
 
 

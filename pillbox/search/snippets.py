@@ -16,7 +16,6 @@ WIDTH = 220
 _LEAD = 50
 _MOST_PER_WORD = 30
 _REST_OF_WORD = re.compile(r"[a-z]{0,40}")
-_VERSION = re.compile(r"[0-9]+\.[0-9]")
 _LONGEST_WORD = 40
 
 
@@ -30,7 +29,7 @@ class Highlighter:
         self._stop_words = stop_words
         self._needles = []
         for word in dict.fromkeys(words):
-            if affixes.has_affixes(word):
+            if analysis.has_affixes(word):
                 forms = affixes.bare_forms(word)
                 self._needles += [(form, word, set(forms)) for form in forms]
             else:
@@ -59,11 +58,15 @@ class Highlighter:
         folded = cased.lower()
         found = []
         for needle, word, stems in self._needles:
-            start = folded.find(needle)
+            if (start := folded.find(needle)) < 0:
+                continue
+            is_affixed, is_unspaced = analysis.has_affixes(word), analysis.is_unspaced(word)
             kept = 0
             while start >= 0 and kept < _MOST_PER_WORD:
-                if affixes.has_affixes(word):
+                if is_affixed:
                     first, end = _affixed_word_at(folded, start, word, stems)
+                elif is_unspaced:
+                    first, end = start, start + len(needle)
                 else:
                     first, end = start, self._match(cased, start, needle, word, stems)
                 if end:
@@ -89,12 +92,11 @@ class Highlighter:
     def _match(self, cased: str, start: int, needle: str, word: str, stems: set[str]) -> int:
         """The end of the word at `start`, if it is a form of the one sought."""
         end = start + len(needle)
-        if analysis.is_unspaced(word):
-            return end
         before = cased[start - 1 : start]
-        starts_a_version = before.isalpha() and _VERSION.match(cased, start)
-        if before.isalnum() and not (cased[start].isupper() or analysis.is_unspaced(before) or starts_a_version):
-            return 0
+        if before.isalnum() and not cased[start].isupper():
+            starts_a_version = "." in needle and before.isalpha()
+            if not starts_a_version and (before.isascii() or not analysis.is_unspaced(before)):
+                return 0
         if cased[start:end].isupper() or not needle.isascii():
             while (
                 end < min(len(cased), start + _LONGEST_WORD)

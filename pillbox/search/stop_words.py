@@ -4,21 +4,28 @@ Its postings are the longest of all, so they are not read. The word is looked fo
 """
 
 import heapq
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from pillbox.index import analysis
 from pillbox.search.scoring import Scorer, Scores
 
-# In a query of a few words, each was chosen, and many texts score alike.
+
+class _Worth(NamedTuple):
+    """Next to the same word as in the query, and anywhere else."""
+
+    beside: float
+    elsewhere: float
+
+
+_COMPARED = 10
+# In a query of a few words, each was chosen, and many texts score alike. So more are compared, by their titles.
 _SHORT_QUERY = 3
-_COMPARED_FOR_SHORT = 200
-_COMPARED = 20
+_TITLES_COMPARED = 50
 _MOST_STOP_WORDS = 12
 # What a stop word adds, as a share of what an average word of the query has scored.
-_BESIDE_IN_TITLE = 1.5
-_IN_TITLE = 0.75
-_BESIDE_IN_CONTENT = 0.6
-_IN_CONTENT = 0.01
+_IN_TITLE = _Worth(beside=1.5, elsewhere=0.75)
+_IN_CONTENT = _Worth(beside=0.6, elsewhere=0.01)
 
 
 class StopWord(NamedTuple):
@@ -36,23 +43,24 @@ def among(words: list[str], telling: set[str]) -> list[StopWord]:
     return list(dict.fromkeys(found))[:_MOST_STOP_WORDS]
 
 
-def break_ties(scorer: Scorer, scores: Scores, stop_words: list[StopWord], telling: int) -> Scores:
-    """`telling` is how many other words the query has."""
+def break_ties(scorer: Scorer, scores: Scores, stop_words: Sequence[StopWord], telling: int) -> None:
+    """Raises some of the `scores`. `telling` is how many other words the query has."""
     if not stop_words or len(scores) < 2:
-        return scores
+        return
     length = telling + len(stop_words)
     # Ties go in together, so that the rows' order never decides between them.
-    least = heapq.nlargest(_COMPARED_FOR_SHORT if length <= _SHORT_QUERY else _COMPARED, scores.values())[-1]
-    texts = scorer.texts([row for row, score in scores.items() if score >= least])
-    raised = scores.copy()
+    top = heapq.nlargest(_TITLES_COMPARED if length <= _SHORT_QUERY else _COMPARED, scores.values())
+    least, least_for_content = top[-1], top[:_COMPARED][-1]
+    best = {row: score for row, score in scores.items() if score >= least}
+    titles = scorer.texts("title", best)
+    contents = scorer.texts("content", [row for row, score in best.items() if score >= least_for_content])
     for word in stop_words:
         alone, beside = f" {word.text} ", _with_neighbours(word, scorer.languages)
-        shares = {row: share for row, text in texts.items() if (share := _share(alone, beside, *text))}
+        shares = _shares(contents, alone, beside, _IN_CONTENT) | _shares(titles, alone, beside, _IN_TITLE)
         # A word such as "the", which nearly all of them have, tells them apart least.
-        rarity = (len(texts) - len(shares) + 1) / len(texts)
+        rarity = (len(best) - len(shares) + 1) / len(best)
         for row, share in shares.items():
-            raised[row] += scores[row] * share * rarity / length
-    return raised
+            scores[row] += best[row] * share * rarity / length
 
 
 def _with_neighbours(word: StopWord, languages: list[str]) -> list[str]:
@@ -64,9 +72,9 @@ def _with_neighbours(word: StopWord, languages: list[str]) -> list[str]:
     return phrases
 
 
-def _share(alone: str, beside: list[str], title: str, content: str) -> float:
-    if alone in title:
-        return _BESIDE_IN_TITLE if any(phrase in title for phrase in beside) else _IN_TITLE
-    if alone in content:
-        return _BESIDE_IN_CONTENT if any(phrase in content for phrase in beside) else _IN_CONTENT
-    return 0.0
+def _shares(texts: dict[int, str], alone: str, beside: list[str], worth: _Worth) -> dict[int, float]:
+    return {
+        row: worth.beside if any(phrase in text for phrase in beside) else worth.elsewhere
+        for row, text in texts.items()
+        if alone in text
+    }

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from pillbox.index import analysis
 from pillbox.index.connection import IN_LIST, json_list
-from pillbox.search.parsing import without_stop_words
 from pillbox.search.scoring import Scorer
 
 # Only so many different words are looked up, which bounds the time that any text can take.
@@ -37,7 +36,7 @@ def weigh(scorer: Scorer, text: str) -> list[Word]:
     words, joined = analysis.split(text)
     counts = Counter(words + joined)
     stems: dict[str, list[str]] = {}
-    for word in without_stop_words(list(counts), scorer.languages):
+    for word in analysis.without_stop_words(list(counts), scorer.languages):
         stems.setdefault(analysis.stem(word), []).append(word)
     if len(stems) > _MOST_WORDS:
         stems = _those_in_the_bottle(scorer, stems)
