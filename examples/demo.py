@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import json
 import os
 import re
 import subprocess
@@ -20,7 +21,7 @@ PILLS = [
     {
         "title": "Use PKCE for the CLI",
         "compound": "decision",
-        "files": ["src/auth/login.py"],
+        "files": ["src/auth/login.py#login"],
         "content": "A CLI cannot keep a client secret, so authentication uses the code flow with **PKCE**.\n\n"
         "```python\nverifier = secrets.token_urlsafe(64)\nchallenge = s256(verifier)\n```\n\n"
         "We rejected the device flow: our identity provider rate-limits its polling.",
@@ -49,8 +50,8 @@ def show(command: str, output: str) -> None:
     print(f"\n> {command}\n{textwrap.indent(output.strip(), '    ')}", flush=True)
 
 
-def run(folder: Path, *command: str) -> str:
-    return subprocess.run(command, cwd=folder, check=True, capture_output=True, encoding="utf-8").stdout
+def run(folder: Path, *command: str, feed: str = "") -> str:
+    return subprocess.run(command, cwd=folder, input=feed, check=True, capture_output=True, encoding="utf-8").stdout
 
 
 def commit(folder: Path, message: str) -> None:
@@ -107,11 +108,29 @@ async def second_agent(clone: Path) -> None:
         await call(client, "bottle_context", files=["src/auth/tokens.py"])
         await call(client, "pill_search", query="why not the device flow for authn?")
 
-        say("The code changes, and the pill about it is flagged")
-        (clone / "src/auth/login.py").write_text(LOGIN.replace("port=0", "port=8400"))
-        commit(clone, "Listen on a fixed port")
-        await call(client, "pill_search", files=["src/auth/login.py"])
+
+def unasked(clone: Path) -> None:
+    say("The agent opens a file, and the pill about it arrives unasked")
+    read = {"tool_name": "Read", "tool_input": {"file_path": "src/auth/tokens.py"}}
+    event = json.dumps({"hook_event_name": "PostToolUse", "session_id": "demo", "cwd": str(clone), **read})
+    reply = json.loads(run(clone, *PILLBOX, "hook", "claude-code", feed=event))
+    show("Read src/auth/tokens.py", reply["hookSpecificOutput"]["additionalContext"])
+
+
+def flagged(clone: Path) -> None:
+    say("The code changes, and the pill about it is flagged, with the diff")
+    (clone / "src/auth/login.py").write_text(LOGIN.replace("port=0", "port=8400"))
+    commit(clone, "Listen on a fixed port")
     show("pillbox review", run(clone, *PILLBOX, "review"))
+
+
+def from_history(clone: Path) -> None:
+    say("That change is reverted. Later, `why` answers from the pills and the history")
+    tried = run(clone, "git", "rev-parse", "HEAD").strip()
+    run(clone, "git", "revert", "--no-commit", tried)
+    reason = "Two logins at once fought over the port."
+    commit(clone, f'Revert "Listen on a fixed port"\n\nThis reverts commit {tried}.\n\n{reason}')
+    show("pillbox why src/auth/login.py:2", run(clone, *PILLBOX, "why", "src/auth/login.py:2"))
 
 
 async def play(scratch: Path) -> None:
@@ -128,6 +147,9 @@ async def play(scratch: Path) -> None:
     run(scratch, "git", "clone", "first", "second")
     identify(second, "Second developer")
     await second_agent(second)
+    unasked(second)
+    flagged(second)
+    from_history(second)
 
 
 def main() -> None:

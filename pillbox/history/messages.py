@@ -104,7 +104,7 @@ def reverted(message: Message) -> list[Reverted]:
 
 def explanation(body: str) -> str:
     """The body without the sentence that `git revert` writes."""
-    return _REVERT_LINE.sub("", body).strip(" \n,.") if "everts" in body else body
+    return _REVERT_LINE.sub("", body).strip().lstrip(",. \n") if "everts" in body else body
 
 
 def revert_reason(headline: str, body: str) -> str:
