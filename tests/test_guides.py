@@ -74,7 +74,7 @@ def test_a_guides_commands_print_what_it_shows(page, demo, home):
             )
             printed = re.fullmatch(pattern_of(expected), done.stdout)
             assert printed, f"$ {command}\n{done.stdout}"
-            real_ids |= zip(re.findall(ID, expected), printed.groups(), strict=True)
+            real_ids.update(zip(re.findall(ID, expected), printed.groups(), strict=True))
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page, "sh")], ids=lambda page: page.name)
