@@ -17,6 +17,8 @@ _MOST_COMMITS = 3
 _MOST_SEARCHED = 40
 _MOST_FILES = 3
 _MOST_LINES = 60
+# Of a definition that is gone, the start is enough to know it by.
+_MOST_LINES_GONE = 8
 _LONGEST_LINE = 200
 # Comparing more lines than this could take minutes.
 _MOST_COMPARED = 4_000
@@ -128,8 +130,9 @@ def _diff(code: Code, subject: Subject, anchor: str, drift: Drift) -> str:
         lines = [line for it in changes for line in [it.path, *_of_lines(code, subject, it.path, it.old, it.new)]]
     else:
         lines = _of_lines(code, subject, path, then, now)
-    rest = [f"… {len(lines) - _MOST_LINES:,} more lines"] if len(lines) > _MOST_LINES else []
-    return "\n".join([*(line[:_LONGEST_LINE] for line in lines[:_MOST_LINES]), *rest])
+    most = _MOST_LINES_GONE if drift.change == "gone" else _MOST_LINES
+    rest = [f"… {len(lines) - most:,} more lines"] if len(lines) > most else []
+    return "\n".join([*(line[:_LONGEST_LINE] for line in lines[:most]), *rest])
 
 
 def _text(code: Code, object: str) -> list[str]:

@@ -80,3 +80,13 @@ def test_a_shallow_clone_has_a_doubt_in_place_of_evidence(project):
     pill = start(project)
     found = explained(project.clone("shallow", "--depth=1"), pill)
     assert (found.evidence, "git fetch --unshallow" in found.doubt) == ([], True)
+
+
+def test_of_a_long_definition_that_is_gone_only_the_start_is_shown(project):
+    project.write("a.py", "def rate():\n" + "".join(f"    step_{number}()\n" for number in range(40)))
+    pill = project.store("About `rate`", files=["a.py"])
+    project.commit()
+    project.write("a.py", "def other():\n    pass\n")
+    project.commit()
+    (evidence,) = explained(project, pill).evidence
+    assert evidence.diff.startswith("-def rate():") and "step_20" not in evidence.diff and "more lines" in evidence.diff
