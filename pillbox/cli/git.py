@@ -62,8 +62,6 @@ def commit(ids: tuple[str, ...], message: str | None, dry_run: bool) -> None:
         output.emit(data, f"{changes.text(done.groups)}\n\nWould commit {files} as: {subject}")
     else:
         output.emit(data, f"Committed {files} as {(done.commit or '')[:10]}: {subject}")
-    if cited := committing.left_behind(bottle, done.paths):
-        advice = "Once they are, confirm those pills, or they will be flagged `files changed`."
-        output.note([f"These pills cite files that are not committed yet: {replies.some(cited)}. {advice}"])
+    output.note(changes.cautions(done))
     if not ids and (names := nested.with_uncommitted_files(session.covered())):
         output.note([f"Nested bottles have changes too: {replies.some(names)}. Add --bottle NAME to commit those."])

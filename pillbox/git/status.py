@@ -51,6 +51,11 @@ def changed_files(repository: Repository, folder: str = "") -> list[ChangedFile]
     return list(found.values())
 
 
+def paths_in_last_commit(repository: Repository) -> list[str]:
+    """From the repository's root."""
+    return repository.git.fields("diff-tree", "-r", "-z", "--root", "--name-only", "--no-commit-id", "HEAD")
+
+
 def commit_only(repository: Repository, files: list[ChangedFile], message: str) -> None:
     """`--only` leaves the rest of the index alone, but takes only files that git has been told of."""
     git, from_input = repository.git, ["--pathspec-from-file=-", "--pathspec-file-nul"]

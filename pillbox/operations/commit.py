@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from pillbox.core.bottle import Bottle
 from pillbox.errors import PillboxError, Stale, invalid
@@ -42,6 +42,13 @@ class Committed:
     message: str
     paths: list[str]
     groups: list[Group]
+    # The titles of changes that were not chosen, but share a file with one that was.
+    brought_along: list[str] = field(default_factory=list)
+    # The titles of new pills that stay behind, though a committed pill links to, supersedes or is superseded by them.
+    related_pills_left: list[str] = field(default_factory=list)
+    # The uncommitted files that the pills cite. Committing them later will flag the pills.
+    cited_files_left: list[str] = field(default_factory=list)
+    added_by_hooks: list[str] = field(default_factory=list)
 
 
 class Unfit(PillboxError):
@@ -62,7 +69,8 @@ class Unfinished(PillboxError):
 def commit(bottle: Bottle, message: str | None = None, ids: Iterable[str] = (), *, dry_run: bool = False) -> Committed:
     """With `ids`, only those pills, and all the changes of those prescriptions."""
     pending = _pending(bottle)
-    chosen = [change for id in ids for change in _named(pending, id)] or list(pending.changes.values())
+    named = [_named(pending, id) for id in ids]
+    chosen = [change for changes in named for change in changes] if named else list(pending.changes.values())
     return _commit(bottle, pending, chosen, message, dry_run=dry_run)
 
 
@@ -85,7 +93,9 @@ def suggested_message(groups: list[Group]) -> str:
     if len(works) == 1 and any("stored" in change.verbs for change in changes):
         subject = f"Pillbox: {inline(works[0].title, 60)}"
     elif len(subject) > _LONGEST_SUBJECT:
-        subject = "Pillbox: update the project's memory"
+        done = {verb for change in changes for verb in change.verbs}
+        verbs = ", ".join(imperative for verb, imperative in _IMPERATIVES.items() if verb in done)
+        subject = inline(f"Pillbox: {len(changes):,} changes ({verbs})", _LONGEST_SUBJECT)
     lines = [
         f"- {', '.join(change.verbs).capitalize()}: {inline(title_of(change, group), 100)}"
         for group in groups
@@ -101,14 +111,13 @@ def title_of(change: Change, group: Group) -> str:
     return f"the prescription {group.prescription.title}" if group.prescription else change.key
 
 
-def groups_for(bottle: Bottle, pending: Uncommitted, chosen: Iterable[Change]) -> Uncommitted:
+def narrowed_to(bottle: Bottle, pending: Uncommitted, chosen: Iterable[Change]) -> Uncommitted:
     """What committing these changes would commit. A file may bring others: one confirmation can list several pills."""
     paths = {path for change in chosen for path in pending.needed_by(change)}
     return pending if len(paths) == len(pending.files) else Uncommitted(bottle, paths)
 
 
-def left_behind(bottle: Bottle, paths: list[str]) -> list[str]:
-    """The uncommitted files that these pills cite. Committing them later will flag the pills."""
+def _cited_files_left(bottle: Bottle, paths: list[str]) -> list[str]:
     with bottle.snapshot() as view:
         cited = dict.fromkeys(file for pill in pills.citing_at(view.index, paths) for file in pill.files)
     if not cited:
@@ -116,6 +125,20 @@ def left_behind(bottle: Bottle, paths: list[str]) -> list[str]:
     changed = status.changed_files(bottle.require_repository("`pillbox commit`"))
     touched = covering(tuple(file.path for file in changed))
     return [path for path in cited if path in touched]
+
+
+def _related_pills_left(pending: Uncommitted, going: Uncommitted) -> list[str]:
+    related = {
+        id
+        for change in going.changes.values()
+        if change.pill and {"stored", "revised"} & set(change.verbs)
+        for id in (*change.pill.links, *change.pill.supersedes, *change.pill.superseded_by)
+    }
+    return [
+        change.pill.title
+        for key, change in pending.changes.items()
+        if key in related and change.pill and "stored" in change.verbs and change.pill.path not in going.files
+    ]
 
 
 def _pending(bottle: Bottle) -> Uncommitted:
@@ -150,17 +173,28 @@ def _commit(
     # No lock is held over `git commit`: its hooks may run `pillbox check`.
     if len(message or "") > LONGEST_MESSAGE:
         raise invalid(f"The message is over the limit of {LONGEST_MESSAGE:,} characters. Shorten it.")
-    going = groups_for(bottle, pending, chosen)
+    going = narrowed_to(bottle, pending, chosen)
     paths = list(going.files)
     if not paths:
         return Committed(None, "", [], [])
     _refuse_faults(bottle, paths)
     message = (message or "").strip() or suggested_message(going.groups)
+    brought = {change.key for change in pending.brought_by(chosen)}
+    plan = Committed(
+        None,
+        message,
+        paths,
+        going.groups,
+        brought_along=[title_of(it, group) for group in pending.groups for it in group.changes if it.key in brought],
+        related_pills_left=_related_pills_left(pending, going),
+        cited_files_left=_cited_files_left(bottle, paths),
+    )
     if dry_run:
-        return Committed(None, message, paths, going.groups)
+        return plan
     repository = bottle.require_repository("`pillbox commit`")
     status.commit_only(repository, list(going.files.values()), message)
-    return Committed(repository.tips()[0], message, paths, going.groups)
+    added = set(status.paths_in_last_commit(repository)) - {repository.prefix + path for path in paths}
+    return replace(plan, commit=repository.tips()[0], added_by_hooks=sorted(added))
 
 
 def _refuse_faults(bottle: Bottle, paths: list[str]) -> None:

@@ -20,6 +20,9 @@ Verb = Literal[
     "opened", "stored", "added", "revised", "edited", "moved", "confirmed", "closed", "discarded", "restored", "removed"
 ]
 
+# What `pillbox init` writes.
+_BOTTLES_OWN = tuple(f"{names.BOTTLE}/{name}" for name in (names.SETTINGS, "README.md", ".gitignore", ".prettierrc"))
+
 
 @dataclass(frozen=True, kw_only=True)
 class Change:
@@ -66,11 +69,15 @@ class Uncommitted:
             self._digests = files.digests_below(view.index, names.BOTTLE)
             self.groups = self._group(view.index)
         self.changes = {change.key: change for group in self.groups for change in group.changes}
+        self._keys_by_path: dict[str, list[str]] = defaultdict(list)
+        for change in self.changes.values():
+            for path in change.paths:
+                self._keys_by_path[path].append(change.key)
 
     def needed_by(self, change: Change) -> list[str]:
         """Its own files, and those without which a teammate would read them differently."""
         folders = {names.folder_of(path) for path in change.paths}
-        wanted = [*change.paths, *(path for path in self._new_at_the_top if names.kind_of(path) != "pill")]
+        wanted = [*change.paths, *filter(self._is_new, _BOTTLES_OWN)]
         for folder in folders:
             if self._is_new(own := f"{folder}/{names.PRESCRIPTION}"):
                 wanted.append(own)
@@ -81,6 +88,20 @@ class Uncommitted:
                     path for path, file in self.files.items() if file.is_gone and names.folder_of(path) == folder
                 ]
         return list(dict.fromkeys(wanted))
+
+    def brought_by(self, chosen: Collection[Change]) -> list[Change]:
+        """The other changes that would be committed with these, in whole or in part, since they share a file.
+
+        Opening a prescription or the bottle does not count: that says no more than the pill itself.
+        """
+        shared = {
+            path
+            for change in chosen
+            for path in self.needed_by(change)
+            if names.kind_of(path) != "prescription" and path not in _BOTTLES_OWN
+        }
+        keys = {key for path in shared for key in self._keys_by_path[path]} - {change.key for change in chosen}
+        return [self.changes[key] for key in sorted(keys)]
 
     def version(self, change: Change) -> str:
         """Differs once committing this change would commit something else, or onto another branch."""
@@ -96,12 +117,17 @@ class Uncommitted:
         new = next((data for path in own if (data := self._now(path)) is not None), None)
         return replace(change, diff=unified_diff(old, new))
 
+    def superseded_titles(self, change: Change) -> list[str]:
+        """Of the pills that a new pill replaces."""
+        if not (change.pill and change.pill.supersedes and "stored" in change.verbs):
+            return []
+        with self._bottle.snapshot() as view:
+            older = pills.with_ids(view.index, change.pill.supersedes)
+        return [older[id].title if id in older else id for id in change.pill.supersedes]
+
     def _group(self, index: Snapshot) -> list[Group]:
         indexed = pills.at_paths(index, self.files)
         sides = {path: self._sides(path, indexed) for path in self.files}
-        self._new_at_the_top = [
-            path for path in self.files if names.folder_of(path) == names.BOTTLE and self._is_new(path)
-        ]
         changes = _of_pills(index, sides)
         claimed = {path for change in changes for path in change.paths}
         by_folder: dict[str, list[Change]] = defaultdict(list)

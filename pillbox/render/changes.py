@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from pillbox.operations.commit import Committed
 from pillbox.operations.uncommitted import Change, Group
 from pillbox.render import replies
 
@@ -38,6 +39,24 @@ def data(groups: Iterable[Group]) -> dict[str, list[dict[str, object]]]:
     return {"prescriptions": prescriptions, "files": files}
 
 
+def cautions(done: Committed) -> list[str]:
+    """Where a commit holds more than was chosen, or less than its pills rest on."""
+    sentences = [
+        ("Not chosen, but in a file that is committed whole: {}.", done.brought_along),
+        ("A commit hook added: {}.", done.added_by_hooks),
+        (
+            "These pills link to, supersede or are superseded by pills that stay uncommitted: {}.",
+            done.related_pills_left,
+        ),
+        (
+            "These pills cite files that are not committed yet: {}. "
+            "Once they are, confirm those pills, or they will be flagged `files changed`.",
+            done.cited_files_left,
+        ),
+    ]
+    return [sentence.format(replies.some(list(map(replies.inline, names)))) for sentence, names in sentences if names]
+
+
 def _own_change(group: Group) -> Change | None:
     return next((change for change in group.changes if group.prescription and not change.pill), None)
 
@@ -50,8 +69,12 @@ def _lines(change: Change) -> list[str]:
     pill = change.pill
     name = f"[{pill.id}] {replies.inline(pill.title)}" if pill else replies.inline(change.key, 400)
     fields = f" ({', '.join(change.fields)})" if change.fields else ""
+    heading = f"  {_verbs(change).capitalize()}{fields}: {name}"
     shown = change.diff
     if pill and "stored" in change.verbs:
+        effects = ["pinned"] if pill.pinned else []
+        if pill.supersedes:
+            effects.append(f"supersedes {replies.some(pill.supersedes)}")
+        heading += f" ({'; '.join(effects)})" if effects else ""
         shown = pill.content[:_EXCERPT] + ("…" if pill.content[_EXCERPT:] else "")
-    heading = f"  {_verbs(change).capitalize()}{fields}: {name}"
     return [heading, replies.indented(replies.indented(shown))] if shown else [heading]

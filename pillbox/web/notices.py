@@ -2,10 +2,9 @@
 
 import secrets
 import time
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from pillbox.operations import pruning
-from pillbox.operations.pruning import Outcome
 from pillbox.operations.undoing import Journal
 from pillbox.web.latest import Latest
 
@@ -33,7 +32,7 @@ class Notice:
 class Notices:
     def __init__(self) -> None:
         self._by_key: Latest[Notice] = Latest()
-        self._by_request: Latest[tuple[Notice, Outcome, float]] = Latest()
+        self._by_request: Latest[tuple[Notice, Callable[[], bool], float]] = Latest()
 
     def add(self, notice: Notice) -> None:
         self._by_key.put(notice.key, notice)
@@ -41,12 +40,12 @@ class Notices:
     def get(self, key: str) -> Notice | None:
         return self._by_key.get(key)
 
-    def note_answer(self, request: str, notice: Notice, outcome: Outcome) -> None:
-        self._by_request.put(request, (notice, outcome, time.monotonic()))
+    def note_answer(self, request: str, notice: Notice, is_still_true: Callable[[], bool]) -> None:
+        self._by_request.put(request, (notice, is_still_true, time.monotonic()))
 
     def earlier_answer(self, request: str) -> Notice | None:
         """If the same request was answered a moment ago, and that answer is still true."""
         if (found := self._by_request.get(request)) is None:
             return None
-        notice, outcome, moment = found
-        return notice if time.monotonic() - moment < _REPEAT_SECONDS and pruning.still_stands(outcome) else None
+        notice, is_still_true, moment = found
+        return notice if time.monotonic() - moment < _REPEAT_SECONDS and is_still_true() else None

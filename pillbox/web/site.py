@@ -1,5 +1,6 @@
 """The stores that a URL can name."""
 
+import threading
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,6 +19,8 @@ class Site:
         self.workspace = workspace
         self.capsules = workspace.capsules
         self.notices = Notices()
+        # Held over a commit, so that the second request of a double click waits for the first one's answer.
+        self.committing = threading.Lock()
         # The digests of what each edit form last saved, by the key of its opening.
         self.saved_forms: Latest[tuple[str, ...]] = Latest()
         # The bottle that the menu keeps to while a page is about none.

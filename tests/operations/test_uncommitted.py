@@ -82,6 +82,7 @@ def test_the_first_pill_brings_the_bottle_itself(tmp_path):
         chosen, _ = project.store("Chosen"), project.store("Left")
         project.run("commit", chosen.id)
         assert project.clone("teammate").titles() == ["Chosen"]
+        assert told(project) == {"Left": "stored"}
 
 
 def test_a_pill_that_its_prescription_hides_does_not_reach_the_team_alive(project):
@@ -151,3 +152,33 @@ def test_nested_bottles_are_listed_and_their_pills_can_be_chosen(project):
     assert "Nested bottles have changes too: api" in project.run("commit").stderr
     project.run("commit", pill.id)
     assert project.git("status", "--porcelain") == ""
+
+
+def test_a_stray_file_at_the_top_of_the_bottle_is_not_brought_along(project, pills):
+    project.write(".pillbox/scratch.txt", "Mine")
+    project.run("commit", pills["Revised"].id)
+    assert committed(project) == {name(pills["Revised"])}
+
+
+def test_what_a_commit_holds_beyond_the_choice_is_named(project):
+    first, second = project.store("First"), project.store("Second")
+    project.commit()
+    project.bottle.confirm([first.id, second.id])
+    project.write(".git/hooks/pre-commit", "#!/bin/sh\necho 1 > stamp.txt\ngit add stamp.txt\n").chmod(0o755)
+    said = project.run("commit", first.id, "-m", "Only the first").stderr
+    assert "committed whole: Second." in said and "A commit hook added: stamp.txt." in said
+
+
+def test_related_pills_that_stay_behind_are_named(project):
+    older = project.store("Older")
+    newer = project.store("Newer", supersedes=[older.id])
+    linking = project.store("Linking", f"See [[{newer.id}]].")
+    assert f"Newer (supersedes {older.id})" in project.run("diff", "--uncommitted").stdout
+    for chosen, left in ((older, newer), (newer, older), (linking, newer)):
+        assert f"stay uncommitted: {left.title}." in project.run("commit", "--dry-run", chosen.id).stderr
+    assert project.run("commit").stderr == ""
+
+
+def test_a_subject_with_no_room_for_the_tally_still_says_what_was_done(project, pills):
+    subject = project.json("commit", "--dry-run")["message"].partition("\n")[0]
+    assert subject.startswith("Pillbox: 7 changes (store, revise, confirm, discard,") and len(subject) <= 72

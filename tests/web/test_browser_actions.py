@@ -158,3 +158,23 @@ def test_typed_text_outlasts_an_expired_sign_in_and_a_stopped_server(open_page, 
     page.get_by_role("button", name="Save").click()
     expect(page.locator(".notice")).to_contain_text("The server did not answer")
     expect(page.get_by_label("Content")).to_have_value("An hour of typing")
+
+
+def test_a_choice_and_a_commit_message_outlast_other_pages_and_an_expired_sign_in(open_page, url, project):
+    project.store("Chosen")
+    project.store("Unticked")
+    page = open_page(f"{url}{SHOP}/changes")
+    page.get_by_label("Select “Unticked”").uncheck()
+    page.get_by_label("Commit message").fill("My own words")
+    page.get_by_role("link", name="Chosen").click()
+    project.store("Arrived meanwhile")
+    page.go_back()
+    expect(page.get_by_label("Commit message")).to_have_value("My own words")
+    page.context.clear_cookies()
+    page.get_by_role("button", name="Commit selected").click()
+    page.get_by_label("Link or token").fill(TOKEN)
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.locator(".notice")).to_contain_text("Committed as")
+    assert project.git("log", "-1", "--format=%B") == "My own words"
+    expect(page.locator("#commit .row a.title")).to_have_text(["Arrived meanwhile", "Unticked"])
+    expect(page.get_by_label("Commit message")).not_to_have_value("My own words")

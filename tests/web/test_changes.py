@@ -69,3 +69,20 @@ def test_a_hooks_refusal_is_shown_and_the_choice_and_message_stay(client, projec
 def test_a_failure_of_git_does_not_read_as_nothing_to_commit(client, project, pills):
     project.write(".git/index", "damaged")
     assert in_the_menu(client) == "?" and "Nothing to commit" not in client.get(CHANGES).text
+
+
+def test_a_commit_that_is_sent_twice_is_made_once_and_is_no_error(client, project, pills):
+    form = {"change": ticks(client.get(CHANGES))[pills[0].id]}
+    answers = [client.post(CHANGES, data=form).text for _ in range(2)]
+    assert all(f"Committed as {project.git('rev-parse', 'HEAD')[:10]}" in answer for answer in answers)
+
+
+def test_the_page_says_what_else_a_choice_would_change_for_the_team(client, project):
+    first, second, old = project.store("First"), project.store("Second"), project.store("Old rule")
+    project.commit()
+    project.bottle.confirm([first.id, second.id])
+    project.store("New rule", supersedes=[old.id], files=["src/app.py"])
+    page = client.get(CHANGES)
+    assert "Supersedes: Old rule" in page.text and "Files: src/app.py" in page.text
+    assert page.text.count("Shares a file with 1 other change.") == 2
+    assert "committed whole: Second." in client.post(CHANGES, data={"change": ticks(page)[first.id]}).text

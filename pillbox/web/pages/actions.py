@@ -6,7 +6,7 @@ from functools import partial
 from starlette.responses import Response
 
 from pillbox.errors import invalid
-from pillbox.operations import pruning, seen, undoing
+from pillbox.operations import pruning, undoing
 from pillbox.operations.pruning import NotDiscarded, Outcome, Selection
 from pillbox.operations.seen import NotAsSeen
 from pillbox.operations.undoing import CannotUndo
@@ -89,14 +89,13 @@ def _act(
     """A request that comes twice, as from a double click, acts once and gets the same answer both times."""
     _require_ids(visit)
     notices, selection = visit.site.notices, visit.screen.selection()
-    request = seen.digest(visit.path, visit.given.multi_items())
     try:
         with undoing.locked(selection):
-            notice = notices.earlier_answer(request) if visit.screen.has_versions() else None
+            notice = notices.earlier_answer(visit.fingerprint) if visit.screen.has_versions() else None
             if notice is None:
                 outcome = action(selection)
                 notice = describe(outcome)
-                notices.note_answer(request, notice, outcome)
+                notices.note_answer(visit.fingerprint, notice, partial(pruning.still_stands, outcome))
     except NotAsSeen as refusal:
         return _refused(visit, f"{visit.language.say('Nothing was done.')} {_what_changed(visit, refusal)}")
     except NotDiscarded as refusal:

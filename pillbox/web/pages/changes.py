@@ -7,9 +7,11 @@ from starlette.responses import PlainTextResponse, Response
 from pillbox.errors import PillboxError, Stale
 from pillbox.files.text import unix_lines
 from pillbox.operations import commit as committing
-from pillbox.operations.commit import Refused, Unfinished, Unfit
+from pillbox.operations import seen
+from pillbox.operations.commit import Committed, Refused, Unfinished, Unfit
 from pillbox.operations.uncommitted import Group, Uncommitted
 from pillbox.web import failures, standing
+from pillbox.web.notices import Notice
 from pillbox.web.pages.visit import Visit
 
 # What is not shown cannot be chosen. Committing these brings up the next.
@@ -35,7 +37,7 @@ def commit(visit: Visit) -> Response:
     if not chosen:
         return _show(visit, 422, trouble=say("Nothing is selected. Tick at least one item."))
     try:
-        done = committing.commit_seen(visit.bottle, chosen, _own_message(visit))
+        notice = _commit_once(visit, chosen)
     except Stale:
         trouble = say("These changes are no longer as this page showed them, so nothing was committed. Look again.")
         return _show(visit, 409, trouble=trouble)
@@ -50,10 +52,36 @@ def commit(visit: Visit) -> Response:
         return _show(visit, 422, trouble=say("Nothing was committed."), problems=[error.problem])
     except PillboxError as error:
         return _show(visit, failures.STATUS[error.code], error=error)
-    text = say("Committed as {commit}.", commit=(done.commit or "")[:10])
-    if cited := committing.left_behind(visit.bottle, done.paths):
-        text += " " + say("These pills cite code that is not committed yet: {files}.", files=", ".join(cited[:5]))
-    return visit.done(text, then=f"{visit.base}/changes")
+    return visit.announce(notice, then=f"{visit.base}/changes")
+
+
+def _commit_once(visit: Visit, chosen: dict[str, str]) -> Notice:
+    notices, bottle = visit.site.notices, visit.bottle
+    with visit.site.committing:
+        if notice := notices.earlier_answer(visit.fingerprint):
+            return notice
+        done = committing.commit_seen(bottle, chosen, _own_message(visit))
+        notice = Notice(_report(visit, done))
+        notices.note_answer(visit.fingerprint, notice, lambda: seen.head_commit(bottle) == done.commit)
+        return notice
+
+
+def _report(visit: Visit, done: Committed) -> str:
+    say = visit.language.say
+    sentences = [say("Committed as {commit}.", commit=(done.commit or "")[:10])]
+    if names := _first_few(done.brought_along):
+        sentences.append(say("Not chosen, but in a file that is committed whole: {titles}.", titles=names))
+    if names := _first_few(done.added_by_hooks):
+        sentences.append(say("A commit hook added: {files}.", files=names))
+    if names := _first_few(done.related_pills_left):
+        sentences.append(say("Related pills are not committed yet: {titles}.", titles=names))
+    if names := _first_few(done.cited_files_left):
+        sentences.append(say("These pills cite code that is not committed yet: {files}.", files=names))
+    return " ".join(sentences)
+
+
+def _first_few(names: list[str]) -> str:
+    return ", ".join(names[:5]) + (", …" if names[5:] else "")
 
 
 def _chosen(visit: Visit) -> dict[str, str]:
@@ -70,7 +98,7 @@ def _own_message(visit: Visit) -> str:
 
 def _suggestion(visit: Visit, pending: Uncommitted, keys: Collection[str]) -> str:
     chosen = [change for key, change in pending.changes.items() if key in keys]
-    return committing.suggested_message(committing.groups_for(visit.bottle, pending, chosen).groups)
+    return committing.suggested_message(committing.narrowed_to(visit.bottle, pending, chosen).groups)
 
 
 def _show(visit: Visit, status: int = 200, **trouble: object) -> Response:
@@ -86,12 +114,14 @@ def _show(visit: Visit, status: int = 200, **trouble: object) -> Response:
             room -= len(shown)
     versions = {change.key: pending.version(change) for group in groups for change in group.changes}
     is_first_look = visit.request.method != "POST"
-    ticked = {key for key, version in versions.items() if is_first_look or _chosen(visit).get(key) == version}
+    chosen = versions if is_first_look else _chosen(visit)
+    ticked = {key for key, version in versions.items() if chosen.get(key) == version}
     suggested = _suggestion(visit, pending, ticked)
     return visit.show(
         "changes.html",
         status,
         groups=groups,
+        pending=pending,
         versions=versions,
         ticked=ticked,
         not_shown=len(pending.changes) - len(versions),

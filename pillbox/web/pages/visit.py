@@ -15,6 +15,7 @@ from starlette.routing import Route
 from pillbox.core.bottle import Bottle
 from pillbox.core.capsules import Capsules
 from pillbox.errors import PillboxError, invalid
+from pillbox.operations import seen
 from pillbox.operations.absence import Absence
 from pillbox.web import absent, failures, language, templating
 from pillbox.web.linking import Linker
@@ -66,6 +67,11 @@ class Visit:
         """Where to go after a change: a page of ours, whatever the form says."""
         given = self.given.get("back", "")
         return given if re.fullmatch(r"/(?![/\\])[!-~]*", given) else self.base
+
+    @property
+    def fingerprint(self) -> str:
+        """The same for both requests of a double click."""
+        return seen.digest(self.path, self.given.multi_items())
 
     @property
     def notice(self) -> Notice | None:

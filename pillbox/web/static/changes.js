@@ -1,10 +1,14 @@
 // Keeps the suggested message in step with what is ticked, until the person writes their own.
+// The choice and the message outlast a visit to another page.
 
+import { keepTyping } from "./editing.js";
 import { all, complain, one } from "./pages.js";
 
 const form = one("#commit");
 const ticksUnder = (box) => all("input[name=change]", box.closest("section, form"));
+const storageKey = `pillbox-commit ${location.pathname}`;
 let pending;
+let isSent = false;
 
 function showSelection() {
   for (const box of all("[data-ticks-all]")) {
@@ -12,7 +16,7 @@ function showSelection() {
     box.checked = ticked === ticksUnder(box).length;
     box.indeterminate = ticked > 0 && !box.checked;
   }
-  one("button", form).disabled = !one("input[name=change]:checked");
+  one("button", form).disabled = isSent || !one("input[name=change]:checked");
 }
 
 async function suggest() {
@@ -26,21 +30,41 @@ async function suggest() {
   if (message.value === suggested.value) message.value = suggested.value = text;
 }
 
-// If the server has stopped or the sign-in has expired, the page stays, and so does the message.
-async function submit(event) {
-  event.preventDefault();
-  one("button", form).disabled = true;
-  const response = await fetch(`${form.getAttribute("action")}/count`).catch(() => null);
-  if (response && response.status !== 401) return form.submit();
-  complain(response && new DOMParser().parseFromString(`<p role=alert>${form.dataset.signedOut}`, "text/html"));
-  showSelection();
+// A form that was sent needs no keeping: after a refusal, the server's page holds the choice and the message.
+function keepDraft() {
+  const { message, suggested } = form.elements;
+  const ownMessage = message.value === suggested.value ? null : message.value;
+  const ticked = all("input[name=change]:checked").map((tick) => tick.value);
+  const isUntouched = ownMessage === null && ticked.length === ticksUnder(form).length;
+  if (isSent || isUntouched) sessionStorage.removeItem(storageKey);
+  else sessionStorage.setItem(storageKey, JSON.stringify({ ownMessage, ticked }));
 }
 
-form?.addEventListener("change", ({ target }) => {
-  if (target.type !== "checkbox") return;
-  if ("ticksAll" in target.dataset) for (const tick of ticksUnder(target)) tick.checked = target.checked;
-  showSelection();
+// A box's value holds its version, so a change that is new or different since then comes back unticked.
+function restoreDraft() {
+  const draft = JSON.parse(sessionStorage.getItem(storageKey));
+  if (!draft) return;
+  for (const tick of ticksUnder(form)) tick.checked = draft.ticked.includes(tick.value);
+  if (draft.ownMessage !== null) form.elements.message.value = draft.ownMessage;
   suggest().catch(() => {});
-});
-form?.addEventListener("submit", submit);
-if (form) addEventListener("pageshow", showSelection);
+}
+
+if (form) {
+  restoreDraft();
+  keepTyping(form, form.elements.message, complain);
+  form.addEventListener("change", ({ target }) => {
+    if (target.type !== "checkbox") return;
+    if ("ticksAll" in target.dataset) for (const tick of ticksUnder(target)) tick.checked = target.checked;
+    showSelection();
+    suggest().catch(() => {});
+  });
+  form.addEventListener("submit", (event) => {
+    isSent ||= !event.defaultPrevented;
+    showSelection();
+  });
+  addEventListener("pagehide", keepDraft);
+  addEventListener("pageshow", () => {
+    isSent = false;
+    showSelection();
+  });
+}
