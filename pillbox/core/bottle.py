@@ -20,7 +20,7 @@ from pillbox.files.credentials import redact
 from pillbox.files.text import Unreadable
 from pillbox.git import standing
 from pillbox.git.ledger import Ledger
-from pillbox.git.repository import Repository, author
+from pillbox.git.repository import Repository, author, find_git_directory
 from pillbox.index.filters import Filters
 from pillbox.index.folder import IndexedFolder
 from pillbox.model import Pill, Prescription, Results, Saved, amended
@@ -68,6 +68,7 @@ class Bottle(Store):
         self.open_other: Callable[[Path], Bottle] | None = None
         self._name: tuple[int | None, str] | None = None
         self._known_author: tuple[object, str] = (None, "")
+        self._git_directory = find_git_directory(self.directory)
         cache = places.cache_folder(self.directory, home)
         folder = IndexedFolder(self.directory, names.BOTTLE, cache, watch=watch, hurried=hurried)
         super().__init__(folder, home, watch=watch, semantic=semantic)
@@ -282,9 +283,10 @@ class Bottle(Store):
 
     def follow_repository(self) -> None:
         """The folder may have come to belong to another git directory, as a work tree does that is added again."""
-        cache = places.cache_folder(self.directory, self.home)
-        if cache == self.folder.cache.folder or self.folder.is_locked:
+        if self.folder.is_locked or (found := find_git_directory(self.directory)) == self._git_directory:
             return
+        self._git_directory = found
+        cache = places.cache_folder(self.directory, self.home)
         self.close()
         self._ledger = self._history = self._finder = None
         watch, hurried = self._options["watch"], self._options["hurried"]

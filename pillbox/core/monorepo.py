@@ -6,6 +6,7 @@ Those in a submodule, or in a folder that git ignores, such as `node_modules`, b
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import pairwise
 from pathlib import Path
 
 from pillbox.core import registry
@@ -20,14 +21,19 @@ _TRACKED = "tracked-bottles"
 
 def root_of(folder: Path) -> Path | None:
     """The top of the work tree that the folder is in."""
-    return next((place for place in (folder, *folder.parents) if os.path.lexists(place / ".git")), None)
+    root = next((place for place in location.upwards(folder) if os.path.lexists(os.path.join(place, ".git"))), None)
+    return Path(root) if root else None
 
 
 def above(project: Path, home: Path) -> list[Path]:
     """The projects around this one, nearest first."""
-    root = root_of(project)
-    folders = [folder for folder in project.parents if root and folder.is_relative_to(root)]
-    return [folder for folder in folders if location.has_bottle(folder, home)]
+    projects: list[Path] = []
+    for inner, folder in pairwise(location.upwards(project)):
+        if os.path.lexists(os.path.join(inner, ".git")):
+            return projects
+        if location.has_bottle(folder, home):
+            projects.append(Path(folder))
+    return projects if root_of(project) else []
 
 
 def nearest(path: Path, caller: Path, home: Path) -> Path | None:

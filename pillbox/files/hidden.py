@@ -38,6 +38,11 @@ def inline(text: str, most: int = 300) -> str:
     return shown if len(text) <= most and len(shown) <= most else f"{shown[: most - 1]}…"
 
 
+def may_hide(text: str) -> bool:
+    """A quick test, which most texts fail."""
+    return "<" in text or "]:" in text or reveal(text) != text
+
+
 def find(text: str) -> Iterator[tuple[int, str]]:
     """Each line of a Markdown text that hides something, and what."""
     openings = _hiding_markup(text)

@@ -1,6 +1,7 @@
 """Finds the project whose bottle a directory belongs to."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 from pillbox.errors import PillboxError
@@ -35,23 +36,40 @@ def is_home_store(folder: Path, home: Path) -> bool:
     return directory(folder) in (home, home_store(None))
 
 
-def has_bottle(project: Path, home: Path) -> bool:
-    folder = project / names.BOTTLE
-    return os.path.lexists(folder / names.SETTINGS) and not is_home_store(folder, home)
+def has_bottle(project: Path | str, home: Path) -> bool:
+    folder = os.path.join(project, names.BOTTLE)
+    if not os.path.lexists(f"{folder}/{names.SETTINGS}"):
+        return False
+    return not any(_is_same_folder(folder, store) for store in (home, os.path.expanduser(f"~/{names.BOTTLE}")))
+
+
+def upwards(start: Path) -> Iterator[str]:
+    """The folder and those above it. As text, since making a `Path` of each costs more than looking into it."""
+    folder = str(start)
+    yield folder
+    while (parent := os.path.dirname(folder)) != folder:
+        yield (folder := parent)
 
 
 def find_project(start: Path, home: Path) -> Path:
     """Look upward from `start`, but not out of its git repository."""
     if not os.path.exists(start):
         raise PillboxError("bottle_not_found", f"{start} does not exist. Give the folder of a project.")
-    for project in (start, *start.parents):
+    for project in upwards(start):
         if has_bottle(project, home):
-            if os.path.islink(project / names.BOTTLE):
-                raise PillboxError("storage_error", f"{project / names.BOTTLE}: {disk.LINK}")
-            return project
-        if os.path.lexists(project / ".git"):
+            if os.path.islink(folder := os.path.join(project, names.BOTTLE)):
+                raise PillboxError("storage_error", f"{folder}: {disk.LINK}")
+            return start if project == str(start) else Path(project)
+        if os.path.lexists(os.path.join(project, ".git")):
             break
     raise no_bottle(start)
+
+
+def _is_same_folder(first: str, second: Path | str) -> bool:
+    try:
+        return os.path.samefile(first, second)
+    except OSError:
+        return False
 
 
 def no_bottle(place: Path) -> PillboxError:

@@ -32,6 +32,8 @@ def warnings(path: str, data: bytes) -> tuple[str, ...]:
 
 def _hidden(source: str) -> Iterator[tuple[int, str]]:
     """A header is not Markdown, so nothing in it can open a code block over the lines below."""
+    if not hidden.may_hide(source):
+        return
     try:
         body = Header(source).body
     except text.Unreadable:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pillbox.errors import PillboxError, invalid
-from pillbox.files import names
+from pillbox.files import location, names
 from pillbox.git.runner import Git
 
 _DEFAULTS = (
@@ -42,13 +42,8 @@ class Repository:
 
     @classmethod
     def around(cls, project: Path) -> "Repository | None":
-        for root in (project, *project.parents):
-            own = root / ".git"
-            if (pointer := _read(str(own))).startswith("gitdir:"):
-                own = (root / pointer.removeprefix("gitdir:").strip()).resolve()
-            if os.path.isfile(own / "HEAD"):
-                return cls(project, root, own)
-        return None
+        found = find_git_directory(project)
+        return cls(project, Path(found[0]), Path(found[1])) if found else None
 
     def for_project(self, project: Path) -> "Repository":
         """The same repository, for another of its projects, whose folder need not exist."""
@@ -129,6 +124,17 @@ class Repository:
                 )
             ref = found
         return ref
+
+
+def find_git_directory(project: Path) -> tuple[str, str] | None:
+    """The top of the work tree around a project, and its git directory. A server asks this at every call."""
+    for root in location.upwards(project):
+        own = os.path.join(root, ".git")
+        if (pointer := _read(own)).startswith("gitdir:"):
+            own = os.path.realpath(os.path.join(root, pointer.removeprefix("gitdir:").strip()))
+        if os.path.isfile(f"{own}/HEAD"):
+            return root, own
+    return None
 
 
 def is_partial(git: Git) -> bool:
