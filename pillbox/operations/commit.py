@@ -36,11 +36,17 @@ _IMPERATIVES: dict[Verb, str] = {
 
 @dataclass(frozen=True)
 class Committed:
-    """`commit` is None if there was nothing to commit, or it was a dry run. `groups` say what `paths` hold."""
+    """`commit` is None if there was nothing to commit, or it was a dry run."""
 
     commit: str | None
     message: str
     paths: list[str]
+
+
+@dataclass(frozen=True)
+class Outcome(Committed):
+    """With what a person should be told. `groups` say what `paths` hold."""
+
     groups: list[Group]
     # The titles of changes that were not chosen, but share a file with one that was.
     brought_along: list[str] = field(default_factory=list)
@@ -66,7 +72,7 @@ class Unfinished(PillboxError):
         self.operation = operation
 
 
-def commit(bottle: Bottle, message: str | None = None, ids: Iterable[str] = (), *, dry_run: bool = False) -> Committed:
+def commit(bottle: Bottle, message: str | None = None, ids: Iterable[str] = (), *, dry_run: bool = False) -> Outcome:
     """With `ids`, only those pills, and all the changes of those prescriptions."""
     pending = _pending(bottle)
     named = [_named(pending, id) for id in ids]
@@ -74,7 +80,7 @@ def commit(bottle: Bottle, message: str | None = None, ids: Iterable[str] = (), 
     return _commit(bottle, pending, chosen, message, dry_run=dry_run)
 
 
-def commit_seen(bottle: Bottle, versions: Mapping[str, str], message: str | None) -> Committed:
+def commit_seen(bottle: Bottle, versions: Mapping[str, str], message: str | None) -> Outcome:
     """The changes with these keys, provided that each still has the version at which a person saw it."""
     pending = _pending(bottle)
     for key, version in versions.items():
@@ -169,18 +175,18 @@ def _named(pending: Uncommitted, given: str) -> list[Change]:
 
 def _commit(
     bottle: Bottle, pending: Uncommitted, chosen: list[Change], message: str | None, *, dry_run: bool
-) -> Committed:
+) -> Outcome:
     # No lock is held over `git commit`: its hooks may run `pillbox check`.
     if len(message or "") > LONGEST_MESSAGE:
         raise invalid(f"The message is over the limit of {LONGEST_MESSAGE:,} characters. Shorten it.")
     going = narrowed_to(bottle, pending, chosen)
     paths = list(going.files)
     if not paths:
-        return Committed(None, "", [], [])
+        return Outcome(None, "", [], [])
     _refuse_faults(bottle, paths)
     message = (message or "").strip() or suggested_message(going.groups)
     brought = {change.key for change in pending.brought_by(chosen)}
-    plan = Committed(
+    plan = Outcome(
         None,
         message,
         paths,

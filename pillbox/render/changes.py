@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from pillbox.operations.commit import Committed
+from pillbox.operations.commit import Outcome
 from pillbox.operations.uncommitted import Change, Group
 from pillbox.render import replies
 
@@ -39,7 +39,7 @@ def data(groups: Iterable[Group]) -> dict[str, list[dict[str, object]]]:
     return {"prescriptions": prescriptions, "files": files}
 
 
-def cautions(done: Committed) -> list[str]:
+def cautions(done: Outcome) -> list[str]:
     """Where a commit holds more than was chosen, or less than its pills rest on."""
     sentences = [
         ("Not chosen, but in a file that is committed whole: {}.", done.brought_along),

@@ -8,7 +8,7 @@ from pillbox.errors import PillboxError, Stale
 from pillbox.files.text import unix_lines
 from pillbox.operations import commit as committing
 from pillbox.operations import seen
-from pillbox.operations.commit import Committed, Refused, Unfinished, Unfit
+from pillbox.operations.commit import Outcome, Refused, Unfinished, Unfit
 from pillbox.operations.uncommitted import Group, Uncommitted
 from pillbox.web import failures, standing
 from pillbox.web.notices import Notice
@@ -66,7 +66,7 @@ def _commit_once(visit: Visit, chosen: dict[str, str]) -> Notice:
         return notice
 
 
-def _report(visit: Visit, done: Committed) -> str:
+def _report(visit: Visit, done: Outcome) -> str:
     say = visit.language.say
     sentences = [say("Committed as {commit}.", commit=(done.commit or "")[:10])]
     if names := _first_few(done.brought_along):
