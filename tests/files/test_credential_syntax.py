@@ -68,6 +68,25 @@ SYNTAXES = [
     "_Password_: _VALUE_",
     "DB\\_PASSWORD=VALUE",
     "The password is `VALUE`.",
+    "The password for the staging database is `VALUE`.",
+    "API key for staging: VALUE",
+    "`DB_PASSWORD` is set to `VALUE`",
+    "### Password\n\nVALUE",
+    "Token:\n```text\nVALUE\n```",
+    "Login: admin / VALUE",
+    "STRIPE_KEY=VALUE",
+    "password: !!str VALUE",
+    'password: str = Field(default="VALUE")',
+    'ENV.fetch("DB_PASSWORD") { "VALUE" }',
+    'DriverManager.getConnection(url, "app", "VALUE")',
+    'smtp.login("me@example.com", "VALUE")',
+    "SET PASSWORD FOR 'app'@'db' = 'VALUE';",
+    "Authorization: SSWS VALUE",
+    "gh secret set NPM_TOKEN -b VALUE",
+    "echo VALUE | docker login -u ci --password-stdin",
+    'echo "app:VALUE" | sudo chpasswd',
+    "htpasswd -bc .htpasswd app VALUE",
+    "vault login VALUE",
     "contraseña: VALUE",
     "İ 密码：VALUE。",
     "| `DB_PASSWORD` | staging | `VALUE` |",
@@ -81,6 +100,14 @@ ORDINARY = [
     f"docker://alpine:3.19@sha256:{HEX * 2}",
     f"https://registry.example.com:5000/app@sha256:{HEX * 2}",
     "git+ssh://git@github.com:acme/k8s-tools@v1",
+    "postgres://u:p@h/db",
+    "postgresql://scott:tiger@db/shop",
+    "private_key: id_ed25519",
+    "See the password [rules](docs/pw_v2.md#x9)",
+    "tokens: gpt-4o-mini-2024-07-18",
+    "The password for staging is in the vault",
+    "password: db-{{env}}-x7",
+    f"Rotate the token for staging: {HEX}",
     "DB_PASSWORD=changeme",
     "self.webhook_secret = webhook_secret",
     "auth = HTTPKerberosAuth(**kwargs)",
@@ -140,13 +167,15 @@ def test_defaults_references_names_and_hashes_stay_as_written(text):
         (string.ascii_letters + string.digits + "-_", 32),
         (string.ascii_letters + string.digits + "!@#$%^&*", 20),
         (string.ascii_lowercase + string.digits, 20),
+        ("0123456789abcdef", 12),
         ("0123456789abcdef", 32),
     ],
 )
-def test_at_least_98_in_100_generated_passwords_are_redacted(alphabet, length):
+@pytest.mark.parametrize("syntax", ["DB_PASSWORD={}", "The password is `{}`."])
+def test_at_least_98_in_100_generated_passwords_are_redacted(syntax, alphabet, length):
     chance = random.Random(1)
     values = ["".join(chance.choices(alphabet, k=length)) for _ in range(1000)]
-    assert len([value for value in values if value in redact(f"DB_PASSWORD={value}")[0]]) <= 20
+    assert len([value for value in values if value in redact(syntax.format(value))[0]]) <= 20
 
 
 @pytest.mark.parametrize("prefix", PREFIXES)

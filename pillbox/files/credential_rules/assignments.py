@@ -15,7 +15,8 @@ _START_OF_NAME = r"(?i)(?:_\\|[\w.-])*+(?: (?:ipa|ssecca|terces|etavirp|tneilc|g
 _SPACE = r"[ \t]{0,60}+"
 # A line break, with the next line's number, diff mark, quote mark or comment mark.
 _BREAK = rf"{_SPACE}(?:(?:\\?\r?\n|\\n){{1,2}}(?:[ \t>#+-]|//|\d{{1,6}}[ \t:|→]){{0,60}}+)"
-_GAP = rf"(?:{_BREAK}|{_SPACE})"
+_FENCE = rf"(?:```|~~~)\w{{0,20}}+{_BREAK}"
+_GAP = rf"(?:{_BREAK}(?:{_FENCE})?+|{_SPACE})"
 _CLOSERS = r"""(?:\\?["'`*\])]|</(?:b|strong|code|em)>|&quot;){0,6}+"""
 _TYPE = r"(?::[ ]?&?[\w.\[\]<>|' ]{1,30}?|[ ](?i:string)|\[\d{0,4}\])"
 _OPERATOR = r"(?::=|=>|\?=|:-|={1,3}|[:：→]|->|<-|%3[Dd])"
@@ -23,22 +24,30 @@ _OPERATOR = r"(?::=|=>|\?=|:-|={1,3}|[:：→]|->|<-|%3[Dd])"
 _VALUE_FIELD = (
     rf"""(?:</\w{{1,20}}>|,|[ ]?\{{)?{_GAP}"""
     rf"""(?:<(?:value|string)>|["']?(?i:(?:parameter)?value|default|content)["']?{_SPACE}[:=]"""
-    r"""|--(?:value|body|secret-string)[ =])"""
+    r"""|--(?:value|body|secret-string)[ =]|-b[ ])"""
 )
 _OPENERS = (
     r"""(?:(?:\*{1,3}|_{1,2})[ ]|(?:[bruf@]|\[\]byte\(|(?:new[ ])?\w{0,9}Str(?:ing)?\()?\\?["'`]{1,3}[ ]?|\*{1,2}"""
     r"""|_(?=\S{8,200}_(?!\w))|[\[(](?=["'])|<(?:code|b|strong)>|<!\[CDATA\[|&quot;|[“‘]){0,4}+"""
 )
-_SCHEME = rf"(?:(?i:bearer|basic|token|bot|api-?key|key)(?:[ ]{{1,3}}|%20){_OPENERS})?+"
+_SCHEME_NAMES = r"bearer|basic|token|bot|api-?key|key|oauth|jwt|ntlm|negotiate|ssws|splunk|client-id"
+_SCHEME = rf"(?:(?i:{_SCHEME_NAMES})(?:[ ]{{1,3}}|%20){_OPENERS})?+"
+# As in "the password for the staging database is …".
+_PURPOSE = r"[ ](?:for|of|on|to)(?:[ ][\w.@'`*-]{1,40}+){1,5}?"
+_IS = r"[ ](?:is|was)(?:[ ](?:now|set[ ]to))?:?[ ]"
+# A YAML tag, or the start of a call that wraps the value, such as pydantic's `Field(default=`.
+_WRAPPER = r"(?:[ ]!![a-z]{3,6}|[ ]?\w{1,20}\((?:default|value)=)?+"
 # What can stand between a name and its value, and whether that surely assigns it.
 _JOINTS = (
     (_VALUE_FIELD, True),
-    (rf"{_TYPE}{_SPACE}=", True),
-    (rf"{_SPACE}{_OPERATOR}(?:\*{{1,2}}(?=\s))?(?:[ ][|>][+-]?(?=\r?\n))?", True),
+    (rf"{_TYPE}{_SPACE}={_WRAPPER}", True),
+    (rf"{_SPACE}{_OPERATOR}{_WRAPPER}(?:\*{{1,2}}(?=\s))?(?:[ ][|>][+-]?(?=\r?\n))?", True),
     (r"""(?:[ ][\w:]{1,20}="[^"\n]{0,60}"){0,3}>""", True),
-    (rf"""{_SPACE}(?:,|\(|\|\||\?\?|or\b)(?={_GAP}\\?["'])""", True),
+    (rf"""{_SPACE}(?:,|[({{]|\|\||\?\?|or\b)(?={_GAP}\\?["'])""", True),
     (r"[ ]\([^()\n]{1,40}\)\**:", True),
-    (r"[ ](?:is|to|[-–—])[ ]|[ \t]|[ ]\\(?=\n)", False),
+    (_IS, True),
+    (rf"{_PURPOSE}(?:{_IS}|:\**)", False),
+    (r"[ ](?:to|from|[-–—])[ ]|[ \t]|[ ]\\(?=\n)|(?=\r?\n)", False),
 )
 
 

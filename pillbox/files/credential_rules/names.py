@@ -46,6 +46,7 @@ _NOT_SECRET = (
     r"|partition|sort|row|object|routing|dedupe?|site|host|gpg|pgp|project|issue|lookup"
 )
 _LONG = 20
+_SHORTEST_KEY = 12
 
 
 class SecretName(NamedTuple):
@@ -58,13 +59,23 @@ class SecretName(NamedTuple):
     def holds(self, value: str, *, assigned: bool) -> bool:
         """Whether this is a credential, when it is `assigned` to the name or only stands next to it."""
         in_doubt = self.lone and (self.vague or not assigned)
-        if in_doubt and (is_hexadecimal(value) or not re.search(r"\d", value) or not re.search("[A-Z].*[a-z]", value)):
+        if in_doubt and not _has_digits_and_both_cases(value):
             return False
-        if self.vague and (len(value) < _LONG or not re.fullmatch(r"[\w+/=%:.~-]+", value)):
+        if self.vague and not self._has_shape_of_key(value):
             return False
         if not assigned and is_hexadecimal(value) and len(value) < _LONG:
             return False
         return looks_random(value)
+
+    def _has_shape_of_key(self, value: str) -> bool:
+        if len(value) >= _LONG and re.fullmatch(r"[\w+/=%:.~-]+", value):
+            return True
+        return not self.lone and len(value) >= _SHORTEST_KEY and _has_digits_and_both_cases(value)
+
+
+def _has_digits_and_both_cases(value: str) -> bool:
+    """As few hashes, ids and names in code have."""
+    return not is_hexadecimal(value) and all(re.search(kind, value) for kind in (r"\d", "[A-Z]", "[a-z]"))
 
 
 @lru_cache(maxsize=1024)
@@ -76,7 +87,9 @@ def secret_name(name: str) -> SecretName | None:
             return None
         lone = len(words) == 1 and name.strip("*_").isalpha() and not name.isupper()
         if re.fullmatch(_PASSWORD, word):
-            return None if before == "hashed" else SecretName("password", vague=False, lone=lone)
+            # `pass` and `pwd` have other meanings in a sentence, which `password` has not.
+            is_ambiguous = lone and word in ("pass", "passe", "pw", "pwd")
+            return None if before == "hashed" else SecretName("password", vague=False, lone=is_ambiguous)
         if re.fullmatch(_SECRET_KEY, before + word) or re.fullmatch(_SECRET_KEY, word):
             return SecretName("secret key", vague=False, lone=lone)
         if word in ("authorization", "bearer"):

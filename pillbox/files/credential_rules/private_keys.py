@@ -5,6 +5,8 @@ from collections.abc import Iterator
 
 from pillbox.files.credential_rules.values import SAMPLE, Credential, compiled, looks_random
 
+WORDS = ("private key",)
+
 _BEGIN = r"-{4,5} ?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
 _END = _BEGIN.replace("BEGIN", "END")
 _BASE64 = r"[A-Za-z0-9+/=]{12,}+"
@@ -15,7 +17,7 @@ _MOST_BREAKS_AT_EDGES = 7
 
 
 def find(text: str, lowered: str) -> Iterator[Credential]:
-    if "private key" not in lowered:
+    if not any(word in lowered for word in WORDS):
         return
     openings = list(compiled(_BEGIN).finditer(text))
     limits = [*(opening.start() for opening in openings), len(text)][1:]

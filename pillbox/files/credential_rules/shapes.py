@@ -8,8 +8,8 @@ from pillbox.files.credential_rules.values import Credential, is_placeholder
 
 _TOKEN = r"[A-Za-z0-9_-]"
 _ALNUM = r"[A-Za-z0-9]"
-# An underscore, which Markdown editors escape.
-_BAR = r"\\?_"
+# Markdown editors escape it.
+_UNDERSCORE = r"\\?_"
 _ASSIGNED = r"""["']?[ \t]{0,9}[:=][ \t]{0,9}["']?"""
 # A diff's minus or an emphasis may come first. Starting anywhere in a run would take quadratic time.
 _NOT_AMID_A_TOKEN = r"(?<![A-Za-z0-9][_-])(?<![A-Za-z0-9_-][_-]{2})"
@@ -29,11 +29,19 @@ _SHAPES = (
     ("Azure key", ("accountkey", "accesskey"), r"(?:AccountKey|SharedAccessKey)=([A-Za-z0-9/+]{40,}+={0,2})"),
     ("Google API key", ("aiza",), rf"AIza{_TOKEN}{{30,}}+"),
     ("Google OAuth secret", ("gocspx-", "ya29."), rf"(?:GOCSPX-|ya29\.){_TOKEN}{{24,}}+"),
-    ("GitHub token", ("gh", "github"), rf"gh[pousr]{_BAR}{_ALNUM}{{30,}}+|github{_BAR}pat(?:\\_|\w){{22,}}+"),
-    ("GitLab token", ("gl",), rf"gl(?:pat|dt|rt|ptt|cbt|oas)-{_TOKEN}{{20,}}+(?:\.{_ALNUM}{{2,}}+)*+"),
+    (
+        "GitHub token",
+        ("ghp", "gho", "ghu", "ghs", "ghr", "_pat"),
+        rf"gh[pousr]{_UNDERSCORE}{_ALNUM}{{30,}}+|github{_UNDERSCORE}pat(?:\\_|\w){{22,}}+",
+    ),
+    (
+        "GitLab token",
+        ("glpat", "gldt", "glrt", "glptt", "glcbt", "gloas"),
+        rf"gl(?:pat|dt|rt|ptt|cbt|oas)-{_TOKEN}{{20,}}+(?:\.{_ALNUM}{{2,}}+)*+",
+    ),
     ("Anthropic API key", ("sk-ant-",), rf"sk-ant-{_TOKEN}{{20,}}+"),
     ("OpenAI API key", ("sk-",), rf"sk-(?:(?:proj|svcacct|admin|or-v1)-{_TOKEN}{{20,}}+|{_ALNUM}{{32,}}+)"),
-    ("Hugging Face token", ("hf_", "hf\\_"), rf"hf{_BAR}{_ALNUM}{{30,}}+"),
+    ("Hugging Face token", ("hf_", "hf\\_"), rf"hf{_UNDERSCORE}{_ALNUM}{{30,}}+"),
     ("model API key", ("gsk_", "xai-", "pplx-", "r8_"), rf"(?:gsk_|xai-|pplx-|r8_){_ALNUM}{{36,}}+"),
     ("Slack token", ("xox", "xapp-"), r"(?:xox[abeoprs]|xapp)-\d[A-Za-z0-9-]{10,}+"),
     (
@@ -41,9 +49,13 @@ _SHAPES = (
         ("hooks",),
         r"(?:hooks\.slack\.com/services|discord(?:app)?\.com/api/webhooks)/([A-Za-z0-9/_-]{30,}+)",
     ),
-    ("Stripe key", ("_live", "_test", "whsec"), rf"(?:[sr]k{_BAR}(?:live|test)|whsec){_BAR}{_ALNUM}{{20,}}+"),
+    (
+        "Stripe key",
+        ("_live", "_test", "whsec"),
+        rf"(?:[sr]k{_UNDERSCORE}(?:live|test)|whsec){_UNDERSCORE}{_ALNUM}{{20,}}+",
+    ),
     ("SendGrid key", ("sg.",), rf"SG\.{_TOKEN}{{16,40}}+\.{_TOKEN}{{30,}}+"),
-    ("npm token", ("npm_", "npm\\_"), rf"npm{_BAR}{_ALNUM}{{36,}}+"),
+    ("npm token", ("npm_", "npm\\_"), rf"npm{_UNDERSCORE}{_ALNUM}{{36,}}+"),
     ("PyPI token", ("pypi-ag",), rf"pypi-Ag{_TOKEN}{{40,}}+"),
     ("DigitalOcean token", ("_v1_",), r"do[opr]_v1_[a-f0-9]{64}"),
     ("Docker token", ("dckr_",), rf"dckr_[po]at_{_TOKEN}{{24,}}+"),
@@ -52,6 +64,7 @@ _SHAPES = (
     ("JSON web token", ("eyj",), rf"{_NOT_AMID_A_TOKEN}eyJ{_TOKEN}{{8,}}+\.eyJ{_TOKEN}{{8,}}+\.{_TOKEN}{{10,}}+"),
 )
 _SHAPES_BY_WORD = [(word, (kind, pattern)) for kind, words, pattern in _SHAPES for word in words]
+WORDS = tuple(word for word, _ in _SHAPES_BY_WORD)
 
 
 def find(text: str, lowered: str) -> Iterator[Credential]:

@@ -15,10 +15,11 @@ _URL = rf"""://{_USER}:(?!\d{{1,5}}[?#,])(?P<password>[^\s/"`]{{1,300}}){_HOST}"
 # Each of these could be something else, so its password must look random.
 _DOUBTFUL = (
     ("://", rf"""://{_USER}:(?!{_PORT}/)(?P<password>[^\s"`@/]{{0,200}}+/[^\s"`@]{{0,200}}+){_HOST}"""),
-    ("://", rf"https?://(?P<password>[\w-]{{20,300}}+):?(?:x-oauth-basic)?{_HOST}"),
+    ("://", rf"(?:https?|rediss?|nats)://(?P<password>[\w-]{{20,300}}+):?(?:x-oauth-basic)?{_HOST}"),
     ("@tcp(", r"""\w:(?P<password>[^\s:"'`]{8,100})@tcp\("""),
     ("jdbc:oracle", r"""jdbc:oracle:\w{1,9}:\w{1,60}/(?P<password>[^\s"'`@]{8,100}+)@"""),
 )
+WORDS = ("://", *(word for word, _ in _DOUBTFUL))
 _LOCAL_HOST = r"localhost|127\.0\.0\.1|0\.0\.0\.0|host\.docker\.internal"
 
 
@@ -42,7 +43,8 @@ def _is_secret(password: str, user: str, host: str) -> bool:
         return True
     if values.is_reference(password) or values.is_placeholder(password) or password.startswith(("$", "<", "[", "{")):
         return False
-    return not (re.fullmatch(_LOCAL_HOST, host) or re.fullmatch(r"(?i)x+", password) or _is_default(password, user))
+    is_stand_in = re.fullmatch(r"(?i)x+|[a-z]", password)
+    return not (is_stand_in or re.fullmatch(_LOCAL_HOST, host) or _is_default(password, user))
 
 
 def _is_default(password: str, user: str) -> bool:

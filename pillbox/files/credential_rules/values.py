@@ -8,18 +8,20 @@ SHORTEST = 8
 # A longer value is judged by this much of its start.
 SAMPLE = 200
 _ENOUGH_TO_READ = 64
+_SHORTEST_HEXADECIMAL = 12
 
 # Most of a value's characters end it only where the syntax around it would: `&` before another `name=`, for one.
 _UNQUOTED = (
-    r"(?:(?!\[redacted|</|<br|\]\]>|\\[nrt\"']|[&;,][\w .-]{1,30}=|&amp;|[&;,|]++(?:[\s\"']|$))"
+    r"(?:(?!\[redacted|</|<br|\]\]>|\\[nrt\"']|[&;,][ ]?[A-Za-z_][\w .-]{0,29}=|&amp;|[&;,|]++(?:[\s\"']|$))"
     r"""[!#-&(-_a-~])"""
 )
 _PLACEHOLDER = (
     r"(?i)x{8}\W*$|^(?:your|my)[_-]|[_-](?:your|example|placeholder|here)(?:[_-]|$)|^(?-i:[A-Z]+(?:_[A-Z]+)+)$"
 )
 _REFERENCE = (
-    r"\$\{\W?\w|^\$\([A-Za-z<]|\{\{|[#%]\{\w+|^\$(?:env:)?(?:[A-Z_][A-Z0-9_]*|[a-z_][a-z0-9_]*)$|^%\w+%$|^%(?:\(\w+\))?s$"
-    r"|^<[\w .:-]+>?$|^\{[\w.\[\]'\"]*\}?$|^\[[\w .:-]+\]?$|\*{3}|\.{3}|…|(?i:x{6})"
+    r"\$\{\W?\w|^\$\([A-Za-z<]|^\{\{|(?:\{\{|[#%]\{)[\w.-]*(?:[}\[(|]|$)"
+    r"|^\$(?:env:)?(?:[A-Z_][A-Z0-9_]*|[a-z_][a-z0-9_]*)$|^%\w+%$|^%(?:\(\w+\))?s$"
+    r"|^<[\w .:-]+>?$|^\{[\w.\[\]'\"]*\}?$|^\[[\w .:-]+\]?$|^\[[A-Z]?[a-z]{3,}\]|\*{3}|\.{3}|…|(?i:x{6})"
 )
 _NOT_A_SECRET = (
     r"(?i)[a-z][a-z0-9+.-]*://|arn:|urn:|(?:sha-?\d+|md5)[:=-]|\$(?:2[abxy]|[156y]|argon2\w*|apr1|pbkdf2[\w-]*|scrypt)\$"
@@ -31,12 +33,12 @@ _DEFAULT_WORDS = (
     r"(?i)p[a@4][s$5]{2}(?:w[o0]r?d|wd)?|pwd?|s[e3]cr[e3]t|t[o0]ken|ch[a@4]ng[e3](?:m[e3]|it|this)|redacted|example"
     r"|placeholder|sample|dummy|fake|default|admin|root|guest|user(?:name)?|test(?:ing)?|demo|dev|local|postgres(?:ql)?"
     r"|mysql|mongo|redis|rabbit(?:mq)?|minio|your|my|the|some|super|strong|secure|here|db|app|api|key|foo|bar|baz"
-    r"|qwerty|letmein|abc(?:d(?:ef?)?)?|x-oauth-basic"
+    r"|qwerty|letmein|tiger|abc(?:d(?:ef?)?)?|x-oauth-basic"
 )
 _REGULAR_EXPRESSION = r"\(\?[:P]|\[\^[\\\w]|a-z[A-Z0\]]|A-Z[a-z0\]]|0-9[a-zA-Z\]]{1,2}[-+*{]|\\[wd][+*{]"
 _PIECE = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])"
 _CAMEL_CASE = r"[A-Za-z][a-z]+\d{0,3}(?:[A-Z][a-z]{2,}\d{0,3}){1,6}"
-_ABBREVIATION = r"(?:[A-Za-z][a-z]{0,5}|[A-Z]{1,6})(?:\d{1,3}[a-z]?)?|\d{1,4}|"
+_ABBREVIATION = r"(?:[A-Za-z][a-z]{0,5}|[A-Z]{1,6})(?:\d{1,3}[a-z]?)?|\d{1,4}|\d[a-z]|ed25519|"
 # After each letter, those that often follow it in English words and in names in code.
 _FOLLOWERS = (
     "a:bcdgiklmnprstuvwy b:aeilorsuy c:acehiklortu d:abdeiorsu e:acdefglmnprstvwxy f:aefilortu g:aeghilnoru h:aeiortu "
@@ -100,7 +102,7 @@ def looks_random(value: str) -> bool:
         return False
     if is_placeholder(value) or is_reference(value) or is_default(value):
         return False
-    if len(value) >= 16 and is_hexadecimal(value):
+    if len(value) >= _SHORTEST_HEXADECIMAL and is_hexadecimal(value):
         return bool(re.search("[a-fA-F]", value))
     return not _is_code(value) and not _is_made_of_words(value[:_ENOUGH_TO_READ])
 
@@ -132,7 +134,11 @@ def _is_made_of_words(value: str) -> bool:
     letters = sum(map(len, pieces))
     in_words = sum(len(piece) for piece in pieces if _is_word(piece.lower()))
     # Digits scattered among short syllables are a generator's work.
-    if len(re.findall(r"[A-Za-z]\d+(?=[A-Za-z])", value)) >= 3 and letters < 4 * len(pieces):
+    scattered = len(re.findall(r"[A-Za-z]\d+(?=[A-Za-z])", value))
+    if scattered >= 3 and letters < 4 * len(pieces):
+        return False
+    # In a name, capitals or underscores would set the words apart.
+    if scattered >= 2 and re.fullmatch("[a-z0-9]{12,}|[A-Z0-9]{12,}", value):
         return False
     return letters < 3 or in_words >= 0.6 * letters
 
