@@ -52,13 +52,22 @@ def test_every_command_takes_a_bottle_and_has_an_example():
         assert re.search(rf"Examples?:\n(.*\n)*.*{path}", command.help), path
 
 
+def anchors_of(page):
+    """As GitHub makes them from the headings: lower case, with no punctuation, and hyphens for spaces."""
+    text = re.sub(r"^```.*?^```", "", page.read_text(encoding="utf-8"), flags=re.DOTALL | re.MULTILINE)
+    headings = re.findall(r"^#+ (.*)", text, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
 @pytest.mark.parametrize(
     "page", [reference.DOCS.parent / "README.md", *sorted(reference.DOCS.glob("*.md"))], ids=lambda page: page.name
 )
 def test_the_docs_link_only_to_what_exists(page):
     text = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
-    for target in re.findall(r"\]\((?!https?:)([^)#]+)", text):
-        assert (page.parent / target).exists(), target
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        assert not anchor or anchor in anchors_of(target), f"{path}#{anchor}"
     assert page.name == "README.md" or f"(docs/{page.name})" in (reference.DOCS.parent / "README.md").read_text(
         encoding="utf-8"
     )
