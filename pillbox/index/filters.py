@@ -35,7 +35,7 @@ class Filters(NamedTuple):
                 parameters.append(value)
         if self.pinned:
             tests.append("pinned")
-        if self.files == (".",):
+        if "." in self.files:
             tests.append("EXISTS (SELECT 1 FROM citations WHERE citations.row = pills.row)")
         elif self.files:
             # A cited folder covers what is in it, and a folder that is asked about covers what is cited in it.

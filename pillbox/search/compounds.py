@@ -12,7 +12,8 @@ _SHORTEST_PART = 4
 _MOST = 20
 # What German and its neighbours put between the two halves of a compound.
 _LINKS = ("", "s", "n", "en", "es")
-_CODE = re.compile(r"([^\W\d]*)(\d+)([^\W\d]*)")
+_CODE = re.compile(r"(0x|[^\W\d]*)(\d+)([^\W\d]*)")
+_MOST_LEADING_ZEROS = 4
 
 
 def holding(scorer: Scorer, word: str) -> list[str]:
@@ -53,7 +54,9 @@ def code_apart(scorer: Scorer, word: str) -> list[str]:
 def _codes_with_number(scorer: Scorer, number: str) -> list[str]:
     """Neither a longer number counts, nor a hash that has these digits by chance."""
     codes = map(_CODE.fullmatch, _containing(scorer, "codes", number))
-    return [code[0] for code in codes if code and code[2].lstrip("0") == number.lstrip("0")]
+    # In `ORA-00942`, the number is a word of its own.
+    padded = ["0" * zeros + number for zeros in range(1, _MOST_LEADING_ZEROS + 1)]
+    return [code[0] for code in codes if code and code[2].lstrip("0") == number.lstrip("0")] + padded
 
 
 def _compounds_with(scorer: Scorer, word: str) -> list[str]:

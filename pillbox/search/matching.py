@@ -102,7 +102,7 @@ class Matching:
         if others:
             self._spellings[word] = others[0]
         others += compounds.holding(self.scorer, word)
-        if not others and widening.can_widen(word):
+        if not others and widening.can_widen(word) and word not in self.query.joined:
             others = compounds.halves(self.scorer, word)
         self.report(word, others)
         return self._instead(others)

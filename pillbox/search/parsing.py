@@ -14,6 +14,7 @@ _VERSION = re.compile(r"(?<![0-9])[0-9]+(?:\.[0-9]+)+")
 # A path or a symbol ends at a line number, an anchor or a quotation mark.
 _NAME = re.compile(r"(?:[\w./\\@+$\[\]-]|(?<=[A-Za-z])::(?=\w))+")
 _OF_SEVERAL_WORDS = re.compile(r"\w(?:[-./\\_]|::)\w|[a-z][A-Z]")
+_EXTENSION = re.compile(r"\w\.[A-Za-z]\w{0,7}$")
 _MOST_IDENTIFIERS = 10
 _MOST_NUMBERS_OF_VERSION = 6
 
@@ -30,6 +31,8 @@ class Query(NamedTuple):
     stop_words: Sequence[StopWord] = ()
     # A text must hold one of these before its characters of an unspaced script count.
     pieces: Sequence[str] = ()
+    # Those of `words` that were put together from others, as `ratelimit` is from `rate_limit`.
+    joined: Sequence[str] = ()
 
 
 def parse(text: str, languages: list[str]) -> Query:
@@ -49,9 +52,10 @@ def parse(text: str, languages: list[str]) -> Query:
         phrases=phrases,
         identifiers=[parts for parts in _identifiers(loose) if parts not in versions],
         versions=versions,
-        citations=_citations(" ".join([loose, *(phrase for phrase in phrases if len(phrase.split()) == 1)])),
+        citations=_citations(loose, phrases),
         stop_words=stop_words.among(in_order, {*telling, *numbers}),
         pieces=unspaced.pieces(loose),
+        joined=joined,
     )
 
 
@@ -74,9 +78,15 @@ def _apart_from(versions: list[list[str]], words: list[str]) -> list[str]:
     return rest
 
 
-def _citations(text: str) -> list[str]:
-    """A name of one word needs none: the words of what a pill cites are indexed too."""
-    names = [name for name in dict.fromkeys(_NAME.findall(text)) if _OF_SEVERAL_WORDS.search(name)]
+def _citations(loose: str, phrases: list[str]) -> list[str]:
+    """Outside quotes, a name of one word needs no such term: the words of what a pill cites are indexed too."""
+    names = [name for name in _NAME.findall(loose) if _OF_SEVERAL_WORDS.search(name)]
+    for phrase in phrases:
+        if len(phrase.split()) == 1:
+            names += _NAME.findall(phrase)
+        elif _EXTENSION.search(phrase):
+            names.append(phrase)
+    names = list(dict.fromkeys(names))
     # `a.py::f` is a file and a symbol, while `Client::login` is one symbol.
     names += [part for name in names if "::" in name for part in name.split("::", 1)]
     return list(dict.fromkeys(term for name in names[:_MOST_IDENTIFIERS] for term in cited_names.path_terms(name)))

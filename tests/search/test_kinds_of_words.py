@@ -18,11 +18,18 @@ def cite(project, title, files, symbols=""):
         *("invoice.py", "src/billing/invoice.py", "./src/billing/invoice.py", "src\\billing\\invoice.py"),
         *("/srv/shop/src/billing/invoice.py:42", '"invoice.py"', "what about `invoice.py`?", "invoices", "billing"),
         *("Ledger.add_tax", "add_tax", "addTax", "invoice.py::add_tax", "Makefile", ".env", "up.sql"),
+        *('"Makefile"', '".env"', '"invoice.py:42"'),
     ],
 )
 def test_a_pill_is_found_by_the_files_and_symbols_that_it_cites(project, query):
     cite(project, "Sought", "src/billing/invoice.py, Makefile, .env, up.sql", "src/billing/invoice.py#Ledger.add_tax")
     cite(project, "Other", "src/users/login.py, down.sql")
+    assert project.titles(query) == ["Sought"]
+
+
+@pytest.mark.parametrize("query", ["release plan.md", '"release plan.md"', '"docs/release plan.md"'])
+def test_a_cited_file_may_have_a_space_in_its_name(project, query):
+    cite(project, "Sought", "docs/release plan.md")
     assert project.titles(query) == ["Sought"]
 
 
@@ -134,6 +141,7 @@ def test_a_hebrew_hyphen_separates_words(project):
         *[("2345", "TS2345"), ("308", "E0308"), ("256", "sha256"), ("18", "v18"), ("2345 unheard", "TS2345")],
         *[("Verbindung", "Datenbankverbindung"), ("Bank", "Datenbankverbindung"), ("pools", "connectionpools")],
         *[("Datenbankverbindung", "Verbindung Datenbank"), ("TS2345", "TS 2345")],
+        *[("942", "00942"), ("80070005", "0x80070005")],
     ],
 )
 def test_a_word_that_matches_nothing_is_sought_in_compounds_and_codes(project, query, stored):
@@ -150,3 +158,12 @@ def test_a_word_is_not_sought_inside_others_when_it_matches_or_by_chance(project
     project.store("Compound", "Datenbankverbindung needs support")
     assert project.titles("Verbindung") == ["Plain"]
     assert project.titles("port") == []
+
+
+@pytest.mark.parametrize("query", ["down_migration", "downMigration"])
+def test_an_identifier_is_not_widened_to_its_own_words(project, query):
+    project.store("Sought", "Test the down migration.")
+    project.store("Outage", "The site is down.")
+    results = project.bottle.search(query)
+    assert [hit.pill.title for hit in results.hits] == ["Sought"]
+    assert not results.widened

@@ -118,6 +118,7 @@ def test_filters_narrow_a_search_and_a_listing(project):
         assert set(project.titles(query, files=["src/auth/login.py"])) == {"Folder rule", "File rule"}
         assert set(project.titles(query, files=["src/auth"])) == {"Folder rule", "File rule"}
         assert project.titles(query, files=["src/auth/other.py"]) == ["Folder rule"]
+        assert project.titles(query, files=[".", "src/auth"]) == project.titles(query, files=["."])
         assert project.titles(query, compound="decision") == ["Folder rule"]
         assert project.titles(query, author="Nobody") == []
 
