@@ -58,14 +58,15 @@ def drifted(index: Snapshot, head: Head, citing: Sequence[Citing]) -> dict[str, 
         return {}
     answers: dict[_Question, Finding | None] = head.memo()
     questions = _questions(index, citing)
+    ahead: dict[_Question, Finding | None] = {}
     if unanswered := [question for question in questions if question not in answers]:
-        found = dict(_answer(index, head, unanswered))
+        answers.update(dict(_answer(index, head, unanswered)))
         if head.works_ahead:
-            found |= _work_ahead(index, head)
-        answers.update(found)
-        drift = [(each, question.pill.path) for question, it in found.items() if it for each in it.drift]
-        head.note_followed({(each.moved_to, path) for each, path in drift if each.moved_to} - {*ledger.followed(head)})
-    return {question.pill.path: finding for question in questions if (finding := answers[question])}
+            ahead = _work_ahead(index, head)
+            answers.update(ahead)
+    findings = {question.pill.path: finding for question in questions if (finding := answers[question])}
+    _note_moves(head, findings | {question.pill.path: finding for question, finding in ahead.items() if finding})
+    return findings
 
 
 def note_for(pill: Pill, baseline: str | None, *, with_files: bool = False) -> str:
@@ -74,6 +75,13 @@ def note_for(pill: Pill, baseline: str | None, *, with_files: bool = False) -> s
     `with_files`, it also lapses once the pill cites other files.
     """
     return f"{_seen(pill, with_files=with_files)} {baseline or ''}".strip()
+
+
+def _note_moves(head: Head, findings: dict[str, Finding]) -> None:
+    """So that the pill can be found from the file to which its code has moved."""
+    moves = {(it.moved_to, path) for path, finding in findings.items() for it in finding.drift if it.moved_to}
+    if moves:
+        head.note_followed(moves.difference(ledger.followed(head)))
 
 
 def _questions(index: Snapshot, citing: Sequence[Citing]) -> list[_Question]:

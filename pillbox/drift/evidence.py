@@ -9,6 +9,7 @@ from pillbox.drift.code import Code
 from pillbox.drift.subject import Subject, definitions, digest_of
 from pillbox.files.credentials import redact
 from pillbox.files.text import unix_lines
+from pillbox.git.timestamps import seconds
 from pillbox.model import Drift
 
 # For one pill. Further flags come without commits or a diff.
@@ -70,7 +71,7 @@ def _commits(code: Code, subject: Subject, anchor: str, drift: Drift) -> tuple[C
     )
     found = code.head.verdict(question, lambda: _search(code, subject, anchor, drift, paths))
     return tuple(
-        Commit(id, redact(title)[0], author, datetime.fromtimestamp(int(time), UTC))
+        Commit(id, redact(title)[0], redact(author)[0], datetime.fromtimestamp(seconds(time), UTC))
         for id, title, author, time in found
     )
 
@@ -114,11 +115,9 @@ def _did_it(code: Code, subject: Subject, drift: Drift, commit: str, path: str) 
 def _diff(code: Code, subject: Subject, anchor: str, drift: Drift) -> str:
     path = comparing.path_of(code, anchor, drift.path)
     then, now = code.object(anchor, path), code.object(code.tip, drift.moved_to or path)
-    if drift.moved_to and not (digest_of(code.outline(path, then), drift.symbol) if drift.symbol else then):
+    if drift.moved_to and not (moves.digest_at(code, anchor, path, drift.symbol) if drift.symbol else then):
         # It had moved before the pill was last confirmed.
         then = code.object(anchor, drift.moved_to)
-    if drift.moved_to and not (moves.digest_at(code, anchor, path, drift.symbol) if drift.symbol else then):
-        then = code.object(anchor, drift.moved_to)  # It had moved by then.
     if drift.symbol:
         lines = _unified(
             _source(code, path, then, drift.symbol), _source(code, drift.moved_to or path, now, drift.symbol)
@@ -127,9 +126,9 @@ def _diff(code: Code, subject: Subject, anchor: str, drift: Drift) -> str:
         lines = []
     elif then and code.is_folder(then) and code.is_folder(now):
         changes = comparing.differing_files(code, subject, drift.path, path, then, now)[:_MOST_FILES]
-        lines = [line for it in changes for line in [it.path, *_of_lines(code, subject, it.path, it.old, it.new)]]
+        lines = [line for it in changes for line in [it.path, *_of_lines(code, subject, it.old, it.new)]]
     else:
-        lines = _of_lines(code, subject, path, then, now)
+        lines = _of_lines(code, subject, then, now)
     most = _MOST_LINES_GONE if drift.change == "gone" else _MOST_LINES
     rest = [f"… {len(lines) - most:,} more lines"] if len(lines) > most else []
     return "\n".join([*(line[:_LONGEST_LINE] for line in lines[:most]), *rest])
@@ -146,7 +145,7 @@ def _source(code: Code, path: str, object: str, symbol: str) -> list[str]:
     return [line for each in found for line in lines[each.first_line - 1 : each.last_line]]
 
 
-def _of_lines(code: Code, subject: Subject, path: str, then: str, now: str) -> list[str]:
+def _of_lines(code: Code, subject: Subject, then: str, now: str) -> list[str]:
     """The hunks that hold one of the pill's names, or all hunks if none does."""
     hunks: list[list[str]] = []
     for line in _unified(_text(code, then), _text(code, now)):

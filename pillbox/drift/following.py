@@ -16,14 +16,11 @@ def pills_moved_to(index: Snapshot, head: Head, files: tuple[str, ...]) -> tuple
     citing += pills.citing_at(index, [pill for to, pill in known if to in touched or _overlaps(to, files)])
     # A pill that a merge has just brought may cite a path that moved long ago.
     citing += pills.citing_in(index, [path for path in touched if path.partition("/")[0] == names.BOTTLE])
-    moves = {
-        (each.moved_to, path)
-        for path, finding in anchors.drifted(index, head, citing).items()
-        for each in finding.drift
-        if each.moved_to
-    }
-    head.note_followed(moves.difference(known), touched)
-    return tuple(sorted({path for destination, path in moves if _overlaps(destination, files)}))
+    findings = anchors.drifted(index, head, citing)
+    # `drifted` has noted the moves, so nothing is left to follow from these paths.
+    head.note_followed((), touched)
+    destinations = [(path, it.moved_to) for path, finding in findings.items() for it in finding.drift if it.moved_to]
+    return tuple(sorted({path for path, destination in destinations if _overlaps(destination, files)}))
 
 
 def _overlaps(destination: str, files: tuple[str, ...]) -> bool:

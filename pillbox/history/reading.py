@@ -6,6 +6,7 @@ from pillbox.errors import PillboxError
 from pillbox.files import names
 from pillbox.git.repository import Repository
 from pillbox.git.runner import lines
+from pillbox.git.timestamps import seconds
 from pillbox.history import messages
 from pillbox.history.messages import Message, Reverted
 
@@ -137,12 +138,7 @@ def is_in_a_bottle(path: str) -> bool:
 def _record(id: str, parents: str, author: str, address: str, written: str, committed: str, text: str) -> Record:
     message = messages.parse(text, is_merge=" " in parents)
     is_bot = messages.is_bot(author, address)
-    return Record(id, message, author, is_bot, parents.split(), _seconds(written), _seconds(committed), [], [])
-
-
-def _seconds(field: str) -> int:
-    """Git prints nothing for a date that it cannot read, and accepts years that Python does not."""
-    return int(field) if field.isdigit() and len(field) < 12 else 0
+    return Record(id, message, author, is_bot, parents.split(), seconds(written), seconds(committed), [], [])
 
 
 def _changes_by_commit(output: list[str]) -> dict[str, list[FileChange]]:

@@ -8,7 +8,8 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from pillbox.drift import citations
+from pillbox.drift import citations, work_tree
+from pillbox.drift.globs import matching
 from pillbox.errors import PillboxError
 from pillbox.git.runner import Git
 from pillbox.importers import ignoring
@@ -43,7 +44,7 @@ class ProjectFiles:
         fixed_start = re.split(r"[*?{\[]", pattern)[0]
         nearby = [path for path in self._paths if path.startswith(fixed_start)]
         # A pattern that names a folder means the files in it.
-        return {*citations.matching(pattern, nearby), *(path for path in nearby if path.startswith(f"{pattern}/"))}
+        return {*matching(pattern, nearby), *(path for path in nearby if path.startswith(f"{pattern}/"))}
 
     def _cover(self, matches: set[str], pattern: str) -> set[str]:
         """A folder stands for its files if they all match. If that leaves too many paths, most of them will do."""
@@ -69,7 +70,7 @@ class ProjectFiles:
         if not project:
             return []
         try:
-            paths = _listed_by_git(project) if ignoring.repository_of(project) else citations.walk(project)
+            paths = _listed_by_git(project) if ignoring.repository_of(project) else work_tree.walk(project)
         except PillboxError as error:
             raise PillboxError(
                 error.code,

@@ -80,6 +80,11 @@ def in_core(*names):
         ("core.py#L10-20", *in_core("Option.default", "Argument.parse", "main")),
         ("core.py#L15-L20", *in_core("Argument.parse", "main")),
         ("core.py#L19C2-L20C5", *in_core("main")),
+        ("core.py:3,20", *in_core("LIMIT", "main")),
+        ("core.py:7-8, 19:5", *in_core("Option.parse", "main")),
+        ("core.py#L3,L15-L16,L16", *in_core("LIMIT", "Argument.parse")),
+        ("core.py:7..11", *in_core("Option.parse", "Option.default")),
+        ("new.py:3,9", ["new.py"], []),
         ("core.py:4", *in_core()),
         ("core.py:" + "9" * 900, *in_core()),
         ("core.py::main", *in_core("main")),
@@ -155,6 +160,7 @@ def test_a_wide_range_cites_the_whole_file(root):
     write(root, ["wide.py"], "".join(f"A{number} = 1\n" for number in range(6)))
     assert len(resolve(["wide.py:1-5"], root, root).symbols) == 5
     assert resolve(["wide.py:1-6"], root, root) == (("wide.py",), ())
+    assert resolve(["wide.py:1-3,4-6"], root, root) == (("wide.py",), ())
 
 
 def test_a_wide_glob_becomes_folders(root):

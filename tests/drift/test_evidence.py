@@ -32,6 +32,18 @@ def test_the_evidence_is_the_commits_and_the_diff_of_just_the_symbol(project):
     assert "other_" not in evidence.diff
 
 
+def test_a_commit_with_an_impossible_date_and_a_token_for_its_author_is_still_evidence(project):
+    pill = start(project)
+    add_a_shell(project)
+    token = "ghp_" + "a1B2c3D4e5F6" * 3
+    author = f"--author={token} <test@example.com>"
+    project.git("commit", "--quiet", "--amend", "--no-edit", "--date=@999999999999 +0000", author)
+    (evidence,) = explained(project, pill).evidence
+    (commit,) = evidence.commits
+    assert (commit.subject, commit.date.year) == ("Add nu", 1970)
+    assert token not in commit.author
+
+
 def test_a_vanished_symbol_comes_first_with_the_commit_that_removed_it(project):
     pill = start(project, text="`other_5` and `shells`.")
     change_another_function(project)

@@ -1,0 +1,97 @@
+"""The files that a citation can mean, as they are on disk."""
+
+import os
+import posixpath
+from collections import defaultdict
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from pillbox.drift.outline import Definition
+from pillbox.errors import PillboxError
+from pillbox.files import disk
+from pillbox.files.cleaning import inside_project
+from pillbox.git.runner import Git
+
+_MAX_WALKED = 50_000
+
+
+class WorkTree:
+    """The project's files, each listed and parsed at most once, and only when needed."""
+
+    def __init__(self, project: Path, in_hand: Path) -> None:
+        self._project = project
+        self._definitions: dict[str, list[Definition]] = {}
+        self.in_hand = self.from_root(os.path.abspath(in_hand)) or "."
+
+    def from_root(self, path: str) -> str | None:
+        """None for a path outside the project."""
+        if not os.path.isabs(path):
+            return "." if path and posixpath.normpath(path) == "." else inside_project(path)
+        for spell in (os.path.abspath, os.path.realpath):
+            with suppress(ValueError, OSError):
+                return self.from_root(Path(spell(path)).relative_to(spell(self._project)).as_posix())
+        return None
+
+    def exists(self, path: str) -> bool:
+        return os.path.lexists(self._project / path)
+
+    def is_folder(self, path: str) -> bool:
+        return os.path.isdir(self._project / path)
+
+    def ending_in(self, path: str) -> list[str]:
+        """The files and folders whose last components are those of `path`."""
+        ending = inside_project(path)
+        if ending is None:
+            return []
+        same_name = self._by_name.get(posixpath.basename(ending), ())
+        return [match for match in same_name if match.endswith(f"/{ending}") and self.exists(match)]
+
+    def definitions(self, path: str) -> list[Definition]:
+        if path not in self._definitions:
+            self._definitions[path] = self._parse(path)
+        return self._definitions[path]
+
+    @cached_property
+    def files(self) -> list[str]:
+        paths = []
+        with suppress(PillboxError):
+            paths = Git(self._project).fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        paths = paths or walk(self._project)
+        # Git lists a nested repository as a folder, with a slash.
+        return sorted({path.rstrip("/") for path in paths if "/.pillbox/" not in f"/{path}"})
+
+    @cached_property
+    def _by_name(self) -> dict[str, set[str]]:
+        by_name = defaultdict(set)
+        for path in self.files:
+            while path:
+                folder, _, name = path.rpartition("/")
+                by_name[name].add(path)
+                path = folder
+        return by_name
+
+    def _parse(self, path: str) -> list[Definition]:
+        file = self._project / path
+        # A linked folder may lead out of the project.
+        if not os.path.isfile(file) or self.from_root(os.path.realpath(file)) is None:
+            return []
+        source = disk.attempt(self._project, path)
+        if not isinstance(source, bytes):
+            return []
+        from pillbox.drift.parsing.outlines import outline
+
+        return outline(path, source).definitions
+
+
+def walk(project: Path) -> list[str]:
+    paths: list[str] = []
+    visited = 0
+    for folder, subfolders, files in os.walk(project):
+        subfolders[:] = sorted(name for name in subfolders if not name.startswith(".") and name != "node_modules")
+        relative = Path(folder).relative_to(project)
+        paths += [(relative / name).as_posix() for name in files[:_MAX_WALKED]]
+        visited += 1 + len(files)
+        if visited >= _MAX_WALKED:
+            break
+    return paths
