@@ -10,7 +10,7 @@ from pillbox.index.connection import IN_LIST, Connection, json_list
 # Sorts from oldest to newest: the time of the commit, then its place in git's listing.
 Moment = tuple[int, int]
 
-_SELECT = "SELECT row, id, headline, written, committed, place, is_bot, is_merge, length, files FROM commits"
+_SELECT = "SELECT row, id, headline, written, committed, place, is_bot, is_merge, prose_length, files FROM commits"
 _NEWEST_FIRST = "ORDER BY committed DESC, place DESC"
 _RECENT = 1_000
 
@@ -25,7 +25,7 @@ class Indexed(NamedTuple):
     moment: Moment
     is_bot: bool
     is_merge: bool
-    length: int
+    prose_length: int
     files: tuple[str, ...]
 
 

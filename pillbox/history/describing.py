@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 
 from pillbox.files.credentials import redact
-from pillbox.history import messages
+from pillbox.history import bullets, messages
 from pillbox.history.reading import Reader, Record
 from pillbox.history.suggesting import is_supporting
 from pillbox.model import Commit
@@ -55,4 +55,4 @@ def _reason_first(revert: Record) -> tuple[bool, bool]:
 
 def _excerpt(text: str, highlighter: Highlighter | None) -> str:
     """All of a short text. Of a long one, the part that matches best, or else the start."""
-    return (highlighter or Highlighter([], [])).excerpt(text, _LONGEST_EXCERPT)
+    return (highlighter or Highlighter([], [])).excerpt(bullets.as_sentences(text), _LONGEST_EXCERPT)

@@ -12,7 +12,7 @@ from pillbox.index.connection import Connection
 # Older commits are more and more about code that has been replaced.
 _LATEST = 3_000
 _FIX = re.compile(r"(?i)\b(?:(?:bug|hot)?fix(?:e[sd])?|bug|regression|crash(?:es)?)\b")
-# In words. A message that is longer still is no more telling, and is often a list.
+# In words. A message that is longer still is no more telling.
 _FULL_EXPLANATION = 150
 
 
@@ -32,9 +32,9 @@ def telling_commits(db: Connection, tree: Tree, limit: int) -> list[str]:
     revert_ids = {id for ids in undone.values() for id in ids}
     known = {commit.id: commit for commit in commits.with_ids(db, {*undone, *revert_ids})}
     reverted = [known[id] for id in undone if id not in revert_ids and not (known[id].is_merge or known[id].is_bot)]
-    reverted.sort(key=lambda it: interest(it, max(known[id].length for id in undone[it.id])), reverse=True)
+    reverted.sort(key=lambda it: interest(it, max(known[id].prose_length for id in undone[it.id])), reverse=True)
     explained = [commit for commit in commits.latest(db, _LATEST) if commit.id not in known]
-    explained.sort(key=lambda it: interest(it, it.length), reverse=True)
+    explained.sort(key=lambda it: interest(it, it.prose_length), reverse=True)
     return [commit.id for pair in zip_longest(reverted, explained) for commit in pair if commit][:limit]
 
 

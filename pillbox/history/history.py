@@ -161,7 +161,7 @@ def _about(db: Connection, question: Question | None, paths: list[str]) -> list[
 def _shaped(db: Connection, reader: Reader, places: list[Target], limit: int) -> list[str]:
     """Each place's commits take turns."""
     head, prefix = indexing.facts(db)["head"], reader.repository.prefix
-    lists = [shaping.shaped(reader.git, prefix, head, place, limit).ids for place in places]
+    lists = [shaping.shaped(reader.git, prefix, head, place, limit) for place in places]
     return list(dict.fromkeys(id for turn in zip_longest(*lists) for id in turn if id))
 
 

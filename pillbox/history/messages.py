@@ -111,6 +111,5 @@ def revert_reason(headline: str, body: str) -> str:
     """Empty where the revert gives none."""
     quoted = _QUOTED_SUBJECT.fullmatch(headline)
     in_subject = (quoted[2] or "").strip(" ,.:-") if quoted else headline
-    in_body = _REVERT_LINE.sub("", body).strip().lstrip(",. ")
     extent = "in part" if re.search(r"This (?:partially|partly|mostly) reverts", body) else ""
-    return ": ".join(filter(None, [extent, in_subject, in_body]))
+    return ": ".join(filter(None, [extent, in_subject, explanation(body)]))

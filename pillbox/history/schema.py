@@ -6,7 +6,7 @@ from pathlib import Path
 from pillbox.index.cache import Cache, Schema
 from pillbox.index.schema import TERM_TABLES
 
-_VERSION = 2
+_VERSION = 3
 
 _TABLES = """
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
@@ -14,10 +14,12 @@ CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
 CREATE TABLE pending (place INTEGER PRIMARY KEY, id TEXT);
 
 -- `row` is as for a pill. `files` has the paths that it changed as they were called then, each between NULs.
+-- `length` is in words, and `prose_length` leaves out the share that is only a list of changes.
 -- Only bots have an index: one on ids or paths would double the time of the first build, and a scan is quick enough.
 CREATE TABLE commits (
     row INTEGER PRIMARY KEY, id TEXT, place INTEGER, written INTEGER, committed INTEGER,
-    is_bot INTEGER, is_merge INTEGER, language TEXT, length INTEGER, headline TEXT, files BLOB
+    is_bot INTEGER, is_merge INTEGER, language TEXT, length INTEGER, prose_length INTEGER,
+    headline TEXT, files BLOB
 );
 CREATE INDEX commits_of_bots ON commits (is_bot) WHERE is_bot;
 CREATE TABLE renames (row INTEGER, old_path TEXT, path TEXT);

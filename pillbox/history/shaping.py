@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import suppress
 from itertools import islice
-from typing import NamedTuple
 
 from pillbox.drift.parsing.outlines import outline
 from pillbox.errors import Busy, PillboxError
@@ -22,26 +21,21 @@ _MOST_RENAMES = 10
 _MOST_FILES_JUDGED = 20
 
 
-class Shaped(NamedTuple):
-    ids: list[str]
-    # False when a partial clone lacked objects, so that `ids` are merely commits that touched the path.
-    is_complete: bool
-
-
-def shaped(git: Git, prefix: str, tip: str, target: Target, limit: int) -> Shaped:
+def shaped(git: Git, prefix: str, tip: str, target: Target, limit: int) -> list[str]:
     """Newest first, and ending with the commit that introduced the code, however many are left out before it.
 
-    For lines, their own commits come before those of the symbol around them.
+    For lines, their own commits come before those of the symbol around them. Where a partial clone lacks the
+    contents, the result is merely the commits that touched the path.
     """
     path = (prefix.rstrip("/") or ".") if target.path == "." else prefix + target.path
     ignored = ignored_prefixes(git)
     try:
-        return Shaped(_Inquiry(git, ignored).commits(tip, path, target, limit), is_complete=True)
+        return _Inquiry(git, ignored).commits(tip, path, target, limit)
     except PillboxError as error:
         if isinstance(error, Busy) or not is_partial(git):
             raise
     touching = _touching(git, tip, path)
-    return Shaped(_newest_and_oldest(touching, lambda id: not id.startswith(ignored), limit), is_complete=False)
+    return _newest_and_oldest(touching, lambda id: not id.startswith(ignored), limit)
 
 
 class _Inquiry:

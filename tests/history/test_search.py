@@ -152,6 +152,28 @@ def test_with_no_question_reverts_and_explanations_lead_and_the_most_fixed_files
     assert printed.endswith("Most-fixed files:\n  billing/invoice.py\n  auth/login.py\n")
 
 
+@pytest.mark.parametrize(("bullet", "gap"), [("*", "\n\n"), ("-", "\n"), ("  *", "\n")])
+def test_a_list_of_squashed_commits_is_no_explanation(project, bullet, gap):
+    reason = f"{bullet} The bank answers twice when it is slow,\n    so the second answer must be ignored.\n"
+    change(project, "Ignore the second answer\n\n" + reason * 3, "bank.py")
+    items = [f"{bullet} fix the lint of step {number}" for number in range(40)]
+    change(project, "Add refunds (#12)\n\n" + gap.join(items), "bank.py")
+    assert subjects(project)[:2] == ["Ignore the second answer", "Add refunds (#12)"]
+
+
+@pytest.mark.parametrize(
+    ("body", "excerpt"),
+    [
+        ("* add form\n\nIt posts\nonce.\n\n* fix\n\n* fix\n\n* lint", "add form. It posts once. fix. lint."),
+        ("Changes:\n- add form\n- use a - b", "Changes: add form. use a - b."),
+        ("- retries = 1\n+ retries = 2", "- retries = 1 + retries = 2"),
+    ],
+)
+def test_the_items_of_a_list_stay_apart_in_an_excerpt(project, body, excerpt):
+    change(project, f"Add refunds\n\n{body}", "bank.py")
+    assert project.bottle.history_search("refunds").commits[0].excerpt == excerpt
+
+
 def test_credentials_are_redacted_in_the_answer_and_absent_from_the_cache(project):
     change(project, f"Deploy with {TOKEN}\n\nThe old one was {TOKEN}.", "deploy.py")
     project.git("revert", "--no-commit", "HEAD")

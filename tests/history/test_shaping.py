@@ -29,7 +29,7 @@ def ask(project, given, limit=10, prefix=""):
 
 def why(project, given, **options):
     """The subjects of the commits."""
-    ids = ask(project, given, **options).ids
+    ids = ask(project, given, **options)
     return [project.git("log", "-1", "--format=%s", "--no-show-signature", "--encoding=UTF-8", id) for id in ids]
 
 
@@ -242,14 +242,13 @@ def test_a_shallow_clone_uses_what_it_has(shop):
 
 
 @pytest.mark.parametrize(("filter", "expected"), [("blob:none", ["Abs", "Ship", "Net", "Add"]), ("tree:0", [])])
-def test_a_partial_clone_fetches_nothing_and_says_that_it_lacks_objects(shop, filter, expected):
+def test_a_partial_clone_fetches_nothing_and_gives_the_commits_that_touched_the_file(shop, filter, expected):
     shop.git("mv", "cart.py", "basket.py")
     shop.commit("Rename")
     shop.git("config", "uploadpack.allowFilter", "true")
     clone = shop.clone("partial", f"--filter={filter}")
     objects = clone.git("count-objects", "-v")
     for given in ("basket.py", "basket.py#total", "basket.py:2"):
-        assert not ask(clone, given).is_complete
         assert why(clone, given) == expected
     assert clone.git("count-objects", "-v") == objects
 
