@@ -27,12 +27,13 @@ INHERITED = (
 )
 # Without GIT_FLUSH, git writes to a pipe once for every commit that it lists.
 SETTINGS = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_PATHSPECS": "1", "GIT_FLUSH": "0"}
-# A partial clone fetches what it lacks. The first of these forbids that, and the second stops a git that ignores it.
-_OFFLINE = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+# A partial clone fetches what it lacks. With no protocol allowed, that fails before it connects, and git says why.
+# GIT_NO_LAZY_FETCH must be off: with it, a recent git answers as if the file had never existed.
+_OFFLINE = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "0"}
 # Whatever the user has set, messages must come in UTF-8, and git's own in English, since we look for words in them.
 _READABLE = ("-c", "i18n.logOutputEncoding=UTF-8", "-c", "i18n.commitEncoding=UTF-8")
 _IN_ENGLISH = {"LANGUAGE": "C"}
-_WOULD_FETCH = ("promisor remote", "lazy fetching", "' not allowed")
+_WOULD_FETCH = ("promisor remote", "' not allowed")
 
 NOT_FETCHED = (
     "This partial clone has not fetched it, and Pillbox never uses the network to read. "

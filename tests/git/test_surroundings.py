@@ -76,13 +76,14 @@ def packs(clone):
 
 
 @pytest.mark.parametrize("kind", ["blob:none", "tree:0"])
-def test_reading_a_partial_clone_fetches_nothing_and_says_what_it_could_not_read(project, pills, kind):
+def test_reading_a_partial_clone_fetches_nothing_and_says_what_it_could_not_read(project, pills, kind, monkeypatch):
     project.git("switch", "--create", "other")
     elsewhere = project.store("Only on the other branch")
     project.commit()
     project.git("switch", "main")
     clone = partial_clone(project, kind)
     before = packs(clone)
+    monkeypatch.setenv("GIT_NO_LAZY_FETCH", "1")
     drift = {hit["title"]: [each["change"] for each in hit["drift"]] for hit in clone.json("search")}
     assert drift == {"About `rate`": ["unknown"], "About `tax`": [] if kind == "blob:none" else ["unknown"]}
     assert {hit["standing"] for hit in clone.json("search")} == {"merged"}
@@ -105,7 +106,7 @@ def test_a_sparse_clone_is_told_to_bring_the_bottle_and_not_to_start_a_new_one(p
     advice = "git sparse-checkout add .pillbox"
     for command in (["search", "rate"], ["init"], ["check"]):
         assert advice in (said := clone.run(*command, code=1).stderr) and "pillbox init" not in said
-    for command in (["status"], ["context"]):
+    for command in (["status"], ["context"], ["setup", "zed"], ["why", "a.py"]):
         assert advice in (said := clone.run(*command).output) and "pillbox init" not in said
     clone.git(*advice.split()[1:])
     assert len(clone.json("search")) == 2
