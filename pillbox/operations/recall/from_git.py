@@ -1,12 +1,11 @@
 """What only git can say about the files in hand. If it gives no answer in time, recall goes on without it."""
 
-from contextlib import closing, suppress
+from contextlib import suppress
 
 from pillbox import deadline
 from pillbox.errors import PillboxError
-from pillbox.git import ledger
+from pillbox.git import ledger as git_cache
 from pillbox.git.ledger import Ledger
-from pillbox.git.repository import Repository
 from pillbox.index import citations
 from pillbox.index.snapshot import Snapshot
 from pillbox.operations.recall.conversations import DOUBTED, Conversation
@@ -19,14 +18,14 @@ _MOST_FILES = 10
 _MOST_FOLLOWED = 500
 
 
-def moved_to(index: Snapshot, repository: Repository, files: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
+def moved_to(index: Snapshot, ledger: Ledger, files: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
     """For each file, the paths of the pills whose code has moved there."""
-    found = Ledger(repository)
-    with suppress(PillboxError), closing(found.cache), deadline.within(_WAIT):
-        with found.snapshot() as head:
-            known, touched = ledger.followed(head), ledger.touched(head)
+    with suppress(PillboxError), deadline.within(_WAIT):
+        with ledger.snapshot() as head:
+            known, touched = git_cache.followed(head), git_cache.touched(head)
+            has_many_to_follow = "" in touched and citations.exceed(index, _MOST_FOLLOWED)
             # The first walk of a long history, or the first look at many pills, could outlast every event.
-            is_costly = not ledger.fact(head, "walked") or ("" in touched and citations.exceed(index, _MOST_FOLLOWED))
+            is_costly = not git_cache.fact(head, "walked") or has_many_to_follow
         candidates = {*touched, *(destination for destination, _ in known)}
         files = tuple(file for file in files if file in candidates)
         if is_costly or not files:
@@ -35,7 +34,7 @@ def moved_to(index: Snapshot, repository: Repository, files: tuple[str, ...]) ->
 
         moved = {}
         for file in files[:_MOST_FILES]:
-            with found.snapshot(with_history=True) as head:
+            with ledger.snapshot(with_history=True) as head:
                 moved[file] = following.pills_moved_to(index, head, (file,))
         return moved
     return {}
@@ -43,7 +42,7 @@ def moved_to(index: Snapshot, repository: Repository, files: tuple[str, ...]) ->
 
 def put_in_doubt(
     index: Snapshot,
-    repository: Repository,
+    ledger: Ledger,
     touches: tuple[Touch, ...],
     moved: dict[str, tuple[str, ...]],
     conversation: Conversation,
@@ -56,7 +55,6 @@ def put_in_doubt(
         if citing:
             from pillbox.operations.recall import for_edits
 
-            found = Ledger(repository)
-            with suppress(PillboxError), closing(found.cache), found.snapshot() as head:
+            with suppress(PillboxError), ledger.snapshot() as head:
                 picks += for_edits.pick(index, head, file, citing, conversation)
     return picks

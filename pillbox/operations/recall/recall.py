@@ -4,14 +4,15 @@ Most events have nothing to say, and must find that out quickly. So pills are pi
 rest of Pillbox is imported only when there is something to show.
 """
 
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pillbox import deadline
 from pillbox.core import monorepo, places
 from pillbox.errors import PillboxError
 from pillbox.files import location, names
+from pillbox.git.ledger import Ledger
 from pillbox.git.repository import Repository
 from pillbox.index import pinned
 from pillbox.index.folder import IndexedFolder
@@ -20,6 +21,9 @@ from pillbox.operations.recall import for_files, from_git, monorepos, reminder
 from pillbox.operations.recall.conversations import COUNTED, TEXT, TITLE, Conversation
 from pillbox.operations.recall.event import Event
 from pillbox.operations.recall.picks import Pick, Recalled
+
+if TYPE_CHECKING:
+    from pillbox.model import Pill
 
 # In seconds. An index that is not ready by then keeps its progress, and a later event carries on.
 _WAIT_FOR_INDEX = 1.0
@@ -83,13 +87,16 @@ def _from_one_bottle(
         return None
     places.require_usable(place.project)
     closeness = None
-    with closing(IndexedFolder(place.project, names.BOTTLE, place.cache, hurried=True)) as folder:
+    with ExitStack() as stack:
+        folder = stack.enter_context(closing(IndexedFolder(place.project, names.BOTTLE, place.cache, hurried=True)))
+        # Without files in hand, git is needed only once there is a pill to label.
+        ledger = _open_ledger(place.project, stack) if event.touches else None
         if event.prompt and place.use_model:
             closeness = _closeness(place, folder, event.prompt)
         # If a pill that was picked has been edited in place, it is indexed again, and the picking starts over.
         for _ in range(3):
             with deadline.within(_WAIT_FOR_INDEX), folder.snapshot() as index:
-                picks, counted = _pick(index, place, event, errors, closeness, conversation)
+                picks, counted = _pick(index, ledger, place.project, event, errors, closeness, conversation)
                 picks += _unseen_pinned(index, picks, conversation) if with_pinned else []
                 if remind and reminder.has_stored_unseen(index, place.project, conversation):
                     remind, conversation.needs_no_reminder = False, True
@@ -97,7 +104,7 @@ def _from_one_bottle(
                 break
             with deadline.within(_WAIT_FOR_INDEX):
                 if folder.are_current([pick.path for pick in picks]):
-                    return _load(place.project, folder, picks, counted, remind)
+                    return Recalled(_load(folder, ledger or _open_ledger(place.project, stack), picks), counted, remind)
     return Recalled([], {}, remind) if remind else None
 
 
@@ -124,6 +131,15 @@ def _within_project(project: Path, event: Event) -> Event:
     return event._replace(touches=tuple(touches), prompt=prompt, output=event.output.encode(errors="replace").decode())
 
 
+def _open_ledger(project: Path, stack: ExitStack) -> Ledger | None:
+    """None outside git. It is closed with the stack."""
+    if (repository := Repository.around(project)) is None:
+        return None
+    ledger = Ledger(repository)
+    stack.callback(ledger.cache.close)
+    return ledger
+
+
 def _closeness(place: Place, folder: IndexedFolder, prompt: str) -> dict[str, float] | None:
     if location.model_stamp(place.home) is None:
         return None
@@ -136,7 +152,8 @@ def _closeness(place: Place, folder: IndexedFolder, prompt: str) -> dict[str, fl
 
 def _pick(
     index: Snapshot,
-    place: Place,
+    ledger: Ledger | None,
+    project: Path,
     event: Event,
     errors: list[str],
     closeness: dict[str, float] | None,
@@ -150,14 +167,12 @@ def _pick(
             picks += for_text.for_prompt(index, event.prompt, closeness, conversation)
         picks += for_text.for_error(index, errors, conversation)
     counted, moved = {}, {}
-    if event.touches and (repository := Repository.around(place.project)):
-        moved = from_git.moved_to(index, repository, tuple(touch.path for touch in event.touches))
+    if ledger:
+        moved = from_git.moved_to(index, ledger, tuple(touch.path for touch in event.touches))
         with deadline.within(_WAIT_FOR_GIT):
-            picks += from_git.put_in_doubt(index, repository, event.touches, moved, conversation)
+            picks += from_git.put_in_doubt(index, ledger, event.touches, moved, conversation)
     for touch in event.touches:
-        about_file, counted[touch.path] = for_files.pick(
-            index, place.project, touch, conversation, moved.get(touch.path, ())
-        )
+        about_file, counted[touch.path] = for_files.pick(index, project, touch, conversation, moved.get(touch.path, ()))
         picks += about_file
     best: dict[str, Pick] = {}
     for pick in picks:
@@ -180,20 +195,12 @@ def _unseen_pinned(index: Snapshot, picked: list[Pick], conversation: Conversati
     return unseen[:_MOST_PINNED]
 
 
-def _load(
-    project: Path, folder: IndexedFolder, picks: list[Pick], counted: dict[str, list[str]], remind: bool
-) -> Recalled:
+def _load(folder: IndexedFolder, ledger: Ledger | None, picks: list[Pick]) -> list[tuple[Pick, "Pill"]]:
     from pillbox.core import labels
-    from pillbox.git.ledger import Ledger
     from pillbox.index import pills
 
-    repository = Repository.around(project)
-    ledger = Ledger(repository) if repository else None
     with deadline.within(_WAIT_FOR_GIT), Snapshot(folder.cache) as index:
         found = pills.at_paths(index, [pick.path for pick in picks]).values()
         labelled = labels.label(index, ledger, [pill for pill in found if pill.state == "live"])
-    if ledger:
-        ledger.cache.close()
     by_path = {pill.path: pill for pill in labelled}
-    loaded = [(pick, by_path[pick.path]) for pick in picks if pick.path in by_path]
-    return Recalled(loaded, counted, remind)
+    return [(pick, by_path[pick.path]) for pick in picks if pick.path in by_path]
