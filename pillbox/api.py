@@ -317,4 +317,5 @@ class Capsules(_Shared):
 def _warn(problems: Iterable[str]) -> None:
     """For the writes that return no `Saved`."""
     for problem in problems:
-        warnings.warn(f"`pillbox commit` will refuse this. {problem}", stacklevel=3)
+        # The caller is beyond this function, the method and `_checked`.
+        warnings.warn(f"`pillbox commit` will refuse this. {problem}", stacklevel=4)

@@ -75,8 +75,9 @@ def test_python_warns_in_the_result_or_else_through_the_warnings_module(project,
     saved = bottle.store(project.work, "Title", HIDING)
     assert saved.warnings[0].startswith(saved.pill.path)
     assert bottle.revise(saved.pill.id, content=f"`{HIDING}`").warnings == ()
-    with pytest.warns(UserWarning, match="Hidden text"):
+    with pytest.warns(UserWarning, match="Hidden text") as caught:
         bottle.close_prescription(project.work, HIDING)
+    assert caught[0].filename == __file__
 
 
 @pytest.mark.anyio
