@@ -80,8 +80,8 @@ def _ask_about(member: Member, item: Item) -> bool:
             "edit": lambda: _edit(bottle, _which(pills)),
             "discard": lambda: _discard(bottle, _which(pills), shown),
         }
-        if item.kind == "rivals" or any(pill.files_gone for pill in item.pills):
-            del actions["confirm"]  # It would not put either right.
+        if not item.can_be_confirmed:
+            del actions["confirm"]
     return _choose(actions)
 
 

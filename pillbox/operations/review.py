@@ -44,6 +44,11 @@ class Item:
     evidence: tuple[Evidence, ...] = ()
     bottle: str | None = None
 
+    @property
+    def can_be_confirmed(self) -> bool:
+        """A confirmation settles neither which rival to keep, nor a cited file that is gone."""
+        return self.kind != "rivals" and not any(pill.files_gone for pill in self.pills)
+
 
 @dataclass(frozen=True)
 class Queue:
@@ -107,7 +112,9 @@ def still_stands(bottle: Bottle, item: Item) -> bool:
     try:
         with bottle.snapshot() as view:
             return all(view.files_with_id(pill.id)[0].state == "live" for pill in item.pills)
-    except PillboxError:
+    except PillboxError as error:
+        if error.code not in ("not_found", "conflict"):
+            raise
         return False
 
 

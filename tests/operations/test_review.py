@@ -2,7 +2,9 @@ import re
 
 import pytest
 
+from pillbox.operations import review
 from tests.cli.terminal import in_terminal
+from tests.project import refused
 
 TEXT = "The payment provider drops webhooks under load, so retry each delivery with exponential backoff"
 
@@ -74,3 +76,12 @@ def test_near_duplicates_follow_each_change_without_comparing_every_pill_again(p
     project.run("reindex")
     assert pairs(project) == kept
     assert len(kept) == 2
+
+
+def test_an_item_does_not_pass_for_dealt_with_when_the_bottle_cannot_be_read(project):
+    pill = project.store("Title")
+    bottle, item = project.core, review.Item("files_changed", "", (pill,))
+    assert review.still_stands(bottle, item)
+    project.write(".pillbox/bottle.yaml", "format: 99\n")
+    with refused("unsupported_format"):
+        review.still_stands(bottle, item)
