@@ -23,6 +23,13 @@ class _Section:
     noun: str
     more: str
     shown: list[str] = field(default_factory=list)
+    # A search does not count its matches, so its `total` is only the least that there are.
+    is_total_exact: bool = True
+
+    def left_out(self) -> str:
+        rest = self.total - len(self.shown)
+        what = replies.counted(rest, self.noun) if self.is_total_exact else f"{rest:,} or more {self.noun}"
+        return f"{what} ({self.more})"
 
 
 def text(context: Context, budget: int | None = None) -> str:
@@ -130,7 +137,9 @@ def _asked_sections(context: Context) -> list[_Section]:
         total = len(items) + (results.next_offset is not None)
         if not results.hits:
             items, total = ["  None found."], 1
-        sections.append(_Section(replies.inline(title), items, total, f"or more for {subject}", "pill_search"))
+        sections.append(
+            _Section(replies.inline(title), items, total, f"for {subject}", "pill_search", is_total_exact=False)
+        )
     return sections
 
 
@@ -164,9 +173,5 @@ def _fit(top: str, sections: list[_Section], titles: _Section, commits: list[_Se
 
 def _render(top: str, sections: list[_Section]) -> str:
     blocks = [top, *("\n".join([section.title, *section.shown]) for section in sections if section.shown)]
-    left_out = [
-        f"{rest:,} {section.noun}{'s' * (rest > 1 and not section.noun.startswith('or '))} ({section.more})"
-        for section in sections
-        if (rest := section.total - len(section.shown))
-    ]
+    left_out = [section.left_out() for section in sections if section.total != len(section.shown)]
     return "\n\n".join([*blocks, f"Left out: {'; '.join(left_out)}."] if left_out else blocks)
