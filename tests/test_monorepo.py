@@ -218,6 +218,44 @@ async def test_a_reply_about_another_bottles_pill_names_that_bottle(mono):
     assert "in the bottle shop" in mono.api.run("pill", "show", mono.pinned.id).stderr
 
 
+async def test_confirming_names_the_bottle_of_each_pill_from_elsewhere(mono):
+    ids = [mono.of_api.id, mono.of_web.id, mono.pinned.id]
+    async with agent_in(mono.api.path) as agent:
+        replies = [await agent("pill_confirm", ids=ids), mono.api.run("pill", "confirm", *ids).stdout]
+    for reply in replies:
+        own, of_web, of_root = reply.split("\nid: ")[1:]
+        assert "in the bottle" not in own and "in the bottle web" in of_web and "in the bottle shop" in of_root
+
+
+async def test_a_reply_about_another_bottles_prescription_names_that_bottle(mono):
+    async with agent_in(mono.api.path) as agent:
+        for tool in ("prescription_context", "prescription_close", "prescription_discard"):
+            assert "in the bottle web" in await agent(tool, prescription_id=mono.web.work)
+            assert "in the bottle" not in await agent(tool, prescription_id=mono.api.work)
+
+
+def test_why_finds_a_packages_pills_from_a_root_with_no_bottle(mono):
+    shutil.rmtree(mono.root.path / ".pillbox")
+    assert listed(mono.root.run("why", "packages/web/src/main.py").stdout) == [mono.of_web.id]
+
+
+def test_why_names_the_bottles_and_files_that_it_could_not_read(mono):
+    mono.web.write(".pillbox/bottle.yaml", "format: 99\n")
+    mono.root.write(".pillbox/torn.md", "<<<<<<< HEAD\na\n=======\nb\n>>>>>>> other\n")
+    said = mono.root.run("why", "packages/web/src/main.py").stderr
+    assert "packages/web/.pillbox" in said and ".pillbox/torn.md" in said
+
+
+def test_status_reports_a_failing_git_once_with_or_without_a_bottle_at_the_root(mono):
+    def git_faults():
+        return [fault for fault in mono.root.json("status")["faults"] if "Git fails here" in fault["message"]]
+
+    mono.root.write(".git/config", "[damaged")
+    assert len(git_faults()) == 1
+    shutil.rmtree(mono.root.path / ".pillbox")
+    assert len(git_faults()) == 1
+
+
 async def test_a_root_with_no_bottle_cites_a_packages_files_from_that_package(mono):
     shutil.rmtree(mono.root.path / ".pillbox")
     mono.web.write("src/kit.py", "")

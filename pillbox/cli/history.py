@@ -3,7 +3,6 @@
 import click
 
 from pillbox.cli import output, session
-from pillbox.cli.search import from_here
 from pillbox.history.history import History
 from pillbox.operations import why as asking_why
 from pillbox.render import history as history_text
@@ -31,7 +30,7 @@ def history(query: tuple[str, ...], files: tuple[str, ...], limit: int) -> None:
     """
     text = session.content("-") if query == ("-",) else " ".join(query)
     opened = _history()
-    found = opened.search(text, from_here(opened.project, files), limit)
+    found = opened.search(text, session.from_here(opened.project, files), limit)
     output.note([*history_text.gaps(found.gaps), *replies.widened(found)])
     output.emit(found, history_text.results(found, is_asked=bool(text.strip() or files)))
 
@@ -52,9 +51,9 @@ def why(place: str, limit: int) -> None:
       pillbox why 'src/billing/invoice.py#Invoice.total'
     """
     opened = _history()
-    bottle = session.workspace().bottle_if_any()
-    found = asking_why.why(opened, bottle, from_here(opened.project, [place])[0], limit)
-    output.note(history_text.gaps(found.gaps))
+    (target,) = session.from_here(opened.project, [place])
+    found, problems = asking_why.in_workspace(session.workspace(), opened, target, limit)
+    output.note([*replies.problems(problems), *history_text.gaps(found.gaps)])
     output.emit(found, history_text.why(found))
 
 

@@ -5,11 +5,10 @@ from typing import Any
 import click
 
 from pillbox.cli import editor, output, pruning, session
-from pillbox.cli.search import from_here
 from pillbox.core.bottle import Bottle
 from pillbox.operations import browsing, routing
-from pillbox.operations import log as history
-from pillbox.render import drift, links, replies
+from pillbox.operations import log as pill_log
+from pillbox.render import drift, history, links, replies
 
 _files = click.option("--file", "-f", "files", multiple=True, metavar="PATH", help="A path it is about. Repeatable.")
 
@@ -106,7 +105,7 @@ def confirm(ids: tuple[str, ...]) -> None:
       pillbox pill confirm p8h2 p2c6
     """
     confirmed = routing.confirm(session.workspace(), None, ids)
-    output.emit(confirmed, replies.confirmed(confirmed))
+    output.emit(confirmed, replies.confirmed(confirmed, routing.held_elsewhere(session.workspace(), None, confirmed)))
 
 
 @pill.command()
@@ -120,7 +119,9 @@ def log(id: str, patch: bool) -> None:
     Example:
       pillbox pill log p8h2 --patch
     """
-    events = history.log(session.bottle(id), id)
+    bottle = session.bottle(id)
+    events = pill_log.log(bottle, id)
+    output.note(history.gaps(pill_log.gaps(bottle)))
     lines = []
     for event in events:
         who = f"{event.commit[:10]}  {event.time:%Y-%m-%d %H:%M}Z  {event.author}" if event.commit else "uncommitted"
@@ -131,7 +132,7 @@ def log(id: str, patch: bool) -> None:
 
 
 def _paths_for(bottle: Bottle, files: tuple[str, ...]) -> list[str]:
-    return routing.files_for(bottle, session.workspace(), None, from_here(bottle.directory, files))
+    return routing.files_for(bottle, session.workspace(), None, session.from_here(bottle.directory, files))
 
 
 pruning.add_commands(pill, "pill", session.bottle)

@@ -1,9 +1,5 @@
 """`pillbox search`."""
 
-import os
-import re
-from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import click
@@ -44,18 +40,5 @@ def search(query: tuple[str, ...], files: tuple[str, ...], all_bottles: bool, **
         found = searching.search_known(session.workspace(), text, files=files, **options)
     else:
         bottle = session.bottle()
-        found = searching.search(bottle, text, files=from_here(bottle.directory, files), **options)
+        found = searching.search(bottle, text, files=session.from_here(bottle.directory, files), **options)
     output.results(found, "pill", with_bottles=all_bottles)
-
-
-def from_here(project: Path, paths: Iterable[str]) -> list[str]:
-    """A path as the shell completes it, from the working directory; else it is from the project's root."""
-    here = os.path.realpath(".")
-    if not here.startswith(f"{project}{os.sep}"):
-        return list(paths)
-    return [os.path.abspath(path) if _is_from_here(path) else path for path in paths]
-
-
-def _is_from_here(path: str) -> bool:
-    """A line or a symbol may follow the file's name. From the root, `../` would lead out of the project."""
-    return path.startswith("../") or os.path.lexists(path) or os.path.lexists(re.split("[:#]", path)[0])

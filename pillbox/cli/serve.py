@@ -6,7 +6,6 @@ from contextlib import closing
 import click
 
 from pillbox.cli import output, session
-from pillbox.cli.context import why_no_bottle
 from pillbox.errors import PillboxError
 
 _EXPOSED = (
@@ -41,7 +40,7 @@ def serve(host: str, port: int, open_browser: bool) -> None:
         except PillboxError as error:
             if session.default_place() != ".":
                 raise
-            output.note([why_no_bottle(error), "Serving your capsules and the bottles that are already known."])
+            output.note([session.why_no_bottle(error), "Serving your capsules and the bottles that are already known."])
         with server.listen(host, port) as listener:
             if not server.is_private(listener):
                 output.note([_EXPOSED.format(host=host)])

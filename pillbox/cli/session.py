@@ -1,8 +1,9 @@
 """What every command shares: its options, the environment, and the stores that they point to."""
 
 import os
+import re
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -12,9 +13,9 @@ from pillbox.cli import output
 from pillbox.core.bottle import Bottle
 from pillbox.core.capsules import Capsules
 from pillbox.core.covered import Covered
-from pillbox.core.places import is_on, usable
+from pillbox.core.places import LeftOut, is_on, usable
 from pillbox.core.workspace import Workspace
-from pillbox.errors import invalid
+from pillbox.errors import PillboxError, invalid
 from pillbox.files import location, text
 from pillbox.model import MAX_BYTES
 from pillbox.render import replies
@@ -51,11 +52,20 @@ def enabled(variable: str) -> bool:
     return is_on(os.environ.get(variable))
 
 
+def named_bottle() -> str:
+    """The bottle that the user asked for. Unlike one that is only looked for, it must exist."""
+    return usable(click.get_current_context().meta.get("pillbox.bottle")) or usable(os.environ.get("PILLBOX_BOTTLE"))
+
+
 def default_place() -> str:
     """Where the bottle is sought. A client may leave a variable unexpanded, which counts as unset."""
-    given = click.get_current_context().meta.get("pillbox.bottle")
-    places = (given, os.environ.get("PILLBOX_BOTTLE"), os.environ.get("CLAUDE_PROJECT_DIR"))
-    return next(filter(None, map(usable, places)), ".")
+    return named_bottle() or usable(os.environ.get("CLAUDE_PROJECT_DIR")) or "."
+
+
+def why_no_bottle(error: PillboxError) -> str:
+    if error.code == "bottle_not_found" and not isinstance(error, LeftOut):
+        return "There is no bottle here. `pillbox init` in a project's root creates one."
+    return error.message
 
 
 def new_workspace(*, serving: bool = False, known_only: bool = False) -> Workspace:
@@ -86,7 +96,7 @@ def note_whereabouts(found: Bottle) -> None:
     meta = click.get_current_context().meta
     if "pillbox.named_other_bottle" not in meta and workspace().caller_beside(found):
         meta["pillbox.named_other_bottle"] = True
-        output.note([replies.other_bottle(found.name(), str(found.directory))])
+        output.note([replies.other_bottle(found)])
 
 
 def covered() -> Covered:
@@ -99,6 +109,19 @@ def covered() -> Covered:
 
 def capsules() -> Capsules:
     return workspace().capsules
+
+
+def from_here(project: Path, paths: Iterable[str]) -> list[str]:
+    """A path as the shell completes it, from the working directory; else it is from the project's root."""
+    here = os.path.realpath(".")
+    if not here.startswith(f"{project}{os.sep}"):
+        return list(paths)
+    return [os.path.abspath(path) if _is_from_here(path) else path for path in paths]
+
+
+def _is_from_here(path: str) -> bool:
+    """A line or a symbol may follow the file's name. From the root, `../` would lead out of the project."""
+    return path.startswith("../") or os.path.lexists(path) or os.path.lexists(re.split("[:#]", path)[0])
 
 
 def content(given: str | None) -> str:

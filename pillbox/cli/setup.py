@@ -13,9 +13,11 @@ from pillbox.cli import output, session
 from pillbox.clients.connections import Change, Connections
 from pillbox.clients.known import NAMES, Machine
 from pillbox.clients.on_path import is_our_launcher
+from pillbox.core.places import LeftOut
 from pillbox.errors import PillboxError
 from pillbox.files import location
 from pillbox.model import Fault
+from pillbox.operations.status import fault_from
 
 _SENTENCES = {
     "added": "Added {what} to {path}",
@@ -92,6 +94,8 @@ def _project(anywhere: bool) -> tuple[Path, list[Fault]]:
         # In the home folder, these files would be the client's settings for every project.
         if error.code != "bottle_not_found" or not os.path.isdir(start) or not root or root == location.directory("~"):
             raise
+        if isinstance(error, LeftOut):
+            return root, [fault_from(error.message)]
     return root, [Fault("This project has no bottle yet.", f"Run `pillbox init` in {root}.")]
 
 

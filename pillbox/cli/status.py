@@ -6,7 +6,6 @@ import click
 
 import pillbox
 from pillbox.cli import output, session
-from pillbox.cli.context import named_bottle
 from pillbox.cli.setup import machine
 from pillbox.clients.connections import Connections, Survey
 from pillbox.clients.on_path import OnPath
@@ -47,7 +46,7 @@ def status() -> None:
         bottle = session.bottle()
         report.add_bottle(state.of_bottle(bottle))
     except PillboxError as error:
-        failed = error.code != "bottle_not_found" or bool(named_bottle())
+        failed = error.code != "bottle_not_found" or bool(session.named_bottle())
         if failed:
             report.add_failure("Bottle", error)
         elif isinstance(error, LeftOut):
@@ -82,7 +81,7 @@ def _add_nested(report: Report) -> None:
         return  # There is no bottle here or below, which the report says already.
     for member in covered.members:
         if member.prefix:
-            report.add_nested(member.prefix, state.of_nested(member))
+            report.add_nested(member.prefix, state.of_bottle(member.bottle, member.prefix))
     for failure in covered.failures:
         report.add_nested_failure(failure)
 

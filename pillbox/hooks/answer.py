@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from pillbox import deadline
@@ -19,6 +18,8 @@ from pillbox.operations.recall.event import Event
 from pillbox.operations.recall.recall import Place, note_shown, recall
 
 _SUBAGENT_BUDGET = 2_000
+# A start that comes late, with another event, leaves this much for what that event has to say.
+_ROOM_FOR_EVENT = 2_500
 # In seconds: the hooks of parallel tool calls take turns.
 _WAIT_FOR_TURN = 4.0
 
@@ -34,11 +35,14 @@ def answer(client: str, event_name: str, data: bytes, variables: Mapping[str, st
         return ""
     home = location.home_store(places.usable(variables.get("PILLBOX_HOME")))
     place = _find_place(event, home, variables, named)
-    if place is None:
-        text = _start(None, home, event, Conversation({}, ""), adapters.budget(client)) if event.kind == "start" else ""
-    else:
+    budget = adapters.budget(client)
+    if event.subagent:
+        budget = budget._replace(size=_SUBAGENT_BUDGET)
+    if isinstance(place, Place):
         conversations.note_run(place.cache, find_sender(client, payload, variables))
-        text = _in_bottle(place, event, adapters.budget(client))
+        text = _in_bottle(place, event, budget)
+    else:
+        text = _start_outside_a_bottle(home, place, budget) if event.kind == "start" else ""
     return adapters.reply(client, event_name, payload, variables, text) if text else ""
 
 
@@ -51,7 +55,7 @@ def _in_bottle(place: Place, event: Event, budget: Budget) -> str:
         conversations.opened(place.cache, event.conversation, event.subagent) as conversation,
     ):
         if event.kind == "start":
-            return _start(place, place.home, event, conversation or Conversation({}, ""), budget)
+            return _start(place, event, conversation or Conversation({}, ""), budget)[0]
         if conversation is None:
             return ""  # With no memory of what was shown, every event would repeat it.
         if event.kind == "compacted":
@@ -60,10 +64,10 @@ def _in_bottle(place: Place, event: Event, budget: Budget) -> str:
             return ""
         start = ""
         if conversation.is_owed_start and not event.subagent:
-            # It leaves room for what this event has to say.
-            start = _start(place, place.home, event, conversation, budget._replace(size=budget.size - 2_500))
-            if conversation.is_owed_start:
-                return ""
+            start, failure = _start(place, event, conversation, budget._replace(size=budget.size - _ROOM_FOR_EVENT))
+            if failure:
+                # If time only ran out again, a later event tries once more.
+                return "" if conversation.is_owed_start else start
         recalled = _recalled(place, event, conversation, in_bytes=budget.in_bytes and bool(start))
         return "\n\n".join(filter(None, [start, recalled]))
 
@@ -79,40 +83,49 @@ def _recalled(place: Place, event: Event, conversation: Conversation, *, in_byte
     return text
 
 
-def _start(place: Place | None, home: Path, event: Event, conversation: Conversation, budget: Budget) -> str:
+def _start(place: Place, event: Event, conversation: Conversation, budget: Budget) -> tuple[str, PillboxError | None]:
+    """The text, and the failure that it reports, if any."""
     from pillbox.operations.recall.start import start
     from pillbox.render import start as rendering
 
-    size = min(budget.size, _SUBAGENT_BUDGET) if event.subagent else budget.size
-    found = start(place, home, event, conversation, size)
-    text = rendering.of_start(found, size, in_bytes=budget.in_bytes)
+    found = start(place, event, conversation, budget.size)
+    text = rendering.of_start(found, budget.size, in_bytes=budget.in_bytes)
     for id in rendering.shown_whole(found, text):
         conversation.note(id, TEXT)
-    return text
+    return text, found.failure
 
 
-def _find_place(event: Event, home: Path, variables: Mapping[str, str], named: str) -> Place | None:
-    """The agent's own folder comes before the project that it started in: it may be in another work tree."""
+def _start_outside_a_bottle(home: Path, failure: PillboxError | None, budget: Budget) -> str:
+    from pillbox.operations.recall.start import outside_a_bottle
+    from pillbox.render import start as rendering
+
+    return rendering.of_start(outside_a_bottle(home, failure), budget.size, in_bytes=budget.in_bytes)
+
+
+def _find_place(event: Event, home: Path, variables: Mapping[str, str], named: str) -> Place | PillboxError | None:
+    """None if the project simply has no bottle. An error if it should have one, and that cannot be reached."""
+
+    def place_of(project: Path, *, is_by_file: bool = False) -> Place:
+        use_model = places.is_on(variables.get("PILLBOX_SEMANTIC"))
+        return Place(project, home, places.cache_folder(project, home), use_model, is_by_file)
+
     if named := places.usable(named) or places.usable(variables.get("PILLBOX_BOTTLE")):
-        candidates = [named]
-    else:
-        candidates = [it for it in (event.folder, places.usable(variables.get("CLAUDE_PROJECT_DIR"))) if it] or [
-            os.curdir
-        ]
-    project = next(filter(None, (_project_at(candidate, home) for candidate in candidates)), None)
-    is_by_file = project is None
-    if is_by_file and not named:
-        # A monorepo may have bottles in its packages alone.
-        folder = Path(os.path.realpath(candidates[0]))
-        files = (Path(os.path.realpath(folder / touch.path)) for touch in event.touches)
-        project = next(filter(None, (monorepo.nearest(file, folder, home) for file in files)), None)
-    if project is None:
-        return None
-    use_model = places.is_on(variables.get("PILLBOX_SEMANTIC"))
-    return Place(project, home, places.cache_folder(project, home), use_model, is_by_file)
-
-
-def _project_at(folder: str, home: Path) -> Path | None:
-    with suppress(PillboxError):
-        return places.locate(folder, home)
-    return None
+        try:
+            return place_of(places.locate(named, home))
+        except PillboxError as error:
+            return error
+    # The agent's own folder comes before the project that it started in: it may be in another work tree.
+    folders = [it for it in (event.folder, places.usable(variables.get("CLAUDE_PROJECT_DIR"))) if it] or [os.curdir]
+    failure = None
+    for folder in folders:
+        try:
+            return place_of(places.locate(folder, home))
+        except PillboxError as error:
+            if error.code != "bottle_not_found" or isinstance(error, places.LeftOut):
+                failure = failure or error
+    # A monorepo may have bottles in its packages alone.
+    here = Path(os.path.realpath(folders[0]))
+    for touch in event.touches:
+        if project := monorepo.nearest(Path(os.path.realpath(here / touch.path)), here, home):
+            return place_of(project, is_by_file=True)
+    return failure

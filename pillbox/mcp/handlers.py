@@ -33,9 +33,7 @@ class Call:
 
     def whereabouts(self, bottle: Bottle) -> list[str]:
         """A line that names the bottle, if an id has led there from the caller's own."""
-        if self.workspace.caller_beside(bottle, self.place):
-            return [replies.other_bottle(bottle.name(), str(bottle.directory))]
-        return []
+        return [replies.other_bottle(bottle)] if self.workspace.caller_beside(bottle, self.place) else []
 
 
 def bottle_create(call: Call, directory: str) -> str:
@@ -99,17 +97,20 @@ def prescription_context(call: Call, prescription_id: str, limit: int = 20, offs
     item = replies.prescription_item(details.prescription, is_elsewhere=is_elsewhere)
     # Not as a list item: the items are its pills.
     top = "Prescription " + item.removeprefix("[").replace("]", ":", 1)
-    return replies.results(details.results, "pill", offset, [top])
+    return replies.results(details.results, "pill", offset, [top, *call.whereabouts(bottle)])
 
 
 def prescription_close(call: Call, prescription_id: str, summary: str = "") -> str:
-    return replies.closed(*call.bottle().close_prescription(prescription_id, summary))
+    bottle = call.bottle()
+    closed = bottle.close_prescription(prescription_id, summary)
+    return "\n".join([replies.closed(*closed), *call.whereabouts(bottle)])
 
 
 def prescription_discard(call: Call, prescription_id: str) -> str:
-    prescription = prescriptions.discard(call.bottle(), prescription_id)
+    bottle = call.bottle()
+    prescription = prescriptions.discard(bottle, prescription_id)
     undo = f"A person can undo this with `pillbox prescription restore {prescription.id}`."
-    return replies.written("Discarded the prescription and its pills.", prescription, [undo])
+    return replies.written("Discarded the prescription and its pills.", prescription, [undo, *call.whereabouts(bottle)])
 
 
 def pill_store(call: Call, prescription_id: str = "", files: Sequence[str] = (), **fields: Any) -> str:
@@ -143,7 +144,8 @@ def pill_revise(call: Call, files: Sequence[str] = (), **fields: Any) -> str:
 
 
 def pill_confirm(call: Call, ids: list[str]) -> str:
-    return replies.confirmed(routing.confirm(call.workspace, call.place, ids))
+    confirmed = routing.confirm(call.workspace, call.place, ids)
+    return replies.confirmed(confirmed, routing.held_elsewhere(call.workspace, call.place, confirmed))
 
 
 def pill_discard(call: Call, id: str) -> str:

@@ -66,6 +66,15 @@ class Context:
         return [*self.pinned, *self.summaries, *self.others]
 
 
+@dataclass(frozen=True)
+class PinnedCapsules:
+    """Some may be missing: those in `unreadable` files, or all of them after a `failure`."""
+
+    capsules: Sequence[Pill] = ()
+    unreadable: Sequence[Problem] = ()
+    failure: PillboxError | None = None
+
+
 def gather(
     bottle: Bottle,
     query: str | None = None,
@@ -194,6 +203,14 @@ def _others(index: Snapshot, budget: int) -> list[Pill]:
     return [found[path] for path in chosen if path in found]
 
 
-def pinned_capsules(capsules: Capsules) -> list[Pill]:
+def pinned_capsules(capsules: Capsules) -> PinnedCapsules:
     with capsules.snapshot() as view:
-        return pills.newest(view.index, Filters(pinned=True))
+        return PinnedCapsules(pills.newest(view.index, Filters(pinned=True)), files.unreadable(view.index))
+
+
+def pinned_capsules_or_failure(capsules: Capsules) -> PinnedCapsules:
+    """For the start of a conversation, which must give the project's memory even if the capsules fail."""
+    try:
+        return pinned_capsules(capsules)
+    except PillboxError as error:
+        return PinnedCapsules(failure=error)

@@ -10,7 +10,7 @@ from pillbox.errors import PillboxError
 from pillbox.files import formats, names, text
 from pillbox.git.repository import Repository
 from pillbox.git.runner import Change, Git, lines
-from pillbox.model import Pill
+from pillbox.model import Gap, Pill
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -52,6 +52,12 @@ def log(bottle: Bottle, id: str) -> list[Event]:
     return events
 
 
+def gaps(bottle: Bottle) -> list[Gap]:
+    """In a shallow clone, the oldest commit seems to have added every pill."""
+    repository = bottle.repository()
+    return ["shallow"] if repository and repository.shallow_commits() else []
+
+
 def _changes(repository: Repository, head: str, id: str, pill: Pill | None) -> list[Change]:
     """Changes to the pill's file wherever it was, and to the other files that can speak of it."""
     bottle = repository.bottle
@@ -65,7 +71,7 @@ def _changes(repository: Repository, head: str, id: str, pill: Pill | None) -> l
             f"{folder}/_confirmed-*",
             f"{folder}/_discarded",
         ]
-        paths += [f"{_literal(bottle)}/**/*{heir}.md" for heir in pill.superseded_by]
+        paths += [f"{_literal(bottle)}/**/*{successor}.md" for successor in pill.superseded_by]
         paths = [f":(glob){path}" for path in paths]
     git = Git(repository.git.folder, {"GIT_LITERAL_PATHSPECS": "0"})
     commits = git.run("rev-list", "--date-order", head)

@@ -24,6 +24,12 @@ def confirm(workspace: Workspace, place: str | None, ids: Iterable[str]) -> list
     return [pill for bottle, own in by_bottle.items() for pill in bottle.confirm(own)]
 
 
+def held_elsewhere(workspace: Workspace, place: str | None, pills: Iterable[Pill]) -> dict[str, Bottle]:
+    """By id, the bottle of each pill that is not in the caller's own."""
+    holders = {pill.id: workspace.bottle(place, pill.id) for pill in pills}
+    return {id: bottle for id, bottle in holders.items() if workspace.caller_beside(bottle, place)}
+
+
 def for_storing(workspace: Workspace, place: str | None, prescription_id: str, supersedes: Sequence[str]) -> Bottle:
     """A pill hides only pills of its own bottle, so one that supersedes another is stored beside that."""
     if not prescription_id.strip():

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -60,7 +60,8 @@ class ModelStatus:
     faults: list[Fault] = field(default_factory=list)
 
 
-def of_bottle(bottle: Bottle) -> BottleStatus:
+def of_bottle(bottle: Bottle, prefix: str = "") -> BottleStatus:
+    """For a nested bottle, `prefix` leads to its project from the top, and the paths are from there."""
     faults, git_works = _git_faults(bottle)
     with bottle.snapshot() as view:
         pills, prescriptions = counts.pill_states(view.index), counts.prescription_states(view.index)
@@ -70,6 +71,8 @@ def of_bottle(bottle: Bottle) -> BottleStatus:
         unreadable = {problem.path for problem in files.unreadable(view.index)}
         errors, warnings = list(files.problems(view.index)), files.warnings(view.index)
     errors = (check.ignored(bottle) if git_works else []) + errors
+    from_the_top = Member(bottle, prefix).from_the_top
+    errors, warnings = list(map(from_the_top, errors)), list(map(from_the_top, warnings))
     cache = bottle.folder.cache
     return BottleStatus(
         name=registry.remember(bottle.home, bottle.directory),
@@ -77,26 +80,13 @@ def of_bottle(bottle: Bottle) -> BottleStatus:
         pills=pills,
         prescriptions=prescriptions,
         in_git=bottle.repository() is not None,
-        uncommitted=uncommitted,
+        uncommitted=uncommitted and [prefix + path for path in uncommitted],
         uncommitted_pills=sum(names.kind_of(path) == "pill" and path not in unreadable for path in uncommitted or ()),
         cache_in_memory=cache.in_memory,
         cache_path=Path(cache.current() or cache.folder / "index.db"),
         errors=errors,
         warnings=warnings,
         faults=[*faults, *_cache_faults(bottle), *_file_faults(errors, "pillbox check")],
-    )
-
-
-def of_nested(member: Member) -> BottleStatus:
-    """With paths from the top."""
-    status = of_bottle(member.bottle)
-    errors = [member.from_the_top(problem) for problem in status.errors]
-    return replace(
-        status,
-        uncommitted=status.uncommitted and [member.prefix + path for path in status.uncommitted],
-        errors=errors,
-        warnings=[member.from_the_top(problem) for problem in status.warnings],
-        faults=_file_faults(errors, "pillbox check"),
     )
 
 

@@ -1,24 +1,65 @@
 """Why is this like this: the pills about a file or a symbol, then the commits that shaped it."""
 
 import os
+from dataclasses import replace
+from pathlib import Path
 
 from pillbox import model
 from pillbox.core.bottle import Bottle
+from pillbox.core.places import LeftOut
+from pillbox.core.workspace import Workspace
 from pillbox.drift import names
 from pillbox.drift.subject import split
 from pillbox.errors import PillboxError
+from pillbox.files.names import BOTTLE
 from pillbox.history.history import History
 from pillbox.history.targets import Target
+from pillbox.index import files as indexed_files
 from pillbox.index.filters import Filters
-from pillbox.model import Gap, Pill, Why, from_bottle
+from pillbox.model import Gap, Pill, Problem, Why, from_bottle
 from pillbox.operations import applying
 
 
 def why(history: History, bottle: Bottle | None, given: str, limit: int = 10) -> Why:
     """`limit` holds for the pills and for the commits. A repository with no bottle has only commits."""
+    return _answer(history, bottle, history.locate(given), limit)
+
+
+def in_workspace(workspace: Workspace, history: History, given: str, limit: int) -> tuple[Why, list[Problem]]:
+    """As `why`, with what could not be read. A folder with no bottle of its own uses the one nearest to the file."""
     target = history.locate(given)
+    file = str(history.project / target.path)
+    try:
+        bottle, _ = workspace.bottle_for(None, [file])
+    except PillboxError as error:
+        if error.code != "bottle_not_found":
+            raise
+        problems = [Problem(path=BOTTLE, message=error.message)] if isinstance(error, LeftOut) else []
+        return _answer(history, None, target, limit), problems
+    return _answer(history, bottle, target, limit), _unread(history.project, bottle, file)
+
+
+def _unread(project: Path, bottle: Bottle, file: str) -> list[Problem]:
+    """The bottles and files that may have a pill about `file`, but cannot be read. Paths are from `project`."""
+
+    def from_project(holder: Bottle, problem: Problem) -> Problem:
+        return replace(problem, path=_relative(holder.directory / problem.path, project))
+
+    bottles, failures = applying.applying(bottle, [file])
+    problems = [from_project(bottle, failure) for failure in failures]
+    for other, _ in bottles:
+        with other.snapshot() as view:
+            problems += [from_project(other, problem) for problem in indexed_files.unreadable(view.index)]
+    return problems
+
+
+def _relative(path: Path, project: Path) -> str:
+    return os.path.relpath(path, project).replace(os.sep, "/")
+
+
+def _answer(history: History, bottle: Bottle | None, target: Target, limit: int) -> Why:
     found = history.shaping(target, limit)
-    pills = _pills_about(bottle, target)[:limit] if bottle else []
+    pills = _pills_about(history.project, bottle, target)[:limit] if bottle else []
     if not (pills or found.commits or (history.project / target.path).exists()):
         raise _not_found(target.path, found.gaps)
     return Why(path=target.path, symbol=target.symbol, pills=tuple(pills), commits=found.commits, gaps=found.gaps)
@@ -35,14 +76,14 @@ def _not_found(path: str, gaps: tuple[Gap, ...]) -> PillboxError:
     return PillboxError("not_found", f"There is no {path} in {searched}. Check the path's spelling.")
 
 
-def _pills_about(bottle: Bottle, target: Target) -> list[Pill]:
+def _pills_about(project: Path, bottle: Bottle, target: Target) -> list[Pill]:
     """Those about the symbol come first, then those that cite the file itself, and then its folders. Newest first."""
     ranked = []
-    for other, files in applying.applying(bottle, [target.path])[0]:
-        path = os.path.relpath(bottle.directory / target.path, other.directory).replace(os.sep, "/")
+    for other, files in applying.applying(bottle, [_relative(project / target.path, bottle.directory)])[0]:
+        path = _relative(project / target.path, other.directory)
         for pill in _citing(other, Filters(files=files), target.symbol) if files else []:
             rank = -_closeness(pill, target._replace(path=path)), path not in pill.files
-            ranked.append((rank, pill if other is bottle else from_bottle(pill, other.name())))
+            ranked.append((rank, pill if other.directory == project else from_bottle(pill, other.name())))
     return [pill for _, pill in sorted(ranked, key=lambda pair: pair[0])]
 
 

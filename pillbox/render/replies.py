@@ -4,12 +4,16 @@ Only Pillbox's own words start a line. Stored text is indented, or kept within o
 never pass for an item or an `id:` of the reply.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 from pillbox.files.hidden import inline as inline
 from pillbox.files.hidden import reveal
 from pillbox.model import Drift, HistoryResults, Hit, Pill, Prescription, Problem, Results, Saved, places
+
+if TYPE_CHECKING:
+    from pillbox.core.bottle import Bottle
 
 MAX_REPLY = 25_000
 
@@ -179,9 +183,10 @@ def written(sentence: str, record: Pill | Prescription, notes: Iterable[str] = (
     return "\n".join([sentence, f"id: {record.id}", f"path: {inline(record.path, 1000)}", *notes])
 
 
-def other_bottle(name: str, project: str) -> str:
+def other_bottle(bottle: "Bottle") -> str:
     """For a reply about an id that led out of the caller's own bottle."""
-    return f"It is in the bottle {inline(name)}. Its path and files are from {inline(project, 1000)}."
+    name, project = inline(bottle.name()), inline(str(bottle.directory), 1000)
+    return f"It is in the bottle {name}. Its path and files are from {project}."
 
 
 def redaction(kinds: Sequence[str]) -> list[str]:
@@ -223,9 +228,13 @@ def opened(prescription: Prescription, redacted: Sequence[str], warnings: Sequen
     return written("Opened the prescription.", prescription, redaction(redacted) + warned(warnings, prescription.id))
 
 
-def confirmed(pills: Sequence[Pill]) -> str:
-    sentence = f"Confirmed {counted(len(pills), 'pill')}. Commit the new _confirmed file with the code."
-    return "\n".join([sentence, *(written("", pill).lstrip() for pill in pills[:20])])
+def confirmed(pills: Sequence[Pill], held_elsewhere: Mapping[str, "Bottle"]) -> str:
+    lines = [f"Confirmed {counted(len(pills), 'pill')}. Commit the new _confirmed file with the code."]
+    for pill in pills[:20]:
+        lines.append(written("", pill).lstrip())
+        if pill.id in held_elsewhere:
+            lines.append(other_bottle(held_elsewhere[pill.id]))
+    return "\n".join(lines)
 
 
 def closed(

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 
 from pillbox.errors import Busy, PillboxError
-from pillbox.model import Pill
-from pillbox.operations.context import SMALLEST_BUDGET, Context
+from pillbox.operations.context import SMALLEST_BUDGET, Context, PinnedCapsules
 from pillbox.operations.recall.start import Start
 from pillbox.render import context as contexts
 from pillbox.render import replies
@@ -37,21 +36,31 @@ def shown_whole(start: Start, rendered: str) -> list[str]:
     return [pill.id for pill in (*start.context.pinned, *short_summaries) if f"\n[{pill.id}] " in rendered]
 
 
-def text(
-    context: Context | str, pinned_capsules: list[Pill], budget: int, length: Length = replies.utf16_length
-) -> str:
+def text(context: Context | str, pinned: PinnedCapsules, budget: int, length: Length = replies.utf16_length) -> str:
     """Both parts and a last line end within `budget`. Without a context, give a line that says why."""
 
     def bottle_part(room: int) -> str:
         return replies.inline(context, room) if isinstance(context, str) else contexts.text(context, room)
 
-    capsules = [contexts.pinned_item(capsule) for capsule in pinned_capsules]
+    capsules = [*_missing_capsules(pinned), *map(contexts.pinned_item, pinned.capsules)]
     room = budget - 1
     kept = _section(capsules, min(int(room * _CAPSULES_SHARE), room - SMALLEST_BUDGET - 2), length)
     allowed = asked = room - (length(kept) + 2 if kept else 0)
     while length(first := bottle_part(max(asked, SMALLEST_BUDGET))) > allowed and asked > SMALLEST_BUDGET:
         asked = min(asked, len(first)) * allowed // length(first)
     return "\n\n".join(filter(None, [first, _section(capsules, room - length(first) - 2, length)]))
+
+
+def _missing_capsules(pinned: PinnedCapsules) -> list[str]:
+    """Without this line, capsules that could not be read would pass for none."""
+    if isinstance(pinned.failure, Busy):
+        return ["  They were not read in time: call capsule_search."]
+    if pinned.failure:
+        return [f"  They could not be read. {replies.inline(str(pinned.failure), 300)}"]
+    if pinned.unreadable:
+        files = replies.counted(len(pinned.unreadable), "file")
+        return [f"  Some may be missing, since {files} cannot be read: run `pillbox check --capsules`."]
+    return []
 
 
 def _section(items: list[str], room: int, length: Length) -> str:

@@ -29,7 +29,8 @@ class Report:
     def add(self, label: str, text: str, faults: Iterable[Fault] = (), /, **data: object) -> None:
         """One line, the faults behind it, and its part of the JSON."""
         self._lines.append((label, text))
-        self._faults += faults
+        # When git fails, every bottle of the repository has the same fault.
+        self._faults += [fault for fault in faults if fault not in self._faults]
         self._data |= data
 
     def add_failure(self, label: str, error: PillboxError, /, **data: object) -> None:

@@ -9,6 +9,7 @@ from subprocess import PIPE
 
 import pytest
 
+from pillbox.index.cache import Cache
 from pillbox.operations.recall import conversations
 from tests.hooks.session import Session, records, settle, told, write_pill
 from tests.project import index_being_written, listed
@@ -180,3 +181,47 @@ def test_status_shows_when_a_clients_hook_last_ran(project, session):
     session.read("README.md")
     hooks = project.json("status")["hooks"]
     assert hooks["claude-code"]["last_ran"] and hooks["codex"]["last_ran"] is None
+
+
+def test_a_start_says_that_a_sparse_checkout_leaves_the_bottle_out(project, tariff):
+    session = Session(project.clone("sparse", "--sparse").path)
+    assert "git sparse-checkout add .pillbox" in session.start()
+    assert session.read("src/billing.py") == ""
+
+
+def test_a_start_says_that_the_named_bottle_is_missing(session, monkeypatch, tmp_path):
+    monkeypatch.setenv("PILLBOX_BOTTLE", str(tmp_path / "typo"))
+    assert "typo does not exist" in session.start()
+
+
+def test_a_late_start_that_fails_says_so_once(project, session, tariff, impatient):
+    with index_being_written(project):
+        project.write(".pillbox/new.md", "Not indexed yet")
+        assert "still indexing" in session.start()
+    project.write(".pillbox/bottle.yaml", "format: 99\n")
+    assert "unsupported_format" in session.read("src/billing.py")
+    assert session.send(session.reading("src/billing.py"), may_complain=True) == ""
+
+
+def test_a_start_says_that_a_capsule_cannot_be_read(project, session, capsules):
+    capsule = capsules.store("Tabs", "I indent with tabs.", pinned=True).pill
+    (capsules.home / capsule.path).write_text("<<<<<<< HEAD\na\n=======\nb\n>>>>>>> other\n")
+    for text in (session.start(), project.run("context").stdout, project.run("context", "--hook").stdout):
+        assert "pillbox check --capsules" in text
+
+
+def test_a_start_says_that_the_capsules_were_not_read_in_time(session, tariff, capsules, monkeypatch):
+    monkeypatch.setattr("pillbox.operations.recall.start._WAIT_FOR_CAPSULES", 0)
+    monkeypatch.setattr("pillbox.index.updating._BATCH", 1)
+    (capsules.home / "capsules").mkdir(parents=True, exist_ok=True)
+    for number in range(5):
+        (capsules.home / f"capsules/{number}.md").write_text("---\npinned: true\n---\nTabs\n")
+    text = session.start()
+    assert "call capsule_search" in text and tariff.id in text
+
+
+def test_an_edit_opens_the_git_cache_once(project, session, tariff, monkeypatch):
+    opened = []
+    monkeypatch.setattr("pillbox.git.ledger.Cache", lambda *given: opened.append(given) or Cache(*given))
+    assert tariff.content in session.edit("src/billing.py")
+    assert len(opened) == 1

@@ -33,3 +33,11 @@ def test_a_purged_pill_keeps_its_log(project):
     project.commit()
     assert [event["change"] for event in project.json("pill", "log", pill.id)] == ["removed", "added"]
     assert project.run("pill", "log", "p0000000000", code=1).stderr.startswith("not_found: ")
+
+
+def test_the_log_of_a_shallow_clone_says_that_older_commits_are_missing(project):
+    pill = project.store("Title")
+    project.commit("Add")
+    project.commit("Something else")
+    assert "shallow clone" in project.clone("ci", "--depth=1").run("pill", "log", pill.id).stderr
+    assert project.run("pill", "log", pill.id).stderr == ""

@@ -1,7 +1,7 @@
 """What an agent is given when a conversation or a subagent starts."""
 
 import os
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,9 +10,8 @@ from pillbox.core.bottle import Bottle
 from pillbox.core.capsules import Capsules
 from pillbox.errors import Busy, PillboxError
 from pillbox.files import names
-from pillbox.model import Pill
 from pillbox.operations import context as contexts
-from pillbox.operations.context import Context
+from pillbox.operations.context import Context, PinnedCapsules
 from pillbox.operations.recall.conversations import TEXT, Conversation
 from pillbox.operations.recall.event import Event
 from pillbox.operations.recall.recall import Place
@@ -26,34 +25,42 @@ _WAIT_FOR_CAPSULES = 0.5
 class Start:
     """Outside a bottle there is no `context`. Nor is there after a `failure`, which may be that time ran out."""
 
-    capsules: list[Pill]
+    capsules: PinnedCapsules
     context: Context | None = None
     failure: PillboxError | None = None
 
 
-def start(place: Place | None, home: Path, event: Event, conversation: Conversation, budget: int) -> Start:
+def outside_a_bottle(home: Path, failure: PillboxError | None) -> Start:
+    """`failure` says why a bottle that should be there was not found."""
+    return Start(_pinned_capsules(home), failure=failure)
+
+
+def start(place: Place, event: Event, conversation: Conversation, budget: int) -> Start:
     """A subagent gets only the pinned pills and the titles."""
     if event.forgets:
         conversation.forget()
-    capsules: list[Pill] = []
-    with suppress(PillboxError), deadline.within(_WAIT_FOR_CAPSULES), closing(Capsules(home, semantic=False)) as store:
-        capsules = contexts.pinned_capsules(store)
-    if place is None:
-        return Start(capsules)
+    capsules = _pinned_capsules(place.home)
     try:
         with deadline.within(_WAIT):
             context = _current_context(place, budget)
     except PillboxError as error:
-        conversation.is_owed_start |= isinstance(error, Busy) and not event.subagent
+        if not event.subagent:
+            conversation.is_owed_start = isinstance(error, Busy)
         return Start(capsules, failure=error)
     if event.subagent:
         return Start(capsules, replace(context, problems=(), open_now=[], summaries=[], compounds=[]))
     if not conversation.has_started:
         # Copilot reports the first prompt before the start, so a pinned pill may have been shown already.
+        # A resumed conversation gets them all again, since Copilot and OpenCode do not keep the earlier start's text.
         unseen = [pill for pill in context.pinned if conversation.level(pill.id) < TEXT]
         context = replace(context, pinned=unseen, pinned_count=context.pinned_count - len(context.pinned) + len(unseen))
     conversation.has_started, conversation.is_owed_start = True, False
     return Start(capsules, context)
+
+
+def _pinned_capsules(home: Path) -> PinnedCapsules:
+    with deadline.within(_WAIT_FOR_CAPSULES), closing(Capsules(home, semantic=False)) as capsules:
+        return contexts.pinned_capsules_or_failure(capsules)
 
 
 def _current_context(place: Place, budget: int) -> Context:
