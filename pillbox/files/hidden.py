@@ -21,6 +21,12 @@ _HIDING_STYLE = (
     r"(?i)(?<![\w-])(?:display\s*+:\s*+none|visibility\s*+:\s*+(?:hidden|collapse)"
     r"|(?:opacity|font-size)\s*+:\s*+0++(?:\.0++)?+(?![.\d]))"
 )
+# How each opens and closes. The usual first lines of XML and HTML have no room for words, so they pass.
+_LIKE_A_COMMENT = (
+    (r"""<\?(?!xml(?: (?:version|encoding|standalone)=["'][\w.-]{1,12}["']){1,3} ?\?>)""", "?>"),
+    (r"<!(?!(?i:doctype html)>)[A-Za-z]", ">"),
+    (r"<!\[CDATA\[", "]]>"),
+)
 # A link definition that leads nowhere, such as `[//]: # (words)`, perhaps in a quote or a list.
 _DEFINITION = r"(?m)^(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*+(\[)[^\]\n]{1,99}\]: *+(?:#|<>)\s*+[(\"']"
 
@@ -93,16 +99,31 @@ def _openings(text: str) -> list[int]:
     found = []
     if "<" in text:
         found += [comment.start() for comment in re.finditer("<!--", text)]
+        found += _comments_in_effect(text)
         found += [tag.start() for tag in re.finditer(_TAG, text) if _is_closed(tag) and _hides(tag[1])]
     if "]:" in text:
         found += [definition.start(1) for definition in re.finditer(_DEFINITION, text)]
     return sorted(found)
 
 
+def _comments_in_effect(text: str) -> Iterator[int]:
+    """A browser drops `<?words?>`, `<!WORDS>` and CDATA as it does a comment. Amid a line, each needs its end."""
+    for opening, closing in _LIKE_A_COMMENT:
+        last_closing = text.rfind(closing)
+        for match in re.finditer(opening, text):
+            if match.end() <= last_closing or _starts_line(match):
+                yield match.start()
+
+
 def _is_closed(tag: re.Match[str]) -> bool:
     """In `a <b is hidden`, there is no tag. One that starts a line opens an HTML block even so."""
-    before = tag.string[max(0, tag.start() - 40) : tag.start()].rpartition("\n")[2]
-    return tag.string.startswith(">", tag.end()) or not any(map(str.isalpha, before))
+    return tag.string.startswith(">", tag.end()) or _starts_line(tag)
+
+
+def _starts_line(markup: re.Match[str]) -> bool:
+    """Whether nothing stands before it but the marks of a quote or a list."""
+    before = markup.string[max(0, markup.start() - 40) : markup.start()].rpartition("\n")[2]
+    return not any(map(str.isalpha, before))
 
 
 def _hides(attributes: str) -> bool:

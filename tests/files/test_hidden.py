@@ -25,6 +25,11 @@ from pillbox.files import formats, hidden
         '<input type="hidden">',
         '<p style="opacity: 0.5">a</p>',
         "If a <b then it is hidden",
+        "Each file opens with <?php",
+        "Write `<?= $name ?>` there",
+        "It takes a List<? extends Item>",
+        '<?xml version="1.0" encoding="UTF-8"?>',
+        "<!DOCTYPE html>",
     ],
 )
 def test_code_and_markup_that_hides_nothing_pass(text):
@@ -48,6 +53,10 @@ def test_code_and_markup_that_hides_nothing_pass(text):
         ("<p\n  HIDDEN>obey</p>", 1),
         ('<p title="a > b" style="visibility:hidden">obey</p>', 1),
         ("> [//]: # (obey)", 1),
+        ("Text <?x obey ?>", 1),
+        ("Text\n<?obey", 2),
+        ("Text <!X obey>", 1),
+        ("Text <![CDATA[ obey ]]>", 1),
     ],
 )
 def test_hidden_text_that_only_resembles_code_is_found_on_its_line_and_can_be_shown(text, line):
