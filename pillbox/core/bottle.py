@@ -58,7 +58,7 @@ class Bottle(Store):
     ) -> None:
         self.directory = places.find_project(directory, home)
         self._is_served = watch
-        self._in_hand = directory.resolve()
+        self._callers_folder = directory.resolve()
         self._ledger: Ledger | None = None
         self._history: History | None = None
         self._finder: monorepo.Finder | None = None
@@ -225,14 +225,14 @@ class Bottle(Store):
             return ()
         if any(path in (".", "./", str(self.directory), f"{self.directory}/") for path in files):
             return (".",)
-        return cited_paths(citations.resolve(files, self.directory, self._in_hand).files, self.directory)
+        return cited_paths(citations.resolve(files, self.directory, self._callers_folder).files, self.directory)
 
     def author(self) -> str | None:
         repository = self.repository()
         stamp = repository and repository.settings_stamp(), time.monotonic() // 60
         if self._known_author[0] != stamp:
             self._known_author = stamp, author(self.directory)
-        return _remark(self._known_author[1])
+        return _harmless_value(self._known_author[1])
 
     def ledger(self) -> Ledger | None:
         # `git init` may come after the bottle, while a server runs.
@@ -304,8 +304,8 @@ class Bottle(Store):
 
     def _new_prescription(self, title: str, agent: str | None) -> Prescription:
         repository = self.repository()
-        branch = _remark(repository.branch() if repository else None)
-        return Prescription(id="", title=title, author=self.author(), agent=_remark(agent), branch=branch)
+        branch = _harmless_value(repository.branch() if repository else None)
+        return Prescription(id="", title=title, author=self.author(), agent=_harmless_value(agent), branch=branch)
 
     def _require_ledger(self, what: str) -> Ledger:
         self.follow_repository()
@@ -318,7 +318,7 @@ class Bottle(Store):
         self.follow_repository()
 
     def _clean(self, cleaner: Cleaner, header: dict[str, Any]) -> dict[str, Any]:
-        cited = citations.resolve(listed(header.get("files") or ()), self.directory, self._in_hand)
+        cited = citations.resolve(listed(header.get("files") or ()), self.directory, self._callers_folder)
         cleaned = super()._clean(cleaner, header | {"files": cited.files})
         return cleaned | {"symbols": tuple(map(cleaner.text, cited.symbols))} if cited.symbols else cleaned
 
@@ -380,6 +380,6 @@ class Bottle(Store):
         return saved
 
 
-def _remark(value: str | None) -> str | None:
+def _harmless_value(value: str | None) -> str | None:
     """A header value that comes from the surroundings. Whatever it holds, it must not fail a write."""
     return redact(one_line(value or "").encode(errors="replace").decode())[0][:255].strip() or None

@@ -13,15 +13,21 @@ from pillbox.model import Pill, Prescription
 Record = TypeVar("Record", Pill, Prescription)
 
 NOUNS = {"p": "pill", "c": "capsule", "r": "prescription"}
+_START_OF_AN_ID = re.compile(r"[0-9a-z]{1,11}")
+
+
+def bare(given: str) -> str:
+    """A caller may copy an id with the brackets that a reply or a link has around it."""
+    return given.strip().strip("[]").lower()
 
 
 def whole_id(index: Snapshot, kind: names.IdKind, given: str) -> str:
     noun = NOUNS[kind]
-    prefix = given.strip().strip("[]").lower()
+    prefix = bare(given)
     if not prefix:
         raise invalid(f"The id is empty. Give the id of a {noun}, as a search or a list shows it.")
     titles: dict[str, str] = {}
-    if re.fullmatch(r"[0-9a-z]{1,11}", prefix):
+    if _START_OF_AN_ID.fullmatch(prefix):
         titles = prescriptions.ids_starting(index, prefix) if kind == "r" else pills.ids_starting(index, prefix)
     if len(titles) == 1:
         return next(iter(titles))
@@ -42,8 +48,8 @@ def whole_id(index: Snapshot, kind: names.IdKind, given: str) -> str:
 
 def is_known(index: Snapshot, given: str) -> bool:
     """Whether the id of some pill or prescription starts so."""
-    prefix = given.strip().strip("[]").lower()
-    if not re.fullmatch(r"[0-9a-z]{1,11}", prefix):
+    prefix = bare(given)
+    if not _START_OF_AN_ID.fullmatch(prefix):
         return False
     return bool(prescriptions.ids_starting(index, prefix) or pills.ids_starting(index, prefix))
 

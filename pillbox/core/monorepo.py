@@ -12,7 +12,7 @@ from pathlib import Path
 from pillbox.core import registry
 from pillbox.errors import PillboxError
 from pillbox.files import disk, location, names
-from pillbox.git.repository import Repository
+from pillbox.git.repository import Repository, ignored
 from pillbox.git.runner import Git
 
 _SETTINGS = f"{names.BOTTLE}/{names.SETTINGS}"
@@ -108,19 +108,11 @@ def below(folder: Path, home: Path) -> list[Path]:
 
 
 def _ignored(root: Path, folders: Iterable[Path]) -> set[Path]:
-    """Those that git ignores. None if it cannot answer."""
-    # With `./`, git cannot take a name that starts with a colon for a pattern.
-    by_name = {f"./{folder.relative_to(root).as_posix()}": folder for folder in folders if folder != root}
-    if not by_name:
-        return set()
-    feed = b"".join(os.fsencode(name) + b"\0" for name in by_name)
+    """Those that git ignores. If it cannot answer, no folder counts as ignored."""
     try:
-        found = Git(root, {"GIT_LITERAL_PATHSPECS": "0"}).fields(
-            "check-ignore", "-z", "--stdin", feed=feed, allow=(0, 1)
-        )
+        return ignored(root, [folder for folder in folders if folder != root])
     except PillboxError:
         return set()
-    return {by_name[name] for name in found if name in by_name}
 
 
 def _walk(root: Path) -> Iterator[Path]:

@@ -48,7 +48,7 @@ class Workspace:
 
         If that lacks `id`, and another bottle of the same repository has it, that one.
         """
-        if not (given := usable(given)) and (written := self._home_of(id)):
+        if not (given := usable(given)) and (written := self._where_written(id)):
             return written
         try:
             bottle = self._named(given)
@@ -56,7 +56,7 @@ class Workspace:
             nested = self._nested_in(given) if error.code == "bottle_not_found" else []
             if id and (holder := self._holder(nested, id)):
                 return holder
-            raise self._naming(nested, error) from None
+            raise self._with_nested_names(nested, error) from None
         return self.holding(bottle, id)
 
     def holding(self, bottle: Bottle, id: str | None) -> Bottle:
@@ -196,7 +196,7 @@ class Workspace:
     def _nested_in(self, given: str) -> list[Path]:
         return monorepo.below(folder, self.home) if (folder := self._folder(given)) else []
 
-    def _naming(self, nested: list[Path], error: PillboxError) -> PillboxError:
+    def _with_nested_names(self, nested: list[Path], error: PillboxError) -> PillboxError:
         found = ", ".join(registry.remember(self.home, project) for project in nested[:20])
         return PillboxError(error.code, f"{error.message} Below this folder are: {found}.") if nested else error
 
@@ -207,12 +207,12 @@ class Workspace:
             with suppress(PillboxError):
                 if _holds(bottle := self.open(project), id):
                     holders.append(bottle)
-        if len(holders) > 1 and not names.ID.fullmatch(id.strip("[] ").lower()):
+        if len(holders) > 1 and not names.ID.fullmatch(ids.bare(id)):
             raise invalid(f"More than one bottle has an id that starts with {id[:20]}. Give more of it.")
         return holders[0] if holders else None
 
-    def _home_of(self, id: str | None) -> Bottle | None:
-        id = (id or "").strip().lower()
+    def _where_written(self, id: str | None) -> Bottle | None:
+        id = ids.bare(id or "")
         if not id or len(id) == 11:
             return self._written.get(id)
         found = {bottle for whole, bottle in list(self._written.items()) if whole.startswith(id)}

@@ -1,6 +1,7 @@
 """The git repository around a project. What every call needs is read from its files, with no process."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -102,7 +103,7 @@ class Repository:
 
     def unfinished(self) -> str | None:
         """The operation that git has stopped in the middle of, if any."""
-        return next((name for mark, name in _OPERATIONS.items() if os.path.exists(f"{self._own}/{mark}")), None)
+        return next((name for file, name in _OPERATIONS.items() if os.path.exists(f"{self._own}/{file}")), None)
 
     def tips(self) -> tuple[str, str]:
         """The commits of HEAD and of the default branch; empty where there is none."""
@@ -142,6 +143,22 @@ def is_partial(git: Git) -> bool:
     settings = r"^(extensions\.partialclone|remote\..*\.promisor)$"
     found = git.text("config", "--get-regexp", settings, allow=(0, 1))
     return any(not line.endswith(" false") for line in found.splitlines())
+
+
+def ignored(root: Path, paths: Iterable[Path]) -> set[Path]:
+    """Those of these files and folders that the repository at `root` ignores."""
+    # With `./`, git cannot take a name that starts with a colon for a pattern.
+    by_name = {os.fsencode(f"./{path.relative_to(root).as_posix()}"): path for path in paths}
+    if not by_name:
+        return set()
+    git = Git(root, {"GIT_LITERAL_PATHSPECS": "0"})
+    found = git.run("check-ignore", "-z", "--stdin", feed=b"".join(name + b"\0" for name in by_name), allow=(0, 1))
+    return {by_name[name] for name in found.split(b"\0") if name in by_name}
+
+
+def files_in(folder: Path) -> list[str]:
+    """From `folder`, the paths of the files below it that are tracked, or new and not ignored."""
+    return Git(folder).fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
 
 
 def author(project: Path) -> str:

@@ -13,6 +13,8 @@ _WITH_RULES = (
 RULES_FOLDER = re.compile(
     rf"(?:{'|'.join(map(re.escape, _WITH_RULES))})/rules|\.clinerules|\.github/instructions|\.kiro/steering"
 )
+# The keys of a rule's front matter that name the files it applies to.
+GLOB_KEYS = ("globs", "paths", "applyto", "filematchpattern")
 # What is worth importing from a tool's folder. The rest is settings, commands and transcripts.
 WANTED = dict.fromkeys(_WITH_RULES, ("rules",)) | {
     ".claude": ("rules", "projects", "memory", "agent-memory", "agent-memory-local"),

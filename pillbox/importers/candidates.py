@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from pillbox.errors import PillboxError
-from pillbox.git.runner import Git
+from pillbox.git.repository import files_in
 from pillbox.importers import ignoring
 from pillbox.importers.agent_files import INSTRUCTIONS, RULES_FOLDER
 from pillbox.importers.scopes import Scopes
@@ -44,7 +44,7 @@ def _paths(project: Path) -> list[str]:
         patterns = ("*", "*/*", "doc*/*/*", ".*/*/*", ".claude/agent-memory/*/*")
         return [path.relative_to(project).as_posix() for pattern in patterns for path in project.glob(pattern)]
     try:
-        return Git(project).fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        return files_in(project)
     except PillboxError:
         # Without git's word on what is ignored, any file might be private. `init` names git's error itself.
         return []

@@ -32,6 +32,7 @@ _DECISION = rf"(?:the )?decision(?: outcome)?|{decision_words.pattern_for('decis
 _SECTION_NAME = re.compile(rf"(?i)title|status|{decision_words.pattern_for('status')}|{_CONTEXT}|{_DECISION}")
 # What a record may have above its title: a call-out, a table, a link back to the index, or `Key: value`.
 _ABOVE_A_TITLE = re.compile(r"\s*+(?:[>|\[]|!!!|:::|[^:]{1,30}:)|\s{4}")
+_LONGEST_TITLE = 200
 _INDEXES = {"readme", "index", "toc", "summary", "contents"}
 _USED = ("title", "date", "created", "type", "author", "authors")
 
@@ -69,23 +70,23 @@ class Decisions(Importer):
 def _add_records(documents: list[Document], batch: Batch) -> list[_Record]:
     """Adds the decision records among these documents, and returns the rest."""
     candidates = [_Record(document, decision_facts.read(document)) for document in documents]
-    folders = {names.folder_of(each.name) for each in candidates if _is_plainly_one(each)}
-    shelves = {folder for each in candidates for folder in _shelves(each)}
+    folders = {names.folder_of(page.name) for page in candidates if _is_clearly_a_record(page)}
+    record_folders = {folder for page in candidates for folder in _folders_holding(page)}
     records, indexes, rest = [], [], []
-    for each in candidates:
-        folder = names.folder_of(each.name)
+    for page in candidates:
+        folder = names.folder_of(page.name)
         beside = folder in folders or bool(_FOLDER.search(folder))
-        if (beside or folders) and _is_template(each, beside):
-            batch.skip(each.name, "a template, not a decision")
-        elif beside and _is_index(each) and not _is_its_folders_record(each, shelves):
-            batch.skip(each.name, "an index, not a decision")
-            indexes.append(each.document)
-        elif not _is_plainly_one(each) and not (beside and _fits_among_records(each)):
-            rest.append(each)
-        elif _is_empty(each):
-            batch.skip(each.name, "empty")
+        if (beside or folders) and _is_template(page, beside):
+            batch.skip(page.name, "a template, not a decision")
+        elif beside and _is_index(page) and not _is_its_folders_record(page, record_folders):
+            batch.skip(page.name, "an index, not a decision")
+            indexes.append(page.document)
+        elif not _is_clearly_a_record(page) and not (beside and _fits_among_records(page)):
+            rest.append(page)
+        elif _is_empty(page):
+            batch.skip(page.name, "empty")
         else:
-            records.append(each)
+            records.append(page)
     register = _Register(records)
     _complete(records, indexes, register)
     predecessors = _succession(records, register, batch)
@@ -114,13 +115,13 @@ def _decides(record: _Record) -> bool:
     return _has_heading(record, rf"(?:{_DECISION})(?: ?\(decision\))?\W*$")
 
 
-def _has_one_sign(record: _Record) -> bool:
+def _has_status_or_decision(record: _Record) -> bool:
     return "status" in record.facts.values or _decides(record)
 
 
 def _fits_among_records(record: _Record) -> bool:
     """log4brains names a record after its day, and needs neither a status nor any heading."""
-    if _number(record.name) is not None or _has_one_sign(record) or _DAY_AND_SLUG.match(_stem(record.name)):
+    if _number(record.name) is not None or _has_status_or_decision(record) or _DAY_AND_SLUG.match(_stem(record.name)):
         return True
     is_dated = bool(_DAY.match(_stem(record.name))) or "date" in record.facts.values
     return is_dated and bool(_FOLDER.search(_folder_name(record)))
@@ -144,22 +145,21 @@ def _heading(record: _Record) -> Section | None:
     return first if all(map(_ABOVE_A_TITLE.match, record.document.text_above(first))) else None
 
 
-def _is_plainly_one(record: _Record) -> bool:
+def _is_clearly_a_record(record: _Record) -> bool:
     if (kind := record.document.field("type").lower()) not in ("", "note"):
         return bool(_FOLDER.search(kind))
     label = _NUMBERED.match(_stem(record.name))
     heading = _heading(record)
     if (label and len(label[1] or "") > 1) or (heading and re.match(r"(?i)\[?adr[- #]*\d", heading.title)):
         return True
-    numbered, has_status = (
-        bool(label and len(label[2]) > 2 and not _DAY.match(label.string)),
-        "status" in record.facts.values,
-    )
+    is_numbered = bool(label and len(label[2]) > 2 and not _DAY.match(label.string))
+    has_status = "status" in record.facts.values
     has_context = _has_heading(record, _CONTEXT)
     is_log4brains = _DAY_AND_SLUG.match(_stem(record.name)) and "date" in record.facts.values
     if is_log4brains and (has_context or _decides(record) or "deciders" in record.facts.values):
         return True
-    return numbered + has_status + _decides(record) + has_context >= 2 and _has_one_sign(record)
+    signs = [is_numbered, has_status, _decides(record), has_context]
+    return signs.count(True) >= 2 and _has_status_or_decision(record)
 
 
 def _is_template(record: _Record, beside: bool) -> bool:
@@ -168,8 +168,12 @@ def _is_template(record: _Record, beside: bool) -> bool:
     is_blank = re.search(r"template|nnn|xxx", stem) and all(map(_TEMPLATE_WORD.fullmatch, words))
     is_called_one = words[-1:] == ["template"] or record.document.title().lower() == "adr template"
     if is_blank or (_number(record.name) == 0 and is_called_one):
-        return beside or _has_one_sign(record)
-    return _folder_name(record) in ("template", "templates") and _number(record.name) is None and _has_one_sign(record)
+        return beside or _has_status_or_decision(record)
+    return (
+        _folder_name(record) in ("template", "templates")
+        and _number(record.name) is None
+        and _has_status_or_decision(record)
+    )
 
 
 def _is_index(record: _Record) -> bool:
@@ -177,17 +181,21 @@ def _is_index(record: _Record) -> bool:
     return len(words) == 1 and words[0] in _INDEXES and not _number(record.name)
 
 
-def _is_its_folders_record(readme: _Record, shelves: set[str]) -> bool:
+def _is_its_folders_record(readme: _Record, record_folders: set[str]) -> bool:
     """As `use-kafka/README.md` is. An index may explain statuses too, but it has records below it."""
     folder = names.folder_of(readme.name) or "."
-    return _has_one_sign(readme) and folder not in shelves and not _FOLDER.fullmatch(_folder_name(readme))
+    return (
+        _has_status_or_decision(readme) and folder not in record_folders and not _FOLDER.fullmatch(_folder_name(readme))
+    )
 
 
-def _shelves(record: _Record) -> list[str]:
+def _folders_holding(record: _Record) -> list[str]:
     """The folders that hold this one, if it looks like a record."""
-    if _number(record.name) is None and not _has_one_sign(record):
+    if _number(record.name) is None and not _has_status_or_decision(record):
         return []
-    return [str(folder) for folder in PurePosixPath(record.name).parents][_is_index(record) :]
+    folders = [str(folder) for folder in PurePosixPath(record.name).parents]
+    # A README stands for its own folder, and is not a record inside it.
+    return folders[1:] if _is_index(record) else folders
 
 
 def _folder_name(record: _Record) -> str:
@@ -245,13 +253,21 @@ def _item(record: _Record, supersedes: tuple[str, ...], batch: Batch) -> Item:
         key=record.name,
         source=record.name,
         work=document.source.work,
-        title=f"{title[:200]}{'…' * (len(title) > 200)} ({warning})" if warning else title,
-        content=document.content(repeats if len(title) <= 200 else "", used, without),
+        title=_with_warning(title, warning),
+        content=document.content(repeats if len(title) <= _LONGEST_TITLE else "", used, without),
         compound="decision",
         author=facts.first("author", "deciders") or None,
         created=created,
         supersedes=supersedes,
     )
+
+
+def _with_warning(title: str, warning: str) -> str:
+    if not warning:
+        return title
+    if len(title) > _LONGEST_TITLE:
+        title = f"{title[:_LONGEST_TITLE]}…"
+    return f"{title} ({warning})"
 
 
 def _succession(records: list[_Record], register: "_Register", batch: Batch) -> dict[str, set[str]]:
@@ -290,9 +306,9 @@ class _Register:
                 self._names.update(posixpath.join(folder, path.name) for path in pages)
         self._known: dict[tuple[str | None, str | int | None], list[str]] = defaultdict(list)
         for name in self._names:
-            for mark in (_number(name), _stem(name).lower()):
-                self._known[names.folder_of(name), mark].append(name)
-                self._known[None, mark].append(name)
+            for number_or_stem in (_number(name), _stem(name).lower()):
+                self._known[names.folder_of(name), number_or_stem].append(name)
+                self._known[None, number_or_stem].append(name)
 
     def find(self, reference: str, origin: str) -> set[str]:
         folder = names.folder_of(origin)
@@ -315,9 +331,9 @@ class _Register:
             found = {match for number in numbers if (match := self._only(folder, int(number)))}
         return found - {origin}
 
-    def _only(self, folder: str, mark: str | int) -> str | None:
+    def _only(self, folder: str, number_or_stem: str | int) -> str | None:
         """A number that two records share names neither. Each collection of records has its own numbers."""
-        found = self._known.get((folder, mark)) or self._known.get((None, mark), [])
-        if isinstance(mark, int):
+        found = self._known.get((folder, number_or_stem)) or self._known.get((None, number_or_stem), [])
+        if isinstance(number_or_stem, int):
             found = [name for name in found if _collection(names.folder_of(name)) == _collection(folder)]
         return found[0] if len(found) == 1 else None

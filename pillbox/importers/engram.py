@@ -82,15 +82,15 @@ class Engram(Importer):
         for entity, count in others.items():
             self.batch.skip(source.name, f"mutations of the kind `{entity[:40]}`, which are not memories ({count:,})")
 
-    def _settle(self, history: History) -> dict[str, Row]:
+    def _latest_rows(self, history: History) -> dict[str, Row]:
         latest = history.latest()
         self.sources.update({version.row: version.source for version in latest.values()})
         self.deleted.update(version.row for version in latest.values() if version.deleted)
         return {key: version.row for key, version in latest.items()}
 
     def finish(self) -> None:
-        self.sessions = self._settle(self.session_history)
-        self.observations = self._settle(self.observation_history)
+        self.sessions = self._latest_rows(self.session_history)
+        self.observations = self._latest_rows(self.observation_history)
         if not self.sources:
             return
         ours = self._ours()
@@ -123,8 +123,9 @@ class Engram(Importer):
             if not _is_personal(row) and (row not in self.deleted or self._project(row) != _NO_PROJECT):
                 projects.setdefault(self._project(row), set())
         project = self.batch.project
-        kept_here = project and all(each.path.is_relative_to(project / ".engram") for each in self.sources.values())
-        elsewhere = any(os.path.isabs(each) and os.path.isdir(each) for found in projects.values() for each in found)
+        kept_here = project and all(source.path.is_relative_to(project / ".engram") for source in self.sources.values())
+        folders = {folder for found in projects.values() for folder in found}
+        elsewhere = any(os.path.isabs(folder) and os.path.isdir(folder) for folder in folders)
         return self.batch.ours("engram", projects, take_sole=kept_here or not elsewhere)
 
     def _work(self, id: str, session: Row) -> Work:

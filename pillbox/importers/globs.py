@@ -11,7 +11,7 @@ from pathlib import Path
 from pillbox.drift import citations, work_tree
 from pillbox.drift.globs import matching
 from pillbox.errors import PillboxError
-from pillbox.git.runner import Git
+from pillbox.git.repository import files_in
 from pillbox.importers import ignoring
 from pillbox.importers.batch import Batch
 from pillbox.model import MAX_FILES, MAX_PATH
@@ -54,14 +54,14 @@ class ProjectFiles:
         matches_in = _count_by_folder(matches)
         below = [folder for folder in matches_in if len(folder) >= len(fixed_folder)]
         for share in (1, 0.5):
-            folders = {folder for folder in below if matches_in[folder] >= share * self._files_in[folder]}
+            folders = {folder for folder in below if matches_in[folder] >= share * self._file_counts[folder]}
             cover = {next((it for it in _folders_above(path) if it in folders), path) for path in matches}
             if len(cover) <= citations.MAX_GLOB_FILES:
                 return cover
         return {fixed_folder} if fixed_folder in matches_in else set()
 
     @cached_property
-    def _files_in(self) -> Counter[str]:
+    def _file_counts(self) -> Counter[str]:
         return _count_by_folder(self._paths)
 
     @cached_property
@@ -80,8 +80,7 @@ class ProjectFiles:
 
 
 def _listed_by_git(project: Path) -> list[str]:
-    listed = Git(project).fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
-    return sorted({path.rstrip("/") for path in listed})
+    return sorted({path.rstrip("/") for path in files_in(project)})
 
 
 def _from_root(glob: str, folder: str) -> str:

@@ -6,7 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from pillbox.errors import PillboxError
-from pillbox.git.runner import Git
+from pillbox.git import repository as git_repository
 
 
 def repository_of(folder: Path) -> Path | None:
@@ -39,15 +39,12 @@ def _ask_each_repository(top: Path, files: list[Path]) -> set[Path]:
     return {file for file in files if file in found or not found.isdisjoint(file.parents)}
 
 
-def _ask(repository: Path, paths: set[Path]) -> list[Path]:
-    feed = b"".join(os.fsencode(f"./{path.relative_to(repository).as_posix()}") + b"\0" for path in paths)
+def _ask(repository: Path, paths: set[Path]) -> set[Path]:
     try:
-        git = Git(repository, {"GIT_LITERAL_PATHSPECS": "0"})
-        answer = git.run("check-ignore", "--stdin", "-z", feed=feed, allow=(0, 1))
+        return git_repository.ignored(repository, paths)
     except PillboxError as error:
         raise PillboxError(
             error.code,
             f"Nothing was imported, since git cannot say which files of {repository} are ignored, and those may be "
             f"private. Put git right, or name each file to import. {error.message}",
         ) from error
-    return [repository / os.fsdecode(name) for name in answer.split(b"\0")[:-1]]

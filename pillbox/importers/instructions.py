@@ -13,7 +13,7 @@ COMPOUND = "convention"
 OURS = "only Pillbox's own instructions"
 
 _POINTER = re.compile(r"(?i)@\S+|(?:see |read )?\W{0,4}(?:agents|claude)\.md(?:\]\(\S+\))?\W{0,3}")
-_OUR_MARK = re.compile(r"\s*<!-- pillbox:(?:start|end) -->\s*")
+_OUR_MARKER = re.compile(r"\s*<!-- pillbox:(?:start|end) -->\s*")
 
 
 class Instructions(Importer):
@@ -37,9 +37,9 @@ def _is_our_skill(document: Document) -> bool:
 
 def _read_sections(document: Document, batch: Batch) -> None:
     source = document.source
-    marks = [number for number, line in enumerate(document.lines) if _OUR_MARK.fullmatch(line)]
-    marks = [number for number in marks if number not in document.code]
-    own_block = range(marks[0], marks[-1] + 1) if len(marks) > 1 else range(0)
+    markers = [number for number, line in enumerate(document.lines) if _OUR_MARKER.fullmatch(line)]
+    markers = [number for number in markers if number not in document.code]
+    own_block = range(markers[0], markers[-1] + 1) if len(markers) > 1 else range(0)
     folder = names.folder_of(source.name)
     nested = batch.project and source.path.is_relative_to(batch.project) and not re.search(r"(^|/)\.", folder)
     found = list(sections(document, set(own_block)))

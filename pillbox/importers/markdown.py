@@ -11,6 +11,7 @@ from pillbox.files import names, text
 from pillbox.files.header import Header
 from pillbox.files.text import Unreadable
 from pillbox.importers import asciidoc, blocks, restructured_text
+from pillbox.importers.agent_files import GLOB_KEYS
 from pillbox.importers.batch import MAX_ITEMS, Batch
 from pillbox.importers.sources import Source
 
@@ -161,7 +162,7 @@ def _fields(block: str) -> dict[str, str]:
             fields[key] = ", ".join(header.items(key)) if _is_list(key, entry.source) else header.text(key)
         except Unreadable:
             fields[key] = " ".join(entry.source.split())
-        if key in ("globs", "paths", "applyto", "filematchpattern") and "{" in entry.value:
+        if key in GLOB_KEYS and "{" in entry.value:
             fields[key] = re.sub(r"""^\[|\]$|["']""", "", entry.value)
     if metadata := header.entries.get("metadata"):
         for key, value in re.findall(r"""(\w{1,40})["']?: *["']?([^\n,"'}]*)""", metadata.source):

@@ -3,14 +3,13 @@
 import re
 from pathlib import Path
 
-from pillbox.importers.agent_files import RULES_FOLDER
+from pillbox.importers.agent_files import GLOB_KEYS, RULES_FOLDER
 from pillbox.importers.batch import Batch, Item
 from pillbox.importers.globs import ProjectFiles
 from pillbox.importers.importer import Candidate, Importer
 from pillbox.importers.instructions import COMPOUND
 from pillbox.importers.markdown import Document
 
-_GLOB_KEYS = ("globs", "paths", "applyto", "filematchpattern")
 # Kiro's `inclusion`, and Windsurf's `trigger`.
 _MODE_KEYS = ("inclusion", "trigger")
 _ALWAYS = ("always", "always_on")
@@ -41,12 +40,12 @@ class Rules(Importer):
         document, source = candidate.document, candidate.source
         title, title_key = _title(document)
         mode = _mode(document)
-        used = ("title", title_key, "alwaysapply", *_GLOB_KEYS, *(_MODE_KEYS if mode in _ALWAYS + _BY_FILE else ()))
+        used = ("title", title_key, "alwaysapply", *GLOB_KEYS, *(_MODE_KEYS if mode in _ALWAYS + _BY_FILE else ()))
         content = document.content(title, used)
         if not document.field("description") and (not content or document.is_blank):
             self.batch.skip(source.name, "empty")
             return
-        globs = [glob.strip() for glob in _GLOB.findall(document.field(*_GLOB_KEYS)) if glob.strip()]
+        globs = [glob.strip() for glob in _GLOB.findall(document.field(*GLOB_KEYS)) if glob.strip()]
         if globs:
             content += "\n\nApplies to: " + ", ".join(f"`{glob}`" for glob in globs)
         is_cited = not source.personal and mode != "manual"

@@ -174,8 +174,8 @@ def _walk(top: Path, base: Path, batch: Batch) -> Iterator[Path]:
             raise invalid(f"{folder} cannot be listed: {error.strerror}. Check its permissions.") from error
         if (seen := seen + len(entries)) > MAX_FILES:
             raise invalid(f"{top} is over the limit of {MAX_FILES:,} files. Import the folders inside it that matter.")
-        for path in (entry for entry in entries if _is_worth_a_line(entry, batch)):
-            if reason := _passed_over(path, top, batch):
+        for path in (entry for entry in entries if _is_worth_reporting(entry, batch)):
+            if reason := _reason_to_skip(path, top, batch):
                 batch.skip(_name(path, base, batch.project), reason)
             elif path.is_dir():
                 folders.append(path)
@@ -183,7 +183,7 @@ def _walk(top: Path, base: Path, batch: Batch) -> Iterator[Path]:
                 yield path
 
 
-def _is_worth_a_line(path: Path, batch: Batch) -> bool:
+def _is_worth_reporting(path: Path, batch: Batch) -> bool:
     """Other tools' folders are full of settings and transcripts, which are passed over without a word."""
     name, folder = path.name.lower(), path.parent
     if folder.name == names.BOTTLE:
@@ -203,7 +203,7 @@ def _is_unwanted(path: Path, batch: Batch) -> bool:
     return wanted is not None and path.name.lower() not in wanted and not INSTRUCTIONS.fullmatch(path.name)
 
 
-def _passed_over(path: Path, top: Path, batch: Batch) -> str | None:
+def _reason_to_skip(path: Path, top: Path, batch: Batch) -> str | None:
     if _is_unwanted(path, batch):
         return "not where an agent keeps its rules or memory. Name it to import it"
     if path.is_symlink():

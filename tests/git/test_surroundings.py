@@ -155,3 +155,10 @@ async def test_a_prescription_of_another_branch_is_not_called_closed(project):
             project.run("prescription", "list").stdout,
         ]
     assert all("not on this branch" in reply and "closed" not in reply for reply in replies)
+
+
+async def test_an_id_in_brackets_still_leads_to_the_project_that_it_was_stored_in(project):
+    other = project.clone("other")
+    async with agent_in(project.path) as agent:
+        stored = await agent("pill_store", bottle=str(other.path), prescription_title="Work", title="Far", content="")
+        assert "Far" in await agent("pill_read", id=f"[{field(stored, 'id')}]")
