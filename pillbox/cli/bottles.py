@@ -60,7 +60,7 @@ def _about_commits(commits: int | None) -> str:
     if commits is None:
         return history_text.GAPS["no_repository"]
     if not commits:
-        return "There are no commits to search yet."
+        return "No commit has changed this folder yet, so there is no history to search."
     return f"{replies.counted(commits, 'commit')} can be searched already: `pillbox history QUESTION`."
 
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from pillbox.clients import known, on_path, storage
+from pillbox.clients.entries import ConfigEntry, Unsafe
 from pillbox.clients.hooks import Hooks
 from pillbox.clients.known import Client, Machine
-from pillbox.clients.pieces import Piece, Unsafe
 from pillbox.clients.settings import words
 from pillbox.errors import PillboxError
 from pillbox.git.runner import Git
@@ -22,7 +22,7 @@ Action = Literal["added", "updated", "removed", "unchanged", "kept", "skipped"]
 
 @dataclass(frozen=True)
 class Change:
-    """What became of one piece. A skipped one has the `reason`, and the `snippet` to add by hand."""
+    """What became of one entry. A skipped one has the `reason`, and the `snippet` to add by hand."""
 
     client: str
     path: str
@@ -63,7 +63,7 @@ class Connections:
         return Survey(connected, others, [name for name in connected if self._has_hooks(name)], faults)
 
     def connected(self) -> list[str]:
-        return [name for name, client in self.clients.items() if self._entry(client)]
+        return [name for name, client in self.clients.items() if self._configured_server(client)]
 
     def detected(self) -> list[str]:
         """The clients in use. Claude Desktop is not taken from another project unless it is named."""
@@ -76,21 +76,21 @@ class Connections:
     def connect(self, names: Sequence[str], *, hooks: bool = True, allow: bool = False) -> list[Change]:
         """Without `hooks`, ours are taken out. Without `allow`, a permission that is there stays."""
         changes = []
-        for client, piece in self._pieces(names):
-            if piece is client.hooks and not hooks:
-                changes.append(self._remove(client, piece, self._other_users(piece, names)))
-            elif piece is not client.permission or allow:
-                changes.append(self._add(client, piece))
+        for client, entry in self._entries(names):
+            if entry is client.hooks and not hooks:
+                changes.append(self._remove(client, entry, self._other_users(entry, names)))
+            elif entry is not client.permission or allow:
+                changes.append(self._add(client, entry))
         return changes
 
     def disconnect(self, names: Sequence[str]) -> list[Change]:
-        """With no names, every piece of this project. A piece stays while another client uses it."""
+        """With no names, every entry of this project. An entry stays while another client uses it."""
         names = names or [name for name, client in self.clients.items() if not self._serves_another(client)]
-        return [self._remove(client, piece, self._other_users(piece, names)) for client, piece in self._pieces(names)]
+        return [self._remove(client, entry, self._other_users(entry, names)) for client, entry in self._entries(names)]
 
     def lacking_permission(self, names: Iterable[str]) -> list[str]:
         """Those that would refuse our tools when nobody is there to approve them."""
-        return [name for name in names if (piece := self.clients[name].permission) and not _is_present(piece)]
+        return [name for name in names if (entry := self.clients[name].permission) and not _is_present(entry)]
 
     def faults(self, names: Iterable[str]) -> list[Fault]:
         """What would keep these clients from reaching Pillbox."""
@@ -98,8 +98,8 @@ class Connections:
 
     def unshared(self, names: Iterable[str]) -> list[Fault]:
         """The settings that git would leave out of a commit."""
-        pieces = [piece for client, piece in self._pieces(names) if not client.server.personal]
-        targets = [Path(os.path.realpath(piece.path)) for piece in pieces if os.path.exists(piece.path)]
+        entries = [entry for client, entry in self._entries(names) if not client.server.personal]
+        targets = [Path(os.path.realpath(entry.path)) for entry in entries if os.path.exists(entry.path)]
         feed = "".join(f"{self._shown(path)}\0" for path in targets if path.is_relative_to(self.project))
         git = Git(self.project, {"GIT_LITERAL_PATHSPECS": "0"})
         try:
@@ -112,18 +112,18 @@ class Connections:
             for path in dict.fromkeys(ignored)
         ]
 
-    def _pieces(self, names: Iterable[str]) -> list[tuple[Client, Piece]]:
-        """A piece that several of them share comes once."""
-        found: dict[tuple[str, str], tuple[Client, Piece]] = {}
+    def _entries(self, names: Iterable[str]) -> list[tuple[Client, ConfigEntry]]:
+        """An entry that several of them share comes once."""
+        found: dict[tuple[str, str], tuple[Client, ConfigEntry]] = {}
         for name in names:
-            for piece in self.clients[name].pieces:
-                found.setdefault(_identity(piece), (self.clients[name], piece))
+            for entry in self.clients[name].entries:
+                found.setdefault(_identity(entry), (self.clients[name], entry))
         return list(found.values())
 
-    def _other_users(self, piece: Piece, names: Sequence[str]) -> list[str]:
-        """The connected clients, other than these, that share the piece."""
-        sharing = [client for client in self.clients.values() if _identity(piece) in map(_identity, client.pieces)]
-        return [client.name for client in sharing if client.name not in names and self._entry(client)]
+    def _other_users(self, entry: ConfigEntry, names: Sequence[str]) -> list[str]:
+        """The connected clients, other than these, that share the entry."""
+        sharing = [client for client in self.clients.values() if _identity(entry) in map(_identity, client.entries)]
+        return [client.name for client in sharing if client.name not in names and self._configured_server(client)]
 
     def _has_hooks(self, name: str) -> bool:
         hooks = self.clients[name].hooks
@@ -131,61 +131,61 @@ class Connections:
             return hooks is not None and hooks.is_complete(storage.read(hooks.path).text)
         return False
 
-    def _add(self, client: Client, piece: Piece) -> Change:
-        about = (client.name, self._shown(piece.path), piece.noun)
+    def _add(self, client: Client, entry: ConfigEntry) -> Change:
+        about = (client.name, self._shown(entry.path), entry.noun)
         try:
-            file = storage.read(piece.path)
-            if (edited := piece.added(file.text)) == file.text:
+            file = storage.read(entry.path)
+            if (edited := entry.added(file.text)) == file.text:
                 return Change(*about, "unchanged")
-            if not piece.is_in(edited):
+            if not entry.is_in(edited):
                 raise Unsafe("the edit would not read back")
             storage.write(file, edited, None if client.server.personal else self.project)
         except Unsafe as error:
-            return Change(*about, "skipped", str(error), piece.added(""))
-        return Change(*about, "updated" if piece.is_in(file.text) else "added")
+            return Change(*about, "skipped", str(error), entry.added(""))
+        return Change(*about, "updated" if entry.is_in(file.text) else "added")
 
-    def _remove(self, client: Client, piece: Piece, users: list[str]) -> Change:
-        about = (client.name, self._shown(piece.path), piece.noun)
-        if users and os.path.exists(piece.path):
+    def _remove(self, client: Client, entry: ConfigEntry, users: list[str]) -> Change:
+        about = (client.name, self._shown(entry.path), entry.noun)
+        if users and os.path.exists(entry.path):
             return Change(*about, "kept", f"still used by {', '.join(users)}")
         try:
-            file = storage.read(piece.path)
+            file = storage.read(entry.path)
             # A damaged file that never names Pillbox has nothing of ours.
-            if "pillbox" not in file.text.lower() or not piece.is_in(file.text):
+            if "pillbox" not in file.text.lower() or not entry.is_in(file.text):
                 return Change(*about, "unchanged")
-            if piece.is_in(edited := piece.removed(file.text)):
+            if entry.is_in(edited := entry.removed(file.text)):
                 raise Unsafe("the edit would not read back")
             storage.write(file, edited, None if client.server.personal else self.project)
         except Unsafe as error:
             return Change(*about, "skipped", str(error))
         return Change(*about, "removed")
 
-    def _entry(self, client: Client) -> dict[str, Any] | None:
+    def _configured_server(self, client: Client) -> dict[str, Any] | None:
         with suppress(Unsafe):
             return client.server.found(storage.read(client.server.path).text)
         return None
 
     def _serves_another(self, client: Client) -> bool:
-        entry = self._entry(client) if client.server.personal else None
-        return entry is not None and str(self.project) not in words(entry)
+        server = self._configured_server(client) if client.server.personal else None
+        return server is not None and str(self.project) not in words(server)
 
     def _faults(self, client: Client) -> Iterator[Fault]:
         again = f"`pillbox setup {client.name}`"
-        entry = self._entry(client)
-        for piece in client.required if entry else [client.server]:
-            path = self._shown(piece.path)
+        server = self._configured_server(client)
+        for entry in client.required if server else [client.server]:
+            path = self._shown(entry.path)
             try:
-                if not piece.is_in(storage.read(piece.path).text) and entry:
-                    yield Fault(f"{client.name} lacks {piece.noun} in {path}.", f"Run {again}.")
+                if not entry.is_in(storage.read(entry.path).text) and server:
+                    yield Fault(f"{client.name} lacks {entry.noun} in {path}.", f"Run {again}.")
             except Unsafe as error:
                 yield _unusable(path, error)
-        if not entry:
+        if not server:
             return
         yield from self._hook_faults(client)
         path = self._shown(client.server.path)
-        if entry.get("enabled") is False or entry.get("disabled") is True:
+        if server.get("enabled") is False or server.get("disabled") is True:
             yield Fault(f"The pillbox server is turned off in {path}.", "Turn it on there.")
-        program = next(iter(words(entry)), "")
+        program = next(iter(words(server)), "")
         if (program == "pillbox" or self._hooks_need_path(client)) and self.command.fault:
             yield self.command.fault
         # Only the client can resolve a variable, or a path from its own working directory.
@@ -220,9 +220,9 @@ class Connections:
         return path.relative_to(self.project).as_posix() if path.is_relative_to(self.project) else str(path)
 
 
-def _is_present(piece: Piece) -> bool:
+def _is_present(entry: ConfigEntry) -> bool:
     with suppress(Unsafe):
-        return piece.is_in(storage.read(piece.path).text)
+        return entry.is_in(storage.read(entry.path).text)
     return False
 
 
@@ -230,6 +230,6 @@ def _unusable(path: str, error: Unsafe) -> Fault:
     return Fault(f"{path} cannot be used: {error}.", "Repair it, then run `pillbox setup`.")
 
 
-def _identity(piece: Piece) -> tuple[str, str]:
+def _identity(entry: ConfigEntry) -> tuple[str, str]:
     # `.claude/skills` is often a link to `.agents/skills`, and `.cursor/mcp.json` one to `.mcp.json`.
-    return os.path.realpath(piece.path), getattr(piece, "group", piece.noun)
+    return os.path.realpath(entry.path), getattr(entry, "group", entry.noun)

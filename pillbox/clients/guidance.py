@@ -1,4 +1,4 @@
-"""The pieces that teach an agent the habit: an Agent Skill, and a marked block in AGENTS.md."""
+"""The entries that teach an agent the habit: an Agent Skill, and a marked block in AGENTS.md."""
 
 import os
 import re
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pillbox.clients import signature, storage
-from pillbox.clients.pieces import Unsafe, line_end, with_paragraph, without_paragraph
+from pillbox.clients.entries import Unsafe, line_end, with_paragraph, without_paragraph
 
 _SKILL = """\
 ---

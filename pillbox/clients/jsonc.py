@@ -5,7 +5,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from pillbox.clients.pieces import Unsafe, line_end
+from pillbox.clients.entries import Unsafe, line_end
 from pillbox.files.text import line_at
 
 Keys = tuple[str | int, ...]

@@ -1,4 +1,4 @@
-"""The clients that Pillbox can connect: how each is noticed, and the pieces that it gets."""
+"""The clients that Pillbox can connect: how each is noticed, and the entries that it gets."""
 
 import os
 import shutil
@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from pillbox.clients import hooks, jsonc, storage
+from pillbox.clients.entries import ConfigEntry, Unsafe
 from pillbox.clients.guidance import Block, Skill, block_copies
 from pillbox.clients.hooks import Hooks
-from pillbox.clients.pieces import Piece, Unsafe
 from pillbox.clients.plugin import Plugin
 from pillbox.clients.settings import AllowRule, Server, ServerPermission, StartupWait
 
@@ -53,23 +53,23 @@ class Client:
 
     name: str
     server: Server
-    others: tuple[Piece, ...]
+    others: tuple[ConfigEntry, ...]
     program: str | None
     traces: tuple[Path, ...]
     then: str
     hooks: Hooks | Plugin | None = None
     then_for_hooks: str = ""
-    permission: Piece | None = None
-    tuning: Piece | None = None
+    permission: ConfigEntry | None = None
+    tuning: ConfigEntry | None = None
 
     @property
-    def required(self) -> tuple[Piece, ...]:
+    def required(self) -> tuple[ConfigEntry, ...]:
         return (self.server, *self.others)
 
     @property
-    def pieces(self) -> tuple[Piece, ...]:
+    def entries(self) -> tuple[ConfigEntry, ...]:
         optional = (self.tuning, self.hooks, self.permission)
-        return (*self.required, *(piece for piece in optional if piece))
+        return (*self.required, *(entry for entry in optional if entry))
 
     def is_in_use(self, machine: Machine) -> bool:
         return any(map(os.path.exists, self.traces)) or bool(self.program and machine.has(self.program))

@@ -5,7 +5,7 @@ from importlib import resources
 from pathlib import Path
 
 from pillbox.clients import signature
-from pillbox.clients.pieces import Unsafe, line_end
+from pillbox.clients.entries import Unsafe, line_end
 
 _COMMENT = "// {}"
 

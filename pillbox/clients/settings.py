@@ -1,4 +1,4 @@
-"""The pieces that go into a client's settings: the server's entry, its options and its permission."""
+"""The entries that go into a client's settings: the server's entry, its options and its permission."""
 
 import os
 import re
@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from pillbox.clients import jsonc, toml
-from pillbox.clients.pieces import Unsafe, line_end
+from pillbox.clients.entries import Unsafe, line_end
 
 _NAME = "pillbox"
 _ALLOW = ("permissions", "allow")

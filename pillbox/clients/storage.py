@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pillbox.clients.pieces import Unsafe
+from pillbox.clients.entries import Unsafe
 from pillbox.errors import PillboxError
 from pillbox.files import disk, text
 

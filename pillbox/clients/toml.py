@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from pillbox.clients.pieces import Unsafe, line_end, with_paragraph, without_paragraph
+from pillbox.clients.entries import Unsafe, line_end, with_paragraph, without_paragraph
 
 
 def load(text: str) -> dict[str, Any]:

@@ -67,7 +67,8 @@ def _commits(code: Code, subject: Subject, anchor: str, drift: Drift) -> tuple[C
         anchor,
         drift.symbol or "",
         *paths,
-        *(code.object(code.tip, it) for it in paths),
+        # Not the files' contents: a change that was reverted and made again has other commits behind it.
+        *(moves.last_commit(code, it or ".") for it in paths),
     )
     found = code.head.verdict(question, lambda: _search(code, subject, anchor, drift, paths))
     return tuple(

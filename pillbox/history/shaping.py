@@ -132,8 +132,8 @@ def _newest_and_oldest(ids: list[str], counts: Callable[[str], bool], limit: int
     if limit < 1:
         return []
     remaining = iter(ids)
-    newest = list(islice(filter(counts, remaining), limit - 1))
-    oldest = list(islice(filter(counts, reversed(list(remaining))), 1))
+    newest = list(islice(filter(counts, remaining), max(1, limit - 1)))
+    oldest = list(islice(filter(counts, reversed(list(remaining))), limit - len(newest)))
     return newest + oldest
 
 

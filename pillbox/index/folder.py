@@ -1,4 +1,4 @@
-"""A folder of files, with the lock that writers take and an index that is never behind the files."""
+"""A folder of files, with the lock that writers take and an index that catches up before each read."""
 
 import os
 import threading

@@ -1,5 +1,6 @@
 """Saves a pill as a person has left it in a form, where an empty field means empty and not unchanged."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict, astuple, dataclass, replace
 from typing import Any, Self
@@ -115,10 +116,10 @@ def _merged(pill: Pill, mine: Draft, version: str, opened_with: Sequence[str]) -
 
 
 def _split_at_commas(store: Store, lines: Iterable[str], pill: Pill) -> tuple[str, ...]:
-    """A comma is part of a path that exists, or that the pill cites already."""
+    """A comma is part of a path that exists, or that the pill cites already, and of lines as in `a.py:3,9`."""
     paths: list[str] = []
     for line in lines:
         path, _, symbol = line.partition("#")
         is_one_path = line in pill.files or ("," not in symbol and store.folder.exists(path))
-        paths += [line] if is_one_path else listed(line.split(","))
+        paths += [line] if is_one_path else listed(re.split(r",(?!\d+(?:-\d+)?\s*(?:,|$))", line))
     return tuple(paths)

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from pillbox.core.bottle import Bottle
 from pillbox.errors import PillboxError
 from pillbox.files import formats, names, text
+from pillbox.git import timestamps
 from pillbox.git.repository import Repository
 from pillbox.git.runner import Change, Git, lines
 from pillbox.model import Gap, Pill
@@ -100,7 +101,7 @@ def _events(repository: Repository, changes: list[Change], id: str) -> list[Even
         ]
         if found := _in_commit(own, blobs, id):
             author, seconds, subject = details[commit]
-            time = datetime.fromtimestamp(int(seconds), UTC)
+            time = datetime.fromtimestamp(timestamps.seconds(seconds), UTC)
             events.append(
                 Event(commit=commit, author=author, time=time, subject=subject, change=found[0], diff=found[1])
             )

@@ -56,6 +56,8 @@ def pinned_item(pill: Pill) -> str:
 def _sections(context: Context) -> list[_Section]:
     """In order of importance."""
     in_use = ", ".join(f"{replies.inline(name, 40)} ({count:,})" for name, count in context.compounds[:_COMPOUNDS])
+    summaries = [pill for pill in context.summaries if pill.id not in _asked_ids(context)]
+    summary_count = sum(count for name, count in context.compounds if name.lower() == "summary")
     return [
         _Section(
             "Problems (a file that cannot be read is left out):",
@@ -81,8 +83,8 @@ def _sections(context: Context) -> list[_Section]:
         *_asked_sections(context),
         _Section(
             "Latest summaries:",
-            [replies.item(Hit(pill=pill, snippet=opening(pill.content))) for pill in context.summaries],
-            sum(count for name, count in context.compounds if name.lower() == "summary"),
+            [replies.item(Hit(pill=pill, snippet=opening(pill.content))) for pill in summaries],
+            summary_count - (len(context.summaries) - len(summaries)),
             "summary pill",
             'pill_search with compound="summary"',
         ),
@@ -96,8 +98,12 @@ def _sections(context: Context) -> list[_Section]:
     ]
 
 
+def _asked_ids(context: Context) -> set[str]:
+    return {hit.pill.id for results in (context.for_query, context.for_files) if results for hit in results.hits}
+
+
 def _titles(context: Context) -> _Section:
-    asked = {hit.pill.id for results in (context.for_query, context.for_files) if results for hit in results.hits}
+    asked = _asked_ids(context)
     others = [pill for pill in context.others if pill.id not in asked]
     total = context.other_count - (len(context.others) - len(others))
     items = [replies.title_line(pill) for pill in others]

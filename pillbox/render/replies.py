@@ -196,7 +196,7 @@ def redaction(kinds: Sequence[str]) -> list[str]:
 def warned(warnings: Sequence[str], id: str) -> list[str]:
     if not warnings:
         return []
-    outcome = "`pillbox check` will fail on it" if id.startswith("c") else "`pillbox commit` will refuse it"
+    outcome = "`pillbox check` will fail on the file" if id.startswith("c") else "`pillbox commit` will refuse the file"
     return [f"Warning: {outcome} until this is fixed:", *(f"  {inline(warning, 700)}" for warning in warnings)]
 
 

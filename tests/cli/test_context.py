@@ -136,3 +136,8 @@ def test_with_a_warm_index_it_loads_no_heavy_library_and_starts_no_process(proje
     assert listed(done.stdout) == pinned
     assert "sqlite3" in loaded
     assert not loaded & {"rich", "yaml", "mcp", "tomlkit", "subprocess"}
+
+
+def test_a_summary_that_matches_the_query_is_shown_once(project):
+    project.bottle.close_prescription(project.work, "Logging out is still to do.")
+    assert project.run("context", "logging out").stdout.count("still to do") == 1

@@ -3,8 +3,8 @@ import re
 import pytest
 import yaml
 
+from pillbox.clients.entries import Unsafe
 from pillbox.clients.guidance import Block, Skill
-from pillbox.clients.pieces import Unsafe
 from pillbox.clients.signature import signed
 from pillbox.mcp.tools import TOOLS
 

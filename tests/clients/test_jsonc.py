@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from pillbox.clients import jsonc
-from pillbox.clients.pieces import Unsafe
+from pillbox.clients.entries import Unsafe
 
 KEYS = ("servers", "pillbox")
 ENTRY = {"command": "pillbox", "args": ["mcp"]}

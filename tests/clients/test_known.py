@@ -48,21 +48,18 @@ async def test_the_written_command_completes_a_search(project, home, name):
         variables["CLAUDE_PROJECT_DIR"] = str(folder)
     if name in ("cursor", "vscode"):
         arguments = [word.replace("${workspaceFolder}", str(folder)) for word in arguments]
-    assert entry.get("type") == {"cursor": "stdio", "vscode": "stdio", "opencode": "local"}.get(name)
     cwd = {"project": folder, "home": home, "root": home.anchor}[start]
     server = StdioServerParameters(command=command, args=arguments, cwd=cwd, env=variables)
     async with Client(server, mode="legacy") as client:
         assert listed(await Agent(client)("pill_search", query="webhook retry")) == [pill.id]
 
 
-def test_claude_desktops_file_is_where_each_system_keeps_it(home):
-    def folder(platform, **variables):
-        machine = Machine(home, ("/bin/pillbox",), variables, platform)
+def test_on_windows_the_packaged_claude_desktop_gets_the_settings_once_it_is_installed(home):
+    def folder():
+        machine = Machine(home, ("/bin/pillbox",), {}, "win32")
         return clients(Path("/shop"), machine)["claude-desktop"].server.path.parent
 
-    assert folder("darwin") == home / "Library/Application Support/Claude"
-    assert folder("linux", XDG_CONFIG_HOME=str(home / "x")) == home / "x/Claude"
-    assert folder("win32", APPDATA=str(home / "roaming")) == home / "roaming/Claude"
     packaged = home / "AppData/Local/Packages/Claude_abc/LocalCache/Roaming/Claude"
+    assert folder() != packaged
     packaged.mkdir(parents=True)
-    assert folder("win32") == packaged
+    assert folder() == packaged

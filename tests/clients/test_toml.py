@@ -3,7 +3,7 @@ import tomllib
 import pytest
 
 from pillbox.clients import toml
-from pillbox.clients.pieces import Unsafe
+from pillbox.clients.entries import Unsafe
 
 KEYS = ("mcp_servers", "pillbox")
 ENTRY = {"command": "pillbox", "args": ["mcp"]}

@@ -102,3 +102,12 @@ def test_of_a_long_definition_that_is_gone_only_the_start_is_shown(project):
     project.commit()
     (evidence,) = explained(project, pill).evidence
     assert evidence.diff.startswith("-def rate():") and "step_20" not in evidence.diff and "more lines" in evidence.diff
+
+
+def test_a_change_that_was_reverted_and_made_again_is_put_down_to_the_latest_commit(project):
+    pill = start(project)
+    first = add_a_shell(project)
+    assert [commit.id for commit in explained(project, pill).evidence[0].commits] == [first]
+    project.git("revert", "--no-edit", first)
+    again = add_a_shell(project)
+    assert explained(project, pill).evidence[0].commits[0].id == again

@@ -15,7 +15,7 @@ WEBHOOKS = ["Retry webhooks with backoff"]
 
 
 def objects(project):
-    return sorted((project.path / ".git/objects").rglob("*"))
+    return sorted((project.path / ".git/objects").glob("*/*"))
 
 
 def test_a_shallow_clone_says_so_until_it_is_deepened(shop):

@@ -1,4 +1,4 @@
-"""A piece is one thing that `pillbox setup` puts into one file: a server's entry, a hook, a skill."""
+"""An entry is one thing that `pillbox setup` puts into one file: a server, a hook, a skill."""
 
 import re
 from pathlib import Path
@@ -9,7 +9,7 @@ class Unsafe(Exception):
     """Why a file must be left as it is."""
 
 
-class Piece(Protocol):
+class ConfigEntry(Protocol):
     """Works on a file's text, which is empty for a missing file. Any method may raise `Unsafe`."""
 
     @property
