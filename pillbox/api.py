@@ -4,8 +4,8 @@ Whatever has no underscore here is kept in every later release, which the core's
 """
 
 import inspect
+import logging
 import os
-import warnings
 from collections.abc import Callable, Iterable
 from functools import partial, wraps
 from numbers import Integral
@@ -315,7 +315,6 @@ class Capsules(_Shared):
 
 
 def _warn(problems: Iterable[str]) -> None:
-    """For the writes that return no `Saved`."""
+    """For a call whose result has no place for them. A Python warning would fail a program that makes those errors."""
     for problem in problems:
-        # The caller is beyond this function, the method and `_checked`.
-        warnings.warn(f"`pillbox commit` will refuse this. {problem}", stacklevel=4)
+        logging.getLogger("pillbox").warning("`pillbox commit` will refuse this. %s", problem)

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from pillbox.drift import comparing, moves
 from pillbox.drift.code import Code
-from pillbox.drift.subject import Subject, definitions, digest_of
+from pillbox.drift.subject import Subject, definitions, digest, digest_of
 from pillbox.files.credentials import redact
 from pillbox.files.text import unix_lines
 from pillbox.git.timestamps import seconds
@@ -61,27 +61,25 @@ def _holds_another(drift: Drift, flags: list[Drift]) -> bool:
 def _commits(code: Code, subject: Subject, anchor: str, drift: Drift) -> tuple[Commit, ...]:
     path = comparing.path_of(code, anchor, drift.path)
     paths = [path, drift.moved_to] if drift.moved_to else [path]
-    question = (
-        "commits",
-        subject.key,
-        anchor,
-        drift.symbol or "",
-        *paths,
-        # Not the files' contents: a change that was reverted and made again has other commits behind it.
-        *(moves.last_commit(code, it or ".") for it in paths),
-    )
-    found = code.head.verdict(question, lambda: _search(code, subject, anchor, drift, paths))
+    touching = code.head.verdict(("touching", code.tip, anchor, *paths), lambda: _touching(code, anchor, paths))
+    # A new commit that leaves these files alone then costs no parsing.
+    question = ("commits", subject.key, drift.symbol or "", drift.change, *paths, digest([touching]))
+    found = code.head.verdict(question, lambda: _search(code, subject, touching, drift, paths))
     return tuple(
         Commit(id, redact(title)[0], redact(author)[0], datetime.fromtimestamp(seconds(time), UTC))
         for id, title, author, time in found
     )
 
 
-def _search(code: Code, subject: Subject, anchor: str, drift: Drift, paths: list[str]) -> list[list[str]]:
+def _touching(code: Code, anchor: str, paths: list[str]) -> str:
+    """The latest commits to these paths, one on a line."""
     form = "--format=%H%x00%s%x00%an%x00%at%x00%P"
     within = [code.prefix + path or "." for path in paths]
-    output = code.git.text("rev-list", f"-{_MOST_SEARCHED}", form, code.tip, f"^{anchor}", "--", *within)
-    commits = [line.split("\0") for line in output.split("\n") if line.count("\0") == 4]
+    return code.git.text("rev-list", f"-{_MOST_SEARCHED}", form, code.tip, f"^{anchor}", "--", *within)
+
+
+def _search(code: Code, subject: Subject, touching: str, drift: Drift, paths: list[str]) -> list[list[str]]:
+    commits = [line.split("\0") for line in touching.split("\n") if line.count("\0") == 4]
     # A merge is named only if it made the change itself.
     ordinary = [commit[:4] for commit in commits if " " not in commit[4]]
     code.look_up((at, path) for id, *_ in ordinary for at in (id, f"{id}^") for path in paths)

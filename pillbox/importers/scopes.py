@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -57,7 +58,9 @@ class Scopes:
         settings = [home / name for name in _SETTINGS_IN_HOME]
         settings += [moved[name] for name in _SETTINGS_VARIABLES if name in moved]
         places = [home / name for name in _IN_HOME]
-        places += [folder for pattern in _OTHER_ACCOUNTS for folder in home.glob(pattern)]
+        # A home folder that cannot be listed has no file that could be imported either.
+        with suppress(OSError):
+            places += [folder for pattern in _OTHER_ACCOUNTS for folder in home.glob(pattern)]
         places += [folder / name for folder in settings for name in _IN_SETTINGS]
         places += [moved[name] / below for name, below in _FOLDER_VARIABLES.items() if name in moved]
         places += [place / name for place in places for name in _OFTEN_LINKED if os.path.islink(place / name)]

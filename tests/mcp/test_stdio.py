@@ -98,4 +98,7 @@ def test_the_demo_tells_its_story():
     teammate = printed.partition("A teammate clones")[2]
     assert "+title: Use PKCE for the CLI" in printed
     assert "] Use PKCE for the CLI" in teammate
-    assert "files changed: src/auth/login.py" in teammate
+    unasked, flagged, from_history = teammate.split("\n=== ")[1:]
+    assert "] Refresh tokens rotate on every use" in unasked
+    assert "+    return start_pkce_flow(port=8400)" in flagged
+    assert "REVERTED" in from_history and "fought over the port" in from_history
