@@ -12,6 +12,8 @@ Widen = Callable[[Scorer, str], list[str]]
 
 _IDENTIFIER_WEIGHT = 0.7
 _CITATION_WEIGHT = 1.5
+# More than a word, since a version's numbers are not searched for one by one.
+_VERSION_WEIGHT = 1.5
 _LETTERS = re.compile(r"[^\W\d_]+")
 
 
@@ -69,7 +71,7 @@ class Matching:
             yield scorer.bm25(scorer.sequence(parts), _IDENTIFIER_WEIGHT)
         for version in query.versions:
             for numbers in _releases(version):
-                yield scorer.bm25(scorer.sequence(numbers))
+                yield scorer.bm25(scorer.sequence(numbers), _VERSION_WEIGHT)
         for term in query.citations:
             yield scorer.bm25(scorer.exact(term), _CITATION_WEIGHT)
         for phrase in query.phrases:
