@@ -5,19 +5,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from pillbox.api import Bottle, Capsules
     from pillbox.errors import PillboxError
-    from pillbox.model import (
-        Commit,
-        Drift,
-        HistoryResults,
-        Hit,
-        LikelyFile,
-        Pill,
-        Prescription,
-        Problem,
-        Results,
-        Saved,
-        Why,
-    )
+    from pillbox.history.results import Commit, HistoryResults, LikelyFile, Why
+    from pillbox.model import Drift, Hit, Pill, Prescription, Problem, Results, Saved
 
 __version__ = "0.2.0"
 __all__ = [
@@ -45,7 +34,8 @@ if not TYPE_CHECKING:
             raise AttributeError(f"module 'pillbox' has no attribute {name!r}")
         from importlib import import_module
 
-        module = {"Bottle": "api", "Capsules": "api", "PillboxError": "errors"}.get(name, "model")
+        modules = dict.fromkeys(("Commit", "HistoryResults", "LikelyFile", "Why"), "history.results")
+        module = (modules | {"Bottle": "api", "Capsules": "api", "PillboxError": "errors"}).get(name, "model")
         globals()[name] = getattr(import_module(f"pillbox.{module}"), name)
         return globals()[name]
 

@@ -16,7 +16,8 @@ from pillbox.core import bottle, capsules, prescriptions
 from pillbox.core.store import Store
 from pillbox.errors import PillboxError, invalid
 from pillbox.files import location
-from pillbox.model import HistoryResults, Pill, Prescription, Results, Saved, Why
+from pillbox.history.results import HistoryResults, Why
+from pillbox.model import Pill, Prescription, Results, Saved
 from pillbox.operations import searching
 from pillbox.operations.why import why
 

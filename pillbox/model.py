@@ -22,8 +22,6 @@ FOR_DRIFT = " for drift"
 Standing = Literal["uncommitted", "unmerged", "merged"]
 PillState = Literal["live", "superseded", "discarded"]
 PrescriptionState = Literal["open", "closed", "discarded"]
-# Why an answer from the history may be incomplete.
-Gap = Literal["no_repository", "no_commits", "shallow", "partial", "indexing", "capped"]
 Span = tuple[int, int]
 Record = TypeVar("Record")
 
@@ -152,46 +150,6 @@ class Saved:
     missing_files: tuple[str, ...] = ()
     # What `check` fails on and `commit` refuses in the files that were written.
     warnings: tuple[str, ...] = ()
-
-
-@dataclass(frozen=True, kw_only=True)
-class Commit:
-    """`excerpt` is the telling part of its body. `reverted_by` is the id of the commit that undid it."""
-
-    id: str
-    subject: str
-    excerpt: str = ""
-    author: str
-    date: datetime
-    files: tuple[str, ...] = ()
-    reverted_by: str | None = None
-    revert_reason: str | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class LikelyFile:
-    path: str
-
-
-@dataclass(frozen=True, kw_only=True)
-class HistoryResults:
-    """The commits that bear on a question, and the files most likely to matter, each best first."""
-
-    commits: tuple[Commit, ...] = ()
-    files: tuple[LikelyFile, ...] = ()
-    widened: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
-    gaps: tuple[Gap, ...] = ()
-
-
-@dataclass(frozen=True, kw_only=True)
-class Why:
-    """The pills about a file or a `symbol` in it, and the commits that shaped it."""
-
-    path: str
-    symbol: str | None = None
-    pills: tuple[Pill, ...] = ()
-    commits: tuple[Commit, ...] = ()
-    gaps: tuple[Gap, ...] = ()
 
 
 def places(drift: Iterable[Drift]) -> list[str]:

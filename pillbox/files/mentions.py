@@ -9,14 +9,13 @@ from pillbox.files import names
 
 # Not as a part of a longer word, a file name or a web address.
 BARE_ID = re.compile(rf"(?<![\w/\\=#@.-]){names.ID.pattern}(?![\w@]|[-./]\w)")
+# The rest are compiled on first use, since a hook needs none of them.
 # Every text is searched for this. It starts with a letter, and not with the look behind, so that `re` can skip ahead.
-_ID_SHAPE = re.compile(r"[rpc](?<![a-z0-9].)[0-9a-hjkmnp-tv-z]{10}(?![a-z0-9])")
-_FILE_LINK = re.compile(r"(?i)\][(:]\s*+<?+(?!https?:)[^\]\n]*?(?:\.|%2e)(?:md|markdown|adoc|asciidoc|rst)")
-_MARKDOWN_FILE = re.compile(
-    r"(?i)(?![a-z][a-z0-9+.-]*:|//)[^?#]*(?:\.|%2e)(?:md[cx]?|markdown|adoc|asciidoc|rst)(?:[?#]|$)"
-)
-_SOURCE = re.compile(r"(?s)(.*?)(?:#([\w~-]+))?(?: \(part (\d{1,6})\))?")
-_FIRST_PART = re.compile(r" \(part 1 of \d+\)$")
+_ID_SHAPE = r"[rpc](?<![a-z0-9].)[0-9a-hjkmnp-tv-z]{10}(?![a-z0-9])"
+_FILE_LINK = r"(?i)\][(:]\s*+<?+(?!https?:)[^\]\n]*?(?:\.|%2e)(?:md|markdown|adoc|asciidoc|rst)"
+_MARKDOWN_FILE = r"(?i)(?![a-z][a-z0-9+.-]*:|//)[^?#]*(?:\.|%2e)(?:md[cx]?|markdown|adoc|asciidoc|rst)(?:[?#]|$)"
+_SOURCE = r"(?s)(.*?)(?:#([\w~-]+))?(?: \(part (\d{1,6})\))?"
+_FIRST_PART = r" \(part 1 of \d+\)$"
 
 
 class Mention(NamedTuple):
@@ -53,7 +52,7 @@ class Origin(NamedTuple):
 def find(content: str) -> list[Mention]:
     """In order, and without those in code."""
     has_brackets = "[[" in content and "]]" in content
-    if not (has_brackets or _FILE_LINK.search(content) or _ID_SHAPE.search(content)):
+    if not (has_brackets or re.search(_FILE_LINK, content) or re.search(_ID_SHAPE, content)):
         return []
     # Imported only now: most texts have no link, and the parser is slow to load.
     from pillbox.files import link_syntax
@@ -63,7 +62,7 @@ def find(content: str) -> list[Mention]:
 
 def is_markdown_file(destination: str) -> bool:
     """Whether a Markdown link is a relative one, to a file that could be a pill or the source of one."""
-    return bool(_MARKDOWN_FILE.match(destination))
+    return bool(re.match(_MARKDOWN_FILE, destination))
 
 
 def addresses(mention: Mention, path: str, source: str | None) -> list[Address]:
@@ -94,14 +93,14 @@ def beside(path: str, file: str) -> str:
 
 
 def origin(source: str) -> Origin:
-    match = _SOURCE.fullmatch(unicodedata.normalize("NFC", source))
+    match = re.fullmatch(_SOURCE, unicodedata.normalize("NFC", source))
     assert match
     return Origin(match[1], _stem(match[1]), _letters(match[2] or ""), int(match[3] or 1))
 
 
 def title_key(title: str) -> str:
     """Alike for titles that differ in case or spacing. The first part of a split file answers to the whole's title."""
-    return " ".join(unicodedata.normalize("NFC", _FIRST_PART.sub("", title)).casefold().split())
+    return " ".join(unicodedata.normalize("NFC", re.sub(_FIRST_PART, "", title)).casefold().split())
 
 
 def _of_file(destination: str, path: str, source: str | None) -> list[Address]:

@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 from pillbox.files.credentials import redact
 from pillbox.history import bullets, messages
 from pillbox.history.reading import Reader, Record
+from pillbox.history.results import Commit
 from pillbox.history.suggesting import is_supporting
-from pillbox.model import Commit
 from pillbox.search.snippets import Highlighter
 
 _LONGEST_EXCERPT = 450

@@ -14,13 +14,13 @@ from pillbox.history.background import Background
 from pillbox.history.describing import describe
 from pillbox.history.ranking import Question, Scored
 from pillbox.history.reading import Reader
+from pillbox.history.results import Gap, HistoryResults, LikelyFile
 from pillbox.history.suggesting import Tree
 from pillbox.history.targets import Target
 from pillbox.index.cache import Cache
 from pillbox.index.comparing import Progress
 from pillbox.index.connection import Connection
 from pillbox.index.snapshot import Snapshot, query
-from pillbox.model import Gap, HistoryResults, LikelyFile
 
 # In seconds: how long a server lets a call wait for the index, before it answers from what it has.
 _SERVER_PATIENCE = 1.0

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from itertools import zip_longest
+from typing import TYPE_CHECKING
 
 from pillbox import deadline
 from pillbox.core import registry
@@ -16,8 +17,11 @@ from pillbox.files import names
 from pillbox.index import counts, files, pills, prescriptions
 from pillbox.index.filters import Filters
 from pillbox.index.snapshot import Snapshot
-from pillbox.model import HistoryResults, Pill, Prescription, Problem, Results, from_bottle, naming_bottles
+from pillbox.model import Pill, Prescription, Problem, Results, from_bottle, naming_bottles
 from pillbox.operations import applying
+
+if TYPE_CHECKING:
+    from pillbox.history.results import HistoryResults
 
 DEFAULT_BUDGET = 6_000
 SMALLEST_BUDGET = 200
@@ -58,7 +62,7 @@ class Context:
     # The repository's other bottles that it draws on: each one's name, and the way to its project.
     neighbours: Sequence[tuple[str, str]] = ()
     # What the history has on the query, or why it could not be asked.
-    history: HistoryResults | PillboxError | None = None
+    history: "HistoryResults | PillboxError | None" = None
     # Whether the bottle is empty, in a repository that has commits.
     has_only_commits: bool = False
 
@@ -180,7 +184,7 @@ def _search(views: Sequence[tuple[View, Filters]], query: str | None, is_mixed: 
     return replace(found, hits=naming_bottles(found.hits))
 
 
-def _history(bottle: Bottle, query: str) -> HistoryResults | PillboxError:
+def _history(bottle: Bottle, query: str) -> "HistoryResults | PillboxError":
     try:
         return bottle.history().search(query, limit=_COMMITS, patience=_HISTORY_PATIENCE)
     except PillboxError as error:

@@ -11,7 +11,8 @@ from pillbox.files import formats, names, text
 from pillbox.git import timestamps
 from pillbox.git.repository import Repository
 from pillbox.git.runner import Change, Git, lines
-from pillbox.model import Gap, Pill
+from pillbox.history.results import Gap
+from pillbox.model import Pill
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -13,10 +13,11 @@ from pillbox.drift.subject import split
 from pillbox.errors import PillboxError
 from pillbox.files.names import BOTTLE
 from pillbox.history.history import History
+from pillbox.history.results import Gap, Why
 from pillbox.history.targets import Target
 from pillbox.index import files as indexed_files
 from pillbox.index.filters import Filters
-from pillbox.model import Gap, Pill, Problem, Why, from_bottle
+from pillbox.model import Pill, Problem, from_bottle
 from pillbox.operations import applying
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pillbox.errors import PillboxError
 from pillbox.model import Hit, Pill
 from pillbox.operations.context import Context
-from pillbox.render import history, replies
+from pillbox.render import replies
 from pillbox.search.snippets import opening
 
 _COMPOUNDS = 20
@@ -117,6 +117,9 @@ def _history(context: Context) -> list[_Section]:
     if isinstance(found, PillboxError):
         failure = f"  {replies.inline(found.message, 400)}"
         return [_Section("The history could not be searched:", [failure], 1, "failure", "history_search")]
+    # Imported only now, to keep a hook quick.
+    from pillbox.render import history
+
     commits = [history.item(commit) for commit in found.commits]
     files = history.file_list(found, _LIKELY_FILES)
     gaps = [gap for gap in found.gaps if gap not in ("no_repository", "no_commits")]

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from pillbox.model import Commit, Gap, HistoryResults, Hit, Why
+from pillbox.history.results import Commit, Gap, HistoryResults, Why
+from pillbox.model import Hit
 from pillbox.render import replies
 from pillbox.search.snippets import opening
 

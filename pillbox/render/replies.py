@@ -10,10 +10,13 @@ from typing import TYPE_CHECKING
 
 from pillbox.files.hidden import inline as inline
 from pillbox.files.hidden import reveal
-from pillbox.model import Drift, HistoryResults, Hit, Pill, Prescription, Problem, Results, Saved, places
+from pillbox.model import Drift, Hit, Pill, Prescription, Problem, Results, Saved, places
 
 if TYPE_CHECKING:
     from pillbox.core.bottle import Bottle
+
+if TYPE_CHECKING:
+    from pillbox.history.results import HistoryResults
 
 MAX_REPLY = 25_000
 
@@ -124,7 +127,7 @@ def problems(found: Sequence[Problem], most: int = 5) -> list[str]:
     return lines if len(found) <= most else [*lines, f"  {len(found) - most:,} more: run `pillbox check`."]
 
 
-def widened(results: Results | HistoryResults) -> list[str]:
+def widened(results: "Results | HistoryResults") -> list[str]:
     pairs = [f"{inline(word)} to {some(others)}" for word, others in results.widened.items()]
     return [f"Widened {'; '.join(pairs[:20])}."] if pairs else []
 

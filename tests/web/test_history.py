@@ -9,7 +9,8 @@ from typing import get_args
 import pytest
 
 from pillbox import Bottle
-from pillbox.model import MAX_QUERY, Gap, HistoryResults
+from pillbox.history.results import Gap, HistoryResults
+from pillbox.model import MAX_QUERY
 from tests.web.serving import API, SHOP, client_in, failure
 from tests.web.test_drift import words
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from pillbox import model
 from pillbox.errors import Code
+from pillbox.history.results import Gap
 from pillbox.operations import review
 
 Line = Annotated[str, Field(max_length=model.MAX_TITLE)]
@@ -17,7 +18,7 @@ Spans = Annotated[list[list[int]], Field(description="Pairs of start and end, co
 Redacted = Annotated[list[str], Field(description="The kinds of credential that were taken out.")]
 Warnings = Annotated[list[str], Field(description="What `pillbox commit` would refuse in the files that were written.")]
 Widened = Annotated[dict[str, list[str]], Field(description="Words of the query, and the words tried in their place.")]
-Gaps = Annotated[list[model.Gap], Field(description="Why some or all of the history could not be searched.")]
+Gaps = Annotated[list[Gap], Field(description="Why some or all of the history could not be searched.")]
 NextOffset = Annotated[int | None, Field(description="The `offset` of the next page; null on the last.")]
 
 

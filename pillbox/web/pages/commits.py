@@ -5,7 +5,8 @@ from starlette.responses import RedirectResponse, Response
 from pillbox.errors import PillboxError
 from pillbox.files.cleaning import listed
 from pillbox.files.text import unix_lines
-from pillbox.model import MAX_RESULTS, HistoryResults
+from pillbox.history.results import HistoryResults
+from pillbox.model import MAX_RESULTS
 from pillbox.operations import why as asking_why
 from pillbox.web import failures
 from pillbox.web.pages.visit import PAGE, Visit
