@@ -52,8 +52,8 @@ def why(place: str, limit: int) -> None:
     """
     opened = _history()
     (target,) = session.from_here(opened.project, [place])
-    found, problems = asking_why.in_workspace(session.workspace(), opened, target, limit)
-    output.note([*replies.problems(problems), *history_text.gaps(found.gaps)])
+    found = asking_why.in_workspace(session.workspace(), opened, target, limit)
+    output.note([*replies.problems(found.problems), *history_text.gaps(found.gaps)])
     output.emit(found, history_text.why(found))
 
 

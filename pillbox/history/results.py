@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
-from pillbox.model import Pill
+from pillbox.model import Pill, Problem
 
 # Why an answer from the history may be incomplete.
 Gap = Literal["no_repository", "no_commits", "shallow", "partial", "indexing", "capped"]
@@ -42,10 +42,14 @@ class HistoryResults:
 
 @dataclass(frozen=True, kw_only=True)
 class Why:
-    """The pills about a file or a `symbol` in it, and the commits that shaped it."""
+    """The pills about a file or a `symbol` in it, and the commits that shaped it.
+
+    `problems` has the files and bottles that may hold a pill about it, but cannot be read.
+    """
 
     path: str
     symbol: str | None = None
     pills: tuple[Pill, ...] = ()
     commits: tuple[Commit, ...] = ()
     gaps: tuple[Gap, ...] = ()
+    problems: tuple[Problem, ...] = ()

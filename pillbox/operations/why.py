@@ -26,18 +26,17 @@ def why(history: History, bottle: Bottle | None, given: str, limit: int = 10) ->
     return _answer(history, bottle, history.locate(given), limit)
 
 
-def in_workspace(workspace: Workspace, history: History, given: str, limit: int) -> tuple[Why, list[Problem]]:
-    """As `why`, with what could not be read. A folder with no bottle of its own uses the one nearest to the file."""
+def in_workspace(workspace: Workspace, history: History, given: str, limit: int) -> Why:
+    """A folder with no bottle of its own uses the one nearest to the file."""
     target = history.locate(given)
-    file = str(history.project / target.path)
     try:
-        bottle, _ = workspace.bottle_for(None, [file])
+        bottle, _ = workspace.bottle_for(None, [str(history.project / target.path)])
     except PillboxError as error:
         if error.code != "bottle_not_found":
             raise
-        problems = [Problem(path=BOTTLE, message=error.message)] if isinstance(error, LeftOut) else []
-        return _answer(history, None, target, limit), problems
-    return _answer(history, bottle, target, limit), _unread(history.project, bottle, file)
+        problems = (Problem(path=BOTTLE, message=error.message),) if isinstance(error, LeftOut) else ()
+        return replace(_answer(history, None, target, limit), problems=problems)
+    return _answer(history, bottle, target, limit)
 
 
 def _unread(project: Path, bottle: Bottle, file: str) -> list[Problem]:
@@ -63,7 +62,15 @@ def _answer(history: History, bottle: Bottle | None, target: Target, limit: int)
     pills = _pills_about(history.project, bottle, target)[:limit] if bottle else []
     if not (pills or found.commits or (history.project / target.path).exists()):
         raise _not_found(target.path, found.gaps)
-    return Why(path=target.path, symbol=target.symbol, pills=tuple(pills), commits=found.commits, gaps=found.gaps)
+    problems = _unread(history.project, bottle, str(history.project / target.path)) if bottle else []
+    return Why(
+        path=target.path,
+        symbol=target.symbol,
+        pills=tuple(pills),
+        commits=found.commits,
+        gaps=found.gaps,
+        problems=tuple(problems),
+    )
 
 
 def _not_found(path: str, gaps: tuple[Gap, ...]) -> PillboxError:

@@ -177,3 +177,13 @@ def test_every_gap_has_a_sentence_of_its_own(client, monkeypatch):
     monkeypatch.setattr("pillbox.history.history.History.search", lambda *_: HistoryResults(gaps=gaps))
     banners = re.findall(r'class="banner warn gap">([^<]*)', client.get(f"{SHOP}/history").text)
     assert len({banner.strip() for banner in banners} - {""}) == len(gaps)
+
+
+def test_why_names_a_file_that_it_could_not_read_in_every_front_end(client, project, reverted):
+    broken = project.store("Three tries", files=["src/app.py"]).path
+    project.write(broken, "<<<<<<< HEAD\nThree\n=======\nFour\n>>>>>>> other\n")
+    assert [it["path"] for it in client.get(f"{API}/why?path=src/app.py").json()["problems"]] == [broken]
+    assert [it["path"] for it in project.json("why", "src/app.py")["problems"]] == [broken]
+    assert "1 file needs fixing" in words(client.get(f"{SHOP}/why?path=src/app.py"))
+    with Bottle(project.path) as bottle:
+        assert [it.path for it in bottle.why("src/app.py").problems] == [broken]

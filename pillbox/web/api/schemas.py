@@ -253,6 +253,7 @@ class Why(BaseModel):
     pills: list[Pill]
     commits: list[HistoryCommit]
     gaps: Gaps
+    problems: list[Problem]
 
 
 class Evidence(BaseModel):
