@@ -46,8 +46,8 @@ class Item:
 
     @property
     def can_be_confirmed(self) -> bool:
-        """A confirmation settles neither which rival to keep, nor a cited file that is gone."""
-        return self.kind != "rivals" and not any(pill.files_gone for pill in self.pills)
+        """A confirmation does not settle which rival to keep."""
+        return self.kind != "rivals"
 
 
 @dataclass(frozen=True)

@@ -47,6 +47,11 @@ def test_a_terminal_walks_through_the_queue(untidy):
     assert "gone" in untidy.titles(state="discarded")
 
 
+def test_a_terminal_can_confirm_a_pill_whose_file_is_gone(untidy):
+    in_terminal(untidy.path, "review", typed="s\nc\nq\n")
+    assert "files_gone" not in kinds(untidy) and "gone" in untidy.titles()
+
+
 def test_a_tidy_bottle_has_nothing_to_review(project):
     project.store("Use PKCE", "A CLI cannot keep a secret")
     project.store("Retry webhooks", TEXT)
