@@ -48,6 +48,7 @@ class Scorer:
         self._norms = [K1 * (1 - B + B * CLASS_STEP**step / average) for step in range(CLASSES)]
         self._words: dict[str, Scores] = {}
         self._kept = 0
+        self._absent: set[str] = set()
 
     @classmethod
     def of(cls, db: Connection, at_least: int = 0) -> "Scorer":
@@ -59,13 +60,18 @@ class Scorer:
 
     def holders(self, terms: Iterable[str]) -> Counter[str]:
         """How many pills hold each term."""
-        listed = json_list(terms)
+        asked = set(terms)
+        listed = json_list(asked)
         found: Counter[str] = Counter()
         for db in self.dbs:
             found.update(dict(db.execute(f"SELECT term, doc FROM vocabulary WHERE term {IN_LIST}", (listed,))))
+        # Scoring comes next, and most forms of most words are in no pill.
+        self._absent = asked - found.keys()
         return found
 
     def exact(self, term: str) -> Postings:
+        if term in self._absent:
+            return []
         return self._read("SELECT json_group_array(doc) FROM postings WHERE term = ?", term)
 
     def stemmed(self, words: Iterable[str]) -> Postings:
