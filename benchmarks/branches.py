@@ -8,16 +8,14 @@ import argparse
 import asyncio
 import random
 import subprocess
-import sys
 import time
 from collections import defaultdict
 from collections.abc import Iterable
 from pathlib import Path
 from statistics import median
-from typing import NamedTuple
 
 from benchmarks import harness
-from benchmarks.harness import PILLBOX, call, git
+from benchmarks.harness import PILLBOX, Cost, call, git
 from benchmarks.labels import SOURCES
 from benchmarks.notes import Note, make_notes, prescription_files
 from benchmarks.peers import Peer
@@ -30,19 +28,6 @@ SEARCHED_BRANCHES = (0, 40, 80, 120, 160, 199)
 # Above any number that main's prescriptions take, so that no id is shared.
 FIRST_FOREIGN_PRESCRIPTION = 20_000
 PLAIN, FIRST, LATER = "plain search", "`--ref '*'`, first call", "`--ref '*'`, later calls"
-
-# On Linux a child's peak memory starts at its parent's, so a small process starts the command.
-_LAUNCHER = """
-import resource, subprocess, sys, time
-start = time.perf_counter()
-subprocess.run(sys.argv[1:], check=True)
-print((time.perf_counter() - start) * 1000, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
-"""
-
-
-class Cost(NamedTuple):
-    milliseconds: float
-    megabytes: float
 
 
 def commit(branch: str, number: int, files: Iterable[tuple[str, bytes]], parent: str = "") -> bytes:
@@ -101,11 +86,9 @@ def by_command(project: Path) -> dict[str, list[Cost]]:
         name = f"topic{number:03}"
         for measure in (PLAIN, LATER if FIRST in costs else FIRST):
             options = [] if measure == PLAIN else ["--ref", "*"]
-            command = [sys.executable, "-c", _LAUNCHER, PILLBOX, "search", f"{name} cache", *options]
-            output = subprocess.run(command, cwd=project, check=True, capture_output=True, text=True).stdout
-            reply, _, figures = output.rstrip().rpartition("\n")
+            reply, cost = harness.measured(project, "search", f"{name} cache", *options)
             check_answer(reply, name, foreign=measure != PLAIN)
-            costs[measure].append(Cost(*map(float, figures.split())))
+            costs[measure].append(cost)
     return costs
 
 

@@ -9,12 +9,26 @@ import tempfile
 from collections.abc import AsyncIterator, Iterable, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from unittest import mock
 
 from mcp import Client, StdioServerParameters
 
 PILLBOX = str(Path(sys.executable).with_name("pillbox"))
+
+
+# On Linux a child's peak memory starts at its parent's, so a small process starts the command.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print((time.perf_counter() - start) * 1000, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024)
+"""
+
+
+class Cost(NamedTuple):
+    milliseconds: float
+    megabytes: float
 
 
 @contextmanager
@@ -35,6 +49,14 @@ def git(folder: Path, *arguments: object, feed: bytes | None = None) -> str:
 
 def pillbox(folder: Path, *arguments: str) -> None:
     subprocess.run([PILLBOX, *arguments], cwd=folder, check=True, stdout=subprocess.DEVNULL)
+
+
+def measured(folder: Path, *arguments: str) -> tuple[str, Cost]:
+    """What a `pillbox` command prints, with its time and its peak memory."""
+    command = [sys.executable, "-c", _LAUNCHER, PILLBOX, *arguments]
+    output = subprocess.run(command, cwd=folder, check=True, capture_output=True, text=True).stdout
+    reply, _, figures = output.rstrip().rpartition("\n")
+    return reply, Cost(*map(float, figures.split()))
 
 
 def commit_all(folder: Path) -> None:

@@ -6,7 +6,6 @@ The repository should have about 20,000 commits. The texts of the issues that ar
 """
 
 import argparse
-import os
 import shutil
 import subprocess
 import time
@@ -37,12 +36,8 @@ def git_log(clone: Path, *options: str) -> float:
 def first_search(clone: Path) -> tuple[float, float]:
     """The seconds and the peak megabytes of `pillbox history` with no index."""
     shutil.rmtree(clone / ".git" / "pillbox", ignore_errors=True)
-    start = time.perf_counter()
-    process = subprocess.Popen([harness.PILLBOX, "history", "crash"], cwd=clone, stdout=subprocess.DEVNULL)
-    _, process.returncode, usage = os.wait4(process.pid, 0)
-    if process.returncode:
-        raise RuntimeError("`pillbox history` failed.")
-    return time.perf_counter() - start, usage.ru_maxrss / 1024
+    _, cost = harness.measured(clone, "history", "crash")
+    return cost.milliseconds / 1000, cost.megabytes
 
 
 def indexing(clone: Path) -> list[Row]:
