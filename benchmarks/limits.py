@@ -21,6 +21,9 @@ from benchmarks.harness import PILLBOX, print_table, scratch
 from pillbox import Bottle
 from pillbox.files import credentials, formats, hidden
 from pillbox.files.text import Unreadable
+from pillbox.hooks.results import CommandResult
+from pillbox.hooks.shell.effects import describe_command
+from pillbox.operations.recall.event import Event
 
 MOST_BYTES = 512 << 20
 MOST_SECONDS = 10
@@ -131,6 +134,13 @@ SHAPES: dict[str, list[tuple[str, str]]] = {
         ("---\nx:\n  - " + "a" * 30, "\n    b: " + "c" * 30),
         ("---\n", " "),
     ],
+    "A hook's shell command": [
+        ("git commit; cat ", _PROSE),
+        *(
+            ("git commit; cat ", piece)
+            for piece in ("a", "' ", '"$(cat <<E\n', "cat a|", "cd a;", "<<E\n", "bash -c ", "\\", "\n[a ")
+        ),
+    ],
     "Search with snippets": [
         ("", _PROSE),
         *(("retry ", piece) for piece in ("retry ", "retry", "aretry ", "retrx ", "Retry", "é", "缓存", "ﷺ", " ")),
@@ -150,11 +160,22 @@ def _parse(source: str) -> None:
         formats.parse(".pillbox/a.md", source.encode())
 
 
+def _follow(command: str) -> None:
+    describe_command(Event("tool", "session", "/shop"), command, "", CommandResult(command, None))
+
+
+_WORK: dict[str, Callable[[str], object]] = {
+    "Redaction": credentials.redact,
+    "Hidden text": lambda text: list(hidden.find(text)),
+    "Header parsing": _parse,
+    "A hook's shell command": _follow,
+}
+
+
 @contextmanager
 def work_on(subject: str, source: str) -> Iterator[Callable[[], object]]:
-    if subject != "Search with snippets":
-        work = {"Redaction": credentials.redact, "Hidden text": lambda text: list(hidden.find(text))}
-        yield lambda: work.get(subject, _parse)(source)
+    if subject in _WORK:
+        yield lambda: _WORK[subject](source)
         return
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))

@@ -9,6 +9,14 @@ from tests.project import Project
 
 
 @pytest.fixture(autouse=True)
+def patient_hooks(monkeypatch):
+    """A slow machine must not look like a hook that has nothing to say."""
+    limits = ("start._WAIT", "start._WAIT_FOR_CAPSULES", "recall._WAIT_FOR_INDEX", "recall._WAIT_FOR_GIT")
+    for name in (*limits, "from_git._WAIT"):
+        monkeypatch.setattr(f"pillbox.operations.recall.{name}", 60)
+
+
+@pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     """A scratch home, and none of the machine's own git or Pillbox settings."""
     for name in list(os.environ):

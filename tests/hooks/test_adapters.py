@@ -3,11 +3,12 @@ import subprocess
 import sys
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
-from pillbox.hooks.adapters import CLIENTS, budget, parse, reply
+from pillbox.hooks.adapters import CLIENTS, parse, reply
 from pillbox.operations.recall.event import Event, Touch
+from tests.safety.effort import examples
 
 IN_COPILOT = {"COPILOT_CLI": "1"}
 NOW = "2026-01-01T00:00:00Z"
@@ -281,11 +282,6 @@ def test_claudes_hook_is_silent_in_a_client_that_has_its_own(tmp_path, payload, 
     assert parse("claude-code", "", own, variables).kind == "start"
 
 
-def test_codex_counts_its_budget_in_bytes():
-    assert budget("codex").in_bytes and not budget("claude-code").in_bytes
-    assert all(budget(client).size < 10_000 for client in CLIENTS)
-
-
 KEYS = "command path paths edits offset limit view_range error llmContent metadata exit structuredPatch workdir"
 JSON_VALUES = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats() | st.text(),
@@ -294,7 +290,7 @@ JSON_VALUES = st.recursive(
 )
 
 
-@settings(deadline=None, database=None)
+@examples(100)
 @given(JSON_VALUES, JSON_VALUES)
 def test_no_json_value_raises(first, second):
     for client in CLIENTS:

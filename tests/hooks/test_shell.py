@@ -1,13 +1,12 @@
-import time
-
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from pillbox.hooks.results import CommandResult
 from pillbox.hooks.shell.effects import describe_command
 from pillbox.hooks.touches import LAST_LINE
 from pillbox.operations.recall.event import Event, Touch
+from tests.safety.effort import examples
 
 
 def run(command, output="", failed=False, folder="/shop"):
@@ -117,15 +116,7 @@ def test_a_pill_stored_from_the_shell_counts():
 PIECES = "cat sed head awk rg gc cd git bash -c -n -i -e -- - 5 ² 1,2p a.py | && ; ( ) < > << <<< ' \" \\ $( \n \0"
 
 
-@settings(deadline=None, database=None)
+@examples(100)
 @given(st.lists(st.sampled_from(PIECES.split(" ")) | st.text(max_size=3)).map(" ".join))
 def test_no_command_raises(command):
     run(command)
-
-
-@pytest.mark.parametrize("piece", ["a", "' ", '"$(cat <<E\n', "cat a|", "cd a;", "<<E\n", "bash -c ", "\\", "\n[a "])
-def test_ten_megabytes_take_bounded_time(piece):
-    text = piece * (10_000_000 // len(piece))
-    started = time.process_time()
-    run(f"git commit; cat {text}", text, None)
-    assert time.process_time() - started < 5

@@ -20,10 +20,6 @@ def offering(folders):
     return list_roots
 
 
-async def must_not_be_asked(context):
-    raise AssertionError("The server asked for roots.")
-
-
 @pytest.fixture
 def connect(home, monkeypatch):
     """Makes a client of a server that started in `folder`."""
@@ -68,9 +64,16 @@ async def test_the_working_directory_and_a_named_bottle_come_before_roots(projec
 
 @both_modes
 async def test_a_call_that_needs_no_default_bottle_asks_for_no_roots(project, connect, mode):
-    async with connect(must_not_be_asked, mode) as client:
+    asked = []
+
+    async def list_roots(context):
+        asked.append(context)
+        return types.ListRootsResult(roots=[])
+
+    async with connect(list_roots, mode) as client:
         await Agent(client)("bottle_context", bottle=str(project.path))
         await Agent(client)("capsule_search", query="style")
+    assert asked == []
 
 
 async def test_a_client_that_never_answers_delays_only_one_call(connect, monkeypatch):

@@ -71,7 +71,7 @@ def test_the_command_line_warns_with_the_file_and_line(project):
     assert project.json("prescription", "open", HIDING)["warnings"]
 
 
-def test_python_warns_in_the_result_or_else_through_the_warnings_module(project, bottle, caplog):
+def test_python_warns_in_the_result_or_else_in_the_log(project, bottle, caplog):
     saved = bottle.store(project.work, "Title", HIDING)
     assert saved.warnings[0].startswith(saved.pill.path)
     assert bottle.revise(saved.pill.id, content=f"`{HIDING}`").warnings == ()

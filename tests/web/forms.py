@@ -13,9 +13,6 @@ class Form:
     fields: list = field(default_factory=list)
     boxes: list = field(default_factory=list)
 
-    def __getitem__(self, name):
-        return dict(self.fields)[name]
-
     @property
     def ids(self):
         return [value for name, value in self.fields if name == "id"]
