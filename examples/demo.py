@@ -139,7 +139,8 @@ async def play(scratch: Path) -> None:
     os.environ["HOME"] = os.environ["USERPROFILE"] = str(scratch / "home")
     (scratch / "home").mkdir(parents=True)
     first, second = scratch / "first", scratch / "second"
-    run(scratch, "git", "init", "--initial-branch=main", "first")
+    run(scratch, "git", "init", "first")
+    run(first, "git", "symbolic-ref", "HEAD", "refs/heads/main")
     identify(first, "First developer")
     show("pillbox init", run(first, *PILLBOX, "init"))
     commit(first, "Start the project's memory")
