@@ -12,7 +12,15 @@ from pillbox.importers.markdown import Document
 from pillbox.importers.sources import CLAUDE_MEMORY, claude_project
 
 _PERSONAL = ("user", "feedback")
-_PERSONAL_HEADING = re.compile(r"(?i)\b(?:user(?:'s)?|personal|my) (?:pref|profile|feedback)|^(?:user|feedback)(?::|$)")
+_ABOUT_THE_USER = re.compile(
+    r"(?i)\b(?:user(?:['’]s)?|personal|my) (?:pref|profile|feedback|background|info|context|notes)"
+    r"|\b(?:about|who is|working with|feedback from|corrections from) (?:the user|user|me)\s*(?:$|[^\w\s])"
+    r"|\bwho (?:the user is|i am)\b|\b(?:working|communication|collaboration) (?:style|pref)"
+)
+# These say so only as a whole title. Inside a topic, `## User` may be a table of the database.
+_PERSONAL_TITLE = re.compile(
+    r"(?i)(?:^|: )\W*(?:(?:the )?user|me|personal|profile|feedback|(?:[\w&]+ ){0,3}pref(?:erence)?s)\s*(?:[:(]|$)"
+)
 _INDEX_LINE = re.compile(r"(?i)\s*+(?:[-*+|]|\d+\.)?[\s*]*+(?:\[[^\[\]]*\]\((?:\./)?[^():/]+\.md\)|`?([\w.-]+\.md)\b)")
 
 
@@ -81,6 +89,7 @@ def _sections(document: Document) -> list[Item]:
         for number, line in enumerate(document.shown)
         if (entry := _INDEX_LINE.match(line[:1000])) and (not entry[1] or os.path.exists(source.path.parent / entry[1]))
     }
+    all_personal = bool(document.heading and _is_personal(document.heading.title))
     return [
         Item(
             key=source.name + anchor,
@@ -88,7 +97,7 @@ def _sections(document: Document) -> list[Item]:
             work=source.work,
             title=title,
             content=content,
-            personal=bool(_PERSONAL_HEADING.search(title)),
+            personal=all_personal or _is_personal(title),
         )
         for anchor, title, content in instructions.sections(document, index)
         if content
@@ -97,7 +106,7 @@ def _sections(document: Document) -> list[Item]:
 
 def _topic(document: Document, batch: Batch) -> list[Item]:
     source = document.source
-    named = re.match(r"(user|feedback|project|reference)(?:_|$)", source.path.stem.lower())
+    named = re.match(r"(user|feedback|project|reference)(?:[-_ .]|$)", source.path.stem.lower())
     kind = document.field("type").lower() or (named[1] if named else "")
     title = document.field("name") or document.title()
     content = document.content(title, ("name", "title", "type", "created"))
@@ -109,6 +118,17 @@ def _topic(document: Document, batch: Batch) -> list[Item]:
         content=content,
         compound=kind,
         created=batch.time(source.name, document.field("created", "modified")),
-        personal=kind in _PERSONAL or (not kind and bool(_PERSONAL_HEADING.search(title))),
+        personal=kind in _PERSONAL or (not kind and _seems_personal(document, title)),
     )
     return [item] if content else []
+
+
+def _seems_personal(topic: Document, title: str) -> bool:
+    """A topic is imported whole, so one section about the user keeps all of it out of the bottle."""
+    name = re.sub(r"[-_]+", " ", topic.source.path.stem)
+    has_such_a_section = any(_ABOUT_THE_USER.search(section.title) for section in topic.sections)
+    return _is_personal(title) or _is_personal(name) or has_such_a_section
+
+
+def _is_personal(title: str) -> bool:
+    return bool(_ABOUT_THE_USER.search(title) or _PERSONAL_TITLE.search(title))

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+# Every hidden folder of the home is personal. These are named so that what they link to is personal too.
 _IN_HOME = (
     *(".agents", ".aim", ".augment", ".claude", ".cline", ".clinerules", ".codeium", ".codex", ".continue"),
     *(".copilot", ".cursor", ".gemini", ".junie", ".kilocode", ".kiro", ".qwen", ".roo", ".serena", ".windsurf"),
@@ -41,10 +42,15 @@ _LOCAL_FOLDER = re.compile(r"(?i)/(?:agent-memory-local|\.serena/memories/global
 
 @dataclass(frozen=True)
 class Scopes:
-    """`user_wide` has the user's own folders and files. `claude_folders` are those that stand for ~/.claude."""
+    """`user_wide` has the user's own folders and files. `claude_folders` are those that stand for ~/.claude.
+
+    `homes` and `settings` have each folder both as it is spelled and as its links resolve.
+    """
 
     user_wide: frozenset[Path]
     claude_folders: frozenset[Path]
+    homes: frozenset[Path]
+    settings: frozenset[Path]
 
     @classmethod
     def of_user(cls, variables: Mapping[str, str]) -> "Scopes":
@@ -65,7 +71,8 @@ class Scopes:
         places += [moved[name] / below for name, below in _FOLDER_VARIABLES.items() if name in moved]
         places += [place / name for place in places for name in _OFTEN_LINKED if os.path.islink(place / name)]
         claude_folders = {_real(home / ".claude"), _real(moved.get("CLAUDE_CONFIG_DIR", home / ".claude"))}
-        return cls(frozenset({*places, *map(_real, places)}), frozenset(claude_folders))
+        homes = _with_real([home])
+        return cls(_with_real(places), frozenset(claude_folders), homes, _with_real(settings) - homes)
 
     def is_personal(self, path: Path, project: Path | None) -> bool:
         path = Path(os.path.normpath(path))
@@ -77,7 +84,14 @@ class Scopes:
             # Agents keep work trees in their own folders. The files of such a project are still the team's.
             if place == project:
                 break
+            # No list of agents is complete, so any folder where a program keeps its user's files counts.
+            if place in self.settings or (place.parent in self.homes and place.name.startswith(".")):
+                return not any(_real(folder) == project for folder in path.parents if folder.is_relative_to(place))
         return False
+
+
+def _with_real(paths: list[Path]) -> frozenset[Path]:
+    return frozenset({*paths, *map(_real, paths)})
 
 
 def _real(path: Path) -> Path:

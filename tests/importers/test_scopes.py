@@ -5,7 +5,8 @@ import json
 import pytest
 
 from pillbox.importers import candidates
-from tests.importers.samples import MEMORY, entity, files, held, put, relation
+from pillbox.importers.scopes import Scopes
+from tests.importers.samples import MEMORY, entity, files, held, observation, put, relation
 
 PRIVATE = "# Tone\n\nBe brief with me.\n"
 
@@ -28,6 +29,13 @@ def assert_only_capsules(project, capsules, *paths):
         (".config/Code/User/prompts/tone.instructions.md", ".config"),
         ("Documents/Cline/Rules/tone.md", "Documents"),
         ("CLAUDE.md", "CLAUDE.md"),
+        (".factory/AGENTS.md", ".factory/AGENTS.md"),
+        (".config/AGENTS.md", ".config/AGENTS.md"),
+        (".pi/agent/AGENTS.md", ".pi"),
+        (".trae/user_rules.md", ".trae/user_rules.md"),
+        (".vscode-server/data/User/prompts/a.instructions.md", ".vscode-server"),
+        ("Library/Application Support/Trae/User/rules.md", "Library"),
+        (".roorules", ".roorules"),
     ],
 )
 def test_an_agents_user_wide_files_become_capsules(project, capsules, home, name, given):
@@ -76,6 +84,47 @@ def test_a_work_tree_in_an_agents_folder_is_still_the_teams(project, monkeypatch
     project.run("import", project.write("AGENTS.md", PRIVATE))
 
     assert list(held(project.bottle)) == ["Tone"]
+
+
+@pytest.mark.parametrize("folder", [".dotfiles", ".local/src/shop"])
+def test_a_project_in_a_hidden_folder_of_the_home_is_still_the_teams(home, folder):
+    (home / folder).mkdir(parents=True)
+    (home / ".shortcut").symlink_to(home / folder)
+    scopes = Scopes.of_user({})
+
+    assert not scopes.is_personal(home / folder / ".factory/AGENTS.md", home / folder)
+    assert not scopes.is_personal(home / ".shortcut/AGENTS.md", home / folder)
+    assert scopes.is_personal(home / ".local/AGENTS.md", home / folder)
+
+
+def test_this_projects_records_in_a_store_in_the_home_are_still_the_teams(project, home):
+    export = put(home / ".engram/export.json", json.dumps({"sessions": [], "observations": [observation(1, "Cart")]}))
+
+    project.run("import", export, "--project=shop")
+
+    assert list(held(project.bottle)) == ["Cart"]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "personal"),
+    [
+        ("feedback-tests.md", "Run them first.", True),
+        ("user-role.md", "A vegan.", True),
+        ("preferences.md", "# Tone\n\nBe brief.", True),
+        ("coding_preferences.md", "Tabs.", True),
+        ("notes.md", "# Notes\n\n## About the user\n\nA vegan.", True),
+        ("MEMORY.md", "# Memory\n\n## About the user\n\nA vegan.", True),
+        ("MEMORY.md", "# About me\n\n## Diet\n\nA vegan.", True),
+        ("MEMORY.md", "# Memory\n\n## Working style\n\nBe brief.", True),
+        ("MEMORY.md", "# Memory\n\n## About the user table\n\nIt is sharded.", False),
+        ("preferences-dialog.md", "It opens slowly.", False),
+        ("schema.md", "# Schema\n\n## User\n\nHas an email.", False),
+    ],
+)
+def test_claude_memory_without_a_type_is_personal_by_its_name_or_heading(read, name, text, personal):
+    [item] = read({"memory/MEMORY.md": "", f"memory/{name}": text}).items.values()
+
+    assert item.personal == personal
 
 
 def test_the_claude_folder_gives_shared_memory_to_the_bottle_and_names_what_it_leaves(project, capsules, home):
