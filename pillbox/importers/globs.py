@@ -12,6 +12,7 @@ from pillbox.drift import citations, work_tree
 from pillbox.drift.globs import matching
 from pillbox.errors import PillboxError
 from pillbox.git.repository import files_in
+from pillbox.git.runner import Git
 from pillbox.importers import ignoring
 from pillbox.importers.batch import Batch
 from pillbox.model import MAX_FILES, MAX_PATH
@@ -76,11 +77,15 @@ class ProjectFiles:
                 error.code,
                 f"Nothing was imported, since the files that the rules name cannot be listed. {error.message}",
             ) from error
-        return [path for path in paths if "/.pillbox/" not in f"/{path}" and os.path.lexists(project / path)]
+        return [path for path in paths if "/.pillbox/" not in f"/{path}"]
 
 
 def _listed_by_git(project: Path) -> list[str]:
-    return sorted({path.rstrip("/") for path in files_in(project)})
+    """A file that was deleted does not count, but one that a sparse checkout leaves out does. Git marks it with S."""
+    left_out = {line[2:] for line in Git(project).fields("ls-files", "-z", "-t") if line.startswith("S ")}
+    return sorted(
+        {path.rstrip("/") for path in files_in(project) if path in left_out or os.path.lexists(project / path)}
+    )
 
 
 def _from_root(glob: str, folder: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from pillbox.files import names
 from pillbox.importers.agent_files import GLOB_KEYS, RULES_FOLDER
 from pillbox.importers.batch import Batch, Item
 from pillbox.importers.globs import ProjectFiles
@@ -78,6 +79,9 @@ def _title(document: Document) -> tuple[str, str]:
         for key in ("description", "name"):
             if 0 < len(document.field(key)) <= _LONGEST_TITLE:
                 return document.field(key), key
+        # Cursor also keeps a rule as a folder, in which the file always has this name.
+        if document.source.path.stem.upper() == "RULE" and document.source.path.parent.name != "rules":
+            return names.implied_title(document.source.path.parent.name), "title"
     return document.title(), "title"
 
 

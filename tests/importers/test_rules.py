@@ -97,3 +97,24 @@ def test_code_in_a_quotation_is_still_code_after_a_long_note_is_split(read):
     batch = read({"a.md": "> ~~~\n" + "> some code\n" * 9_000 + "> ~~~\n"})
 
     assert all(blocks.read(part.content).fences for part in fit(batch.items["a.md"], batch))
+
+
+def test_a_rule_that_is_a_folder_is_titled_after_it(read):
+    batch = read({".cursor/rules/house-style/RULE.md": "Use tabs.", ".cursor/rules/logs/RULE.md": "# Logging\n\nJSON."})
+
+    assert [item.title for item in batch.items.values()] == ["house style", "Logging"]
+
+
+def test_a_rule_cites_what_a_sparse_checkout_leaves_out_but_not_what_was_deleted(project):
+    project.write("src/a.py", "x = 1\n")
+    project.write("gone.py", "x = 1\n")
+    project.write("api.mdc", "---\nglobs: src/**, gone.py\n---\nBe strict.\n")
+    project.git("add", ".")
+    project.git("commit", "-m", "Add code")
+    project.git("sparse-checkout", "set", "--cone", ".pillbox")
+    (project.path / "gone.py").unlink()
+
+    project.run("import", "api.mdc")
+
+    assert not (project.path / "src").exists()
+    assert held(project.bottle)["api"].files == ("src",)
