@@ -14,7 +14,7 @@ from pillbox.clients.hooks import Hooks
 from pillbox.clients.known import Client, Machine
 from pillbox.clients.settings import words
 from pillbox.errors import PillboxError
-from pillbox.git.runner import Git
+from pillbox.git import repository
 from pillbox.model import Fault
 
 Action = Literal["added", "updated", "removed", "unchanged", "kept", "skipped"]
@@ -100,17 +100,14 @@ class Connections:
         """The settings that git would leave out of a commit."""
         entries = [entry for client, entry in self._entries(names) if not client.server.personal]
         targets = [Path(os.path.realpath(entry.path)) for entry in entries if os.path.exists(entry.path)]
-        feed = "".join(f"{self._shown(path)}\0" for path in targets if path.is_relative_to(self.project))
-        git = Git(self.project, {"GIT_LITERAL_PATHSPECS": "0"})
+        inside = [path for path in dict.fromkeys(targets) if path.is_relative_to(self.project)]
         try:
-            ignored = git.fields("check-ignore", "--stdin", "-z", feed=os.fsencode(feed), allow=(0, 1))
+            ignored = repository.ignored(self.project, inside)
         except PillboxError:
             return []
         message = "Git ignores {}, so teammates will not get it."
-        return [
-            Fault(message.format(path), f"To share it, run `git add --force {path}`.")
-            for path in dict.fromkeys(ignored)
-        ]
+        names = [self._shown(path) for path in inside if path in ignored]
+        return [Fault(message.format(name), f"To share it, run `git add --force {name}`.") for name in names]
 
     def _entries(self, names: Iterable[str]) -> list[tuple[Client, ConfigEntry]]:
         """An entry that several of them share comes once."""

@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ _NAME = "pillbox"
 _ALLOW = ("permissions", "allow")
 _WAIT_KEY = "mcp_optional_startup_grace_ms"
 _WAIT_LINE = f"{_WAIT_KEY} = 10000 # Gives the pillbox server time to start."
+_WHOLE_WAIT_LINE = re.compile(rf"^[ \t]*{re.escape(_WAIT_LINE)}[ \t]*(\r?\n|\Z)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Server:
         found = self.found(text)
         if found is None and self._named(text) is not None:
             raise Unsafe(f"another program's server is already named `{_NAME}`")
-        values = dict(self.entry) if found is None or self._outdated(found) else {}
+        values = dict(self.entry) if found is None else self._repairs(found)
         # Codex refuses `env_vars` for a server that it reaches by URL.
         if found is None or words(found):
             variables = listed(found, "env_vars")
@@ -56,14 +58,19 @@ class Server:
         return self.with_values(text, values)
 
     def with_values(self, text: str, values: dict[str, Any]) -> str:
-        """Set these keys of the entry, and keep its others."""
+        """Set these keys of the entry, and keep its others. In JSON, the same goes for the keys of its `env`."""
         keys = (self.group, _NAME)
         found = self.found(text) or {}
         changed = {key: value for key, value in values.items() if found.get(key) != value}
         if changed and self.path.suffix == ".toml":
             return toml.put(text, keys, changed)
         for key, value in changed.items():
-            text = jsonc.put(text, (*keys, key), value)
+            if isinstance(value, dict) and isinstance(found.get(key), dict):
+                for name in value:
+                    if found[key].get(name) != value[name]:
+                        text = jsonc.put(text, (*keys, key, name), value[name])
+            else:
+                text = jsonc.put(text, (*keys, key), value)
         return text
 
     def removed(self, text: str) -> str:
@@ -76,6 +83,20 @@ class Server:
         servers = (toml if self.path.suffix == ".toml" else jsonc).load(text).get(self.group)
         return servers.get(_NAME) if isinstance(servers, dict) else None
 
+    def _repairs(self, found: dict[str, Any]) -> dict[str, Any]:
+        """Our way to start the server, with the options that someone gave it."""
+        if not self._outdated(found):
+            return {}
+        ours, options = words(self.entry), _options(words(found))
+        if self.personal:
+            options = _without_bottle(options)
+        elif options != _without_bottle(options):
+            ours = _without_bottle(ours)
+        command = [*ours, *options]
+        if "args" in self.entry:
+            return self.entry | {"command": command[0], "args": command[1:]}
+        return self.entry | {"command": command}
+
     def _outdated(self, found: dict[str, Any]) -> bool:
         if not (command := words(found)):
             return False
@@ -86,6 +107,19 @@ def words(entry: dict[str, Any]) -> list[str]:
     """The command line of an entry, whichever client's shape it has."""
     parts = (entry.get("command"), entry.get("args"))
     return [word for part in parts for word in (part if isinstance(part, list) else [part]) if isinstance(word, str)]
+
+
+def _options(command: list[str]) -> list[str]:
+    """What follows `mcp`."""
+    return command[command.index("mcp") + 1 :] if "mcp" in command else []
+
+
+def _without_bottle(command: list[str]) -> list[str]:
+    return [
+        word
+        for previous, word in pairwise(["", *command])
+        if previous != "--bottle" and word.partition("=")[0] != "--bottle"
+    ]
 
 
 @dataclass(frozen=True)
@@ -146,14 +180,19 @@ class StartupWait:
     noun: str = "the wait for the server"
 
     def is_in(self, text: str) -> bool:
-        return _WAIT_LINE in text
+        return self.removed(text) != text
 
     def added(self, text: str) -> str:
         # A key that belongs to no table must come before the first one.
         return text if _WAIT_KEY in toml.load(text) else _WAIT_LINE + line_end(text) + text
 
     def removed(self, text: str) -> str:
-        return re.sub(rf"{re.escape(_WAIT_LINE)}(\r?\n)?", "", text)
+        """A line that someone edited, commented out or moved into a table is theirs."""
+        for line in _WHOLE_WAIT_LINE.finditer(text):
+            rest = text[: line.start()] + text[line.end() :]
+            if _WAIT_KEY in toml.load(text) and _WAIT_KEY not in toml.load(rest):
+                return rest
+        return text
 
 
 def listed(value: object, *keys: str) -> list[object]:

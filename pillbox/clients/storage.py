@@ -3,11 +3,16 @@
 import os
 from contextlib import suppress
 from dataclasses import dataclass
+from io import FileIO
 from pathlib import Path
 
 from pillbox.clients.entries import Unsafe
 from pillbox.errors import PillboxError
 from pillbox.files import disk, text
+
+
+class _Damaged(Exception):
+    """A file holds neither its old content nor the new one."""
 
 
 @dataclass(frozen=True)
@@ -52,12 +57,38 @@ def write(file: File, content: str, project: Path | None) -> None:
         content = content or ("{}\n" if file.path.suffix in (".json", ".jsonc") else "")
         data = text.encode(file.mark + content, file.encoding)
         if target.exists() and target.stat().st_nlink > 1:
-            target.write_bytes(data)  # A rename would part it from its hard links.
+            _overwrite(target, data)  # A rename would part it from its hard links.
         else:
             disk.write(target.parent, target.name, data)
+    except _Damaged as error:
+        message = f"A write to {target} failed, and could not be undone. Restore the file from git or a backup."
+        raise PillboxError("storage_error", message) from error
     except (OSError, UnicodeError, PillboxError) as error:
         cause = error.__cause__ or error
         raise Unsafe(f"it cannot be written: {getattr(cause, 'strerror', None) or cause}") from error
+
+
+def _overwrite(path: Path, data: bytes) -> None:
+    """In place. The file is cut only at the end, so that a failed write can be undone in the room that it has."""
+    with path.open("r+b", buffering=0) as stream:
+        original = stream.readall()
+        try:
+            _write_from_start(stream, data)
+            os.fsync(stream.fileno())
+            stream.truncate()
+        except OSError:
+            try:
+                _write_from_start(stream, original[: stream.tell()])
+                stream.truncate(len(original))
+            except OSError as error:
+                raise _Damaged from error
+            raise
+
+
+def _write_from_start(stream: FileIO, data: bytes) -> None:
+    stream.seek(0)
+    while data:
+        data = data[stream.write(data) :]
 
 
 def _delete(path: Path, project: Path | None) -> None:

@@ -4,6 +4,7 @@ import re
 import tomllib
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from difflib import SequenceMatcher
 from functools import partial
 from typing import Any
 
@@ -26,12 +27,21 @@ def put(text: str, keys: tuple[str, str], values: dict[str, Any]) -> str:
     wanted = load(text)
     if not isinstance(wanted.setdefault(group, {}), dict):
         raise Unsafe(f"`{group}` is not a table")
+    if name in wanted[group] and len(values) > 1:
+        # A new key and a changed one need different edits.
+        for key, value in values.items():
+            text = put(text, keys, {key: value})
+        return text
     wanted[group].setdefault(name, {}).update(values)
 
     def change(tables: Any) -> None:
         if name not in tables:
             tables[name] = tomlkit.inline_table()
-        tables[name].update(values)
+        for key, value in values.items():
+            if isinstance(value, list) and isinstance(tables[name].get(key), list):
+                _change_list(tables[name][key], value)
+            else:
+                tables[name][key] = value
 
     lines = tomlkit.dumps(values).strip()
     edits = [
@@ -46,13 +56,29 @@ def drop(text: str, keys: tuple[str, str]) -> str:
     group, name = keys
     wanted = load(text)
     del wanted[group][name]
-    edits = [partial(_cut, text, group, name), partial(_edited, text, group, lambda tables: tables.pop(name))]
+    rest = _cut(text, group, name)
+    edits: list[Callable[[], str]] = [
+        lambda: rest,
+        partial(_edited, rest, group, lambda tables: tables.pop(name, None)),
+    ]
     return _first_right(wanted, group, edits)
+
+
+def _change_list(items: Any, wanted: list[Any]) -> None:
+    """Item by item, so that those which stay keep their comments."""
+    changes = SequenceMatcher(None, list(map(str, items)), list(map(str, wanted))).get_opcodes()
+    for action, start, stop, new_start, new_stop in reversed(changes):
+        if action != "equal":
+            for index in reversed(range(start, stop)):
+                del items[index]
+            for index, item in enumerate(wanted[new_start:new_stop], start):
+                items.insert(index, item)
 
 
 def _table_pattern(group: str, name: str) -> re.Pattern[str]:
     """A table or one of its subtables, from the header to the last key."""
-    header = rf"""^[ \t]*\[[ \t]*{group}\.["']?{name}["']?[ \t]*[].].*\n?"""
+    keys = r"\.".join(rf"""[ \t]*(?:{key}|"{key}"|'{key}')[ \t]*""" for key in (group, name))
+    header = rf"^[ \t]*\[{keys}[].].*\n?"
     return re.compile(rf"{header}(?:(?:[ \t\r]*(?:#.*)?\n)*+[ \t]*[^\s#[].*\n?)*", re.MULTILINE)
 
 

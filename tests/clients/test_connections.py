@@ -134,6 +134,16 @@ def test_codex_keeps_the_wait_and_the_variables_that_someone_chose(project):
     assert project.text(".codex/config.toml") == wait
 
 
+@pytest.mark.parametrize("edit", ["# {}", "{} Keep it."])
+def test_a_wait_line_that_someone_edited_is_theirs(project, edit):
+    project.write(".codex/config.toml", 'sandbox_mode = "read-only"\n')
+    project.run("setup", "codex")
+    wait, rest = project.text(".codex/config.toml").split("\n", 1)
+    project.write(".codex/config.toml", f"{edit.format(wait)}\n{rest}")
+    project.run("setup", "codex", "--remove")
+    assert project.text(".codex/config.toml") == f'{edit.format(wait)}\nsandbox_mode = "read-only"\n'
+
+
 def test_an_unknown_client_is_misuse(project):
     assert "claude-code" in project.run("setup", "emacs", code=2).stderr
 
@@ -181,6 +191,28 @@ def test_an_adapted_entry_is_kept_and_a_dead_path_is_repaired(project):
     assert codex["mcp_servers"]["pillbox"]["command"] == "pillbox"
 
 
+@pytest.mark.parametrize(("client", "name"), [("claude-code", ".mcp.json"), ("cursor", ".cursor/mcp.json")])
+def test_a_repaired_command_keeps_its_options(project, client, name):
+    dead = {"command": str(project.path / "gone/python"), "args": ["-m", "pillbox", "mcp", "--bottle", "api"]}
+    project.write(name, json.dumps({"mcpServers": {"pillbox": dead}}))
+    project.run("setup", client)
+    entry = json.loads(project.text(name))["mcpServers"]["pillbox"]
+    assert (entry["command"], entry["args"]) == ("pillbox", ["mcp", "--bottle", "api"])
+
+
+def test_claude_desktop_keeps_the_variables_that_someone_added(project, home, monkeypatch):
+    monkeypatch.setenv("PILLBOX_HOME", str(home / "store"))
+    entry = {"command": "pillbox", "args": ["mcp", "--bottle=old"], "env": {"A": "1", "PILLBOX_HOME": "old"}}
+    path = home / CLIENTS["claude-desktop"][0]
+    path.parent.mkdir(parents=True)
+    path.write_text(json.dumps({"mcpServers": {"pillbox": entry}}))
+    project.run("setup", "claude-desktop")
+    entry = json.loads(path.read_text())["mcpServers"]["pillbox"]
+    assert entry["env"] == {"A": "1", "PILLBOX_HOME": str(home / "store")}
+    assert entry["args"][-3:] == ["mcp", "--bottle", str(project.path)]
+    assert set(actions(project.json("setup", "claude-desktop")).values()) == {"unchanged"}
+
+
 def test_removing_the_hook_keeps_the_others_in_its_group(project):
     hooks = [{"command": "pillbox context"}, {"command": "date"}]
     project.write(".claude/settings.json", json.dumps({"hooks": {"SessionStart": [{"hooks": hooks}]}}))
@@ -200,6 +232,17 @@ def test_links_stay_links(project, link, real, alias):
     assert (project.path / real).samefile(project.path / alias)
     project.run("setup", "--remove")
     assert tree(project.path) == before
+
+
+@pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
+@pytest.mark.parametrize("size", [2000, 4000], ids=["grows past the limit", "is past the limit"])
+def test_a_failed_write_leaves_a_hard_linked_file_whole(project, size):
+    text = json.dumps({"mcpServers": {}, "note": "x" * size})
+    os.link(project.write(".mcp.json", text), project.path / "other.json")
+    script = "ulimit -f 2; pillbox setup claude-code"
+    done = subprocess.run(["bash", "-c", script], cwd=project.path, capture_output=True, text=True)
+    assert "Left .mcp.json alone" in done.stdout
+    assert project.text(".mcp.json") == text
 
 
 def test_a_linked_skills_folder_is_one_piece_and_stays_whole(project):

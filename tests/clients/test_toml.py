@@ -44,6 +44,22 @@ def test_dropping_takes_the_subtables_and_keeps_the_next_tables_comment():
     assert toml.drop(f"a = 1\n\n{ours}\n# Colours\n[tui]\n", KEYS) == "a = 1\n\n# Colours\n[tui]\n"
 
 
+@pytest.mark.parametrize("header", ['["mcp_servers"."pillbox"]', "[ 'mcp_servers' . pillbox ] # ours"])
+def test_any_spelling_of_the_header_keeps_the_next_tables_comment(header):
+    ours, rest = f'{header}\ncommand = "pillbox"\n', "\n# Colours\n[tui]\n"
+    assert toml.put(ours + rest, KEYS, {"args": ["mcp"]}) == f'{ours}args = ["mcp"]\n{rest}'
+    assert toml.drop(f"a = 1\n\n{ours}{rest}", KEYS) == f"a = 1\n{rest}"
+
+
+@pytest.mark.parametrize("comma", [",", ""])
+def test_a_list_keeps_its_comments_and_a_new_key_stays_with_its_table(comma):
+    ours = f'[mcp_servers.pillbox]\nenv_vars = [\n  # Ours\n  "A", # why\n  "B"{comma} # last\n] # all\n'
+    text = toml.put(f"{ours}\n# Colours\n[tui]\n", KEYS, {"env_vars": ["A", "B", "C"], "args": ["mcp"]})
+    lines = '  # Ours\n  "A", # why\n  "B", # last\n  "C"'
+    assert text.startswith(f"[mcp_servers.pillbox]\nenv_vars = [\n{lines}")
+    assert text.endswith('] # all\nargs = ["mcp"]\n\n# Colours\n[tui]\n')
+
+
 @pytest.mark.parametrize("text", ["a = ", "mcp_servers = 3", "[[mcp_servers]]"])
 def test_what_cannot_be_edited_safely_is_refused(text):
     with pytest.raises(Unsafe):
