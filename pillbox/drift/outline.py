@@ -15,6 +15,8 @@ class Definition(NamedTuple):
     digest: str
     # Whether it holds other definitions, as a class does.
     is_container: bool = False
+    # Whether it is in a module of tests that shares a file with the code, as is usual in Rust.
+    is_test: bool = False
 
 
 class Line(NamedTuple):

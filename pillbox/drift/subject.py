@@ -55,6 +55,7 @@ class Subject:
     def symbols_in(self, path: str, outline: Outline) -> set[str]:
         """The definitions that the pill names, or that it was cited with."""
         defined = {definition.name for definition in outline.definitions}
+        tests = {definition.name for definition in outline.definitions if definition.is_test}
         by_last_part: dict[str, list[str]] = {}
         for name in defined:
             by_last_part.setdefault(name.rpartition(".")[2], []).append(name)
@@ -62,6 +63,8 @@ class Subject:
         def matching(mention: str) -> list[str]:
             candidates = by_last_part.get(mention.rpartition(".")[2], [])
             found = [name for name in candidates if f".{name}".endswith(f".{mention}")]
+            # A test is often named after the function that it tests.
+            found = [name for name in found if name not in tests] or found
             return found if len(found) <= _MOST_MATCHES else [name for name in found if name == mention]
 
         found = {name for file, symbol in self._symbols if symbol and file == path for name in matching(symbol)}

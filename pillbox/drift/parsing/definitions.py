@@ -7,11 +7,14 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from pillbox.drift.outline import Definition
+from pillbox.drift.parsing.calls import sets_data
+from pillbox.drift.parsing.naming import rust_test_module
 from pillbox.drift.parsing.nodes import COMMENTS, code_children, first_line, last_line
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+    from pillbox.drift.parsing.enums import ImpliedValue
     from pillbox.drift.parsing.languages import Language
     from pillbox.drift.parsing.tokens import Tokens
 
@@ -35,44 +38,83 @@ class Found(NamedTuple):
     # In `static int a, b`, the code of `b` is two runs: `static int` and `b`.
     runs: list[Run]
     is_container: bool
+    is_test: bool = False
+    implied: ImpliedValue | None = None
+
+    @property
+    def hashed_runs(self) -> list[Run]:
+        return self.runs + [Run(node, node) for node in self.implied.start] if self.implied else self.runs
+
+
+class _Scope(NamedTuple):
+    # The names of the containers around a node, each followed by a dot.
+    prefix: str = ""
+    depth: int = 0
+    is_test: bool = False
+    is_callback: bool = False
 
 
 class _Place(NamedTuple):
     node: Node
     # The node with its decorators, `export` or the like.
     whole: Run
-    scope: str
-    depth: int
+    scope: _Scope
 
 
 def find_definitions(language: Language, root: Node) -> list[Found]:
     found: list[Found] = []
-    pending = _places_in(root, "", 0)
+    implied: dict[int, ImpliedValue] = {}
+    pending = _places_in(root, _Scope())
     while pending:
         place = pending.pop()
         node = place.node
         if node.type in language.wrappers:
             pending += [place._replace(node=child) for child in reversed(code_children(node))]
-        elif node.type in language.groups or node.is_error:
-            pending += _places_in(node, place.scope, place.depth)
-        if node.type in language.definitions:
+        holders = _holders_in(language, place)
+        if node.type in language.definitions and not _is_local(language, place):
             body = language.body(node)
-            here = _definitions_at(language, place, is_container=body is not None)
+            here = _definitions_at(language, place, body is not None, implied.get(node.id))
             found += here
-            scope = f"{here[0].name}." if here else place.scope
-            if body is not None and place.depth < _MAX_DEPTH and len(scope) < _MAX_SCOPE_LENGTH:
-                pending += _places_in(body, scope, place.depth + 1)
-            owner = place.scope if body is None else scope
-            if len(owner) < _MAX_SCOPE_LENGTH:
-                found += [Found(owner + name, [Run(field, field)], False) for name, field in language.fields(node)]
+            owner = place.scope
+            if body is not None:
+                prefix = f"{here[0].name}." if here else owner.prefix
+                owner = owner._replace(prefix=prefix, depth=owner.depth + 1, is_callback=False)
+                holders.append((body, owner))
+            if len(owner.prefix) < _MAX_SCOPE_LENGTH:
+                found += [Found(owner.prefix + name, [Run(it, it)], False) for name, it in language.fields(node)]
             # As in `struct point { int x; } origin;`, which defines a type as well as a variable.
             inner = node.child_by_field_name("type")
             if inner is not None and inner != body and inner.child_by_field_name("name") and language.body(inner):
                 pending.append(place._replace(node=inner, whole=Run(inner, inner)))
+        for holder, scope in holders:
+            if scope.depth <= _MAX_DEPTH and len(scope.prefix) < _MAX_SCOPE_LENGTH:
+                pending += _places_in(holder, scope)
+                if holder.type in language.implied_values:
+                    implied |= language.implied_values[holder.type](holder)
     return found
 
 
-def _places_in(parent: Node, scope: str, depth: int) -> list[_Place]:
+def _holders_in(language: Language, place: _Place) -> list[tuple[Node, _Scope]]:
+    """The nodes whose children may be definitions, other than the body of a definition."""
+    node, scope = place.node, place.scope
+    if module := rust_test_module(node):
+        return [(node, scope._replace(prefix=f"{scope.prefix}{module}.", is_test=True))]
+    if node.type in language.groups or node.is_error:
+        return [(node, scope)]
+    return [
+        (part.body, scope._replace(depth=scope.depth + 1, is_callback=scope.is_callback or part.is_callback))
+        for part in language.call_parts(node)
+    ]
+
+
+def _is_local(language: Language, place: _Place) -> bool:
+    """The variables of a callback are as local as a function's. Its functions and its constants count."""
+    if not (place.scope.is_callback and sets_data(place.node)):
+        return False
+    return not any(name.text[:1].isupper() for name in language.definitions[place.node.type](place.node))
+
+
+def _places_in(parent: Node, scope: _Scope) -> list[_Place]:
     """In reverse order, to be put on a stack."""
     places: list[_Place] = []
     attribute = None
@@ -83,12 +125,12 @@ def _places_in(parent: Node, scope: str, depth: int) -> list[_Place]:
             # Ruby's grammar puts the text of a heredoc after the statement that opens it.
             places[-1] = places[-1]._replace(whole=Run(places[-1].whole.first, child))
         elif child.type not in COMMENTS:
-            places.append(_Place(child, Run(attribute or child, child), scope, depth))
+            places.append(_Place(child, Run(attribute or child, child), scope))
             attribute = None
     return places[::-1]
 
 
-def _definitions_at(language: Language, place: _Place, is_container: bool) -> list[Found]:
+def _definitions_at(language: Language, place: _Place, is_container: bool, implied: ImpliedValue | None) -> list[Found]:
     names = language.definitions[place.node.type](place.node)
     declarators = [name.declarator for name in names if name.declarator is not None]
     shared = declarators[0].prev_sibling if declarators else None
@@ -99,7 +141,7 @@ def _definitions_at(language: Language, place: _Place, is_container: bool) -> li
         runs = [place.whole]
         if name.declarator is not None and shared is not None:
             runs = [Run(place.whole.first, shared), Run(name.declarator, name.declarator)]
-        found.append(Found(place.scope + name.text, runs, is_container))
+        found.append(Found(place.scope.prefix + name.text, runs, is_container, place.scope.is_test, implied))
     return found
 
 
@@ -109,12 +151,14 @@ def with_digests(found: list[Found], tokens: Tokens) -> list[Definition]:
         return hashlib.sha256("\0".join(tokens.texts[start:end]).encode()).digest()
 
     definitions = []
-    for name, runs, is_container in found:
+    for one in found:
+        runs = one.hashed_runs
         # A node that has no tokens lies in code that is left out, such as a type annotation.
         if all(run.first.id in tokens.starts and run.last.id in tokens.ends for run in runs):
             digests = [digest_of(tokens.starts[run.first.id], tokens.ends[run.last.id]) for run in runs]
+            if one.implied:
+                digests.append(str(one.implied.steps).encode())
             digest = hashlib.sha256(b"".join(digests)).hexdigest()[:16]
-            definitions.append(
-                Definition(name, first_line(runs[0].first), last_line(runs[-1].last), digest, is_container)
-            )
+            first, last = first_line(one.runs[0].first), last_line(one.runs[-1].last)
+            definitions.append(Definition(one.name, first, last, digest, one.is_container, one.is_test))
     return sorted(definitions, key=lambda definition: definition.first_line)

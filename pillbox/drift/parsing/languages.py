@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, TypeVar
 
-from pillbox.drift.parsing import naming, rewrites
+from pillbox.drift.parsing import calls, enums, naming, rewrites
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -32,6 +32,9 @@ class Language:
     # They count as part of the definition in them, as `export` does.
     wrappers: frozenset[str] = frozenset()
     fields: Callable[[Node], list[naming.Field]] = naming.parameter_fields
+    call_parts: Callable[[Node], list[calls.Part]] = calls.no_parts
+    # For a list of constants, how to read the values that its members get from their place in it.
+    implied_values: dict[str, Callable[[Node], dict[int, enums.ImpliedValue]]] = field(default_factory=dict)
     # They start a logical line, though they are in no block.
     clauses: frozenset[str] = frozenset()
     # Formatters put these in order.
@@ -70,13 +73,14 @@ PYTHON = Language(
     definitions=_by_type(
         {
             naming.named: "function_definition class_definition",
-            naming.assigned: "assignment",
+            naming.python_assigned: "assignment augmented_assignment",
+            naming.python_mutated: "call",
             naming.python_alias: "type_alias_statement",
         }
     ),
     body=naming.body_of("class_definition"),
     groups=_types("""block if_statement elif_clause else_clause try_statement except_clause finally_clause
-        with_statement"""),
+        with_statement match_statement case_clause"""),
     wrappers=_types("decorated_definition expression_statement"),
     blocks=_types("block decorated_definition dictionary"),
     rewrites=_by_type(
@@ -116,8 +120,12 @@ JAVASCRIPT = Language(
         }
     ),
     body=naming.js_body,
-    groups=_types("internal_module module statement_block if_statement else_clause object"),
-    wrappers=_types("export_statement expression_statement ambient_declaration"),
+    groups=_types("""internal_module module statement_block if_statement else_clause try_statement catch_clause
+        finally_clause object"""),
+    wrappers=_types("""export_statement expression_statement ambient_declaration parenthesized_expression
+        unary_expression as_expression satisfies_expression"""),
+    call_parts=calls.js_parts,
+    implied_values={"enum_body": enums.counted},
     blocks=_types("""statement_block class_body switch_body switch_case switch_default object interface_body
         enum_body object_type jsx_element"""),
     rewrites=_EXPRESSIONS
@@ -157,6 +165,7 @@ GO = Language(
         }
     ),
     body=naming.go_body,
+    implied_values={"const_declaration": enums.go_constants},
     groups=_types("type_declaration const_declaration var_declaration var_spec_list field_declaration_list"),
     blocks=_types("""block statement_list field_declaration_list interface_type const_declaration var_spec_list
         type_declaration import_spec_list literal_value expression_switch_statement type_switch_statement
@@ -181,6 +190,7 @@ RUST = Language(
         }
     ),
     body=naming.body_of("struct_item union_item enum_item enum_variant trait_item impl_item"),
+    implied_values={"enum_variant_list": enums.counted_from_a_value},
     groups=_types("mod_item foreign_mod_item declaration_list"),
     blocks=_types("""block declaration_list field_declaration_list enum_variant_list match_block
         field_initializer_list macro_definition"""),
@@ -225,6 +235,7 @@ C = Language(
         }
     ),
     body=naming.c_body,
+    implied_values={"enumerator_list": enums.counted},
     groups=_types(f"{_CONDITIONALS} namespace_definition linkage_specification declaration_list"),
     wrappers=_types("template_declaration"),
     blocks=_types(f"""{_CONDITIONALS} compound_statement declaration_list field_declaration_list enumerator_list
@@ -258,10 +269,11 @@ CSHARP = Language(
         }
     ),
     body=naming.csharp_body,
-    groups=_types(f"{_CONDITIONALS} namespace_declaration declaration_list"),
+    implied_values={"enum_member_declaration_list": enums.counted},
+    groups=_types(f"{_CONDITIONALS} namespace_declaration file_scoped_namespace_declaration declaration_list"),
     wrappers=_types("field_declaration event_field_declaration global_statement"),
     blocks=_types(f"""{_CONDITIONALS} block declaration_list enum_member_declaration_list accessor_list
-        switch_body switch_section initializer_expression"""),
+        switch_body switch_section initializer_expression file_scoped_namespace_declaration"""),
     rewrites=_EXPRESSIONS
     | _by_type(
         {
@@ -282,10 +294,11 @@ RUBY = Language(
             naming.named: "method singleton_method alias",
             naming.ruby_class: "class module",
             naming.assigned: "assignment operator_assignment",
-            naming.ruby_accessors: "call",
+            naming.ruby_macro: "call",
         }
     ),
-    body=naming.body_of("class module"),
+    body=naming.ruby_body,
+    call_parts=calls.ruby_parts,
     groups=_types("singleton_class body_statement if unless then else elsif begin"),
     wrappers=_types("call argument_list"),
     blocks=_types("body_statement block_body then else do begin ensure case case_match hash"),
@@ -312,7 +325,7 @@ PHP = Language(
         }
     ),
     body=naming.body_of(_PHP_TYPES),
-    groups=_types("namespace_definition compound_statement if_statement else_clause"),
+    groups=_types("namespace_definition compound_statement colon_block if_statement else_if_clause else_clause"),
     wrappers=_types("expression_statement"),
     blocks=_types("""compound_statement declaration_list enum_declaration_list switch_block case_statement
         default_statement colon_block match_block array_creation_expression"""),

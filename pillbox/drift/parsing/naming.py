@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from pillbox.drift.parsing.nodes import code_children, text_of
+from pillbox.drift.parsing import calls
+from pillbox.drift.parsing.nodes import COMMENTS, code_children, text_of
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -32,8 +33,10 @@ _PATTERNS = {
     *("object_pattern", "array_pattern", "rest_pattern", "pair_pattern"),
 }
 _DECLARATORS = {"variable_declarator", "const_element", "property_element"}
-_JS_FUNCTIONS = {"function_expression", "generator_function", "arrow_function", "class"}
+_PYTHON_MUTATORS = {"append", "extend", "insert", "remove", "pop", "add", "discard", "update", "setdefault"}
+_JS_KEYS = {"pair", "field_definition", "public_field_definition"}
 _RUBY_ACCESSORS = {"attr_reader", "attr_writer", "attr_accessor"}
+_RUBY_DEFINERS = {"define_method", "alias_method", "scope"}
 
 
 def named(node: Node) -> list[Name]:
@@ -82,6 +85,26 @@ def _type_name(node: Node | None) -> str:
     return text_of(node)
 
 
+def python_assigned(node: Node) -> list[Name]:
+    """`HOSTS += more` and `LIMITS["a"] = 1` are further parts of a variable's definition."""
+    return assigned(node) or _python_variable(node.child_by_field_name("left"))
+
+
+def python_mutated(node: Node) -> list[Name]:
+    """So is `HOSTS.append(host)`."""
+    method = node.child_by_field_name("function")
+    if method is None or text_of(method.child_by_field_name("attribute")) not in _PYTHON_MUTATORS:
+        return []
+    return _python_variable(method.child_by_field_name("object"))
+
+
+def _python_variable(node: Node | None) -> list[Name]:
+    """The `a` of `a` or `a[1][2]`."""
+    while node is not None and node.type == "subscript":
+        node = node.child_by_field_name("value")
+    return [Name(text_of(node))] if node is not None and node.type == "identifier" else []
+
+
 def python_alias(node: Node) -> list[Name]:
     return [Name(_type_name(node.child_by_field_name("left")))]
 
@@ -99,6 +122,19 @@ def go_field(node: Node) -> list[Name]:
 
 def rust_impl(node: Node) -> list[Name]:
     return [Name(_type_name(node.child_by_field_name("type")))]
+
+
+def rust_test_module(node: Node) -> str:
+    """The name of a module that holds tests. Empty for any other node."""
+    if node.type != "mod_item":
+        return ""
+    name = text_of(node.child_by_field_name("name"))
+    attribute = node.prev_named_sibling
+    while attribute is not None and (attribute.type == "attribute_item" or attribute.type in COMMENTS):
+        if "".join(text_of(attribute).split()).startswith(("#[cfg(test)", "#[cfg(all(test,")):
+            return name
+        attribute = attribute.prev_named_sibling
+    return name if name in ("test", "tests") else ""
 
 
 def js_variables(node: Node) -> list[Name]:
@@ -129,7 +165,7 @@ def js_assigned(node: Node) -> list[Name]:
         if path[:2] == ["module", "exports"]:
             path = path[1:]
         if path == ["exports"]:
-            if value is not None and value.type in _JS_FUNCTIONS:
+            if value is not None and value.type in calls.JS_FUNCTIONS:
                 names += named(value)
         elif path:
             names.append(Name(".".join(part for part in path if part not in ("exports", "prototype"))))
@@ -184,16 +220,18 @@ def ruby_class(node: Node) -> list[Name]:
     return [Name(_type_name(node.child_by_field_name("name")))]
 
 
-def ruby_accessors(node: Node) -> list[Name]:
-    arguments = node.child_by_field_name("arguments")
-    if arguments is None or text_of(node.child_by_field_name("method")) not in _RUBY_ACCESSORS:
+def ruby_macro(node: Node) -> list[Name]:
+    """The methods that `attr_reader :a, :b` or `scope :a, ...` defines."""
+    arguments, macro = node.child_by_field_name("arguments"), text_of(node.child_by_field_name("method"))
+    if arguments is None or macro not in _RUBY_ACCESSORS | _RUBY_DEFINERS:
         return []
-    return [Name(text_of(symbol)[1:]) for symbol in arguments.named_children if symbol.type == "simple_symbol"]
+    symbols = code_children(arguments) if macro in _RUBY_ACCESSORS else code_children(arguments)[:1]
+    return [Name(text_of(symbol)[1:]) for symbol in symbols if symbol.type == "simple_symbol"]
 
 
 def php_define(node: Node) -> list[Name]:
     arguments = node.child_by_field_name("arguments")
-    if arguments is None or text_of(node.child_by_field_name("function")) != "define":
+    if arguments is None or text_of(node.child_by_field_name("function")) not in ("define", "\\define"):
         return []
     literals = [text_of(argument) for argument in code_children(arguments)[:1]]
     return [Name(literal[1:-1]) for literal in literals if literal.startswith(("'", '"'))]
@@ -212,9 +250,11 @@ def python_fields(node: Node) -> list[Field]:
         if child.type == "block" or child.type.endswith(("_statement", "_clause")):
             pending += reversed(child.named_children)
         elif child.type == "assignment" and (left := child.child_by_field_name("left")):
-            name = text_of(left.child_by_field_name("attribute"))
-            if name and text_of(left.child_by_field_name("object")) == "self":
-                fields.setdefault(name, Field(name, child))
+            pending.append(child.child_by_field_name("right"))
+            for target in left.named_children if left.type in _PATTERNS else [left]:
+                name = text_of(target.child_by_field_name("attribute"))
+                if name and text_of(target.child_by_field_name("object")) == "self":
+                    fields.setdefault(name, Field(name, child))
     return list(fields.values())
 
 
@@ -255,16 +295,29 @@ def c_body(node: Node) -> Node | None:
     return node.child_by_field_name("body") if node.type.endswith("_specifier") else None
 
 
+def ruby_body(node: Node) -> Node | None:
+    """`Point = Struct.new(:x) do ... end` is a class too."""
+    if node.type in ("class", "module"):
+        return node.child_by_field_name("body")
+    call = node.child_by_field_name("right")
+    if call is None or text_of(call.child_by_field_name("receiver")) not in ("Struct", "Data", "Class", "Module"):
+        return None
+    return next((part.body for part in calls.ruby_parts(call)), None)
+
+
 def js_body(node: Node) -> Node | None:
     value: Node | None = node
     if node.type in ("lexical_declaration", "variable_declaration"):
         declarators = code_children(node)
         value = declarators[0].child_by_field_name("value") if len(declarators) == 1 else None
-    elif node.type == "type_alias_declaration":
+    elif node.type == "type_alias_declaration" or node.type in _JS_KEYS:
         value = node.child_by_field_name("value")
     while value is not None and value.type == "assignment_expression":
         value = value.child_by_field_name("right")
+    value = calls.js_bare(value)
     if value is None or value.type in ("object", "object_type"):
         return value
+    if result := calls.js_result(value):
+        return result
     body = value.child_by_field_name("body")
     return body if body is not None and body.type in ("class_body", "interface_body", "enum_body") else None

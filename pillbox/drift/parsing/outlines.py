@@ -61,7 +61,7 @@ def _parsed_outline(languages: tuple[Language, ...], text: str) -> Outline | Non
         return None
     language, root = best
     found = find_definitions(language, root)
-    boundaries = {node.id for definition in found for run in definition.runs for node in run}
+    boundaries = {node.id for definition in found for run in definition.hashed_runs for node in run}
     tokens = read_tokens(language, root, source, boundaries)
     return Outline(with_digests(found, tokens), tokens.lines, is_parsed=True)
 
