@@ -4,11 +4,11 @@ import re
 from functools import cache
 from itertools import groupby
 
-from pillbox.files.credential_rules import assignments, commands, names, private_keys, shapes, tables, urls
+from pillbox.files.credential_rules import assignments, commands, lists, names, private_keys, shapes, tables, urls
 from pillbox.files.credential_rules.values import Credential
 
 # Where two find the same text, the earlier one names its kind.
-_FINDERS = (private_keys.find, shapes.find, urls.find, commands.find, assignments.find, tables.find)
+_FINDERS = (private_keys.find, shapes.find, urls.find, commands.find, assignments.find, lists.find, tables.find)
 _MOST_PASSES = 5
 
 

@@ -89,6 +89,21 @@ SYNTAXES = [
     "vault login VALUE",
     "contraseña: VALUE",
     "İ 密码：VALUE。",
+    "SITE_SECRET=VALUE",
+    "CHROMATIC_PROJECT_TOKEN=VALUE",
+    "DB_PASSWORD_APP_USER=VALUE",
+    'variable "db_password" {\n  type = string\n  sensitive = true\n  default = "VALUE"\n}',
+    "aws ssm put-parameter --name /prod/db/password --type SecureString --value VALUE",
+    "gh secret set API_TOKEN --repo a/b --body VALUE",
+    '{"name":"DB_PASSWORD","type":"PLAINTEXT","value":"VALUE"}',
+    'tokens = ["VALUE", "VALUE"]',
+    "api_keys:\n  - VALUE\n  - VALUE\nbuild: 1",
+    "passwords:\n  staging: VALUE\n  prod: 'VALUE'",
+    "Server=db;Pwd={VALUE};",
+    'public string Password { get; set; } = "VALUE";',
+    "Use `VALUE` as the admin password",
+    'echo "VALUE" | gh secret set API_TOKEN',
+    "db.corp:5432:shop:app:VALUE",
     "| `DB_PASSWORD` | staging | `VALUE` |",
     "| User | Password |\n|---|---|\n| app | VALUE |",
 ]
@@ -100,6 +115,19 @@ ORDINARY = [
     f"docker://alpine:3.19@sha256:{HEX * 2}",
     f"https://registry.example.com:5000/app@sha256:{HEX * 2}",
     "git+ssh://git@github.com:acme/k8s-tools@v1",
+    "postgres://user:database_password@db",
+    "https://username:PAT@github.com",
+    "postgres://usuario:contraseña@servidor",
+    "- auth: [[p9xqzbe7dvj]]",
+    "Refresh tokens: [[p7ze3jygjq8|why they rotate]]",
+    "Secrets: p7ze3jygjq8",
+    "| Auth | p9xqzbe7dvj |",
+    f"SMTP_AUTH_USER={BODY}",
+    f"credentials:\n  client_id: {BODY}",
+    f"Secrets:\n- In the vault\n- {BODY[:12]} is where they moved",
+    f"cache_keys = ['{BODY}', '{BODY}']",
+    f"- name: DB_PASSWORD\n  valueFrom: db\n- name: BUILD\n  value: {BODY}",
+    "Signed-off-by:J.Doe2@corp.example",
     "postgres://u:p@h/db",
     "postgresql://scott:tiger@db/shop",
     "private_key: id_ed25519",
@@ -193,6 +221,10 @@ def test_a_known_shape_is_redacted_under_markdown_or_a_line_prefix(around):
 
 def test_a_known_shape_is_redacted_when_markdown_escapes_its_underscores():
     assert redact(SECRETS["Stripe key"].replace("_", "\\_"))[0] == "[redacted: Stripe key]"
+
+
+def test_a_password_before_a_host_needs_no_scheme():
+    assert redact(f"bob:{BODY}@db.corp:5432/app")[0] == "bob:[redacted: password]@db.corp:5432/app"
 
 
 def test_a_value_may_start_like_a_call_or_a_port():

@@ -18,17 +18,23 @@ _BREAK = rf"{_SPACE}(?:(?:\\?\r?\n|\\n){{1,2}}(?:[ \t>#+-]|//|\d{{1,6}}[ \t:|→
 _FENCE = rf"(?:```|~~~)\w{{0,20}}+{_BREAK}"
 _GAP = rf"(?:{_BREAK}(?:{_FENCE})?+|{_SPACE})"
 _CLOSERS = r"""(?:\\?["'`*\])]|</(?:b|strong|code|em)>|&quot;){0,6}+"""
-_TYPE = r"(?::[ ]?&?[\w.\[\]<>|' ]{1,30}?|[ ](?i:string)|\[\d{0,4}\])"
+_TYPE = r"(?::[ ]?&?[\w.\[\]<>|' ]{1,30}?|[ ](?i:string)|\[\d{0,4}\]|[ ]\{[ ]get;[ a-z;]{0,20}\})"
 _OPERATOR = r"(?::=|=>|\?=|:-|={1,3}|[:：→]|->|<-|%3[Dd])"
+_SETTING = r"(?i:type|description|sensitive|nullable|secure|overwrite|repo|env|org|app|region|profile|vault-name|tier)"
+_SETTING_VALUE = r"""(?:"[^"\n]{0,200}+"|'[^'\n]{0,200}+'|[\w/.()][\w/.()-]{0,99}+)"""
+_OTHER_FIELD = (
+    rf"""(?:["']?{_SETTING}["']?{_SPACE}[:=]{_SPACE}{_SETTING_VALUE},?|--{_SETTING}(?:[ =]{_SETTING_VALUE})?)"""
+)
 # The name and the value are two fields of one record: XML properties, Kubernetes' `env`, Terraform's variables.
 _VALUE_FIELD = (
-    rf"""(?:</\w{{1,20}}>|,|[ ]?\{{)?{_GAP}"""
+    rf"""(?:</\w{{1,20}}>|,|[ ]?\{{)?{_GAP}(?:{_OTHER_FIELD}{_GAP}){{0,4}}+"""
     rf"""(?:<(?:value|string)>|["']?(?i:(?:parameter)?value|default|content)["']?{_SPACE}[:=]"""
     r"""|--(?:value|body|secret-string)[ =]|-b[ ])"""
 )
 _OPENERS = (
     r"""(?:(?:\*{1,3}|_{1,2})[ ]|(?:[bruf@]|\[\]byte\(|(?:new[ ])?\w{0,9}Str(?:ing)?\()?\\?["'`]{1,3}[ ]?|\*{1,2}"""
-    r"""|_(?=\S{8,200}_(?!\w))|[\[(](?=["'])|<(?:code|b|strong)>|<!\[CDATA\[|&quot;|[“‘]){0,4}+"""
+    r"""|_(?=\S{8,200}_(?!\w))|[\[(](?=["'])|(?<==)\{(?=[^\s{}]{8,200}\};)"""
+    r"""|<(?:code|b|strong)>|<!\[CDATA\[|&quot;|[“‘]){0,4}+"""
 )
 _SCHEME_NAMES = r"bearer|basic|token|bot|api-?key|key|oauth|jwt|ntlm|negotiate|ssws|splunk|client-id"
 _SCHEME = rf"(?:(?i:{_SCHEME_NAMES})(?:[ ]{{1,3}}|%20){_OPENERS})?+"

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from pillbox.files.credential_rules.values import is_hexadecimal, looks_random
+from pillbox.files.names import ID
 
 _FOREIGN_PASSWORDS = (
     "contraseña",
@@ -37,13 +38,16 @@ _MAYBE_SECRET = r"keys?|sig|signature|session|j?sessionid|phpsessid"
 # After a secret's word, these make the name one of something else.
 _ABOUT_A_SECRET = (
     r"ids?|names?|files?|filename|path|dir|ur[li]|endpoint|arn|ref|hash(?:ed)?|digest|sha|md|checksum|fingerprint"
-    r"|thumbprint|type|kind|class|provider|version|length|prefix|regex|pattern|format|policy|address|alias|user(?:name)?"
-    r"|host|domain|tenant|algorithm|alg|commit|uuid|guid|identifier|expir\w+|manager|etag"
+    r"|thumbprint|type|kind|class|provider|version|length|prefix|regex|pattern|format|policy|address|alias"
+    r"|algorithm|alg|commit|uuid|guid|identifier|expir\w+|manager|etag"
     r"|exception|error|xml|json|ya?ml|java|py"
 )
-_NOT_SECRET = (
-    r"public|pub|publishable|hashed|page|continuation|pagination|cancellation|idempotency|next|cache|primary|foreign"
-    r"|partition|sort|row|object|routing|dedupe?|site|host|gpg|pgp|project|issue|lookup"
+# So do these, but only right after it. Further on, they say whose secret it is: `DB_PASSWORD_APP_USER`.
+_OWNER = r"user(?:name)?|host|domain|tenant"
+# Before a secret's word, these make it no secret.
+_NOT_SECRET = r"public|pub|publishable|hashed|page|continuation|pagination|cancellation|idempotency|next"
+_NOT_SECRET_KEY = (
+    r"cache|primary|foreign|partition|sort|row|object|routing|dedupe?|site|host|gpg|pgp|project|issue|lookup"
 )
 _LONG = 20
 _SHORTEST_KEY = 12
@@ -63,6 +67,8 @@ class SecretName(NamedTuple):
             return False
         if self.vague and not self._has_shape_of_key(value):
             return False
+        if ID.fullmatch(value) and (self.lone or self.kind != "password"):
+            return False  # A link to a pill.
         if not assigned and is_hexadecimal(value) and len(value) < _LONG:
             return False
         return looks_random(value)
@@ -85,6 +91,8 @@ def secret_name(name: str) -> SecretName | None:
         word, before = words[at], words[at - 1] if at else ""
         if re.fullmatch(_ABOUT_A_SECRET, word):
             return None
+        if any(re.fullmatch(_OWNER, after) for after in words[at + 1 : at + 2]) and _is_secrets_word(word):
+            return None
         lone = len(words) == 1 and name.strip("*_").isalpha() and not name.isupper()
         if re.fullmatch(_PASSWORD, word):
             # `pass` and `pwd` have other meanings in a sentence, which `password` has not.
@@ -98,5 +106,17 @@ def secret_name(name: str) -> SecretName | None:
         if vague or re.fullmatch(_SECRET, word):
             if re.fullmatch(_NOT_SECRET, before) or words[0] == "public":
                 return None
+            if vague and re.fullmatch(_NOT_SECRET_KEY, before):
+                return None
             return SecretName("secret", vague=vague and before not in ("secret", "password"), lone=lone)
     return None
+
+
+def _is_secrets_word(word: str) -> bool:
+    return bool(re.fullmatch(f"{_PASSWORD}|{_SECRET}|{_SECRET_KEY}|{_MAYBE_SECRET}", word))
+
+
+def is_about_a_secret(name: str) -> bool:
+    """Such as `client_id` or `username`, beside a secret."""
+    words = re.findall(_WORD, name)
+    return bool(words and re.fullmatch(f"{_ABOUT_A_SECRET}|{_OWNER}", words[-1].lower()))

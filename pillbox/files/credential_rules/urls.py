@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from pillbox.files.credential_rules import values
+from pillbox.files.credential_rules.names import secret_name
 from pillbox.files.credential_rules.values import Credential, compiled
 
 # A user may be an email address.
@@ -16,10 +17,11 @@ _URL = rf"""://{_USER}:(?!\d{{1,5}}[?#,])(?P<password>[^\s/"`]{{1,300}}){_HOST}"
 _DOUBTFUL = (
     ("://", rf"""://{_USER}:(?!{_PORT}/)(?P<password>[^\s"`@/]{{0,200}}+/[^\s"`@]{{0,200}}+){_HOST}"""),
     ("://", rf"(?:https?|rediss?|nats)://(?P<password>[\w-]{{20,300}}+):?(?:x-oauth-basic)?{_HOST}"),
+    ("@", rf"""(?<![\w:/.-])[\w.-]{{1,60}}+:(?P<password>[^\s:/@"'`]{{8,100}}+)@[\w.-]{{1,99}}+(?::{_PORT}\b|/\w)"""),
     ("@tcp(", r"""\w:(?P<password>[^\s:"'`]{8,100})@tcp\("""),
     ("jdbc:oracle", r"""jdbc:oracle:\w{1,9}:\w{1,60}/(?P<password>[^\s"'`@]{8,100}+)@"""),
 )
-WORDS = ("://", *(word for word, _ in _DOUBTFUL))
+WORDS = ("@",)
 _LOCAL_HOST = r"localhost|127\.0\.0\.1|0\.0\.0\.0|host\.docker\.internal"
 
 
@@ -43,7 +45,7 @@ def _is_secret(password: str, user: str, host: str) -> bool:
         return True
     if values.is_reference(password) or values.is_placeholder(password) or password.startswith(("$", "<", "[", "{")):
         return False
-    is_stand_in = re.fullmatch(r"(?i)x+|[a-z]", password)
+    is_stand_in = re.fullmatch(r"(?i)x+|[a-z]", password) or (not re.search(r"\d", password) and secret_name(password))
     return not (is_stand_in or re.fullmatch(_LOCAL_HOST, host) or _is_default(password, user))
 
 
