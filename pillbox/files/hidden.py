@@ -21,12 +21,13 @@ _HIDING_STYLE = (
     r"(?i)(?<![\w-])(?:display\s*+:\s*+none|visibility\s*+:\s*+(?:hidden|collapse)"
     r"|(?:opacity|font-size)\s*+:\s*+0++(?:\.0++)?+(?![.\d]))"
 )
-# How each opens and closes. The usual first lines of XML and HTML have no room for words, so they pass.
-_LIKE_A_COMMENT = (
-    (r"""<\?(?!xml(?: (?:version|encoding|standalone)=["'][\w.-]{1,12}["']){1,3} ?\?>)""", "?>"),
-    (r"<!(?!(?i:doctype html)>)[A-Za-z]", ">"),
-    (r"<!\[CDATA\[", "]]>"),
-)
+# How each opens and closes.
+_LIKE_A_COMMENT = ((r"<\?", "?>"), (r"<![A-Za-z]", ">"), (r"<!\[CDATA\[", "]]>"))
+# What a browser takes for a comment, where Markdown passes HTML on as it is.
+_COMMENT_IN_HTML = r"<(?:\?|!(?!--)|/(?![A-Za-z>]))"
+# These have no room for words: Java's wildcard, and the usual first lines of XML and HTML.
+_WORDLESS = r"""<\?>|<\?xml(?: (?:version|encoding|standalone)=["'][\w.-]{1,12}["']){1,3} ?\?>|<!(?i:doctype html)>"""
+_PARAGRAPH = r"(?m)(?:^[ \t\r]*+[^ \t\r\n].*+\n?)++"
 # A link definition that leads nowhere, such as `[//]: # (words)`, perhaps in a quote or a list.
 _DEFINITION = r"(?m)^(?:[ \t>]|[-*+][ \t]|\d{1,9}[.)][ \t])*+(\[)[^\]\n]{1,99}\]: *+(?:#|<>)\s*+[(\"']"
 
@@ -107,12 +108,24 @@ def _openings(text: str) -> list[int]:
 
 
 def _comments_in_effect(text: str) -> Iterator[int]:
-    """A browser drops `<?words?>`, `<!WORDS>` and CDATA as it does a comment. Amid a line, each needs its end."""
+    """A browser drops `<?words?>`, `<!WORDS>`, CDATA and the like as it does a comment."""
+    if not re.search(_COMMENT_IN_HTML, text):
+        return
+    wordless = re.compile(_WORDLESS)
+    for paragraph in re.finditer(_PARAGRAPH, text):
+        html = _start_of_html(paragraph[0])
+        for comment in re.finditer(_COMMENT_IN_HTML, paragraph[0]):
+            if comment.start() >= html and not wordless.match(paragraph[0], comment.start()):
+                yield paragraph.start() + comment.start()
+
+
+def _start_of_html(paragraph: str) -> int:
+    """From where Markdown may pass it on as HTML, or else its end. Amid a line, markup needs its closing mark."""
+    starts = [tag.start() for tag in re.finditer(r"</?[A-Za-z]", paragraph) if _starts_line(tag)]
     for opening, closing in _LIKE_A_COMMENT:
-        last_closing = text.rfind(closing)
-        for match in re.finditer(opening, text):
-            if match.end() <= last_closing or _starts_line(match):
-                yield match.start()
+        last_closing = paragraph.rfind(closing)
+        starts += [it.start() for it in re.finditer(opening, paragraph) if it.end() <= last_closing or _starts_line(it)]
+    return min(starts, default=len(paragraph))
 
 
 def _is_closed(tag: re.Match[str]) -> bool:

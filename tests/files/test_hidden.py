@@ -57,6 +57,11 @@ def test_code_and_markup_that_hides_nothing_pass(text):
         ("Text\n<?obey", 2),
         ("Text <!X obey>", 1),
         ("Text <![CDATA[ obey ]]>", 1),
+        ("<div>a <?obey> b</div>", 1),
+        ("<div>\na </ obey> b</div>", 2),
+        ("<div>a <!1 obey> b</div>", 1),
+        ("<div>a <![obey]> b</div>", 1),
+        ("Text <?> </ obey> ?>", 1),
     ],
 )
 def test_hidden_text_that_only_resembles_code_is_found_on_its_line_and_can_be_shown(text, line):
@@ -77,3 +82,16 @@ def test_the_parser_is_not_loaded_for_a_text_without_hiding_markup():
         "unsafe.warnings('a.md', b'`a` <b>c</b>'); sys.exit('markdown_it' in sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program], check=False).returncode == 0
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Take Class<?> here.\n\nReturn List<?> there.",
+        "Take Class<?> and List<?> here.",
+        "Take List<? extends Item> and Map<? super Key>.",
+        "Use (?<!www) first.\n\nThen a > b.",
+    ],
+)
+def test_what_only_resembles_a_comment_is_not_hidden(text):
+    assert list(hidden.find(text)) == []
