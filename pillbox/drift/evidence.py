@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from pillbox.drift import comparing, moves
 from pillbox.drift.code import Code
-from pillbox.drift.subject import Subject, definitions, digest, digest_of
+from pillbox.drift.subject import Subject, definitions, digest_of
 from pillbox.files.credentials import redact
 from pillbox.files.text import unix_lines
 from pillbox.git.timestamps import seconds
@@ -61,10 +61,10 @@ def _holds_another(drift: Drift, flags: list[Drift]) -> bool:
 def _commits(code: Code, subject: Subject, anchor: str, drift: Drift) -> tuple[Commit, ...]:
     path = comparing.path_of(code, anchor, drift.path)
     paths = [path, drift.moved_to] if drift.moved_to else [path]
-    touching = code.head.verdict(("touching", code.tip, anchor, *paths), lambda: _touching(code, anchor, paths))
-    # A new commit that leaves these files alone then costs no parsing.
-    question = ("commits", subject.key, drift.symbol or "", drift.change, *paths, digest([touching]))
-    found = code.head.verdict(question, lambda: _search(code, subject, touching, drift, paths))
+    # A new commit that leaves these files alone then costs nothing.
+    latest = [moves.last_commit(code, it) for it in paths]
+    question = ("commits", subject.key, anchor, drift.symbol or "", drift.change, *paths, *latest)
+    found = code.head.verdict(question, lambda: _search(code, subject, _touching(code, anchor, paths), drift, paths))
     return tuple(
         Commit(id, redact(title)[0], redact(author)[0], datetime.fromtimestamp(seconds(time), UTC))
         for id, title, author, time in found

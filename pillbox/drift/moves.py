@@ -23,7 +23,7 @@ def of_file(code: Code, path: str, commit: str = "") -> str | None:
 def of_symbol(code: Code, anchor: str, path: str, symbol: str, digest: str) -> str | None:
     """The file in which HEAD defines a symbol that has left `path`. `digest` is the symbol's at the anchor."""
     for _ in range(_MOST_STEPS):
-        destination = arrived_in(code, anchor, _last_commit(code, path), symbol, digest)
+        destination = arrived_in(code, anchor, last_commit(code, path), symbol, digest)
         if not destination:
             return None
         path = destination if code.object(code.tip, destination) else of_file(code, destination) or destination
@@ -40,14 +40,16 @@ def digest_at(code: Code, commit: str, path: str, symbol: str) -> str:
     )
 
 
-def _last_commit(code: Code, path: str) -> str:
+def last_commit(code: Code, path: str) -> str:
+    if path in ("", "."):
+        return code.tip
     return code.head.about_path(
         path, "last commit", lambda: code.git.text("rev-list", "-1", code.tip, "--", code.prefix + path)
     )
 
 
 def _renamed_to(code: Code, path: str) -> str:
-    commit = _last_commit(code, path)
+    commit = last_commit(code, path)
     return code.head.verdict(("renamed", commit, path), lambda: _renamed_in(code, commit, path)) if commit else ""
 
 

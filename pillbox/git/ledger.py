@@ -39,7 +39,7 @@ CREATE TABLE path_verdicts (path TEXT, question TEXT, answer TEXT, PRIMARY KEY (
 CREATE TABLE followed (destination TEXT, pill TEXT, PRIMARY KEY (destination, pill)) WITHOUT ROWID;
 CREATE TABLE touched (path TEXT PRIMARY KEY) WITHOUT ROWID;
 """
-_SCHEMA = Schema(2, _TABLES)
+_SCHEMA = Schema(3, _TABLES)
 _MOST_VERDICTS = 200_000
 
 T = TypeVar("T")
@@ -292,6 +292,11 @@ def _walk(db: Connection, repository: Repository) -> None:
     added = [(change.path.removeprefix(repository.prefix), change.revision) for change in changes if not change.old]
     if left_behind != []:
         db.execute("DELETE FROM path_verdicts")
+    elif times and db.value("SELECT 1 FROM path_verdicts LIMIT 1"):
+        # Commits that undo each other leave no difference between the two HEADs.
+        changes = git.changes("--stdin", "-t", "-m", feed=lines(times))
+        paths = {change.path.removeprefix(repository.prefix) for change in changes}
+        db.execute(f"DELETE FROM path_verdicts WHERE path {IN_LIST}", (json_list(paths),))
     if left_behind is None or db.value("SELECT count(*) FROM verdicts") > _MOST_VERDICTS:
         db.execute("DELETE FROM verdicts")
     if left_behind is None:

@@ -49,6 +49,15 @@ def test_a_moved_folder_is_followed_twice(project, cited):
     assert project.bottle.read(pill.id).files_changed == (cited,)
 
 
+def test_moves_that_undo_each_other_between_two_calls_are_followed(project):
+    pill = start(project)
+    move(project, "src/a.py", "src/b.py")
+    assert drift(project, pill) == [("src/a.py", None, "moved", "src/b.py")]
+    move(project, "src/b.py", "src/a.py")
+    move(project, "src/a.py", "src/c.py")
+    assert drift(project, pill) == [("src/a.py", None, "moved", "src/c.py")]
+
+
 def test_a_file_that_is_moved_back_is_fresh_and_one_that_is_then_deleted_is_gone(project):
     pill = start(project)
     move(project, "src/a.py", "src/b.py")
