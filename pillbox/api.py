@@ -255,7 +255,7 @@ class Bottle(_Shared):
     @_checked
     def why(self, path: str, *, limit: int = 10) -> Why:
         """The pills about `PATH`, `PATH:LINE` or `PATH#SYMBOL`, and the commits that shaped it."""
-        return why(self._store.history(), self._store, path, limit)
+        return why(self._store, path, limit)
 
 
 class Capsules(_Shared):

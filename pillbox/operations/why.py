@@ -21,13 +21,14 @@ from pillbox.model import Pill, Problem, from_bottle
 from pillbox.operations import applying
 
 
-def why(history: History, bottle: Bottle | None, given: str, limit: int = 10) -> Why:
-    """`limit` holds for the pills and for the commits. A repository with no bottle has only commits."""
+def why(bottle: Bottle, given: str, limit: int = 10) -> Why:
+    """`limit` holds for the pills and for the commits."""
+    history = bottle.history()
     return _answer(history, bottle, history.locate(given), limit)
 
 
 def in_workspace(workspace: Workspace, history: History, given: str, limit: int) -> Why:
-    """A folder with no bottle of its own uses the one nearest to the file."""
+    """A folder with no bottle of its own uses the one nearest to the file, or else has only commits."""
     target = history.locate(given)
     try:
         bottle, _ = workspace.bottle_for(None, [str(history.project / target.path)])

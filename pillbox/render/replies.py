@@ -14,8 +14,6 @@ from pillbox.model import Drift, Hit, Pill, Prescription, Problem, Results, Save
 
 if TYPE_CHECKING:
     from pillbox.core.bottle import Bottle
-
-if TYPE_CHECKING:
     from pillbox.history.results import HistoryResults
 
 MAX_REPLY = 25_000

@@ -34,4 +34,4 @@ def why(
     limit: Limit = 10,
 ) -> Any:
     """The pills about a file or a symbol, then the commits that shaped it. `limit` holds for each list."""
-    return record(asking_why.why(bottle.history(), bottle, path, limit))
+    return record(asking_why.why(bottle, path, limit))

@@ -46,7 +46,7 @@ def why(visit: Visit) -> Response:
     found, refusal = None, None
     if place.strip():
         try:
-            found = asking_why.why(bottle.history(), bottle, place, limit)
+            found = asking_why.why(bottle, place, limit)
         except PillboxError as error:
             refusal = error
     longest_list = max(len(found.pills), len(found.commits)) if found else 0
