@@ -76,7 +76,9 @@ def is_name(given: str) -> bool:
 
 def cache_folder(project: Path, home: Path) -> Path:
     repository = Repository.around(project)
-    return repository.cache if repository else home / "cache" / names.derived_id("r", ascii(str(project)))
+    if repository and repository.has_directory():
+        return repository.cache
+    return home / "cache" / names.derived_id("r", ascii(str(project)))
 
 
 def usable(setting: str | None) -> str:

@@ -71,7 +71,8 @@ def create(bottle: Store, draft: Prescription) -> Prescription:
 def close(bottle: Store, prescription: Prescription) -> None:
     # A discarded one too, so that it stays closed when it is restored.
     path = f"{prescription.path}/{names.CLOSED}"
-    if prescription.state != "closed" and not bottle.folder.exists(path):
+    # One of another branch is open there. The marker goes back with the pills that a switch has left here.
+    if (prescription.state != "closed" or is_elsewhere(bottle, prescription)) and not bottle.folder.exists(path):
         bottle.folder.write(path, b"")
 
 

@@ -11,7 +11,7 @@ from pillbox.drift.outline import Definition
 from pillbox.errors import PillboxError
 from pillbox.files import disk
 from pillbox.files.cleaning import inside_project
-from pillbox.git.runner import Git
+from pillbox.git.repository import Repository, files_in
 
 _MAX_WALKED = 50_000
 
@@ -34,7 +34,8 @@ class WorkTree:
         return None
 
     def exists(self, path: str) -> bool:
-        return os.path.lexists(self._project / path)
+        """Also if it is only left out of a sparse checkout."""
+        return os.path.lexists(self._project / path) or path in self._left_out
 
     def is_folder(self, path: str) -> bool:
         return os.path.isdir(self._project / path)
@@ -56,10 +57,22 @@ class WorkTree:
     def files(self) -> list[str]:
         paths = []
         with suppress(PillboxError):
-            paths = Git(self._project).fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+            paths = files_in(self._project)
         paths = paths or walk(self._project)
         # Git lists a nested repository as a folder, with a slash.
         return sorted({path.rstrip("/") for path in paths if "/.pillbox/" not in f"/{path}"})
+
+    @cached_property
+    def _left_out(self) -> set[str]:
+        """Files, and the folders above them."""
+        paths: set[str] = set()
+        with suppress(PillboxError):
+            repository = Repository.around(self._project)
+            for path in repository.left_out() if repository else ():
+                while path and path not in paths:
+                    paths.add(path)
+                    path = posixpath.dirname(path)
+        return paths
 
     @cached_property
     def _by_name(self) -> dict[str, set[str]]:

@@ -13,7 +13,7 @@ OLDEST = (2, 25)
 def failure(repository: Repository) -> PillboxError | None:
     """Git's own message says how to put a refusal right, as for `safe.directory`."""
     try:
-        repository.git.run("rev-parse", "--git-dir")
+        repository.tips()
     except PillboxError as error:
         return error
     return None

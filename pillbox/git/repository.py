@@ -50,6 +50,10 @@ class Repository:
         """The same repository, for another of its projects, whose folder need not exist."""
         return Repository(project, self.git.folder, Path(self._own))
 
+    def has_directory(self) -> bool:
+        """False for a work tree or a submodule whose git directory has moved away."""
+        return os.path.isdir(self._own)
+
     def stamp(self) -> str:
         """Changes whenever HEAD or the default branch may have."""
         common = self._common
@@ -76,12 +80,16 @@ class Repository:
 
     def leaves_out_bottle(self) -> bool:
         """Whether the project has a bottle that a sparse checkout has left out."""
+        return f"{names.BOTTLE}/{names.SETTINGS}" in self.left_out(names.BOTTLE)
+
+    def left_out(self, folder: str = ".") -> list[str]:
+        """The files below one of the project's folders that a sparse checkout has left out, from the project's root."""
         if not os.path.exists(f"{self._own}/info/sparse-checkout"):
-            return False
+            return []
         is_sparse = self.git.text("config", "--bool", "core.sparseCheckout", allow=(0, 1)) == "true"
-        listed = self.git.fields("ls-files", "-z", "-t", "--", f"{self.bottle}/{names.SETTINGS}") if is_sparse else []
+        listed = self.git.fields("ls-files", "-z", "-t", "--", self.prefix + folder) if is_sparse else []
         # Git marks a file that it has left out with an S.
-        return any(line.startswith("S ") for line in listed)
+        return [line.removeprefix(f"S {self.prefix}") for line in listed if line.startswith("S ")]
 
     def is_on_default_branch(self) -> bool:
         remote = _read(f"{self._common}/{_DEFAULTS[0]}").partition("ref: refs/remotes/origin/")[2]
@@ -108,7 +116,15 @@ class Repository:
     def tips(self) -> tuple[str, str]:
         """The commits of HEAD and of the default branch; empty where there is none."""
         head, *defaults = self.git.objects(["HEAD", *_DEFAULTS])
+        if not head:
+            self._require_no_commits_yet()
         return head, next(filter(None, defaults), "")
+
+    def _require_no_commits_yet(self) -> None:
+        """A branch whose ref is damaged, or whose commit is lost, must not pass for a new one."""
+        is_on_a_branch = self.git.text("symbolic-ref", "--quiet", "HEAD", allow=(0, 1, 128))
+        if not is_on_a_branch or self.git.text("rev-parse", "--quiet", "--verify", "HEAD", allow=(0, 1)):
+            raise PillboxError("storage_error", "Git cannot read the commit of HEAD. Run `git fsck` to see why.")
 
     def resolve(self, ref: str) -> str:
         if ref.startswith("-") or not ref.isprintable() or len(ref) > 255:
@@ -135,6 +151,9 @@ def find_git_directory(project: Path) -> tuple[str, str] | None:
             own = os.path.realpath(os.path.join(root, pointer.removeprefix("gitdir:").strip()))
         if os.path.isfile(f"{own}/HEAD"):
             return root, own
+        if pointer.startswith("gitdir:"):
+            # It leads nowhere, and git will say so. Nothing can be written below the file, so no cache lands there.
+            return root, os.path.join(root, ".git")
     return None
 
 

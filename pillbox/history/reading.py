@@ -47,7 +47,7 @@ class Reader:
 
     def head(self) -> str:
         """Empty before the first commit."""
-        return self.git.text("rev-parse", "--quiet", "--verify", "HEAD^{commit}", allow=(0, 1))
+        return self.repository.tips()[0]
 
     def reachable(self, tip: str, most: int, without: str = "") -> list[str]:
         """Newest first."""

@@ -6,11 +6,13 @@ from contextlib import suppress
 from pillbox.core.bottle import Bottle
 from pillbox.core.store import Store
 from pillbox.core.view import View, WorkTreeView
+from pillbox.drift.work_tree import WorkTree
 from pillbox.errors import PillboxError
 from pillbox.files import disk, editing, formats, names, skeleton, text
 from pillbox.files.fields import PILL_KEYS
 from pillbox.files.header import Header
 from pillbox.files.unsafe import problems as unsafe_problems
+from pillbox.git import health
 from pillbox.git.runner import Git, NoGit
 from pillbox.index import files, pills, prescriptions
 from pillbox.index.folder import IndexedFolder
@@ -61,10 +63,12 @@ def unconfirmed(bottle: Bottle, base: str | None = None) -> list[Problem]:
 
 def ignored(bottle: Bottle) -> list[Problem]:
     """Files that git would leave out of a commit without a word."""
-    if bottle.repository() is None:
+    if (repository := bottle.repository()) is None:
         return []
     git = Git(bottle.directory, {"GIT_LITERAL_PATHSPECS": "0"})
     try:
+        if failure := health.failure(repository):
+            raise failure
         # `check-ignore` alone would do, but it looks through git's whole index for each path that it is given.
         paths = git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", names.BOTTLE)
         feed = "".join(f"{path}\0" for path in paths if names.is_ours(path)).encode()
@@ -135,9 +139,10 @@ def _moved(view: View, citing: list[Citing]) -> set[tuple[str, str]]:
 
 def _gone(folder: IndexedFolder, citing: list[Citing], moved: set[tuple[str, str]]) -> Iterator[Problem]:
     advice = "Correct `files`, or supersede or discard the pill."
+    work_tree = WorkTree(folder.base, folder.base)
     for pill in citing:
         for cited in pill.files:
-            if not folder.exists(cited) and (pill.path, cited) not in moved:
+            if not work_tree.exists(cited) and (pill.path, cited) not in moved:
                 message = f"The cited file {cited} is gone, or never existed. {advice}"
                 yield Problem(
                     path=pill.path, line=_line(folder, pill.path, "files"), message=message, severity="warning"

@@ -10,6 +10,7 @@ from pillbox.core import registry
 from pillbox.core.bottle import Bottle
 from pillbox.core.capsules import Capsules
 from pillbox.core.covered import Member
+from pillbox.core.prescriptions import is_elsewhere
 from pillbox.core.store import Store
 from pillbox.errors import PillboxError
 from pillbox.files import location, names
@@ -17,6 +18,7 @@ from pillbox.git import health
 from pillbox.git.runner import NoGit
 from pillbox.index import counts, files
 from pillbox.index.filters import Filters
+from pillbox.index.prescriptions import in_folders, undeclared_folders
 from pillbox.model import Fault, Problem
 from pillbox.operations import check
 from pillbox.search.semantic import models
@@ -32,6 +34,8 @@ class BottleStatus:
     directory: Path
     pills: Counter[str]
     prescriptions: Counter[str]
+    # Those among the closed ones that are only not on this branch.
+    prescriptions_elsewhere: int
     in_git: bool
     uncommitted: list[str] | None
     uncommitted_pills: int
@@ -65,6 +69,7 @@ def of_bottle(bottle: Bottle, prefix: str = "") -> BottleStatus:
     faults, git_works = _git_faults(bottle)
     with bottle.snapshot() as view:
         pills, prescriptions = counts.pill_states(view.index), counts.prescription_states(view.index)
+        elsewhere = sum(is_elsewhere(bottle, it) for it in in_folders(view.index, undeclared_folders(view.index)))
         uncommitted = view.uncommitted() if git_works else None
         if view.git_failure:
             uncommitted, faults = None, [*faults, _git_fails(view.git_failure)]
@@ -79,6 +84,7 @@ def of_bottle(bottle: Bottle, prefix: str = "") -> BottleStatus:
         directory=bottle.directory,
         pills=pills,
         prescriptions=prescriptions,
+        prescriptions_elsewhere=elsewhere,
         in_git=bottle.repository() is not None,
         uncommitted=uncommitted and [prefix + path for path in uncommitted],
         uncommitted_pills=sum(names.kind_of(path) == "pill" and path not in unreadable for path in uncommitted or ()),

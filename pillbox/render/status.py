@@ -42,7 +42,10 @@ class Report:
         pills = {state: status.pills[state] for state in ("live", "superseded", "discarded")}
         self.add("Pills", _tally(pills), pills=pills.pop("live"), **pills)
         states = {state: status.prescriptions[state] for state in ("open", "closed", "discarded")}
-        self.add("Prescriptions", _tally(states), prescriptions=states)
+        in_words = dict(states)
+        if elsewhere := status.prescriptions_elsewhere:
+            in_words |= {"closed": states["closed"] - elsewhere, "not on this branch": elsewhere}
+        self.add("Prescriptions", _tally(in_words), prescriptions=states)
         self.add("Uncommitted", _uncommitted(status), uncommitted=status.uncommitted)
         place = "in memory" if status.cache_in_memory else f"on disk, {status.cache_path}"
         self.add("Cache", place, cache={"in_memory": status.cache_in_memory, "path": status.cache_path})

@@ -101,6 +101,39 @@ def test_reading_a_partial_clone_fetches_nothing_and_says_what_it_could_not_read
         assert elsewhere.id in clone.run("search", "--ref", ref).stdout
 
 
+def assert_git_is_named_as_failing(project, words):
+    assert words in project.run("status").stdout
+    assert words in project.run("review").stdout
+    assert words in project.run("check", code=1).stdout
+    assert words in project.run("history", "rate", code=1).stderr
+    assert "About `rate`" in project.run("search", "rate").stdout
+
+
+def test_a_work_tree_whose_repository_has_moved_is_not_taken_for_a_project_without_git(project, pills, tmp_path):
+    project.git("worktree", "add", tmp_path / "tree")
+    project.path.rename(tmp_path / "moved")
+    assert_git_is_named_as_failing(Project(tmp_path / "tree"), "not a git repository")
+    assert not project.path.exists()
+
+
+@pytest.mark.parametrize("ref", ["", "1" * 40])
+def test_a_head_that_cannot_be_read_is_not_taken_for_a_branch_without_commits(project, pills, ref):
+    project.run("review")
+    (project.path / ".git/refs/heads/main").write_text(ref)
+    assert_git_is_named_as_failing(project, "git fsck")
+
+
+def test_a_file_that_a_sparse_clone_leaves_out_is_not_gone(project):
+    project.write("src/deep/a.py", "RATE = 1\n")
+    project.store("The rate", files=["src/deep/a.py", "src/deep"])
+    project.commit()
+    clone = project.clone("sparse", "--sparse")
+    clone.git("sparse-checkout", "set", ".pillbox")
+    assert not (clone.path / "src").exists()
+    clone.run("check", "--strict")
+    assert not clone.store("Another", files=["src/deep/a.py"]).files_gone
+
+
 def test_a_sparse_clone_is_told_to_bring_the_bottle_and_not_to_start_a_new_one(project, pills):
     clone = partial_clone(project, "blob:none", "--sparse")
     advice = "git sparse-checkout add .pillbox"
@@ -153,8 +186,12 @@ async def test_a_prescription_of_another_branch_is_not_called_closed(project):
             await agent.error("pill_store", prescription_id=work, title="More", content=""),
             await agent("prescription_context", prescription_id=work),
             project.run("prescription", "list").stdout,
+            next(line for line in project.run("status").stdout.splitlines() if line.startswith("Prescriptions")),
         ]
     assert all("not on this branch" in reply and "closed" not in reply for reply in replies)
+    project.run("prescription", "close", work)
+    project.git("switch", "feature")
+    assert project.bottle.prescription(work).state == "closed"
 
 
 async def test_an_id_in_brackets_still_leads_to_the_project_that_it_was_stored_in(project):
