@@ -1,6 +1,7 @@
 """Turns AsciiDoc into Markdown. What it does not know stays as it was written, and no `include::` is followed."""
 
 import re
+import textwrap
 from collections import deque
 
 from pillbox.importers import converting
@@ -20,9 +21,11 @@ _BLOCK_OPTIONS = re.compile(r"\[(?![ xX*]\])[^\[\]]*\]|\[\[[^\[\]]*\]\]")
 _CODE_EDGE = re.compile(r"-{4,}|\.{4,}|\+{4,}|```.*")
 # The edges of examples, sidebars and quotations, list continuations, page breaks and the table of contents.
 _NOT_TEXT = re.compile(r"={4,}|\*{4,}|_{4,}|--|\+|<<<|toc::\[.*\]|(?:ifn?def|ifeval|endif)::.*|//.*")
+_BLOCK_TITLE = re.compile(r"\.[^\s.]")
 _CALL_OUT = re.compile(r"(NOTE|TIP|IMPORTANT|WARNING|CAUTION): +(.*)")
 _LIST_ITEM = re.compile(r" *(\*{1,5}|\.{1,5}) +(.*)")
 _TERM = re.compile(r"([^\s:][^:]{0,80})::(?: +(.*))?")
+_OTHER_LIST_ITEM = re.compile(r"(?:-|\d+\.|<\d+>) .*")
 _CELL_EDGE = re.compile(r"(?:(?:^|(?<=\s))[\d.+*<>^]{0,6}[adehlms]?)?(?<!\\)\|")
 _INLINE = re.compile(
     r"(?P<code>`[^`]++`)"
@@ -52,6 +55,8 @@ class _Converter:
         self.written: list[str] = []
         # The line in square brackets above a block, such as `[source,python]`.
         self.options = ""
+        # Whether the next line goes on with a paragraph, a list item or a term, however it is indented.
+        self.in_text = False
         # So that attributes which are used many times cannot make a small file huge.
         self.room_to_expand = len(source) + 10_000
 
@@ -67,6 +72,7 @@ class _Converter:
         return converting.joined(self.written)
 
     def _block(self, line: str) -> list[str]:
+        was_in_text, self.in_text = self.in_text, False
         if re.fullmatch(r"/{4,}", line):
             self._until(line)
             return []
@@ -88,7 +94,24 @@ class _Converter:
             return self._heading(_UNDERLINES[self.rest.popleft()[0]], line)
         if line and self.options.startswith(("[source", "[listing", "[literal")) and not line.startswith("."):
             return converting.code_block([line, *self._until("")])
+        if not was_in_text and _opens_literal(line) and not self.options.startswith("[normal"):
+            return self._literal(line)
+        self.in_text = bool(line) and not _BLOCK_TITLE.match(line)
+        if line.endswith("::"):
+            self._skip_blank_lines()
         return [self._text(line)]
+
+    def _literal(self, first: str) -> list[str]:
+        """A paragraph whose first line is indented is shown as it was typed."""
+        lines = [first]
+        while self.rest and self.rest[0] and not _ends_literal(self.rest[0]):
+            lines.append(self.rest.popleft())
+        return converting.code_block(textwrap.dedent("\n".join(lines)).split("\n"))
+
+    def _skip_blank_lines(self) -> None:
+        """Between a term and its indented description."""
+        while len(self.rest) > 1 and not self.rest[0] and self.rest[1][:1].isspace():
+            self.rest.popleft()
 
     def _until(self, edge: str) -> list[str]:
         lines = []
@@ -121,7 +144,7 @@ class _Converter:
             return f"{'   ' * (len(item[1]) - 1)}{marker} {self.inline(item[2])}"
         if term := _TERM.fullmatch(line):
             return f"- {self.inline(term[1])}: {self.inline(term[2] or '')}".rstrip()
-        if re.match(r"\.[^\s.]", line):
+        if _BLOCK_TITLE.match(line):
             return f"**{self.inline(line[1:])}**"
         return "***" if line == "'''" else self.inline(line.removesuffix(" +"))
 
@@ -155,6 +178,16 @@ class _Converter:
         value = self.attributes.get(use[1].lower(), use[0])
         self.room_to_expand -= len(value)
         return value if self.room_to_expand > 0 else use[0]
+
+
+def _opens_literal(line: str) -> bool:
+    """An item of a list may be indented too."""
+    words = line.lstrip()
+    return words != line and not any(item.fullmatch(words) for item in (_LIST_ITEM, _OTHER_LIST_ITEM, _TERM))
+
+
+def _ends_literal(line: str) -> bool:
+    return any(edge.fullmatch(line) for edge in (_NOT_TEXT, _CODE_EDGE, _LIST_ITEM)) and not line[0].isspace()
 
 
 def _is_revision(line: str) -> bool:

@@ -61,6 +61,8 @@ class _Converter:
             return self._table(_grid_rows(rest))
         if _SIMPLE_TABLE_EDGE.fullmatch(words):
             return self._table(_simple_rows(line, rest))
+        if words.startswith(">>> "):
+            return _doctest(line, rest)
         if directive := _DIRECTIVE.fullmatch(words):
             return self._directive(directive[1].lower(), directive[2] or "", _indented_below(line, rest), depth)
         if words == ".." or (words.startswith(".. ") and not words.startswith((".. [", ".. |"))):
@@ -131,6 +133,13 @@ class _Converter:
         if target and self.room_to_expand > 0:
             return converting.link(label, target)
         return match[0] if match["name"] else label
+
+
+def _doctest(first: str, rest: deque[str]) -> list[str]:
+    lines = [first]
+    while rest and rest[0]:
+        lines.append(rest.popleft())
+    return converting.code_block(lines, "pycon")
 
 
 def _underlines(below: str, title: str) -> bool:
