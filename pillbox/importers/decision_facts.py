@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from pillbox.importers import decision_status, decision_words
 from pillbox.importers.batch import dated
-from pillbox.importers.decision_status import ENDED, PREDECESSOR, THIS_IS, is_partial
+from pillbox.importers.decision_status import ENDED, PREDECESSOR, THIS_IS, as_it_stands, is_partial
 from pillbox.importers.decision_words import in_english
 from pillbox.importers.markdown import Document, Section, plain
 
@@ -63,7 +63,7 @@ class Facts:
 
     def _references(self, key: str, phrase: re.Pattern[str]) -> list[str]:
         found = [value for value in self.values.get(key, ()) if not is_partial(in_english(value))]
-        for line in map(in_english, self.values.get("status", ())):
+        for line in map(as_it_stands, self.values.get("status", ())):
             if (match := phrase.search(line)) and not is_partial(line):
                 found.append(_UNTIL_NEXT_CLAIM.findall(line[match.end() :])[0])
         return [value for value in found if not _NOTHING.fullmatch(value)]
@@ -98,7 +98,7 @@ def read(document: Document) -> Facts:
         key = _key(name.lstrip("0123456789."))
         if key and key not in seen and (section.level < 3 or key not in facts.values):
             seen.add(key)
-            keep(key, inline)
+            keep(key, inline or (_word_in_code(document, section) if key == "status" else ""))
         elif _holds_facts(section, document, facts):
             key = None
         else:
@@ -111,6 +111,12 @@ def read(document: Document) -> Facts:
             if found == "date" and facts.date_line is None and whole_line and "|" not in whole_line[0]:
                 facts.date_line = number
     return facts
+
+
+def _word_in_code(document: Document, section: Section) -> str:
+    """A section's only line, if that is in a code block, as an indented status of AsciiDoc is."""
+    fenced = re.fullmatch(r"`{3,}\w*\n(\w.*)\n`{3,}", document.text(section))
+    return fenced[1] if fenced else ""
 
 
 def _holds_facts(section: Section, document: Document, facts: Facts) -> bool:

@@ -27,6 +27,8 @@ class _Language(NamedTuple):
     superseded_by: str
     supersedes: str
     partly: str
+    # What makes the next word a plan or a possibility, as in "will be superseded".
+    not_yet: str = ""
     months: str = ""
 
 
@@ -40,12 +42,13 @@ _LANGUAGES = {
         decision="decisión, resultado de la decisión",
         accepted="aceptado, aceptada, aprobado, aprobada, adoptado, adoptada, vigente, implementado, implementada",
         proposed="propuesto, propuesta, borrador, pendiente, en revisión",
-        rejected="rechazado, rechazada, descartado, descartada, denegado, denegada",
+        rejected="rechazado, rechazada, descartado, descartada, denegado, denegada, cancelado, cancelada",
         deprecated="obsoleto, obsoleta, deprecado, deprecada, derogado, derogada, retirado, retirada, en desuso",
         superseded="reemplazado, reemplazada, sustituido, sustituida, superado, superada",
         superseded_by="reemplazado por, reemplazada por, sustituido por, sustituida por, superado por, superada por",
         supersedes="reemplaza, reemplaza a, reemplaza al, sustituye, sustituye a, sustituye al",
         partly="parcialmente, en parte",
+        not_yet="será, puede ser, podría ser, va a ser",
         months="enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
     ),
     "Portuguese": _Language(
@@ -63,6 +66,7 @@ _LANGUAGES = {
         superseded_by="substituído por, substituída por, substituído pelo, substituída pela, substituído pela",
         supersedes="substitui, substitui o, substitui a",
         partly="parcialmente, em parte",
+        not_yet="será, pode ser, poderá ser",
         months="janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
     ),
     "French": _Language(
@@ -80,6 +84,7 @@ _LANGUAGES = {
         superseded_by="remplacé par, remplacée par, supplanté par, supplantée par",
         supersedes="remplace, annule et remplace",
         partly="partiellement, en partie",
+        not_yet="sera, peut être, pourra être, pourrait être",
         months="janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
     ),
     "German": _Language(
@@ -92,12 +97,13 @@ _LANGUAGES = {
         accepted="akzeptiert, angenommen, beschlossen, entschieden, genehmigt, gültig, umgesetzt",
         proposed="vorgeschlagen, vorschlag, entwurf, offen",
         rejected="abgelehnt, verworfen, zurückgewiesen",
-        deprecated="veraltet, überholt, zurückgezogen, obsolet",
+        deprecated="veraltet, überholt, zurückgezogen, obsolet, storniert, aufgehoben",
         superseded="ersetzt, abgelöst",
         superseded_by="ersetzt durch, ersetzt von, abgelöst durch, abgelöst von, überholt durch, durch … ersetzt, "
         "durch … abgelöst",
         supersedes="ersetzt, löst … ab",
         partly="teilweise, zum teil, in teilen",
+        not_yet="kann, könnte, soll",
         months="januar februar märz april mai juni juli august september oktober november dezember",
     ),
     "Italian": _Language(
@@ -110,11 +116,12 @@ _LANGUAGES = {
         accepted="accettato, accettata, approvato, approvata, adottato, adottata",
         proposed="proposto, proposta, bozza",
         rejected="rifiutato, rifiutata, respinto, respinta, scartato, scartata",
-        deprecated="deprecato, deprecata, ritirato, ritirata",
+        deprecated="deprecato, deprecata, ritirato, ritirata, annullato, annullata",
         superseded="sostituito, sostituita, superato, superata",
         superseded_by="sostituito da, sostituita da, superato da, superata da",
         supersedes="sostituisce",
         partly="parzialmente, in parte",
+        not_yet="sarà, può essere, potrebbe essere",
         months="gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
     ),
     "Dutch": _Language(
@@ -132,6 +139,7 @@ _LANGUAGES = {
         superseded_by="vervangen door",
         supersedes="vervangt",
         partly="gedeeltelijk, deels",
+        not_yet="zal worden, kan worden",
         months="januari februari maart april mei juni juli augustus september oktober november december",
     ),
     "Swedish, Norwegian and Danish": _Language(
@@ -166,6 +174,7 @@ _LANGUAGES = {
         superseded_by="zastąpiony przez, zastąpiona przez, zastąpione przez",
         supersedes="zastępuje",
         partly="częściowo",
+        not_yet="zostanie, może zostać",
         months="stycznia lutego marca kwietnia maja czerwca lipca sierpnia września października listopada grudnia",
     ),
     "Turkish": _Language(
@@ -200,6 +209,7 @@ _LANGUAGES = {
         superseded_by="заменён на, заменено на, заменена на",
         supersedes="заменяет",
         partly="частично",
+        not_yet="будет, может быть",
         months="января февраля марта апреля мая июня июля августа сентября октября ноября декабря",
     ),
     "Ukrainian": _Language(
@@ -217,7 +227,177 @@ _LANGUAGES = {
         superseded_by="замінено на",
         supersedes="замінює",
         partly="частково",
+        not_yet="буде, може бути",
         months="січня лютого березня квітня травня червня липня серпня вересня жовтня листопада грудня",
+    ),
+    "Czech": _Language(
+        status="stav",
+        date="datum, datum rozhodnutí",
+        author="autor, autoři",
+        deciders="rozhodli",
+        context="kontext",
+        decision="rozhodnutí",
+        accepted="přijato, přijatý, přijaté, schváleno, schválený, akceptováno",
+        proposed="navrženo, navržený, návrh",
+        rejected="zamítnuto, zamítnutý, zamítnuté, odmítnuto",
+        deprecated="zastaralé, zastaralý, zrušeno, staženo",
+        superseded="nahrazeno, nahrazen, nahrazený",
+        superseded_by="nahrazeno rozhodnutím",
+        supersedes="nahrazuje",
+        partly="částečně",
+        not_yet="bude, může být",
+        months="ledna února března dubna května června července srpna září října listopadu prosince",
+    ),
+    "Slovak": _Language(
+        status="stav",
+        date="dátum",
+        author="autor, autori",
+        deciders="rozhodli",
+        context="kontext",
+        decision="rozhodnutie",
+        accepted="prijaté, prijatý, schválené, akceptované",
+        proposed="navrhnuté, navrhované, návrh",
+        rejected="zamietnuté, zamietnutý, odmietnuté",
+        deprecated="zastarané, zrušené",
+        superseded="nahradené, nahradený",
+        superseded_by="nahradené rozhodnutím",
+        supersedes="nahrádza",
+        partly="čiastočne",
+        not_yet="bude, môže byť",
+        months="januára februára marca apríla mája júna júla augusta septembra októbra novembra decembra",
+    ),
+    "Romanian": _Language(
+        status="stare, statut",
+        date="data",
+        author="autor, autori",
+        deciders="decidenți",
+        context="context",
+        decision="decizie, decizia",
+        accepted="acceptat, acceptată, aprobat, aprobată",
+        proposed="propus, propusă, ciornă",
+        rejected="respins, respinsă",
+        deprecated="depreciat, învechit, învechită, anulat, anulată",
+        superseded="înlocuit, înlocuită",
+        superseded_by="înlocuit de, înlocuită de, înlocuit cu, înlocuită cu",
+        supersedes="înlocuiește",
+        partly="în parte",
+        not_yet="va fi, poate fi",
+        months="ianuarie februarie martie aprilie mai iunie iulie august septembrie octombrie noiembrie decembrie",
+    ),
+    "Hungarian": _Language(
+        status="állapot, státusz",
+        date="dátum",
+        author="szerző, szerzők",
+        deciders="döntéshozók",
+        context="kontextus, háttér",
+        decision="döntés",
+        accepted="elfogadva, elfogadott, jóváhagyva",
+        proposed="javasolt, javaslat, tervezet",
+        rejected="elutasítva, elutasított, elvetve",
+        deprecated="elavult, visszavonva",
+        superseded="felváltva, lecserélve",
+        superseded_by="felváltotta",
+        supersedes="felváltja",
+        partly="részben",
+    ),
+    "Greek": _Language(
+        status="κατάσταση",
+        date="ημερομηνία",
+        author="συγγραφέας, συντάκτης",
+        deciders="υπεύθυνοι",
+        context="πλαίσιο",
+        decision="απόφαση",
+        accepted="αποδεκτό, αποδεκτή, εγκρίθηκε",
+        proposed="προτεινόμενο, προτεινόμενη, πρόταση",
+        rejected="απορρίφθηκε",
+        deprecated="παρωχημένο, καταργήθηκε, ακυρώθηκε",
+        superseded="αντικαταστάθηκε",
+        superseded_by="αντικαταστάθηκε από",
+        supersedes="αντικαθιστά",
+        partly="μερικώς, εν μέρει",
+    ),
+    "Arabic": _Language(
+        status="الحالة, حالة",
+        date="التاريخ, تاريخ",
+        author="المؤلف, الكاتب",
+        deciders="متخذو القرار",
+        context="السياق",
+        decision="القرار",
+        accepted="مقبول, مقبولة, معتمد, معتمدة, تم القبول",
+        proposed="مقترح, مقترحة, مسودة, قيد المراجعة",
+        rejected="مرفوض, مرفوضة, تم الرفض",
+        deprecated="مهمل, متقادم, ملغى, ملغي, ملغاة",
+        superseded="مستبدل, مستبدلة, تم استبداله",
+        superseded_by="مستبدل بـ, تم استبداله بـ, حل محله",
+        supersedes="يحل محل",
+        partly="جزئيا, جزئياً, جزئيًا",
+    ),
+    "Persian": _Language(
+        status="وضعیت",
+        date="تاریخ",
+        author="نویسنده",
+        deciders="تصمیم گیرندگان",
+        context="زمینه",
+        decision="تصمیم",
+        accepted="پذیرفته شده, پذیرفته شد, تایید شده, تأیید شده",
+        proposed="پیشنهادی, پیشنهاد شده",
+        rejected="رد شده, رد شد",
+        deprecated="منسوخ, لغو شده",
+        superseded="جایگزین شده, جایگزین شد",
+        superseded_by="جایگزین شده با, جایگزین شده توسط",
+        supersedes="جایگزین … است",
+        partly="تا حدی",
+    ),
+    "Hebrew": _Language(
+        status="סטטוס, מצב",
+        date="תאריך",
+        author="מחבר",
+        deciders="מקבלי ההחלטה",
+        context="הקשר, רקע",
+        decision="החלטה",
+        accepted="התקבל, התקבלה, אושר, אושרה, מאושר",
+        proposed="מוצע, הוצע, טיוטה",
+        rejected="נדחה, נדחתה",
+        deprecated="מיושן, בוטל, בוטלה",
+        superseded="הוחלף, הוחלפה",
+        superseded_by="הוחלף על ידי, הוחלפה על ידי",
+        supersedes="מחליף את, מחליפה את",
+        partly="חלקית",
+    ),
+    "Indonesian": _Language(
+        status="status",
+        date="tanggal",
+        author="penulis",
+        deciders="pengambil keputusan",
+        context="konteks",
+        decision="keputusan",
+        accepted="diterima, disetujui",
+        proposed="diusulkan, usulan, draf",
+        rejected="ditolak",
+        deprecated="usang, dibatalkan, dicabut",
+        superseded="digantikan, diganti",
+        superseded_by="digantikan oleh, diganti oleh, diganti dengan",
+        supersedes="menggantikan",
+        partly="sebagian",
+        not_yet="akan, mungkin, dapat",
+        months="januari februari maret april mei juni juli agustus september oktober november desember",
+    ),
+    "Vietnamese": _Language(
+        status="trạng thái, tình trạng",
+        date="ngày, ngày tạo",
+        author="tác giả",
+        deciders="người quyết định",
+        context="bối cảnh, ngữ cảnh",
+        decision="quyết định",
+        accepted="chấp nhận, đã chấp nhận, được chấp nhận, đã được chấp nhận, đã phê duyệt, đã duyệt",
+        proposed="đề xuất, đã đề xuất, được đề xuất, bản nháp",
+        rejected="từ chối, bị từ chối, đã từ chối, đã bị từ chối, bị bác bỏ",
+        deprecated="lỗi thời, đã lỗi thời, ngừng sử dụng, đã hủy",
+        superseded="bị thay thế, đã thay thế, đã bị thay thế, được thay thế, đã được thay thế",
+        superseded_by="thay thế bởi, bị thay thế bởi, được thay thế bởi, đã bị thay thế bởi, đã được thay thế bởi",
+        supersedes="thay thế, thay thế cho, đã thay thế",
+        partly="một phần",
+        not_yet="sẽ, có thể",
     ),
     "Chinese": _Language(
         status="状态, 狀態",
@@ -234,6 +414,7 @@ _LANGUAGES = {
         superseded_by="已被…取代, 被…取代, 已被…替代, 被…替代, 已由…取代, 由…取代, 已由…替代, 由…替代",
         supersedes="取代…, 替代…, 已取代, 已替代, 取代, 替代",
         partly="部分",
+        not_yet="将, 将会, 將, 可能, 可能会",
     ),
     "Japanese": _Language(
         status="ステータス, 状態, 状況",
@@ -272,8 +453,11 @@ _LANGUAGES = {
 
 _KEYS = ("status", "date", "author", "deciders", "superseded_by", "supersedes")
 # A word that is under both of the last two, as `ersetzt` is, has the first meaning unless a record follows it.
-_MEANINGS = ("accepted", "proposed", "rejected", "deprecated", "partly", "superseded_by", "superseded", "supersedes")
-_ALSO_ENGLISH = ("obsolete", "propose", "refuse")
+_MEANINGS = (
+    *("accepted", "proposed", "rejected", "deprecated", "partly", "not_yet"),
+    *("superseded_by", "superseded", "supersedes"),
+)
+_ALSO_ENGLISH = ("obsolete", "propose", "refuse", "sara")
 _LINK = r"\[[^\[\]]{0,300}\]\([^()]{0,300}\)"
 _RECORD = rf"(?:{_LINK}|\[?adr[- _#]?\d{{1,5}}\]?|(?<![\d./-])#?\d{{1,4}}(?![\d./-]\d|\d))"
 _RECORD_FOLLOWS = re.compile(rf"(?i)[\s:*]*+(?:d(?:as|en|ie) )?{_RECORD}")
@@ -323,7 +507,7 @@ def _english_for(columns: tuple[str, ...]) -> dict[str, str]:
     english: dict[str, str] = {}
     for column in columns:
         for language in _LANGUAGES.values():
-            for phrase in getattr(language, column).split(", "):
+            for phrase in filter(None, getattr(language, column).split(", ")):
                 english.setdefault(phrase, column.replace("_", " "))
     unaccented = {_without_accents(phrase): meaning for phrase, meaning in english.items()}
     return {phrase: meaning for phrase, meaning in unaccented.items() if phrase not in _ALSO_ENGLISH} | english

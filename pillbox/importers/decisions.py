@@ -2,7 +2,7 @@
 
 import posixpath
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import PurePosixPath
@@ -89,6 +89,7 @@ def _add_records(documents: list[Document], batch: Batch) -> list[_Record]:
             records.append(page)
     register = _Register(records)
     _complete(records, indexes, register)
+    _note_missing_statuses(records, batch)
     predecessors = _succession(records, register, batch)
     for record in records:
         batch.add(_item(record, tuple(sorted(predecessors[record.name])), batch))
@@ -213,6 +214,20 @@ def _complete(records: list[_Record], indexes: list[Document], register: "_Regis
     for record in records:
         if re.fullmatch(rf"{ENDED}|proposed|draft", decision_words.in_english(_folder_name(record))):
             record.facts.values.setdefault("status", [_folder_name(record)])
+
+
+def _note_missing_statuses(records: list[_Record], batch: Batch) -> None:
+    """Some templates have no status. Elsewhere it may be in words that the table lacks, and may say "rejected"."""
+    stating = {record.name for record in records if record.facts.first("status") or record.facts.warning()}
+    with_status = Counter(map(names.folder_of, stating))
+    in_all = Counter(names.folder_of(record.name) for record in records)
+    for record in records:
+        folder = names.folder_of(record.name)
+        # MADR's status is optional, so one neighbour in twenty that has it says nothing about the others.
+        is_usual = with_status[folder] * 3 >= in_all[folder]
+        is_familiar = _has_heading(record, rf"(?:{_CONTEXT}|{_DECISION}|consequences|problem|dat[ae])\b")
+        if record.name not in stating and (is_usual or not is_familiar):
+            batch.note(record.name, "has no status that Pillbox can find, so it looks in force. Check that it is.")
 
 
 def _title(record: _Record) -> str:

@@ -66,6 +66,37 @@ def test_a_status_is_shown_in_english_or_is_reported_as_not_understood(read, sta
     assert bool(batch.notes) != understood
 
 
+@pytest.mark.parametrize(
+    "head",
+    [
+        "## Stav\n\nZamítnuto",
+        "## Trạng thái\n\nBị từ chối",
+        "## الحالة\n\nمرفوض",
+        "Status: Ditolak",
+        "Κατάσταση: Απορρίφθηκε",
+        "## Status\n\n```\nRejected\n```",
+    ],
+)
+def test_a_rejected_record_does_not_look_in_force(read, head):
+    batch = read({"adr/0001-x.md": f"# X\n\n{head}\n"})
+
+    assert (batch.items["adr/0001-x.md"].title, batch.notes) == ("X (rejected)", [])
+
+
+@pytest.mark.parametrize(
+    ("text", "neighbour", "reported"),
+    [
+        ("## Hali\n\nImekataliwa", "", True),
+        ("## Hali\n\nImekataliwa\n\n## Context\n\nSlow.", adr(2, "B"), True),
+        ("## Context\n\nSlow.", "# B\n\n## Context\n\nFast.", False),
+    ],
+)
+def test_a_status_that_cannot_be_found_is_reported_unless_the_template_has_none(read, text, neighbour, reported):
+    batch = read({"adr/0001-x.md": f"# X\n\n{text}\n", "adr/0002-b.md": neighbour})
+
+    assert [note.source for note in batch.notes] == (["adr/0001-x.md"] if reported else [])
+
+
 def test_words_that_only_look_like_a_date_or_a_status_are_not_one(read):
     batch = read({"adr/0001-x.md": "# X\n\nSuperado el límite, falla.\n\n## Data\n\nRows expire.\n"})
 
@@ -114,10 +145,25 @@ def test_code_stays_code_and_nothing_is_included():
     adoc = "[source,xml]\n----\n== <!-- a -->\n----\n\ninclude::secret.txt[]\n\n* One\n** Two"
     rst = "Run::\n\n    # a\n\n.. code-block:: sh\n   :linenos:\n\n   ``b``\n\n.. include:: secret.txt\n"
 
+    assert restructured_text.to_markdown(">>> 1 + 1\n2")[0] == "```pycon\n>>> 1 + 1\n2\n```\n"
     assert asciidoc.to_markdown(adoc)[0] == "```xml\n== <!-- a -->\n```\n\ninclude::secret.txt[]\n\n- One\n   - Two"
     assert (
         restructured_text.to_markdown(rst)[0] == "Run:\n\n```\n# a\n```\n\n```sh\n``b``\n```\n\nInclude: secret.txt\n"
     )
+
+
+@pytest.mark.parametrize(
+    ("adoc", "markdown"),
+    [
+        ("Run:\n\n  // a\n    foo *bar*\n\n*Done*", "Run:\n\n```\n// a\n  foo *bar*\n```\n\n**Done**"),
+        (".Run\n\tls *a*", "**Run**\n\n```\nls *a*\n```\n"),
+        ("====\n ls *a*\n====\n*Done*", "```\nls *a*\n```\n\n**Done**"),
+        ("  * One\n    and *more*", "- One\n    and **more**"),
+        ("Term::\n\n  Its *meaning*", "- Term:\n  Its **meaning**"),
+    ],
+)
+def test_an_indented_paragraph_of_asciidoc_is_code_unless_it_belongs_to_a_list(adoc, markdown):
+    assert asciidoc.to_markdown(adoc)[0] == markdown
 
 
 @pytest.mark.parametrize("name", ["docs/adr/20240101-logs.md", "log/20240101-logs.md"])
