@@ -11,8 +11,7 @@ from pathlib import Path
 from pillbox.drift import citations, work_tree
 from pillbox.drift.globs import matching
 from pillbox.errors import PillboxError
-from pillbox.git.repository import files_in
-from pillbox.git.runner import Git
+from pillbox.git.repository import Repository, files_in
 from pillbox.importers import ignoring
 from pillbox.importers.batch import Batch
 from pillbox.model import MAX_FILES, MAX_PATH
@@ -81,8 +80,9 @@ class ProjectFiles:
 
 
 def _listed_by_git(project: Path) -> list[str]:
-    """A file that was deleted does not count, but one that a sparse checkout leaves out does. Git marks it with S."""
-    left_out = {line[2:] for line in Git(project).fields("ls-files", "-z", "-t") if line.startswith("S ")}
+    """A file that was deleted does not count, but one that a sparse checkout leaves out does."""
+    repository = Repository.around(project)
+    left_out = set(repository.left_out() if repository else ())
     return sorted(
         {path.rstrip("/") for path in files_in(project) if path in left_out or os.path.lexists(project / path)}
     )
