@@ -15,6 +15,7 @@ from pillbox.index.connection import IN_LIST, Connection, json_list
 from pillbox.index.snapshot import Snapshot, query
 from pillbox.search import weighing
 from pillbox.search.scoring import Scorer, Scores
+from pillbox.search.weighing import Word
 
 # A smaller bottle is scored as if it had this many pills: among a few, no word would seem rare.
 _SMALL_BOTTLE = 35
@@ -40,7 +41,7 @@ class Match(NamedTuple):
 def matches(index: Snapshot, text: str) -> list[Match]:
     """Best first. The score is BM25, as a share of what the whole text weighs, and it seldom passes 1."""
     scorer = Scorer.of(index.db, _SMALL_BOTTLE)
-    words = weighing.weigh(scorer, text)
+    words = _without_lone_characters(weighing.weigh(scorer, text), text)
     rarest = scorer.rarity(1)
     scores: Scores = {}
     found: dict[str, int] = {}
@@ -102,6 +103,16 @@ def live_matches(index: Snapshot, by_path: Mapping[str, float]) -> list[Match]:
     """Scores that were found another way, best first."""
     found = index.db.execute(f"SELECT row, path FROM pills WHERE path {IN_LIST}", (json_list(by_path),))
     return _as_live_pills(index.db, {row: by_path[path] for row, path in found})
+
+
+def _without_lone_characters(words: list[Word], text: str) -> list[Word]:
+    """Any two Chinese or Japanese texts share characters, and the endings of words. Only pairs within words count."""
+    if text.isascii():
+        return words
+    from pillbox.search import unspaced
+
+    pairs = unspaced.telling_pairs(text)
+    return [word for word in words if word.text in pairs or not analysis.is_unspaced(word.text)]
 
 
 def _shares_of_titles(db: Connection, rows: list[int], stems: set[str]) -> dict[int, float]:

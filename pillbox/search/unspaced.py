@@ -31,6 +31,18 @@ def pieces(text: str) -> list[str]:
     return list(dict.fromkeys(found or grammar))[:_MOST_PIECES]
 
 
+def telling_pairs(text: str) -> set[str]:
+    """The pairs of characters within its words. Hiragana in a sentence are nearly all grammar."""
+    return {
+        piece[start : start + 2]
+        for run in analysis.unspaced_runs(text)
+        for stretch in _stretches().finditer(run)
+        if stretch.lastgroup != "hiragana"
+        for piece in _pieces_of(stretch[0], stretch.lastgroup)
+        for start in range(len(piece) - 1)
+    }
+
+
 @cache
 def _stretches() -> re.Pattern[str]:
     return re.compile(

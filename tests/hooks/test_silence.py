@@ -21,6 +21,29 @@ def test_most_events_print_nothing(session, tariff):
     assert session.send(session.payload("Stop")) == session.tool("WebFetch", url="src/billing.py") == ""
 
 
+@pytest.mark.parametrize(
+    ("title", "content", "related", "unrelated"),
+    [
+        (
+            "缓存的过期时间",
+            "用户登录后，会话缓存在十分钟后过期。",
+            "为什么会话缓存会过期？",
+            "用中文分别写一个时期的会议记录",
+        ),
+        (
+            "キャッシュの期限について",
+            "ログインしてから十分でキャッシュが切れるようになっています。",
+            "ログインのキャッシュはいつ切れる？",
+            "画面の色については、どのようになっていますか",
+        ),
+    ],
+)
+def test_shared_characters_and_endings_do_not_bring_a_pill(project, session, title, content, related, unrelated):
+    pill = project.store(title, content)
+    assert session.prompt(unrelated) == ""
+    assert pill.id in session.prompt(related)
+
+
 def test_a_text_is_shown_once_in_each_conversation(project, session, tariff):
     assert tariff.content in session.read("src/billing.py")
     assert session.edit("src/billing.py") == session.prompt(ABOUT_THE_TARIFF) == ""
