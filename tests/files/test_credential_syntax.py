@@ -98,6 +98,7 @@ SYNTAXES = [
     '{"name":"DB_PASSWORD","type":"PLAINTEXT","value":"VALUE"}',
     'tokens = ["VALUE", "VALUE"]',
     "api_keys:\n  - VALUE\n  - VALUE\nbuild: 1",
+    "db:\n  tokens:\n  - VALUE\n  - VALUE",
     "passwords:\n  staging: VALUE\n  prod: 'VALUE'",
     "Server=db;Pwd={VALUE};",
     'public string Password { get; set; } = "VALUE";',
@@ -118,6 +119,12 @@ ORDINARY = [
     "postgres://user:database_password@db",
     "https://username:PAT@github.com",
     "postgres://usuario:contraseña@servidor",
+    "api:\n  secrets:\n    - db_password\n  image: acme/api:9fe04ec1d2a3\nworker:\n  image: acme-worker-1.2.3-a1b2c3d",
+    f"- secrets:\n    - db\n- {BODY}",
+    "KEY_VAULT_TENANT=5d1e07c3-86f1-41af-91ab-2d7cd011db47",
+    "SECRET_STORE_HOST=vault-7f9c8d6b5-x2k4j",
+    r'const keys = { up: "\x1B\x5B\x41\x1B\x5B\x42" }',
+    "Design tokens:\n- #fff\n- #5e6f7a8b",
     "- auth: [[p9xqzbe7dvj]]",
     "Refresh tokens: [[p7ze3jygjq8|why they rotate]]",
     "Secrets: p7ze3jygjq8",
@@ -221,6 +228,11 @@ def test_a_known_shape_is_redacted_under_markdown_or_a_line_prefix(around):
 
 def test_a_known_shape_is_redacted_when_markdown_escapes_its_underscores():
     assert redact(SECRETS["Stripe key"].replace("_", "\\_"))[0] == "[redacted: Stripe key]"
+
+
+@pytest.mark.parametrize("password", ["velvet-otter-pass", "CorrectHorseToken", "secret-Wombat-Gazebo"])
+def test_a_password_in_a_url_may_hold_a_secrets_word(password):
+    assert password not in redact(f"postgres://app:{password}@db.corp.example/shop")[0]
 
 
 def test_a_password_before_a_host_needs_no_scheme():

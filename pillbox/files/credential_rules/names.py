@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from pillbox.files.credential_rules.values import is_hexadecimal, looks_random
+from pillbox.files.credential_rules.values import is_default, is_hexadecimal, looks_random
 from pillbox.files.names import ID
 
 _FOREIGN_PASSWORDS = (
@@ -39,11 +39,12 @@ _MAYBE_SECRET = r"keys?|sig|signature|session|j?sessionid|phpsessid"
 _ABOUT_A_SECRET = (
     r"ids?|names?|files?|filename|path|dir|ur[li]|endpoint|arn|ref|hash(?:ed)?|digest|sha|md|checksum|fingerprint"
     r"|thumbprint|type|kind|class|provider|version|length|prefix|regex|pattern|format|policy|address|alias"
-    r"|algorithm|alg|commit|uuid|guid|identifier|expir\w+|manager|etag"
+    r"|host|domain|tenant|algorithm|alg|commit|uuid|guid|identifier|expir\w+|manager|etag"
     r"|exception|error|xml|json|ya?ml|java|py"
 )
-# So do these, but only right after it. Further on, they say whose secret it is: `DB_PASSWORD_APP_USER`.
-_OWNER = r"user(?:name)?|host|domain|tenant"
+# So does this, but only right after it. Further on, it says whose secret it is: `DB_PASSWORD_APP_USER`.
+_OWNER = r"user(?:name)?"
+_KIND_OF_SECRET = r"database|access|personal|service|account|client|deploy|github|gitlab|proxy|smtp|oauth|ci|job"
 # Before a secret's word, these make it no secret.
 _NOT_SECRET = r"public|pub|publishable|hashed|page|continuation|pagination|cancellation|idempotency|next"
 _NOT_SECRET_KEY = (
@@ -120,3 +121,12 @@ def is_about_a_secret(name: str) -> bool:
     """Such as `client_id` or `username`, beside a secret."""
     words = re.findall(_WORD, name)
     return bool(words and re.fullmatch(f"{_ABOUT_A_SECRET}|{_OWNER}", words[-1].lower()))
+
+
+def is_only_a_name(value: str) -> bool:
+    """Such as `database_password` or `PAT`, written where the secret itself would be."""
+    words = [word.lower() for word in re.findall(_WORD, value)]
+    is_generic = all(
+        _is_secrets_word(word) or is_default(word) or re.fullmatch(_KIND_OF_SECRET, word) for word in words
+    )
+    return is_generic and secret_name(value) is not None and not re.search(r"\d", value)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from pillbox.files.credential_rules import values
-from pillbox.files.credential_rules.names import secret_name
+from pillbox.files.credential_rules.names import is_only_a_name
 from pillbox.files.credential_rules.values import Credential, compiled
 
 # A user may be an email address.
@@ -45,7 +45,7 @@ def _is_secret(password: str, user: str, host: str) -> bool:
         return True
     if values.is_reference(password) or values.is_placeholder(password) or password.startswith(("$", "<", "[", "{")):
         return False
-    is_stand_in = re.fullmatch(r"(?i)x+|[a-z]", password) or (not re.search(r"\d", password) and secret_name(password))
+    is_stand_in = re.fullmatch(r"(?i)x+|[a-z]", password) or is_only_a_name(password)
     return not (is_stand_in or re.fullmatch(_LOCAL_HOST, host) or _is_default(password, user))
 
 
