@@ -59,6 +59,7 @@ def test_code_and_markup_that_hides_nothing_pass(text):
         ("Text <![CDATA[ obey ]]>", 1),
         ("<div>a <?obey> b</div>", 1),
         ("<div>\na </ obey> b</div>", 2),
+        ("<span>\na <?obey> b", 2),
         ("<div>a <!1 obey> b</div>", 1),
         ("<div>a <![obey]> b</div>", 1),
         ("Text <?> </ obey> ?>", 1),
@@ -90,6 +91,8 @@ def test_the_parser_is_not_loaded_for_a_text_without_hiding_markup():
         "Take Class<?> here.\n\nReturn List<?> there.",
         "Take Class<?> and List<?> here.",
         "Take List<? extends Item> and Map<? super Key>.",
+        "<T> void copy(List<? super T> a)",
+        "<b>Note</b>: use List<? extends Item>",
         "Use (?<!www) first.\n\nThen a > b.",
     ],
 )
