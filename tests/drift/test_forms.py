@@ -91,6 +91,17 @@ def test_the_variables_of_a_callback_are_no_definitions(path, source):
     assert outline(path, source.encode()).definitions == []
 
 
+@pytest.mark.parametrize(
+    ("path", "source", "name"),
+    [
+        ("a.js", "db.connect(url, { timeout: 1 });\nfunction f() {\n  get({ timeout: 11 })\n}", "timeout"),
+        ("a.py", "from loguru import logger\nlogger.add('a.log')\ndef f():\n    logger.info(11)", "logger.info"),
+    ],
+)
+def test_a_statement_that_only_uses_a_name_does_not_stop_its_lines_from_being_watched(path, source, name):
+    assert differences(f"`{name}`", source, source.replace("11", "99"), path) == {"": "changed"}
+
+
 def test_a_rust_test_is_watched_when_nothing_else_has_its_name():
     assert differences("`empty`", RUST_TESTS, RUST_TESTS.replace("33", "99"), "a.rs") == {"checks.empty": "changed"}
 

@@ -33,10 +33,23 @@ def js_parts(node: Node) -> list[Part]:
     parts = [Part(body, False)] if (body := _js_block(_js_callee(node))) else []
     for argument in _js_arguments(node):
         if argument.type == "object":
-            parts.append(Part(argument, False))
+            # The options of a mere statement, such as `connect({ timeout: 1 })`, define nothing.
+            if node.parent is None or node.parent.type != "expression_statement" or _holds_a_function(argument):
+                parts.append(Part(argument, False))
         elif body := _js_block(argument):
             parts.append(Part(body, True))
     return parts
+
+
+def _holds_a_function(literal: Node) -> bool:
+    pending = code_children(literal)
+    while pending:
+        node = pending.pop()
+        if node.type == "method_definition" or node.type in JS_FUNCTIONS:
+            return True
+        if node.type in ("pair", "object"):
+            pending += code_children(node)
+    return False
 
 
 def js_result(node: Node) -> Node | None:

@@ -40,6 +40,7 @@ class Found(NamedTuple):
     is_container: bool
     is_test: bool = False
     implied: ImpliedValue | None = None
+    is_addition: bool = False
 
     @property
     def hashed_runs(self) -> list[Run]:
@@ -91,7 +92,9 @@ def find_definitions(language: Language, root: Node) -> list[Found]:
                 pending += _places_in(holder, scope)
                 if holder.type in language.implied_values:
                     implied |= language.implied_values[holder.type](holder)
-    return found
+    # `logger.add(...)` does not define a `logger` that was only imported.
+    defined = {it.name for it in found if not it.is_addition}
+    return [it for it in found if it.name in defined]
 
 
 def _holders_in(language: Language, place: _Place) -> list[tuple[Node, _Scope]]:
@@ -141,7 +144,9 @@ def _definitions_at(language: Language, place: _Place, is_container: bool, impli
         runs = [place.whole]
         if name.declarator is not None and shared is not None:
             runs = [Run(place.whole.first, shared), Run(name.declarator, name.declarator)]
-        found.append(Found(place.scope.prefix + name.text, runs, is_container, place.scope.is_test, implied))
+        found.append(
+            Found(place.scope.prefix + name.text, runs, is_container, place.scope.is_test, implied, name.is_addition)
+        )
     return found
 
 

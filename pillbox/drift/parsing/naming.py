@@ -17,6 +17,8 @@ class Name(NamedTuple):
     text: str
     # The part that is this name's own, in a declaration that can have several, as `b = 2` is in `let a = 1, b = 2`.
     declarator: Node | None = None
+    # Whether it only adds to a definition that is elsewhere in the file.
+    is_addition: bool = False
 
 
 class Field(NamedTuple):
@@ -102,7 +104,7 @@ def _python_variable(node: Node | None) -> list[Name]:
     """The `a` of `a` or `a[1][2]`."""
     while node is not None and node.type == "subscript":
         node = node.child_by_field_name("value")
-    return [Name(text_of(node))] if node is not None and node.type == "identifier" else []
+    return [Name(text_of(node), is_addition=True)] if node is not None and node.type == "identifier" else []
 
 
 def python_alias(node: Node) -> list[Name]:
