@@ -43,6 +43,7 @@ _PARTIAL = re.compile(
     r"(?i)\bpart(?:ly|ially)\b|\bpartial\b(?! (?!super|replace)\w)|\bparts?\b(?! of\b| \d)"
     r"|(?:^\W*|\b(?:super[sc]edes|replaces)\b\D{0,30})\bparts? of\b"
     r"|\bparts? of (?:this|it|the (?:decision|record|adr))\b"
+    r"|\bparts? of\b.{0,40}\b(?:is|was|are|were) (?:super|replaced)"
 )
 
 
@@ -74,7 +75,9 @@ def as_it_stands(statement: str) -> str:
 
 def _since_last_accepted(statements: list[str]) -> list[str]:
     """A history may be in either order, and a record that was rejected may be accepted later."""
-    days = [_day(statement) for statement in statements if _is_accepted(_bare(in_english(statement)))]
+    acceptances = [statement for statement in statements if _is_accepted(_bare(in_english(statement)))]
+    # The date in "Accepted (amended on ...)" is not that of the acceptance.
+    days = [_day(statement) for statement in acceptances if not _UPKEEP.search(_bare(in_english(statement)))]
     accepted = max(filter(None, days), default=None)
     if not accepted:
         return statements

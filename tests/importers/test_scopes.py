@@ -117,6 +117,7 @@ def test_this_projects_records_in_a_store_in_the_home_are_still_the_teams(projec
         ("MEMORY.md", "# About me\n\n## Diet\n\nA vegan.", True),
         ("MEMORY.md", "# Memory\n\n## Working style\n\nBe brief.", True),
         ("MEMORY.md", "# Memory\n\n## About the user table\n\nIt is sharded.", False),
+        ("user-service.md", "It is sharded.", False),
         ("preferences-dialog.md", "It opens slowly.", False),
         ("schema.md", "# Schema\n\n## User\n\nHas an email.", False),
     ],
