@@ -215,6 +215,7 @@ WORDINGS = (
         "{what} needs git, and {folder} is not in a repository. Run `git init` there.",
         "This needs git, and `{folder}` is not in a repository. Run `git init` there.",
     ),
+    _as_it_is("Git cannot read the commit of HEAD. Run `git fsck` to see why."),
     Wording(
         "`git {command}` failed: no answer in {count} seconds.",
         "Git did not answer in {count} seconds. Try again.",
