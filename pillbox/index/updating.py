@@ -18,6 +18,8 @@ from pillbox.index.terms import TermWriter
 from pillbox.model import Pill, Prescription, Problem
 
 _BATCH = 1_000
+# In seconds. A hook never has so long.
+_TIME_TO_MERGE = 10
 
 
 class Files(Protocol):
@@ -52,6 +54,15 @@ def update(db: Connection, files: Files, paths: list[str], progress: Progress | 
             progress(min(start + _BATCH, len(paths)), len(paths))
     if len(paths) > _BATCH:
         analysis.forget()
+        _merge_after_rebuild(db, len(paths))
+
+
+def _merge_after_rebuild(db: Connection, indexed: int) -> None:
+    """Each batch has left a segment, and looking up a word means a seek in every one."""
+    has_time = deadline.remaining(_TIME_TO_MERGE) == _TIME_TO_MERGE
+    if has_time and not db.in_transaction and 2 * indexed > db.value("SELECT count(*) FROM files"):
+        with db.writing():
+            db.execute("INSERT INTO terms (terms) VALUES ('optimize')")
 
 
 class _Batch:
