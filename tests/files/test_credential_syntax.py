@@ -100,6 +100,11 @@ SYNTAXES = [
     "api_keys:\n  - VALUE\n  - VALUE\nbuild: 1",
     "db:\n  tokens:\n  - VALUE\n  - VALUE",
     "passwords:\n  staging: VALUE\n  prod: 'VALUE'",
+    "tokens:\n  - VALUE\n\n# The old one\n  - VALUE",
+    "API tokens:\n\n- VALUE\n- VALUE",
+    "- Tokens:\n  prod: VALUE\n  dev: VALUE",
+    "DB_PASSWORD_PROD_HOST=VALUE",
+    "CLIENT_SECRET_ACME_TENANT=VALUE",
     "Server=db;Pwd={VALUE};",
     'public string Password { get; set; } = "VALUE";',
     "Use `VALUE` as the admin password",
@@ -121,6 +126,7 @@ ORDINARY = [
     "postgres://usuario:contraseña@servidor",
     "api:\n  secrets:\n    - db_password\n  image: acme/api:9fe04ec1d2a3\nworker:\n  image: acme-worker-1.2.3-a1b2c3d",
     f"- secrets:\n    - db\n- {BODY}",
+    f"- secrets:\n  - db\n  build: {BODY}",
     "KEY_VAULT_TENANT=5d1e07c3-86f1-41af-91ab-2d7cd011db47",
     "SECRET_STORE_HOST=vault-7f9c8d6b5-x2k4j",
     r'const keys = { up: "\x1B\x5B\x41\x1B\x5B\x42" }',
@@ -233,6 +239,18 @@ def test_a_known_shape_is_redacted_when_markdown_escapes_its_underscores():
 @pytest.mark.parametrize("password", ["velvet-otter-pass", "CorrectHorseToken", "secret-Wombat-Gazebo"])
 def test_a_password_in_a_url_may_hold_a_secrets_word(password):
     assert password not in redact(f"postgres://app:{password}@db.corp.example/shop")[0]
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["OPENAI_KEYS = ['VALUE', 'VALUE']", "API keys:\n- VALUE\n- VALUE", "unseal_keys:\n  a: VALUE\n  b: VALUE"],
+)
+def test_every_key_of_a_list_is_redacted(text):
+    assert redact(text.replace("VALUE", BODY))[0].count("[redacted") == 2
+
+
+def test_a_password_may_look_like_a_colour():
+    assert redact("password='#9f3a7c1e'")[0] == "password='[redacted: password]'"
 
 
 def test_a_password_before_a_host_needs_no_scheme():

@@ -39,11 +39,11 @@ _MAYBE_SECRET = r"keys?|sig|signature|session|j?sessionid|phpsessid"
 _ABOUT_A_SECRET = (
     r"ids?|names?|files?|filename|path|dir|ur[li]|endpoint|arn|ref|hash(?:ed)?|digest|sha|md|checksum|fingerprint"
     r"|thumbprint|type|kind|class|provider|version|length|prefix|regex|pattern|format|policy|address|alias"
-    r"|host|domain|tenant|algorithm|alg|commit|uuid|guid|identifier|expir\w+|manager|etag"
+    r"|algorithm|alg|commit|uuid|guid|identifier|expir\w+|manager|etag"
     r"|exception|error|xml|json|ya?ml|java|py"
 )
-# So does this, but only right after it. Further on, it says whose secret it is: `DB_PASSWORD_APP_USER`.
-_OWNER = r"user(?:name)?"
+# So do these, but only right after it or its store. Further on, they say whose secret it is: `DB_PASSWORD_APP_USER`.
+_OWNER = r"(?:store |vault )?(?:user(?:name)?|host|domain|tenant)\b"
 _KIND_OF_SECRET = r"database|access|personal|service|account|client|deploy|github|gitlab|proxy|smtp|oauth|ci|job"
 # Before a secret's word, these make it no secret.
 _NOT_SECRET = r"public|pub|publishable|hashed|page|continuation|pagination|cancellation|idempotency|next"
@@ -92,7 +92,7 @@ def secret_name(name: str) -> SecretName | None:
         word, before = words[at], words[at - 1] if at else ""
         if re.fullmatch(_ABOUT_A_SECRET, word):
             return None
-        if any(re.fullmatch(_OWNER, after) for after in words[at + 1 : at + 2]) and _is_secrets_word(word):
+        if re.match(_OWNER, " ".join(words[at + 1 : at + 3])) and _is_secrets_word(word):
             return None
         lone = len(words) == 1 and name.strip("*_").isalpha() and not name.isupper()
         if re.fullmatch(_PASSWORD, word):

@@ -28,7 +28,7 @@ _NOT_A_SECRET = (
     r"(?i)[a-z][a-z0-9+.-]*://|arn:|urn:|(?:sha-?\d+|md5)[:=-]|\$(?:2[abxy]|[156y]|argon2\w*|apr1|pbkdf2[\w-]*|scrypt)\$"
     r"|pbkdf2|\{(?:s?sha\d*|bcrypt|cipher)\}|enc[\[(]|vault:|projects/|(?:~|\.\.?)/|[a-z]:\\|--[a-z]+(?:[=-]|$)"
     r"|pk_(?:live|test)_|v?\d+\.\d+\.\d|\d{4}-\d\d-\d\d|[\w.+-]+@[a-z0-9-]+(?:\.[a-z]{2,})+$|(?:[a-z]+\.){2}[\w.$]+@"
-    r"|#[0-9a-f]{8}$|/(?:etc|run|var|home|usr|opt|tmp|mnt|users|srv|root|dev)/"
+    r"|/(?:etc|run|var|home|usr|opt|tmp|mnt|users|srv|root|dev)/"
 )
 _DEFAULT_WORDS = (
     r"(?i)p[a@4][s$5]{2}(?:w[o0]r?d|wd)?|pwd?|s[e3]cr[e3]t|t[o0]ken|ch[a@4]ng[e3](?:m[e3]|it|this)|redacted|example"
