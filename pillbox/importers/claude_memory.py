@@ -13,7 +13,7 @@ from pillbox.importers.sources import CLAUDE_MEMORY, claude_project
 
 _PERSONAL = ("user", "feedback")
 _ABOUT_THE_USER = re.compile(
-    r"(?i)\b(?:user(?:['’]s)?|personal|my) (?:pref|profile|role\b|feedback|background|info|context|notes)"
+    r"(?i)\b(?:user(?:['’]s)?|personal|my) (?:pref|profile|feedback|background|info|context|notes)"
     r"|\b(?:about|who is|working with|feedback from|corrections from) (?:the user|user|me)\s*(?:$|[^\w\s])"
     r"|\bwho (?:the user is|i am)\b|\b(?:working|communication|collaboration) (?:style|pref)"
 )
@@ -106,8 +106,8 @@ def _sections(document: Document) -> list[Item]:
 
 def _topic(document: Document, batch: Batch) -> list[Item]:
     source = document.source
-    # `user-service.md` is about the project, so a name such as `user-role.md` is left to `_seems_personal`.
-    named = re.match(r"(user(?![- .])|feedback|project|reference)(?:[-_ .]|$)", source.path.stem.lower())
+    # `user-service.md` counts too: a project's note kept private does less harm than a personal one committed.
+    named = re.match(r"(user|feedback|project|reference)(?:[-_ .]|$)", source.path.stem.lower())
     kind = document.field("type").lower() or (named[1] if named else "")
     title = document.field("name") or document.title()
     content = document.content(title, ("name", "title", "type", "created"))
