@@ -39,11 +39,12 @@ _UPKEEP = re.compile(
     r"\b(?:amend|updat|revis|review|clarif|exten|edit|modif|chang|correct|confirm|reconfirm|reaffirm|ratif|sign"
     r"|implement|deploy|releas|ship|merg|publish|verif|validat|rolled out|effective|date|super[sc]edes|replaces)"
 )
+_AMENDMENT = re.compile(r"(?i)\b(?:amend|updat|revis|clarif|edit|modif|correct).*")
 _PARTIAL = re.compile(
     r"(?i)\bpart(?:ly|ially)\b|\bpartial\b(?! (?!super|replace)\w)|\bparts?\b(?! of\b| \d)"
     r"|(?:^\W*|\b(?:super[sc]edes|replaces)\b\D{0,30})\bparts? of\b"
     r"|\bparts? of (?:this|it|the (?:decision|record|adr))\b"
-    r"|\bparts? of\b.{0,40}\b(?:is|was|are|were) (?:super|replaced)"
+    r"|^(?:(?!super[sc]e|replaced).)*\bparts? of\b.{0,40}\b(?:is|was|are|were) (?:super|replaced)"
 )
 
 
@@ -77,7 +78,7 @@ def _since_last_accepted(statements: list[str]) -> list[str]:
     """A history may be in either order, and a record that was rejected may be accepted later."""
     acceptances = [statement for statement in statements if _is_accepted(_bare(in_english(statement)))]
     # The date in "Accepted (amended on ...)" is not that of the acceptance.
-    days = [_day(statement) for statement in acceptances if not _UPKEEP.search(_bare(in_english(statement)))]
+    days = [_day(_AMENDMENT.sub("", in_english(statement))) for statement in acceptances]
     accepted = max(filter(None, days), default=None)
     if not accepted:
         return statements
