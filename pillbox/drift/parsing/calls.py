@@ -33,23 +33,18 @@ def js_parts(node: Node) -> list[Part]:
     parts = [Part(body, False)] if (body := _js_block(_js_callee(node))) else []
     for argument in _js_arguments(node):
         if argument.type == "object":
-            # The options of a mere statement, such as `connect({ timeout: 1 })`, define nothing.
-            if node.parent is None or node.parent.type != "expression_statement" or _holds_a_function(argument):
+            # The flat options of a mere statement, such as `connect({ timeout: 1 })`, define nothing.
+            if node.parent is None or node.parent.type != "expression_statement" or not _is_flat(argument):
                 parts.append(Part(argument, False))
         elif body := _js_block(argument):
             parts.append(Part(body, True))
     return parts
 
 
-def _holds_a_function(literal: Node) -> bool:
-    pending = code_children(literal)
-    while pending:
-        node = pending.pop()
-        if node.type == "method_definition" or node.type in JS_FUNCTIONS:
-            return True
-        if node.type in ("pair", "object"):
-            pending += code_children(node)
-    return False
+def _is_flat(literal: Node) -> bool:
+    """Whether the object holds no function, object or array."""
+    members = [member.child_by_field_name("value") or member for member in code_children(literal)]
+    return not any(member.type in ("method_definition", "object", "array", *JS_FUNCTIONS) for member in members)
 
 
 def js_result(node: Node) -> Node | None:

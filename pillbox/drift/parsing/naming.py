@@ -97,14 +97,14 @@ def python_mutated(node: Node) -> list[Name]:
     method = node.child_by_field_name("function")
     if method is None or text_of(method.child_by_field_name("attribute")) not in _PYTHON_MUTATORS:
         return []
-    return _python_variable(method.child_by_field_name("object"))
+    return [name._replace(is_addition=True) for name in _python_variable(method.child_by_field_name("object"))]
 
 
 def _python_variable(node: Node | None) -> list[Name]:
     """The `a` of `a` or `a[1][2]`."""
     while node is not None and node.type == "subscript":
         node = node.child_by_field_name("value")
-    return [Name(text_of(node), is_addition=True)] if node is not None and node.type == "identifier" else []
+    return [Name(text_of(node))] if node is not None and node.type == "identifier" else []
 
 
 def python_alias(node: Node) -> list[Name]:
