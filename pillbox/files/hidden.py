@@ -32,7 +32,8 @@ _BLOCK_TAG = (
     r"(?im)</?(?:(?:address|article|aside|base|basefont|blockquote|body|caption|center|col|colgroup|d[dlt]|details"
     r"|dialog|di[rv]|fieldset|figcaption|figure|footer|form|frame|frameset|h[1-6r]|head|header|html|iframe|legend|li"
     r"|link|main|menu|menuitem|nav|noframes|[ou]l|optgroup|option|p|param|pre|script|search|section|style|summary"
-    r"|table|tbody|t[dhr]|textarea|tfoot|thead|title|track)(?![\w-])|[a-z][^<\n]{0,2000}+(?<=[>\s])$)"
+    r"|table|tbody|t[dhr]|textarea|tfoot|thead|title|track)(?![\w-])"
+    r"""|[a-z](?:"[^"\n]{0,2000}+"|'[^'\n]{0,2000}+'|[^<\n]){0,2000}+(?<=[>\s])$)"""
 )
 _PARAGRAPH = r"(?m)(?:^[ \t\r]*+[^ \t\r\n].*+\n?)++"
 # A link definition that leads nowhere, such as `[//]: # (words)`, perhaps in a quote or a list.
@@ -128,7 +129,8 @@ def _comments_in_effect(text: str) -> Iterator[int]:
 
 def _start_of_html(paragraph: str) -> int:
     """From where Markdown may pass it on as HTML, or else its end. Amid a line, markup needs its closing mark."""
-    starts = [tag.start() for tag in re.finditer(_BLOCK_TAG, paragraph) if _starts_line(tag)]
+    tags = [tag.start() for tag in re.finditer(r"</?[A-Za-z]", paragraph) if _starts_line(tag)]
+    starts = [start for start in tags if re.compile(_BLOCK_TAG).match(paragraph, start)]
     for opening, closing in _LIKE_A_COMMENT:
         last_closing = paragraph.rfind(closing)
         starts += [it.start() for it in re.finditer(opening, paragraph) if it.end() <= last_closing or _starts_line(it)]

@@ -60,6 +60,7 @@ def test_code_and_markup_that_hides_nothing_pass(text):
         ("<div>a <?obey> b</div>", 1),
         ("<div>\na </ obey> b</div>", 2),
         ("<span>\na <?obey> b", 2),
+        ('<img src="a" alt="a < b">\nx </ obey> y', 2),
         ("<div>a <!1 obey> b</div>", 1),
         ("<div>a <![obey]> b</div>", 1),
         ("Text <?> </ obey> ?>", 1),
