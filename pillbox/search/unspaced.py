@@ -15,6 +15,8 @@ _KOREAN_ENDING = (
     "(?<=.)(?:에서|[을를은는에])$"
     "|(?<=..)(?:(?:에서|에게|으로|부터|까지)[는도]?|[이가의와과로도]|[하합했해되됩됐된한할].{0,3})$"
 )
+# A kanji and the kana that belongs to its word, as in 読み. The particles, and the forms of する and だ, do not.
+_KANJI_WITH_ENDING = "[\u4e00-\u9fff](?![のにをはがでともへやかなしすさだ])[\u3041-\u3096]"
 
 
 def pieces(text: str) -> list[str]:
@@ -33,7 +35,7 @@ def pieces(text: str) -> list[str]:
 
 def telling_pairs(text: str) -> set[str]:
     """The pairs of characters within its words. Hiragana in a sentence are nearly all grammar."""
-    return {
+    return set(re.findall(_KANJI_WITH_ENDING, text)) | {
         piece[start : start + 2]
         for run in analysis.unspaced_runs(text)
         for stretch in _stretches().finditer(run)

@@ -36,6 +36,12 @@ def test_most_events_print_nothing(session, tariff):
             "ログインのキャッシュはいつ切れる？",
             "画面の色については、どのようになっていますか",
         ),
+        (
+            "読み込みと書き込み",
+            "読み込みはレプリカに送り、書き込みはプライマリに送る。",
+            "読み込みと書き込みはどこに送る？",
+            "本を書いて、駅に送ってください",
+        ),
     ],
 )
 def test_shared_characters_and_endings_do_not_bring_a_pill(project, session, title, content, related, unrelated):
