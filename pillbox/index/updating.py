@@ -18,7 +18,7 @@ from pillbox.index.terms import TermWriter
 from pillbox.model import Pill, Prescription, Problem
 
 _BATCH = 1_000
-# In seconds. A hook never has so long.
+# In seconds. A caller with less time left, such as a hook, skips the merge.
 _TIME_TO_MERGE = 10
 
 
