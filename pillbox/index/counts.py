@@ -19,7 +19,9 @@ def pills(index: Snapshot, filters: Filters) -> int:
 def unpinned_facts(index: Snapshot) -> int:
     """The live pills that are neither pinned nor summaries."""
     facts = sum(count for name, count in compounds(index) if name.lower() != "summary")
-    return facts - pills(index, Filters(pinned=True)) + pills(index, Filters(pinned=True, compound="summary"))
+    # Asked for the pinned summaries, SQLite would read every summary. This reads only the pinned pills.
+    pinned = "SELECT count(*) FROM pills WHERE pinned AND state = 'live' AND compound != 'summary'"
+    return facts - int(index.db.value(pinned))
 
 
 @query

@@ -56,6 +56,16 @@ def test_a_named_bottle_must_exist_and_a_budget_must_be_usable(project, home):
     assert "at least 200" in project.run("context", "--max-chars", 5, code=1).stderr
 
 
+def test_the_count_of_other_pills_leaves_out_pinned_ones_and_summaries(project):
+    for number in range(30):
+        project.store(f"Plain fact number {number}", "")
+    project.store("Use pnpm", "", pinned=True)
+    project.store("What was done", "", compound="Summary", pinned=True)
+    project.store("What else was done", "", compound="summary")
+    text = project.run("context", "--max-chars", 900).stdout
+    assert f"Left out: {30 - text.count('Plain fact')} other pills" in text
+
+
 def test_a_query_adds_its_pills(project):
     pill = project.store("Retry webhooks", "Three times.")
     assert "Three times." not in project.json("context")["text"]
