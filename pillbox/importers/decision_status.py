@@ -76,9 +76,9 @@ def as_it_stands(statement: str) -> str:
 
 def _since_last_accepted(statements: list[str]) -> list[str]:
     """A history may be in either order, and a record that was rejected may be accepted later."""
-    acceptances = [statement for statement in statements if _is_accepted(_bare(in_english(statement)))]
+    acceptances = [english for english in map(in_english, statements) if _is_accepted(_bare(english))]
     # The date in "Accepted (amended on ...)" is not that of the acceptance.
-    days = [_day(_AMENDMENT.sub("", in_english(statement))) for statement in acceptances]
+    days = [_day(_AMENDMENT.sub("", acceptance)) for acceptance in acceptances]
     accepted = max(filter(None, days), default=None)
     if not accepted:
         return statements
