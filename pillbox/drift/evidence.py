@@ -64,22 +64,23 @@ def _commits(code: Code, subject: Subject, anchor: str, drift: Drift) -> tuple[C
     # A new commit that leaves these files alone then costs nothing.
     latest = [moves.last_commit(code, it) for it in paths]
     question = ("commits", subject.key, anchor, drift.symbol or "", drift.change, *paths, *latest)
-    found = code.head.verdict(question, lambda: _search(code, subject, _touching(code, anchor, paths), drift, paths))
+    found = code.head.verdict(question, lambda: _search(code, subject, anchor, drift, paths))
     return tuple(
         Commit(id, redact(title)[0], redact(author)[0], datetime.fromtimestamp(seconds(time), UTC))
         for id, title, author, time in found
     )
 
 
-def _touching(code: Code, anchor: str, paths: list[str]) -> str:
-    """The latest commits to these paths, one on a line."""
+def _touching(code: Code, anchor: str, paths: list[str]) -> list[list[str]]:
+    """The latest commits to these paths: each one's id, subject, author, time and parents."""
     form = "--format=%H%x00%s%x00%an%x00%at%x00%P"
     within = [code.prefix + path or "." for path in paths]
-    return code.git.text("rev-list", f"-{_MOST_SEARCHED}", form, code.tip, f"^{anchor}", "--", *within)
+    output = code.git.text("rev-list", f"-{_MOST_SEARCHED}", form, code.tip, f"^{anchor}", "--", *within)
+    return [line.split("\0") for line in output.split("\n") if line.count("\0") == 4]
 
 
-def _search(code: Code, subject: Subject, touching: str, drift: Drift, paths: list[str]) -> list[list[str]]:
-    commits = [line.split("\0") for line in touching.split("\n") if line.count("\0") == 4]
+def _search(code: Code, subject: Subject, anchor: str, drift: Drift, paths: list[str]) -> list[list[str]]:
+    commits = _touching(code, anchor, paths)
     # A merge is named only if it made the change itself.
     ordinary = [commit[:4] for commit in commits if " " not in commit[4]]
     code.look_up((at, path) for id, *_ in ordinary for at in (id, f"{id}^") for path in paths)

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 JS_FUNCTIONS = {"function_expression", "generator_function", "arrow_function", "class"}
 _JS_CALLS = {"call_expression", "new_expression"}
 _JS_CASTS = {"parenthesized_expression", "as_expression", "satisfies_expression", "non_null_expression"}
-_JS_DECLARATIONS = {"lexical_declaration", "variable_declaration"}
+JS_DECLARATIONS = {"lexical_declaration", "variable_declaration"}
 _ASSIGNMENTS = {"assignment_expression", "assignment", "operator_assignment"}
 
 
@@ -86,7 +86,7 @@ def ruby_parts(node: Node) -> list[Part]:
 
 def sets_data(node: Node) -> bool:
     """Whether it gives a variable or a key a value that is no function."""
-    if node.type in _JS_DECLARATIONS:
+    if node.type in JS_DECLARATIONS:
         values = [declarator.child_by_field_name("value") for declarator in code_children(node)]
     elif node.type in _ASSIGNMENTS or node.type == "pair":
         values = [node.child_by_field_name("right") or node.child_by_field_name("value")]

@@ -309,7 +309,7 @@ def ruby_body(node: Node) -> Node | None:
 
 def js_body(node: Node) -> Node | None:
     value: Node | None = node
-    if node.type in ("lexical_declaration", "variable_declaration"):
+    if node.type in calls.JS_DECLARATIONS:
         declarators = code_children(node)
         value = declarators[0].child_by_field_name("value") if len(declarators) == 1 else None
     elif node.type == "type_alias_declaration" or node.type in _JS_KEYS:
