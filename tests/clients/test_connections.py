@@ -118,7 +118,7 @@ def test_only_allow_writes_the_permissions_and_a_later_run_keeps_them(project):
 def test_codex_waits_for_the_server_without_requiring_it_and_passes_our_variables(project):
     assert "Approve the hooks" in project.run("setup", "codex").stdout
     settings = tomllib.loads(project.text(".codex/config.toml"))
-    assert settings["mcp_optional_startup_grace_ms"] > 0
+    assert settings["mcp_optional_startup_grace_ms"] == 10_000
     assert "required" not in settings["mcp_servers"]["pillbox"]
     assert "PILLBOX_HOME" in settings["mcp_servers"]["pillbox"]["env_vars"]
 
