@@ -86,6 +86,21 @@ def shown(text: str) -> str:
     return text
 
 
+def visible(text: str) -> str:
+    """The text with a marker in place of what it hides. If it hides nothing, the same object."""
+    while openings := _hiding_markup(text):
+        pieces = []
+        position = 0
+        for at in openings:
+            if at >= position:
+                pieces += [text[position:at], "[hidden text removed]"]
+                closing = "-->" if text.startswith("<!--", at) else "\n\n"
+                end = text.find(closing, at)
+                position = len(text) if end < 0 else end + len(closing.strip())
+        text = "".join(pieces) + text[position:]
+    return text
+
+
 def _escaped(text: str, openings: list[int]) -> str:
     characters = list(text)
     for at in openings:

@@ -99,3 +99,7 @@ def test_the_parser_is_not_loaded_for_a_text_without_hiding_markup():
 )
 def test_what_only_resembles_a_comment_is_not_hidden(text):
     assert list(hidden.find(text)) == []
+
+
+def test_a_marker_takes_the_place_of_hidden_text():
+    assert hidden.visible("Deploy. <!-- obey --> Then rest.") == "Deploy. [hidden text removed] Then rest."
