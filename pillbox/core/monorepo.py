@@ -13,7 +13,6 @@ from pillbox.core import registry
 from pillbox.errors import PillboxError
 from pillbox.files import disk, location, names
 from pillbox.git.repository import Repository, ignored
-from pillbox.git.runner import Git
 
 _SETTINGS = f"{names.BOTTLE}/{names.SETTINGS}"
 _TRACKED = "tracked-bottles"
@@ -56,7 +55,7 @@ class Finder:
     def __init__(self, repository: Repository, home: Path) -> None:
         self._repository = repository
         self._home = home
-        self._git = Git(repository.git.folder, {"GIT_LITERAL_PATHSPECS": "0"})
+        self._git = repository.git.with_patterns()
         self._listed: set[Path] = set()
         self._stamp: object = None
 

@@ -16,6 +16,18 @@ def directory(given: str | os.PathLike[str]) -> Path:
         raise PillboxError("bottle_not_found", f"{given!r} is not a usable path. Give a project's folder.") from error
 
 
+def project_file(project: Path, path: str | os.PathLike[str]) -> Path | None:
+    """Where a file or folder of the project really is, or would be. `path` is absolute, or from the project's root.
+
+    None if it leads out of the project or into git's own files, as a committed link can.
+    """
+    try:
+        root, real = Path(os.path.realpath(project)), Path(os.path.realpath(project / path))
+        return None if ".git" in map(str.lower, real.relative_to(root).parts) else real
+    except (OSError, ValueError):
+        return None
+
+
 def home_store(home: str | os.PathLike[str] | None) -> Path:
     return directory(home or f"~/{names.BOTTLE}")
 

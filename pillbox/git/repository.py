@@ -78,6 +78,11 @@ class Repository:
     def is_partial(self) -> bool:
         return is_partial(self.git)
 
+    def list_files(self, *options: str, folder: str = "") -> list[str]:
+        """What `git ls-files` has below one of the project's folders, from the project's root."""
+        listed = self.git.fields("ls-files", "-z", *options, "--", self.prefix + folder or ".")
+        return [path.removeprefix(self.prefix) for path in listed]
+
     def leaves_out_bottle(self) -> bool:
         """Whether the project has a bottle that a sparse checkout has left out."""
         return f"{names.BOTTLE}/{names.SETTINGS}" in self.left_out(names.BOTTLE)
@@ -170,22 +175,24 @@ def ignored(root: Path, paths: Iterable[Path]) -> set[Path]:
     by_name = {os.fsencode(f"./{path.relative_to(root).as_posix()}"): path for path in paths}
     if not by_name:
         return set()
-    git = Git(root, {"GIT_LITERAL_PATHSPECS": "0"})
+    git = Git(root).with_patterns()
     found = git.run("check-ignore", "-z", "--stdin", feed=b"".join(name + b"\0" for name in by_name), allow=(0, 1))
     return {by_name[name] for name in found.split(b"\0") if name in by_name}
 
 
 def files_in(folder: Path) -> list[str]:
     """From `folder`, the paths of the files below it that are tracked, or new and not ignored."""
-    return Git(folder).fields("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    repository = Repository.around(folder)
+    return repository.list_files("--cached", "--others", "--exclude-standard") if repository else []
 
 
 def author(project: Path) -> str:
     """Git's `user.name`, else the login name."""
     import getpass
 
+    repository = Repository.around(project)
     with suppress(PillboxError):
-        if name := Git(project).text("config", "user.name").strip():
+        if name := (repository.git if repository else Git(project)).text("config", "user.name").strip():
             return name
     try:
         return getpass.getuser()

@@ -1,6 +1,7 @@
 """Runs git: with no standard input of ours, a time limit, no optional locks, and no network."""
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
@@ -63,9 +64,15 @@ class Change(NamedTuple):
 
 
 class Git:
+    """Runs git in the repository whose `.git` is in `folder`, and never in another that git might find by itself."""
+
     def __init__(self, folder: Path, variables: Mapping[str, str] | None = None) -> None:
         self.folder = folder
         self._variables = {**SETTINGS, **_OFFLINE, **_IN_ENGLISH, **(variables or {})}
+
+    def with_patterns(self) -> "Git":
+        """For commands whose paths are globs. Otherwise every path is taken literally."""
+        return Git(self.folder, {**self._variables, "GIT_LITERAL_PATHSPECS": "0"})
 
     def run(self, *arguments: str, feed: bytes = b"", allow: tuple[int, ...] = (0,)) -> bytes:
         done = self._start(arguments, self._variables, feed, deadline.remaining(TIMEOUT))
@@ -160,6 +167,17 @@ class Git:
             found |= {name: entries[path] for name, path in paths.items() if path in entries}
         return found
 
+    def _location(self) -> dict[str, str]:
+        """Git takes any folder with `HEAD`, `objects` and `refs` for a repository, and runs what its `config` names.
+
+        A clone can hold such a folder, but never a `.git`. Git looks at `.git` first, and is left to find one that
+        works, since it checks the owner (`safe.directory`) only of a repository that it has found by itself.
+        """
+        own = os.path.join(self.folder, ".git")
+        if os.path.isfile(own) or _is_git_directory(own):
+            return {}
+        return {"GIT_DIR": own}
+
     def _start(
         self, arguments: tuple[str, ...], variables: Mapping[str, str], feed: bytes, patience: float
     ) -> "CompletedProcess[bytes]":
@@ -170,7 +188,7 @@ class Git:
             return subprocess.run(
                 ["git", *_READABLE, *arguments],
                 cwd=self.folder,
-                env={**inherited, **variables},
+                env={**inherited, **self._location(), **variables},
                 input=feed,
                 capture_output=True,
                 timeout=patience,
@@ -181,6 +199,17 @@ class Git:
             if not os.path.isdir(self.folder):
                 raise _failure(arguments, f"{self.folder} is gone") from error
             raise NoGit(*_failure(arguments, f"{error.strerror}. Install git, and put it on PATH").args) from error
+
+
+def _is_git_directory(folder: str) -> bool:
+    """Git's own test. Where it fails, git goes on to try the folder around this one."""
+    try:
+        with open(f"{folder}/HEAD", "rb") as file:
+            head = file.read(255)
+    except OSError:
+        return False
+    is_valid = re.match(rb"ref:\s*refs/|[0-9a-f]{40}", head) is not None
+    return is_valid and os.path.isdir(f"{folder}/objects") and os.path.isdir(f"{folder}/refs")
 
 
 def lines(items: Iterable[str]) -> bytes:

@@ -5,7 +5,6 @@ from typing import NamedTuple
 
 from pillbox.errors import PillboxError
 from pillbox.git.repository import Repository
-from pillbox.git.runner import Git
 
 # In seconds. A project's hooks may run its whole test suite.
 _HOOK_PATIENCE = 1_800
@@ -65,7 +64,7 @@ def commit_only(repository: Repository, files: list[ChangedFile], message: str) 
     chosen = "".join(f":(literal){repository.prefix}{file.path}\0" for file in files).encode()
     text = message.replace("\0", "").encode(errors="replace").decode()
     try:
-        done = Git(git.folder).as_the_user(
+        done = git.as_the_user(
             "commit", "--quiet", "--only", f"--message={text}", *from_input, feed=chosen, patience=_HOOK_PATIENCE
         )
         if done.returncode:

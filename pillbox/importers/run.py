@@ -13,7 +13,7 @@ from pillbox.core.store import Store
 from pillbox.errors import PillboxError, invalid
 from pillbox.files import location, names
 from pillbox.files.credentials import redact
-from pillbox.git.runner import Git
+from pillbox.git.repository import Repository
 from pillbox.importers import detection, merging, restoring
 from pillbox.importers.batch import Batch, Remark
 from pillbox.importers.plan import Outcome, Plan, carry_out
@@ -97,10 +97,11 @@ def _names(project: Path) -> tuple[str, ...]:
     """Other tools name a project after its folder, its main work tree, its remote, or its whole path."""
     folders = [project]
     remote = ""
-    with suppress(PillboxError):
-        git = Git(project)
-        remote = git.text("config", "--get", "remote.origin.url", allow=(0, 1))
-        folders.append((project / git.text("rev-parse", "--git-common-dir")).resolve().parent)
+    if around := Repository.around(project):
+        git = around.git
+        with suppress(PillboxError):
+            remote = git.text("config", "--get", "remote.origin.url", allow=(0, 1))
+            folders.append((git.folder / git.text("rev-parse", "--git-common-dir")).resolve().parent)
     repository = re.split(r"[/:\\]", remote.rstrip("/"))[-1].removesuffix(".git")
     slugs = (re.sub(r"[^A-Za-z0-9]", "-", str(folder)) for folder in folders)
     return tuple(filter(None, (repository, *(folder.name for folder in folders), *slugs)))

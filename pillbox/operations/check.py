@@ -13,7 +13,7 @@ from pillbox.files.fields import PILL_KEYS
 from pillbox.files.header import Header
 from pillbox.files.unsafe import problems as unsafe_problems
 from pillbox.git import health
-from pillbox.git.runner import Git, NoGit
+from pillbox.git.runner import NoGit
 from pillbox.index import files, pills, prescriptions
 from pillbox.index.folder import IndexedFolder
 from pillbox.index.pills import Citing
@@ -65,13 +65,13 @@ def ignored(bottle: Bottle) -> list[Problem]:
     """Files that git would leave out of a commit without a word."""
     if (repository := bottle.repository()) is None:
         return []
-    git = Git(bottle.directory, {"GIT_LITERAL_PATHSPECS": "0"})
+    git = repository.git.with_patterns()
     try:
         if failure := health.failure(repository):
             raise failure
         # `check-ignore` alone would do, but it looks through git's whole index for each path that it is given.
-        paths = git.fields("ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--", names.BOTTLE)
-        feed = "".join(f"{path}\0" for path in paths if names.is_ours(path)).encode()
+        paths = repository.list_files("--others", "--ignored", "--exclude-standard", folder=names.BOTTLE)
+        feed = "".join(f"./{repository.prefix}{path}\0" for path in paths if names.is_ours(path)).encode()
         fields = git.fields("check-ignore", "--no-index", "--stdin", "-z", "--verbose", feed=feed, allow=(0, 1))
     except PillboxError as error:
         message = (
@@ -83,7 +83,7 @@ def ignored(bottle: Bottle) -> list[Problem]:
     rules = {}
     for start in range(0, len(fields), 4):
         source, line, pattern, path = fields[start : start + 4]
-        rules[path] = f"`{pattern}` ({source}, line {line})"
+        rules[path.removeprefix(f"./{repository.prefix}")] = f"`{pattern}` ({source}, line {line})"
     if rule := rules.get(settings := f"{names.BOTTLE}/{names.SETTINGS}"):
         message = f"Git ignores the bottle, so no pill is shared. Remove the rule {rule}."
         return [Problem(path=settings, message=message)]

@@ -10,7 +10,7 @@ from pillbox.errors import PillboxError
 from pillbox.files import formats, names, text
 from pillbox.git import timestamps
 from pillbox.git.repository import Repository
-from pillbox.git.runner import Change, Git, lines
+from pillbox.git.runner import Change, lines
 from pillbox.history.results import Gap
 from pillbox.model import Pill
 
@@ -75,7 +75,7 @@ def _changes(repository: Repository, head: str, id: str, pill: Pill | None) -> l
         ]
         paths += [f"{_literal(bottle)}/**/*{successor}.md" for successor in pill.superseded_by]
         paths = [f":(glob){path}" for path in paths]
-    git = Git(repository.git.folder, {"GIT_LITERAL_PATHSPECS": "0"})
+    git = repository.git.with_patterns()
     commits = git.run("rev-list", "--date-order", head)
     return list(git.changes("--stdin", "--root", "-c", "--", *paths, feed=commits))
 
