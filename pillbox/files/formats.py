@@ -45,7 +45,7 @@ def parse(path: str, data: bytes) -> Parsed:
     kind = names.kind_of(path)
     if kind == "closed":
         return Parsed()
-    source = text.plain(data)
+    source = text.plain(data, advice=text.FIX_ADVICE)
     if kind == "pill":
         return _pill(path, Header(source))
     if kind == "prescription":

@@ -3,22 +3,18 @@
 import codecs
 import re
 
+import webencodings
+
+from pillbox.errors import invalid
+
 MAX_FILE_BYTES = 1 << 20
 
-# UTF-32 comes first: its little-endian mark starts with UTF-16's.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32-le"),
-    (codecs.BOM_UTF32_BE, "utf-32-be"),
-    (codecs.BOM_UTF16_LE, "utf-16-le"),
-    (codecs.BOM_UTF16_BE, "utf-16-be"),
-    (codecs.BOM_UTF8, "utf-8"),
-)
-_UNMARKED = (
-    (re.compile(rb"(?:[^\0]\0){2}"), "utf-16-le"),
-    (re.compile(rb"(?:\0[^\0]){2}"), "utf-16-be"),
-)
-# Western text has its accents one or two at a time. Longer runs mean another script's code page.
-_NOT_WESTERN = re.compile(rb"[\x80-\x9f\xa1-\xff]{4}|[\xc2\xc3][\x80-\xbf]|\xe2\x80[\x80-\xbf]")
+# What to do about bytes that are not text. It depends on where they came from.
+RESAVE_ADVICE = "Save it as UTF-8."
+FIX_ADVICE = "Save it as UTF-8, or name its encoding: `pillbox check --fix --encoding NAME`."
+IMPORT_ADVICE = "Save it as UTF-8, or name its encoding with `--encoding NAME`."
+
+_MARK = "\ufeff"
 _MARKER = r"(?:<{7}|>{7}|\|{7})(?:[ \t]|$)"
 _CONFLICT = re.compile(rf"^{_MARKER}", re.MULTILINE)
 _TO_ESCAPE = re.compile(rf"^(?=\\*+{_MARKER})", re.MULTILINE)
@@ -34,45 +30,94 @@ class Unreadable(Exception):
         self.line = line
 
 
+class NotText(Unreadable):
+    """Bytes that are not in the encoding in which they were read."""
+
+    def __init__(self, cause: str, advice: str, line: int = 1) -> None:
+        super().__init__(f"{cause} {advice}", line)
+
+
 def too_large() -> Unreadable:
     return Unreadable(f"The file is over the limit of {MAX_FILE_BYTES >> 20} MiB. Shorten or split it.")
 
 
-def decode(data: bytes) -> tuple[str, str]:
-    """The text and its encoding. A byte order mark stays in the text, so that an edit can keep it."""
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    if encoding is None and b"\0" in data[:2]:
-        encoding = next((name for start, name in _UNMARKED if start.match(data)), None)
+def decode(data: bytes, advice: str = RESAVE_ADVICE) -> tuple[str, str]:
+    """The text and its encoding: UTF-8, or UTF-16 with its mark. The mark stays, so that an edit can keep it."""
     try:
-        return data.decode(encoding or "utf-8"), encoding or "utf-8"
+        text, encoding = webencodings.decode(data, webencodings.UTF8, errors="strict")
     except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-    if encoding is None and not _NOT_WESTERN.search(data):
-        try:
-            return data.decode("cp1252"), "cp1252"
-        except UnicodeDecodeError:
-            pass
-    raise Unreadable("The text is in an unknown encoding, or in two. Save the file as UTF-8.", line)
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise NotText("The text is not UTF-8, or UTF-16 with a byte order mark.", advice, line) from error
+    if "\0" in text:
+        cause = "The text has a NUL character, as UTF-32 does, and UTF-16 without a byte order mark."
+        raise NotText(cause, advice, line_at(text, text.index("\0")))
+    had_mark = encoding is not webencodings.UTF8 or data.startswith(codecs.BOM_UTF8)
+    return (_MARK + text if had_mark else text), encoding.name
 
 
 def encode(text: str, encoding: str) -> bytes:
-    """Keep a file's encoding, unless the new text would not read back from it."""
+    """The reverse of `decode`. UTF-16 always gets its mark, since it would not be read without one."""
+    return (text if encoding == "utf-8" else _MARK + text.removeprefix(_MARK)).encode(encoding)
+
+
+def encoding_named(name: str) -> str:
+    """Python's own name for an encoding that a person has named."""
     try:
-        data = text.encode(encoding)
-        if decode(data)[0] == text:
-            return data
-    except (UnicodeEncodeError, Unreadable):
-        pass
-    return text.encode()
+        # Python also has codecs that are not for text, such as base64. This refuses them.
+        "\n".encode(name)
+    except (LookupError, ValueError) as error:
+        raise invalid(
+            f"{name[:40]!r} is not an encoding. Give one of Python's names, such as windows-1252, utf-16-le or utf-32."
+        ) from error
+    return codecs.lookup(name).name
+
+
+def as_utf8(data: bytes, encoding: str | None = None, advice: str = RESAVE_ADVICE) -> bytes:
+    """The same text and line ends in UTF-8, without a mark.
+
+    `encoding` is for the files that `decode` refuses. One name is given for a whole folder, and it would garble those
+    that are UTF-8 already.
+    """
+    try:
+        text = decode(data, advice)[0]
+    except NotText:
+        if encoding is None:
+            raise
+        text = _decode_named(data, encoding)
+    return text.lstrip(_MARK).encode()
+
+
+def _decode_named(data: bytes, encoding: str) -> str:
+    """Most codecs take nearly any bytes, so a decoding without errors does not show that the name is right."""
+    wrong = NotText(f"The text is not in {encoding}.", "Name its own encoding with `--encoding`, or save it as UTF-8.")
+    try:
+        text = data.decode(encoding)
+        text.encode()
+    except UnicodeError as error:
+        raise wrong from error
+    # Read as UTF-16, a code page or the other byte order comes out as one long word.
+    has_lost_spacing = re.search(rb"[ \r\n]", data) and not re.search(r"[ \r\n]", text)
+    if "\0" in text or has_lost_spacing:
+        raise wrong
+    if b"\0" not in data:
+        for number, line in enumerate(data.splitlines(), 1):
+            if not line.isascii() and line.decode(errors="ignore").encode() == line:
+                raise NotText("This line is UTF-8, and others are not.", "Retype those in an editor.", number)
+    return text
 
 
 def unix_lines(text: str) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
 
-def plain(data: bytes) -> str:
-    """The text of a file, whatever its encoding and line ends."""
-    return unix_lines(decode(data)[0].lstrip("\ufeff"))
+def plain(data: bytes, encoding: str | None = None, *, advice: str = RESAVE_ADVICE) -> str:
+    """The text of a file, with Unix line ends and no mark. `encoding` is as for `as_utf8`."""
+    return unix_lines(as_utf8(data, encoding, advice).decode())
+
+
+def source_code(data: bytes) -> str:
+    """Code to parse or show, which is never refused. A byte that is not text is spelled out, so a change shows."""
+    return unix_lines(webencodings.decode(data, webencodings.UTF8, errors="backslashreplace")[0])
 
 
 def trim(content: str) -> str:

@@ -12,7 +12,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from pillbox.files.text import Unreadable, plain, unix_lines
+from pillbox.files.text import source_code
 
 _CONTEXT_LINES = 3
 # Comparing takes quadratic time at worst. Above this length, difflib may ignore the commonest items.
@@ -35,10 +35,7 @@ class Origin(NamedTuple):
 
 
 def split_lines(source: bytes) -> list[str]:
-    try:
-        text = plain(source)
-    except Unreadable:
-        text = unix_lines(source.decode("latin-1"))
+    text = source_code(source)
     return text.removesuffix("\n").split("\n") if text else []
 
 

@@ -163,6 +163,3 @@ def unsafe(folder: IndexedFolder, path: str) -> Iterator[Problem]:
     except text.Unreadable:
         return
     yield from unsafe_problems(path, source)
-    if not data.isascii() and text.decode(data)[1] == "cp1252":
-        message = "The file is not UTF-8, and is read as Windows-1252. Save it as UTF-8."
-        yield Problem(path=path, message=message, severity="warning")

@@ -11,7 +11,7 @@ from pillbox.drift.parsing.definitions import find_definitions, with_digests
 from pillbox.drift.parsing.languages import BY_EXTENSION, Language
 from pillbox.drift.parsing.physical import physical_lines
 from pillbox.drift.parsing.tokens import read_tokens
-from pillbox.files.text import MAX_FILE_BYTES, Unreadable, plain, unix_lines
+from pillbox.files.text import MAX_FILE_BYTES, source_code
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -25,25 +25,15 @@ _SPARE_READS = 5000
 
 def outline(path: str, source: bytes) -> Outline:
     """Never raises: a file that cannot be parsed still has lines."""
-    text = _text(source)
-    if text is None:
+    text = source_code(source)
+    # A binary file. Git also looks for a zero in the first 8000 bytes only.
+    if "\0" in text[:8000]:
         return Outline([], [Line(1, hashlib.sha256(source).hexdigest())], is_parsed=False)
     file = PurePosixPath(path.lower())
     languages = BY_EXTENSION.get(file.suffix)
     if languages and len(source) <= MAX_FILE_BYTES and (parsed := _parsed_outline(languages, text)):
         return parsed
     return Outline([], physical_lines(file, text), is_parsed=False)
-
-
-def _text(source: bytes) -> str | None:
-    """None for a binary file."""
-    try:
-        text = plain(source)
-    except Unreadable:
-        # Latin-1 gives every byte a character, so no edit goes unseen.
-        text = unix_lines(source.decode("latin-1"))
-    # Git also looks for a zero in the first 8000 bytes only.
-    return None if "\0" in text[:8000] else text
 
 
 def _parsed_outline(languages: tuple[Language, ...], text: str) -> Outline | None:
