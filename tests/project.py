@@ -28,10 +28,10 @@ def git(folder, *arguments, check=True):
 
 
 def pillbox(folder, *arguments, input=None, code=0):
-    """Runs the command in this process, and checks its exit code."""
+    """Runs the command in this process, and checks its exit code unless that is None."""
     with chdir(folder):
         done = CliRunner().invoke(cli, list(map(str, arguments)), input=input, catch_exceptions=False)
-    assert done.exit_code == code, done.output
+    assert code in (None, done.exit_code), done.output
     return done
 
 

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from pillbox.drift import comparing, moves
 from pillbox.drift.code import Code
 from pillbox.drift.subject import Subject, definitions, digest_of
-from pillbox.files.credentials import redact
+from pillbox.files import screening
 from pillbox.files.text import unix_lines
 from pillbox.git.timestamps import seconds
 from pillbox.model import Drift
@@ -66,8 +66,7 @@ def _commits(code: Code, subject: Subject, anchor: str, drift: Drift) -> tuple[C
     question = ("commits", subject.key, anchor, drift.symbol or "", drift.change, *paths, *latest)
     found = code.head.verdict(question, lambda: _search(code, subject, anchor, drift, paths))
     return tuple(
-        Commit(id, redact(title)[0], redact(author)[0], datetime.fromtimestamp(seconds(time), UTC))
-        for id, title, author, time in found
+        Commit(id, title, author, datetime.fromtimestamp(seconds(time), UTC)) for id, title, author, time in found
     )
 
 
@@ -76,7 +75,7 @@ def _touching(code: Code, anchor: str, paths: list[str]) -> list[list[str]]:
     form = "--format=%H%x00%s%x00%an%x00%at%x00%P"
     within = [code.prefix + path or "." for path in paths]
     output = code.git.text("rev-list", f"-{_MOST_SEARCHED}", form, code.tip, f"^{anchor}", "--", *within)
-    return [line.split("\0") for line in output.split("\n") if line.count("\0") == 4]
+    return [list(map(screening.plain, line.split("\0"))) for line in output.split("\n") if line.count("\0") == 4]
 
 
 def _search(code: Code, subject: Subject, anchor: str, drift: Drift, paths: list[str]) -> list[list[str]]:
@@ -136,7 +135,7 @@ def _diff(code: Code, subject: Subject, anchor: str, drift: Drift) -> str:
 
 def _text(code: Code, object: str) -> list[str]:
     data = code.content(object)
-    return ["(binary)"] if b"\0" in data[:8000] else unix_lines(data.decode(errors="replace")).split("\n")
+    return ["(binary)"] if b"\0" in data[:8000] else screening.lines(unix_lines(data.decode(errors="replace")))
 
 
 def _source(code: Code, path: str, object: str, symbol: str) -> list[str]:
@@ -159,7 +158,5 @@ def _of_lines(code: Code, subject: Subject, then: str, now: str) -> list[str]:
 def _unified(before: list[str], after: list[str]) -> list[str]:
     if max(len(before), len(after)) > _MOST_COMPARED:
         return ["Too long to compare here. See `git diff`."]
-    # Redacted first, or a hunk could show the middle of a key without the line that marks it as one.
-    before, after = (redact("\n".join(side))[0].split("\n") if side else [] for side in (before, after))
     lines = list(difflib.unified_diff(before, after, n=2, lineterm=""))[2:]
     return ["@@" if line.startswith("@@") else line for line in lines][1:]

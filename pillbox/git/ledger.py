@@ -39,7 +39,7 @@ CREATE TABLE path_verdicts (path TEXT, question TEXT, answer TEXT, PRIMARY KEY (
 CREATE TABLE followed (destination TEXT, pill TEXT, PRIMARY KEY (destination, pill)) WITHOUT ROWID;
 CREATE TABLE touched (path TEXT PRIMARY KEY) WITHOUT ROWID;
 """
-_SCHEMA = Schema(3, _TABLES)
+_SCHEMA = Schema(4, _TABLES)
 _MOST_VERDICTS = 200_000
 
 T = TypeVar("T")

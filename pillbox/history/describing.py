@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime
 
-from pillbox.files.credentials import redact
+from pillbox.files import screening
 from pillbox.history import bullets, messages
 from pillbox.history.reading import Reader, Record
 from pillbox.history.results import Commit
@@ -30,7 +30,7 @@ def describe(
                 id=id,
                 subject=record.message.subject,
                 excerpt=_excerpt(_body(record), highlighter),
-                author=redact(record.author)[0],
+                author=screening.plain(record.author),
                 date=datetime.fromtimestamp(record.written, UTC),
                 files=tuple(sorted(paths, key=is_supporting)),
                 reverted_by=revert.id if revert else None,

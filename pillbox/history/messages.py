@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from pillbox.files.credentials import redact
+from pillbox.files import screening
 
 # A longer body is mostly a pasted log or changelog.
 _LONGEST_BODY = 8_000
@@ -63,7 +63,7 @@ class Reverted(NamedTuple):
 
 def parse(text: str, *, is_merge: bool) -> Message:
     """Credentials are redacted first, so that no cut can leave half of one."""
-    text = redact(text[: 10 * _LONGEST_BODY].replace("\r\n", "\n"))[0]
+    text = screening.plain(text[: 10 * _LONGEST_BODY].replace("\r\n", "\n"))
     subject, _, body = text.strip().partition("\n")
     subject, body = subject.strip()[:_LONGEST_SUBJECT], _without_tool_lines(body)[:_LONGEST_BODY]
     headline = subject

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from pillbox import deadline
 from pillbox.errors import Busy
-from pillbox.files import formats, mentions, names
+from pillbox.files import formats, mentions, names, screening
 from pillbox.files.dates import write_time
 from pillbox.files.scan import UNSETTLED, Listing
 from pillbox.files.text import Unreadable, blob_id
@@ -144,7 +144,7 @@ class _Batch:
         try:
             if isinstance(data, Unreadable):
                 raise data
-            parsed = formats.parse(path, data)
+            parsed = screening.parse(path, data)
             problems = parsed.warnings
         except Unreadable as error:
             parsed = formats.Parsed()

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 
 from pillbox.core.bottle import Bottle
 from pillbox.errors import PillboxError
-from pillbox.files import formats, names, text
+from pillbox.files import formats, names, screening, text
 from pillbox.git import timestamps
 from pillbox.git.repository import Repository
 from pillbox.git.runner import Change, lines
@@ -101,7 +101,7 @@ def _events(repository: Repository, changes: list[Change], id: str) -> list[Even
             if change.revision == commit
         ]
         if found := _in_commit(own, blobs, id):
-            author, seconds, subject = details[commit]
+            author, seconds, subject = map(screening.plain, details[commit])
             time = datetime.fromtimestamp(timestamps.seconds(seconds), UTC)
             events.append(
                 Event(commit=commit, author=author, time=time, subject=subject, change=found[0], diff=found[1])
@@ -136,7 +136,7 @@ def _is_own(change: Change, blobs: dict[str, bytes], id: str) -> bool:
 
 def _parsed(path: str, data: bytes) -> Pill | None:
     with suppress(text.Unreadable):
-        return formats.parse(path, data).pill
+        return screening.parse(path, data).pill
     return None
 
 
@@ -144,7 +144,7 @@ def unified_diff(old: bytes | None, new: bytes | None) -> str:
     sides = []
     for data in (old, new):
         try:
-            sides.append(text.plain(data).removesuffix("\n").split("\n") if data else [])
+            sides.append(screening.lines(text.plain(data).removesuffix("\n")) if data else [])
         except text.Unreadable:
             sides.append(["(not readable as text)"])
     return "\n".join(list(difflib.unified_diff(sides[0], sides[1], lineterm=""))[2:])

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from pillbox.core.bottle import Bottle
 from pillbox.drift.subject import digest
-from pillbox.files import disk, formats, names, text
+from pillbox.files import disk, formats, names, screening, text
 from pillbox.git import status
 from pillbox.git.repository import Repository
 from pillbox.index import files, pills, prescriptions
@@ -182,7 +182,7 @@ def _committed_contents(repository: Repository, changed: Iterable[status.Changed
 def _parsed(path: str, data: bytes | None) -> formats.Parsed | None:
     if data is not None and names.is_ours(path):
         with suppress(text.Unreadable):
-            return formats.parse(path, data)
+            return screening.parse(path, data)
     return None
 
 
