@@ -152,7 +152,7 @@ class Bottle(_Shared):
 
     @_checked
     def purge_prescription(self, id: str) -> Prescription:
-        """Delete it with its pills, discarded or not. Git keeps whatever was committed."""
+        """Delete it with its pills. Gives `conflict` if one of them is neither committed nor discarded."""
         return prescriptions.purge(self._store, id)
 
     @_checked

@@ -31,6 +31,13 @@ class Stale(PillboxError):
     """The pill has changed since the version that the caller saw."""
 
 
+class Overtaken(PillboxError):
+    """Another program saved the file while this one was about to replace it. Nothing was written."""
+
+    def __init__(self, path: str) -> None:
+        super().__init__("conflict", f"Another program has just saved {path}, so it was left as it is. Try again.")
+
+
 class Busy(PillboxError):
     """Time ran out while waiting for a lock or an index. Trying again later can work."""
 

@@ -93,6 +93,7 @@ def test_purging_a_prescription_leaves_files_that_are_not_ours(project, bottle):
     project.store("One")
     folder = bottle.close_prescription(project.work).path
     project.write(f"{folder}/diagram.png", b"png")
+    bottle.discard_prescription(project.work)
     bottle.purge_prescription(project.work)
     assert [path.name for path in (project.path / folder).iterdir()] == ["diagram.png"]
     assert bottle.prescriptions(state="all") == []

@@ -143,6 +143,7 @@ def purge(id: str, yes: bool) -> None:
     """
     bottle = session.bottle(id)
     found = prescriptions.to_change(bottle, id)
+    prescriptions.require_purgeable(bottle, found)
     if kept := prescriptions.undiscarded_titles(bottle, found):
         output.note(
             [f"Warning: it has {replies.counted(len(kept), 'pill')} that nobody discarded: {replies.some(kept)}."]

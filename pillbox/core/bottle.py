@@ -317,6 +317,14 @@ class Bottle(Store):
         places.require_usable(self.directory)
         self.follow_repository()
 
+    def _delete_caches(self) -> None:
+        """Also those of the other work trees, which index this one's pills for a search of every branch."""
+        repository = self.repository()
+        others = repository.caches_of_every_work_tree() if repository else []
+        self.folder.delete_caches(also_in=[*others, places.cache_without_git(self.directory, self.home)])
+        if self._ledger:
+            self._ledger.cache.close()
+
     def _clean(self, cleaner: Cleaner, header: dict[str, Any]) -> dict[str, Any]:
         cited = citations.resolve(listed(header.get("files") or ()), self.directory, self._callers_folder)
         cleaned = super()._clean(cleaner, header | {"files": cited.files})

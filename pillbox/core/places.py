@@ -78,6 +78,10 @@ def cache_folder(project: Path, home: Path) -> Path:
     repository = Repository.around(project)
     if repository and repository.has_directory():
         return repository.cache
+    return cache_without_git(project, home)
+
+
+def cache_without_git(project: Path, home: Path) -> Path:
     return home / "cache" / names.derived_id("r", ascii(str(project)))
 
 

@@ -1,12 +1,15 @@
 """The life of a prescription's folder. Opening, closing and discarding each add one file to it."""
 
+from collections.abc import Collection
 from dataclasses import replace
 
 from pillbox.core import ids
 from pillbox.core.store import Store
-from pillbox.errors import PillboxError
-from pillbox.files import dates, formats, names
-from pillbox.index import files, prescriptions
+from pillbox.errors import PillboxError, Stale
+from pillbox.files import dates, formats, names, screening
+from pillbox.files.text import blob_id
+from pillbox.index import files, pills, prescriptions
+from pillbox.index.filters import Filters
 from pillbox.model import Pill, Prescription
 
 _SWITCH_BACK = "If it was opened on another, switch back to go on with it."
@@ -17,9 +20,13 @@ def read(bottle: Store, id: str) -> Prescription:
         return view.prescription(id)
 
 
-def to_change(bottle: Store, id: str) -> Prescription:
+def to_change(bottle: Store, id: str, versions: Collection[str] = ()) -> Prescription:
+    """Given `versions`, it must have one of them now."""
     with bottle.snapshot() as view:
-        return ids.the_only(view.folders_with_id(id))
+        prescription = ids.the_only(view.folders_with_id(id))
+    if versions and version(bottle, prescription) not in versions:
+        raise Stale("conflict", f"{prescription.id} has changed since it was read. Read it again, and redo the change.")
+    return prescription
 
 
 def require_open(bottle: Store, id: str) -> Prescription:
@@ -65,7 +72,7 @@ def create(bottle: Store, draft: Prescription) -> Prescription:
     folder = f"{names.BOTTLE}/{moment:%Y-%m}/{names.name_for(draft.title, id)}"
     prescription = replace(draft, id=id, opened=moment.replace(microsecond=0), path=folder)
     bottle.folder.write(f"{folder}/{names.PRESCRIPTION}", formats.write_prescription(prescription))
-    return prescription
+    return screening.record(prescription)
 
 
 def close(bottle: Store, prescription: Prescription) -> None:
@@ -76,10 +83,10 @@ def close(bottle: Store, prescription: Prescription) -> None:
         bottle.folder.write(path, b"")
 
 
-def discard(bottle: Store, id: str) -> Prescription:
+def discard(bottle: Store, id: str, versions: Collection[str] = ()) -> Prescription:
     """Close it, and hide the pills that are here now. One that arrives later, from another branch, stays live."""
     with bottle.locked():
-        prescription = to_change(bottle, id)
+        prescription = to_change(bottle, id, versions)
         with bottle.snapshot() as view:
             for problem in files.problems(view.index):
                 if problem.path == f"{prescription.path}/{names.DISCARDED}":
@@ -116,18 +123,54 @@ def undiscarded_titles(bottle: Store, prescription: Prescription) -> list[str]:
         return prescriptions.undiscarded_titles(view.index, prescription.path)
 
 
-def purge(bottle: Store, id: str) -> Prescription:
+def version(bottle: Store, prescription: Prescription) -> str:
+    """Changes when it or one of its pills does. A confirmation changes neither."""
+    own = [
+        (path, digest)
+        for path, digest in _own_files(bottle, prescription).items()
+        if names.kind_of(path) != "confirmed"
+    ]
+    return blob_id(ascii(own).encode())
+
+
+def require_purgeable(bottle: Store, prescription: Prescription) -> None:
+    """A purge must not take with it the only copy of something that nobody has given up."""
+    with bottle.snapshot() as view:
+        for problem in files.unreadable(view.index):
+            if names.folder_of(problem.path) == prescription.path and names.kind_of(problem.path) == "pill":
+                raise PillboxError(
+                    "conflict",
+                    f"Nothing was purged, since {problem.path} cannot be read. Mend it, or move it out of that folder.",
+                )
+        found = pills.newest(view.index, Filters(state="all", folder=prescription.path))
+        kept = {pill.path: pill for pill in found if not pill.discarded}
+        only_copies = [kept[path] for path in view.not_in_git(prescription.path) if path in kept]
+    if only_copies:
+        raise PillboxError(
+            "conflict",
+            f"Nothing was purged, since “{only_copies[0].title}” is neither committed nor discarded. "
+            f"To give up its pills, discard {prescription.id} first.",
+        )
+
+
+def purge(bottle: Store, id: str, versions: Collection[str] = ()) -> Prescription:
     """Delete it with its pills, and no other file. Pills go first, so that stopping halfway revives none."""
-    with bottle.locked():
-        prescription = to_change(bottle, id)
-        with bottle.snapshot() as view:
-            below = files.digests_below(view.index, prescription.path)
-        own = [path for path in below if names.folder_of(path) == prescription.path]
+    with bottle.purging():
+        prescription = to_change(bottle, id, versions)
+        require_purgeable(bottle, prescription)
+        own = _own_files(bottle, prescription)
         for kinds in (("pill",), ("prescription",), ("confirmed", "closed", "discarded")):
             for path in own:
                 if names.kind_of(path) in kinds:
                     bottle.folder.remove(path)
         return prescription
+
+
+def _own_files(bottle: Store, prescription: Prescription) -> dict[str, str]:
+    """Each path with its digest. Not those in subfolders, which are prescriptions of their own."""
+    with bottle.snapshot() as view:
+        below = files.digests_below(view.index, prescription.path)
+    return {path: digest for path, digest in below.items() if names.folder_of(path) == prescription.path}
 
 
 def _write_discarded_list(bottle: Store, folder: str, hidden: set[str]) -> None:

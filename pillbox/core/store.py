@@ -1,15 +1,15 @@
 """What pills and capsules have in common: everything but prescriptions and git."""
 
-from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, ClassVar
 
 from pillbox.core import ids
 from pillbox.core.view import View
-from pillbox.errors import Code, PillboxError, Stale, invalid
-from pillbox.files import dates, editing, fields, formats, names, text, unsafe
+from pillbox.errors import Code, Overtaken, PillboxError, Stale, invalid
+from pillbox.files import dates, editing, fields, formats, names, screening, text, unsafe
 from pillbox.files.cleaning import Cleaner, listed
 from pillbox.index import pills
 from pillbox.index.folder import IndexedFolder
@@ -18,6 +18,8 @@ from pillbox.search import similarity
 from pillbox.search.semantic.engine import Semantic
 
 Changes = dict[str, editing.Value]
+
+_FRESH_STARTS = 5
 
 
 class Store:
@@ -33,6 +35,7 @@ class Store:
         self.folder = folder
         self.home = home
         self.semantic = Semantic(home, folder, enabled=semantic, background=watch)
+        self._is_purging = False
 
     @contextmanager
     def snapshot(self) -> Iterator[View]:
@@ -47,6 +50,23 @@ class Store:
         self._require_usable()
         with self.folder.locked():
             yield
+
+    @contextmanager
+    def purging(self) -> Iterator[None]:
+        """Holds the lock. When the outermost of these ends, the caches are deleted if any file was.
+
+        SQLite leaves deleted words in its free pages and its log, and other caches hold copies.
+        """
+        with self.locked():
+            is_outermost, self._is_purging = not self._is_purging, True
+            removals = self.folder.removals
+            try:
+                yield
+            finally:
+                if is_outermost:
+                    self._is_purging = False
+                    if self.folder.removals != removals:
+                        self._delete_caches()
 
     def read(self, id: str) -> Pill:
         with self.snapshot() as view:
@@ -84,17 +104,19 @@ class Store:
             if changes.get(key):
                 raise invalid(f"`{key}` is both given and in `clear`. Leave one out.")
             changes[key] = () if fields.BY_NAME[key].is_list else False
-        with self.locked():
-            pill = self.to_change(id, versions)
+
+        def edit(pill: Pill) -> Saved:
+            own = dict(changes)
             if added:
                 # Added to the list, unless that is cleared: dropping an id would bring its pill back.
                 kept = () if "supersedes" in changes else pill.supersedes
-                changes["supersedes"] = tuple(dict.fromkeys(kept + self._new_predecessors(pill, added)))
-            return replace(self._edit(pill, changes, content, checked=checked), redacted=cleaner.redacted)
+                own["supersedes"] = tuple(dict.fromkeys(kept + self._new_predecessors(pill, added)))
+            return self._edit(pill, own, content, checked=checked)
+
+        return replace(self._change(id, versions, edit), redacted=cleaner.redacted)
 
     def erase_content(self, id: str) -> Saved:
-        with self.locked():
-            return self._edit(self.to_change(id), {}, "", checked=False)
+        return self._change(id, (), lambda pill: self._edit(pill, {}, "", checked=False))
 
     def file_text(self, id: str) -> tuple[Pill, str]:
         """A pill and the text of its file, for a person to edit."""
@@ -119,27 +141,26 @@ class Store:
 
     def discard(self, id: str, versions: Collection[str] = ()) -> Pill:
         """Hide it from search, until `restore`."""
-        with self.locked():
-            pill = self.to_change(id, versions)
-            return self._edit(pill, {} if pill.discarded else {"discarded": True}).pill
+        return self._change(
+            id, versions, lambda pill: self._edit(pill, {} if pill.discarded else {"discarded": True})
+        ).pill
 
     def restore(self, id: str) -> Pill:
-        with self.locked():
-            return self._edit(self.to_change(id), {"discarded": False}).pill
+        return self._change(id, (), lambda pill: self._edit(pill, {"discarded": False})).pill
 
     def purge(self, id: str, versions: Collection[str] = ()) -> Pill:
-        """Delete its file. Git keeps whatever was committed."""
-        with self.locked():
+        """Delete its file, and its words from the caches. Git keeps whatever was committed."""
+        with self.purging():
             pill = self.to_change(id, versions)
             self.folder.remove(pill.path)
             return pill
 
-    def write_checked(self, path: str, data: bytes) -> None:
+    def write_checked(self, path: str, data: bytes, *, replacing: str | None = None) -> None:
         """Never write a file that would not be read back."""
         if len(data) > text.MAX_FILE_BYTES:
             raise invalid(text.too_large().message)
         _parse(path, data, "validation_error")
-        self.folder.write(path, data)
+        self.folder.write(path, data, replacing=replacing)
 
     def close(self) -> None:
         """Release the caches. A later call opens them again."""
@@ -148,6 +169,17 @@ class Store:
 
     def _require_usable(self) -> None:
         raise NotImplementedError
+
+    def _delete_caches(self) -> None:
+        self.folder.delete_caches()
+
+    def _change(self, id: str, versions: Collection[str], edit: Callable[[Pill], Saved]) -> Saved:
+        """Edit the pill under the lock. If an editor saves its file meanwhile, start over from what was saved."""
+        with self.locked():
+            for _ in range(_FRESH_STARTS):
+                with suppress(Overtaken):
+                    return edit(self.to_change(id, versions))
+            return edit(self.to_change(id, versions))
 
     def _clean(self, cleaner: Cleaner, header: dict[str, Any]) -> dict[str, Any]:
         return cleaner.header(header, self.folder.base)
@@ -160,8 +192,9 @@ class Store:
     def _add(self, folder: str, draft: Pill, *, hints: bool = True) -> Saved:
         """With `hints`, it also looks for pills that the new one may be meant to replace."""
         predecessors = self._predecessors(draft.supersedes)
+        shown = screening.record(draft)
         with self.snapshot() as view:
-            repeats = pills.with_text(view.index, folder, draft.title, draft.content)
+            repeats = pills.with_text(view.index, folder, shown.title, shown.content)
         for pill in repeats:
             if pill.id not in predecessors:
                 # Storing it again with `supersedes` is one way to answer the hint about similar pills.
@@ -196,7 +229,7 @@ class Store:
 
     def _edit(self, pill: Pill, changes: Changes, content: str | None = None, *, checked: bool = True) -> Saved:
         """Change the file as it is on the disk now, and nothing that already has its value."""
-        data = self.folder.read(pill.path)
+        data = self.folder.read(pill.path, pill.version)
         parsed = _parse(pill.path, data, "conflict")
         assert parsed.pill
         changes = {key: value for key, value in changes.items() if value != getattr(parsed.pill, key)}
@@ -211,18 +244,18 @@ class Store:
     def _save_edit(self, before: Pill, data: bytes, *, checked: bool) -> Saved:
         changed = text.blob_id(data) != before.version
         if changed:
-            self.write_checked(before.path, data)
+            self.write_checked(before.path, data, replacing=before.version)
         return Saved(pill=self._reread(before), changed=changed, warnings=unsafe.warnings(before.path, data))
 
     def _reread(self, pill: Pill) -> Pill:
         """The pill after a write; as written, if a checkout has already taken its file away."""
         with self.snapshot() as view:
             found = pills.at_paths(view.index, [pill.path])
-            return view.labelled([found[pill.path]])[0] if found else pill
+            return view.labelled([found[pill.path]])[0] if found else screening.record(pill)
 
 
 def _parse(path: str, data: bytes, code: Code) -> formats.Parsed:
     try:
         return formats.parse(path, data)
     except text.Unreadable as error:
-        raise PillboxError(code, f"{path}:{error.line}: {error.message}") from error
+        raise PillboxError(code, f"{path}:{error.line}: {screening.plain(error.message)}") from error

@@ -71,6 +71,10 @@ class View:
         """With what a reader should know beyond the file. A capsule has no labels."""
         return list(found)
 
+    def not_in_git(self, folder: str) -> list[str]:
+        """The files below `folder` of which git has no copy."""
+        return list(files.digests_below(self.index, folder))
+
 
 class WorkTreeView(View):
     """A bottle as it is on the disk. Where git cannot answer, its pills have no labels, and all else works."""
@@ -127,6 +131,9 @@ class WorkTreeView(View):
         except PillboxError as error:
             self.git_failure = error
             return list(digests)
+
+    def not_in_git(self, folder: str) -> list[str]:
+        return self.uncommitted(folder) if self.ledger else super().not_in_git(folder)
 
     def _note_failure(self, error: PillboxError) -> None:
         self.git_failure = error

@@ -9,8 +9,8 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from pillbox.errors import PillboxError, storage_errors
-from pillbox.files.text import MAX_FILE_BYTES, Unreadable, too_large
+from pillbox.errors import Overtaken, PillboxError, storage_errors
+from pillbox.files.text import MAX_FILE_BYTES, Unreadable, blob_id, too_large
 
 LINK = "This is a symbolic link, which Pillbox does not follow. Put the file or folder itself here."
 
@@ -48,8 +48,12 @@ def attempt(base: Path, path: str) -> bytes | Unreadable | None:
         return error
 
 
-def write(base: Path, path: str, data: bytes, *, mode: int = 0o666) -> None:
-    """Put `data` at `path`, whole or not at all. It is on the disk when this returns."""
+def write(base: Path, path: str, data: bytes, *, mode: int = 0o666, replacing: str | None = None) -> None:
+    """Put `data` at `path`, whole or not at all. It is on the disk when this returns.
+
+    `replacing` is the `blob_id` that the file must still have. Editors and git take no lock, so that is checked as late
+    as it can be, after the slow sync. If the file has changed, this raises `Overtaken`.
+    """
     target = base / path
     with storage_errors(f"write {path}"):
         _refuse_links(base, path)
@@ -62,6 +66,8 @@ def write(base: Path, path: str, data: bytes, *, mode: int = 0o666) -> None:
                 _sync(file.fileno())
             with suppress(FileNotFoundError):
                 os.chmod(temporary, stat.S_IMODE(target.stat().st_mode))
+            if replacing and not (isinstance(now := attempt(base, path), bytes) and blob_id(now) == replacing):
+                raise Overtaken(path)
             _replace(temporary, target)
         except BaseException:
             with suppress(OSError):

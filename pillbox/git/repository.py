@@ -41,6 +41,9 @@ class Repository:
         """The same project's caches in the main work tree."""
         return Path(self._common, "pillbox", self.cache.name)
 
+    def caches_of_every_work_tree(self) -> list[Path]:
+        return [self.main_cache, *Path(self._common).glob(f"worktrees/*/pillbox/{self.cache.name}")]
+
     @classmethod
     def around(cls, project: Path) -> "Repository | None":
         found = find_git_directory(project)

@@ -6,12 +6,12 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from pillbox.errors import PillboxError
+from pillbox.errors import Overtaken, PillboxError
 from pillbox.files import disk, lock, names, scan
-from pillbox.files.text import Unreadable
+from pillbox.files.text import Unreadable, blob_id
 from pillbox.files.watcher import Watcher
 from pillbox.index import comparing
-from pillbox.index.cache import Cache
+from pillbox.index.cache import Cache, delete
 from pillbox.index.connection import Connection
 from pillbox.index.schema import SCHEMA
 from pillbox.index.snapshot import Snapshot
@@ -29,6 +29,7 @@ class IndexedFolder:
         self.cache = Cache(cache_folder, "index", SCHEMA)
         self.progress: comparing.Progress | None = None
 
+        self.removals = 0
         self._hurried = hurried
 
         self._write_turn = threading.RLock()
@@ -82,9 +83,12 @@ class IndexedFolder:
             finally:
                 self._writer = None
 
-    def read(self, path: str) -> bytes:
-        """A file that the index has just listed."""
+    def read(self, path: str, version: str | None = None) -> bytes:
+        """A file that the index has just listed. If it no longer has that `version`, this raises `Overtaken`."""
         data = disk.attempt(self.base, path)
+        if version and isinstance(data, bytes) and blob_id(data) != version:
+            self._note(path)
+            raise Overtaken(path)
         if isinstance(data, Unreadable):
             raise PillboxError("storage_error", f"{path}: {data.message}")
         if data is None:
@@ -94,9 +98,9 @@ class IndexedFolder:
     def exists(self, path: str) -> bool:
         return os.path.lexists(f"{self.base}/{path}")
 
-    def write(self, path: str, data: bytes) -> None:
+    def write(self, path: str, data: bytes, *, replacing: str | None = None) -> None:
         try:
-            disk.write(self.base, path, data)
+            disk.write(self.base, path, data, replacing=replacing)
         finally:
             self._note(path)
 
@@ -104,7 +108,15 @@ class IndexedFolder:
         try:
             disk.remove(self.base, path)
         finally:
+            self.removals += 1
             self._note(path)
+
+    def delete_caches(self, also_in: Iterable[Path] = ()) -> None:
+        """Every database that is made from pills, of any version of Pillbox. The history's is made from commits."""
+        self.close()
+        for folder in {self.cache.folder, *also_in}:
+            databases = [*folder.glob("**/*.db*"), *folder.glob("**/*.current")]
+            delete(file for file in databases if not file.name.startswith("history"))
 
     def close(self) -> None:
         with self._watch_turn:

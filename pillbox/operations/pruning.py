@@ -105,10 +105,11 @@ def purge_discarded(selection: Selection, *, dry_run: bool = False) -> Outcome:
         for chosen in outcome.chosen:
             _require_discarded(chosen)
         for chosen in () if dry_run else outcome.chosen:
-            for pill in chosen.pills:
-                chosen.store.purge(pill.id)
-            for prescription in chosen.prescriptions:
-                prescriptions.purge(chosen.store, prescription.id)
+            with chosen.store.purging():
+                for pill in chosen.pills:
+                    chosen.store.purge(pill.id)
+                for prescription in chosen.prescriptions:
+                    prescriptions.purge(chosen.store, prescription.id)
     return outcome
 
 
@@ -183,3 +184,5 @@ def _require_discarded(chosen: Chosen) -> None:
         kept += prescriptions.undiscarded_titles(chosen.store, prescription) if is_discarded else [prescription.title]
     if kept:
         raise NotDiscarded(kept[0])
+    for prescription in chosen.prescriptions:
+        prescriptions.require_purgeable(chosen.store, prescription)

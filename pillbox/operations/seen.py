@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Literal, NamedTuple, Self
 
+from pillbox.core import prescriptions
 from pillbox.core.bottle import Bottle
 from pillbox.core.store import Store
 from pillbox.drift.code import Code
 from pillbox.errors import PillboxError, Stale
-from pillbox.files import names
 from pillbox.git.ledger import fact
-from pillbox.index import files, pills
+from pillbox.index import pills
 from pillbox.model import Pill, Prescription
 
 Change = Literal["text", "state", "neighbour", "code", "prescription", "gone"]
@@ -74,14 +74,8 @@ def of_pill(pill: Pill, commit: str = "", beside: Iterable[Pill] = ()) -> Seen:
 
 def of_prescription(store: Store, prescription: Prescription) -> Seen:
     """With the pills that would go with it."""
-    with store.snapshot() as view:
-        below = files.digests_below(view.index, prescription.path)
-    own = [
-        (path, version)
-        for path, version in sorted(below.items())
-        if names.folder_of(path) == prescription.path and names.kind_of(path) != "confirmed"
-    ]
-    return Seen(digest(own), digest(prescription.title, prescription.state, prescription.pill_count))
+    state = digest(prescription.title, prescription.state, prescription.pill_count)
+    return Seen(digest(prescriptions.version(store, prescription)), state)
 
 
 def require_pill(store: Store, pill: Pill, seen: Seen) -> None:

@@ -9,7 +9,7 @@ from pillbox.core.bottle import Bottle
 from pillbox.core.store import Store
 from pillbox.errors import PillboxError, Stale
 from pillbox.files import disk, names
-from pillbox.files.text import Unreadable
+from pillbox.files.text import Unreadable, blob_id
 from pillbox.index.prescriptions import marker_paths
 
 # By path. None stands for a file that is not there.
@@ -110,7 +110,8 @@ def _put_back(journal: Journal) -> None:
         if data is None:
             folder.remove(path)
         elif disk.attempt(folder.base, path) != data:
-            folder.write(path, data)
+            left = journal.after[path]
+            folder.write(path, data, replacing=None if left is None else blob_id(left))
 
 
 def _read(store: Store, paths: Iterable[str]) -> Contents:

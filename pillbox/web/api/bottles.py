@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from fastapi import APIRouter, Query
+from fastapi import APIRouter, Query, Response
 
 from pillbox.core import prescriptions
 from pillbox.files.scan import storable
@@ -10,7 +10,7 @@ from pillbox.operations import browsing, context, review
 from pillbox.render import context as context_text
 from pillbox.render.records import record
 from pillbox.web.api import calls, schemas
-from pillbox.web.api.calls import Files, Id, Limit, Offset, Purge, Text, TheBottle, TheSite
+from pillbox.web.api.calls import Files, Id, IfMatch, Limit, Offset, Purge, Text, TheBottle, TheSite
 
 router = APIRouter(prefix="/bottles")
 _PRESCRIPTIONS = "/{name}/prescriptions"
@@ -61,9 +61,16 @@ def prescription_open(bottle: TheBottle, body: schemas.NewPrescription) -> Any:
     return record(opened.prescription) | {"redacted": opened.redacted, "warnings": opened.warnings}
 
 
-@router.get(_PRESCRIPTIONS + "/{id}", response_model=schemas.PrescriptionWithPills, tags=["prescriptions"])
-def prescription_context(bottle: TheBottle, id: Id, limit: Limit = 20, offset: Offset = 0) -> Any:
+@router.get(
+    _PRESCRIPTIONS + "/{id}",
+    response_model=schemas.PrescriptionWithPills,
+    responses=calls.TAGGED,
+    tags=["prescriptions"],
+)
+def prescription_context(bottle: TheBottle, id: Id, response: Response, limit: Limit = 20, offset: Offset = 0) -> Any:
     """A prescription and its pills, newest first."""
+    # Taken first: if a pill arrives in between, the ETag is stale, and not the list.
+    response.headers["ETag"] = f'"{prescriptions.version(bottle, prescriptions.read(bottle, id))}"'
     details = browsing.prescription_details(bottle, id, limit, offset)
     return record(details.prescription) | calls.found(details.results)
 
@@ -76,10 +83,13 @@ def prescription_close(bottle: TheBottle, id: Id, body: schemas.Closing | None =
     return record(closed.prescription) | outcome
 
 
-@router.delete(_PRESCRIPTIONS + "/{id}", response_model=schemas.Prescription, tags=["prescriptions"])
-def prescription_discard(bottle: TheBottle, id: Id, purge: Purge = False) -> Any:
-    """Hide it with its pills, or purge them."""
-    return record(prescriptions.purge(bottle, id) if purge else prescriptions.discard(bottle, id))
+@router.delete(
+    _PRESCRIPTIONS + "/{id}", response_model=schemas.Prescription, responses=calls.CONDITIONAL, tags=["prescriptions"]
+)
+def prescription_discard(bottle: TheBottle, id: Id, purge: Purge = False, if_match: IfMatch = "") -> Any:
+    """Hide it with its pills, or purge them. A purge is refused if a pill is neither committed nor discarded."""
+    act = prescriptions.purge if purge else prescriptions.discard
+    return record(act(bottle, id, calls.versions(if_match)))
 
 
 @router.post(_PRESCRIPTIONS + "/{id}/restore", response_model=schemas.Prescription, tags=["prescriptions"])
