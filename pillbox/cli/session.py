@@ -134,7 +134,7 @@ def content(given: str | None) -> str:
     if len(data) > MAX_BYTES:
         raise invalid(f"Standard input is over the limit of {MAX_BYTES >> 20} MiB. Shorten or split it.")
     try:
-        return text.plain(data)
+        return text.plain(data, advice="Send it as UTF-8.")
     except text.Unreadable as error:
         raise invalid(f"Standard input, line {error.line}: {error.message}") from error
 

@@ -90,7 +90,7 @@ class Connections:
 
     def lacking_permission(self, names: Iterable[str]) -> list[str]:
         """Those that would refuse our tools when nobody is there to approve them."""
-        return [name for name in names if (entry := self.clients[name].permission) and not _is_present(entry)]
+        return [name for name in names if (entry := self.clients[name].permission) and not self._is_present(entry)]
 
     def faults(self, names: Iterable[str]) -> list[Fault]:
         """What would keep these clients from reaching Pillbox."""
@@ -125,18 +125,18 @@ class Connections:
     def _has_hooks(self, name: str) -> bool:
         hooks = self.clients[name].hooks
         with suppress(Unsafe):
-            return hooks is not None and hooks.is_complete(storage.read(hooks.path).text)
+            return hooks is not None and hooks.is_complete(self._read(hooks).text)
         return False
 
     def _add(self, client: Client, entry: ConfigEntry) -> Change:
         about = (client.name, self._shown(entry.path), entry.noun)
         try:
-            file = storage.read(entry.path)
+            file = self._read(entry)
             if (edited := entry.added(file.text)) == file.text:
                 return Change(*about, "unchanged")
             if not entry.is_in(edited):
                 raise Unsafe("the edit would not read back")
-            storage.write(file, edited, None if client.server.personal else self.project)
+            storage.write(file, edited)
         except Unsafe as error:
             return Change(*about, "skipped", str(error), entry.added(""))
         return Change(*about, "updated" if entry.is_in(file.text) else "added")
@@ -146,20 +146,20 @@ class Connections:
         if users and os.path.exists(entry.path):
             return Change(*about, "kept", f"still used by {', '.join(users)}")
         try:
-            file = storage.read(entry.path)
+            file = self._read(entry)
             # A damaged file that never names Pillbox has nothing of ours.
             if "pillbox" not in file.text.lower() or not entry.is_in(file.text):
                 return Change(*about, "unchanged")
             if entry.is_in(edited := entry.removed(file.text)):
                 raise Unsafe("the edit would not read back")
-            storage.write(file, edited, None if client.server.personal else self.project)
+            storage.write(file, edited)
         except Unsafe as error:
             return Change(*about, "skipped", str(error))
         return Change(*about, "removed")
 
     def _configured_server(self, client: Client) -> dict[str, Any] | None:
         with suppress(Unsafe):
-            return client.server.found(storage.read(client.server.path).text)
+            return client.server.found(self._read(client.server).text)
         return None
 
     def _serves_another(self, client: Client) -> bool:
@@ -172,7 +172,7 @@ class Connections:
         for entry in client.required if server else [client.server]:
             path = self._shown(entry.path)
             try:
-                if not entry.is_in(storage.read(entry.path).text) and server:
+                if not entry.is_in(self._read(entry).text) and server:
                     yield Fault(f"{client.name} lacks {entry.noun} in {path}.", f"Run {again}.")
             except Unsafe as error:
                 yield _unusable(path, error)
@@ -194,10 +194,10 @@ class Connections:
 
     def _hooks_need_path(self, client: Client) -> bool:
         """Whether it has hooks that run plain `pillbox`, as OpenCode's plugin always does."""
-        if client.hooks is None or not _is_present(client.hooks):
+        if client.hooks is None or not self._is_present(client.hooks):
             return False
         if isinstance(client.hooks, Hooks):
-            return client.hooks.launcher(storage.read(client.hooks.path).text) == "pillbox"
+            return client.hooks.launcher(self._read(client.hooks).text) == "pillbox"
         return True
 
     def _hook_faults(self, client: Client) -> Iterator[Fault]:
@@ -206,21 +206,24 @@ class Connections:
             return
         path = self._shown(client.hooks.path)
         try:
-            text = storage.read(client.hooks.path).text
+            text = self._read(client.hooks).text
             if client.hooks.is_in(text) and not client.hooks.is_complete(text):
                 message = f"{client.name} has only some of the hooks in {path}."
                 yield Fault(message, f"Run `pillbox setup {client.name}`.")
         except Unsafe as error:
             yield _unusable(path, error)
 
+    def _read(self, entry: ConfigEntry) -> storage.File:
+        is_personal = any(client.server.personal and entry in client.entries for client in self.clients.values())
+        return storage.read(entry.path, None if is_personal else self.project)
+
+    def _is_present(self, entry: ConfigEntry) -> bool:
+        with suppress(Unsafe):
+            return entry.is_in(self._read(entry).text)
+        return False
+
     def _shown(self, path: Path) -> str:
         return path.relative_to(self.project).as_posix() if path.is_relative_to(self.project) else str(path)
-
-
-def _is_present(entry: ConfigEntry) -> bool:
-    with suppress(Unsafe):
-        return entry.is_in(storage.read(entry.path).text)
-    return False
 
 
 def _unusable(path: str, error: Unsafe) -> Fault:

@@ -122,7 +122,7 @@ def block_copies(path: Path, agents: Path, *, needed: bool) -> tuple[Block, ...]
             return ()
     text = ""
     with suppress(Unsafe):
-        text = storage.read(path).text
+        text = storage.read(path, agents.parent).text
     # A copy that is there is still ours to update and to remove.
     if _START in text:
         return (Block(path),)

@@ -182,7 +182,7 @@ def _gemini_blocks(project: Path) -> tuple[Block, ...]:
     """Gemini reads AGENTS.md only if a setting lists it. Unlike that setting, GEMINI.md is found from a subfolder."""
     context = None
     with suppress(Unsafe):
-        context = jsonc.load(storage.read(project / ".gemini/settings.json").text).get("context")
+        context = jsonc.load(storage.read(project / ".gemini/settings.json", project).text).get("context")
     is_listed = isinstance(context, dict) and "AGENTS.md" in str(context.get("fileName"))
     return block_copies(project / "GEMINI.md", project / "AGENTS.md", needed=not is_listed)
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from pillbox.clients.entries import Unsafe
 from pillbox.errors import PillboxError
-from pillbox.files import disk, text
+from pillbox.files import disk, location, text
 
 
 class _Damaged(Exception):
@@ -24,10 +24,15 @@ class File:
     text: str
     mark: str
     encoding: str
+    project: Path | None
 
 
-def read(path: Path) -> File:
+def read(path: Path, project: Path | None) -> File:
+    """`project` is None for a file of the user's own, whose links may lead anywhere."""
     target = Path(os.path.realpath(path))
+    # A link may have come with a clone, and could lead to any of the user's files.
+    if project and location.project_file(project, path) is None:
+        raise Unsafe(f"a link leads out of the project's files, to {target}")
     if os.path.lexists(target) and not os.path.isfile(target):
         raise Unsafe("it is not a file")
     try:
@@ -37,21 +42,18 @@ def read(path: Path) -> File:
         reason = error.message.partition(". ")[0]
         raise Unsafe(reason[0].lower() + reason[1:]) from error
     mark = "\ufeff" * content.startswith("\ufeff")
-    return File(path, target, content.removeprefix(mark), mark, encoding)
+    return File(path, target, content.removeprefix(mark), mark, encoding, project)
 
 
-def write(file: File, content: str, project: Path | None) -> None:
-    """Empty content deletes the file. With a `project`, nothing outside its work tree is touched."""
+def write(file: File, content: str) -> None:
+    """Empty content deletes the file."""
     target = file.target
-    # A link may have come with a clone, and could lead to any of the user's files.
-    if project and (not target.is_relative_to(project) or ".git" in target.relative_to(project).parts):
-        raise Unsafe(f"a link leads out of the project's files, to {target}")
     if os.path.exists(target) and not os.access(target, os.W_OK):
         raise Unsafe("it is read-only")
     try:
         has_other_names = file.path.is_symlink() or (target.exists() and target.stat().st_nlink > 1)
         if not content and not has_other_names:
-            _delete(file.path, project)
+            _delete(file.path, file.project)
             return
         # The client would refuse an empty JSON file.
         content = content or ("{}\n" if file.path.suffix in (".json", ".jsonc") else "")

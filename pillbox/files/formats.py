@@ -45,7 +45,7 @@ def parse(path: str, data: bytes) -> Parsed:
     kind = names.kind_of(path)
     if kind == "closed":
         return Parsed()
-    source = text.plain(data, advice=text.FIX_ADVICE)
+    source = text.plain(data, advice=text.CAPSULE_ADVICE if path.startswith(names.CAPSULES) else text.FIX_ADVICE)
     if kind == "pill":
         return _pill(path, Header(source))
     if kind == "prescription":
@@ -146,12 +146,12 @@ def _stated_format(source: str) -> int:
 
 def require_format(settings: bytes) -> None:
     """Refuse a newer format. Any other fault of `bottle.yaml` is a problem like any file's."""
-    newest = model.FORMAT
+    # For a file that does not read: a newer format may spell it otherwise, be one side of a conflict, or be saved in
+    # another encoding.
+    loosely_read = re.sub(r"#.*|\0", "", text.source_code(settings))
+    newest = max(map(int, _FORMAT.findall(loosely_read)), default=model.FORMAT)
     with suppress(Unreadable):
-        source = text.plain(settings)
-        # Kept if the file does not read: a newer format may spell it otherwise, or be one side of a conflict.
-        newest = max(map(int, _FORMAT.findall(re.sub(r"#.*", "", source))), default=newest)
-        newest = _stated_format(source)
+        newest = _stated_format(text.plain(settings))
     if newest > model.FORMAT:
         raise PillboxError(
             "unsupported_format",

@@ -61,8 +61,6 @@ class Header:
             self.fences = first, first + len(lines)
             self.body = text[closing.end() :]
             self._group(lines, first + 1)
-        elif "\0" in text:
-            raise Unreadable("The file is not text. Restore it, or move it out of this folder.")
 
     def _group(self, lines: list[str], offset: int) -> None:
         if len(lines) > MAX_LINES:

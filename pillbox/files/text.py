@@ -12,9 +12,11 @@ MAX_FILE_BYTES = 1 << 20
 # What to do about bytes that are not text. It depends on where they came from.
 RESAVE_ADVICE = "Save it as UTF-8."
 FIX_ADVICE = "Save it as UTF-8, or name its encoding: `pillbox check --fix --encoding NAME`."
+CAPSULE_ADVICE = "Save it as UTF-8, or name its encoding: `pillbox check --capsules --fix --encoding NAME`."
 IMPORT_ADVICE = "Save it as UTF-8, or name its encoding with `--encoding NAME`."
 
 _MARK = "\ufeff"
+_OPENS_WITH_HEADER = re.compile(r"[\s\ufeff]*+---[ \t]*+[\r\n]")
 _MARKER = r"(?:<{7}|>{7}|\|{7})(?:[ \t]|$)"
 _CONFLICT = re.compile(rf"^{_MARKER}", re.MULTILINE)
 _TO_ESCAPE = re.compile(rf"^(?=\\*+{_MARKER})", re.MULTILINE)
@@ -47,8 +49,9 @@ def decode(data: bytes, advice: str = RESAVE_ADVICE) -> tuple[str, str]:
         text, encoding = webencodings.decode(data, webencodings.UTF8, errors="strict")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise NotText("The text is not UTF-8, or UTF-16 with a byte order mark.", advice, line) from error
-    if "\0" in text:
+        raise NotText("The text is not UTF-8, nor UTF-16 with a byte order mark.", advice, line) from error
+    # A stored pill may quote a NUL. Its header shows that the encoding is right.
+    if "\0" in text and not _OPENS_WITH_HEADER.match(text):
         cause = "The text has a NUL character, as UTF-32 does, and UTF-16 without a byte order mark."
         raise NotText(cause, advice, line_at(text, text.index("\0")))
     had_mark = encoding is not webencodings.UTF8 or data.startswith(codecs.BOM_UTF8)
@@ -97,7 +100,8 @@ def _decode_named(data: bytes, encoding: str) -> str:
         raise wrong from error
     # Read as UTF-16, a code page or the other byte order comes out as one long word.
     has_lost_spacing = re.search(rb"[ \r\n]", data) and not re.search(r"[ \r\n]", text)
-    if "\0" in text or has_lost_spacing:
+    has_control_codes = re.search(r"[\0\x80-\x9f]", text)
+    if has_lost_spacing or has_control_codes:
         raise wrong
     if b"\0" not in data:
         for number, line in enumerate(data.splitlines(), 1):

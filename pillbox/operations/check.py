@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import dataclass, field
 
 from pillbox.core.bottle import Bottle
 from pillbox.core.store import Store
@@ -18,9 +19,17 @@ from pillbox.index import files, pills, prescriptions
 from pillbox.index.folder import IndexedFolder
 from pillbox.index.pills import Citing
 from pillbox.model import Pill, Problem, places
+from pillbox.operations import encodings
 from pillbox.operations.affected import affected, span
 from pillbox.operations.dead_links import dead_links
 from pillbox.operations.explaining import SHALLOW
+
+
+@dataclass(frozen=True)
+class Fixed:
+    written: list[str] = field(default_factory=list)
+    # The files that are not in the encoding that was named.
+    left_alone: list[Problem] = field(default_factory=list)
 
 
 def check(store: Store) -> list[Problem]:
@@ -36,7 +45,10 @@ def check(store: Store) -> list[Problem]:
     for path in paths:
         found += unsafe(store.folder, path)
     if isinstance(store, Bottle):
-        found += ignored(store)
+        found += (from_git := ignored(store))
+        git_has_failed = any(problem.path == names.BOTTLE for problem in from_git)
+        if not git_has_failed:
+            found += encodings.marked_binary(store, paths)
     return sorted(found, key=lambda problem: (problem.path, problem.line, problem.message))
 
 
@@ -94,10 +106,17 @@ def ignored(bottle: Bottle) -> list[Problem]:
     ]
 
 
-def fix(store: Store) -> list[str]:
-    """Write down the values that are already in use. Returns the paths written."""
+def fix(store: Store, encoding: str | None = None) -> Fixed:
+    """Convert files to UTF-8, and write down the values that are already in use.
+
+    `encoding` is that of the files which cannot be read without it.
+    """
+    if encoding is not None:
+        encoding = text.encoding_named(encoding)
     with store.locked():
         written = skeleton.write_missing(store.directory) if isinstance(store, Bottle) else []
+        converted = _convert(store, encoding)
+        written += converted.written
         with store.snapshot() as view:
             warnings, undeclared = files.warnings(view.index), prescriptions.undeclared_folders(view.index)
         for path in dict.fromkeys(warning.path for warning in warnings):
@@ -114,7 +133,25 @@ def fix(store: Store) -> list[str]:
                 for name, data in ((names.CLOSED, b""), (names.PRESCRIPTION, prescription)):
                     store.folder.write(f"{folder}/{name}", data)
                     written.append(f"{folder}/{name}")
-    return written
+    return Fixed(list(dict.fromkeys(written)), converted.left_alone)
+
+
+def _convert(store: Store, encoding: str | None) -> Fixed:
+    with store.snapshot() as view:
+        paths = sorted(files.opened(view.index))
+    done = Fixed()
+    for path in paths:
+        data = store.folder.read(path)
+        try:
+            fresh = encodings.converted(path, data, encoding)
+        except text.Unreadable as error:
+            if encoding:
+                done.left_alone.append(Problem(path=path, line=error.line, message=error.message))
+            continue
+        if fresh != data:
+            store.folder.write(path, fresh)
+            done.written.append(path)
+    return done
 
 
 def _undeclared(folder: str) -> Problem:
@@ -156,10 +193,11 @@ def _line(folder: IndexedFolder, path: str, key: str) -> int:
 
 
 def unsafe(folder: IndexedFolder, path: str) -> Iterator[Problem]:
-    """Credentials and hidden text, which the index does not look for."""
+    """Credentials, hidden text and bytes that git would not show, which the index does not look for."""
     try:
         data = disk.read(folder.base, path) or b""
         source = text.plain(data)
     except text.Unreadable:
         return
+    yield from encodings.binary(path, data)
     yield from unsafe_problems(path, source)

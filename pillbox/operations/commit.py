@@ -13,7 +13,7 @@ from pillbox.git.status import Refused as Refused
 from pillbox.index import files, pills
 from pillbox.index.filters import covering
 from pillbox.model import Problem
-from pillbox.operations import check
+from pillbox.operations import check, encodings
 from pillbox.operations.uncommitted import Change, Group, Uncommitted, Verb
 
 LONGEST_MESSAGE = 20_000
@@ -208,7 +208,9 @@ def _refuse_faults(bottle: Bottle, paths: list[str]) -> None:
     going = set(paths)
     with bottle.snapshot() as view:
         problems = [problem for problem in files.problems(view.index) if problem.path in going]
-    problems += [problem for path in paths if names.kind_of(path) for problem in check.unsafe(bottle.folder, path)]
+    present = [path for path in paths if names.kind_of(path) and bottle.folder.exists(path)]
+    problems += [problem for path in present for problem in check.unsafe(bottle.folder, path)]
+    problems += encodings.marked_binary(bottle, present)
     for problem in problems:
         if problem.severity == "error":
             raise Unfit(problem)

@@ -23,8 +23,13 @@ def check(covered: Covered, *, drift: bool = False, base: str | None = None) -> 
     return found
 
 
-def fix(covered: Covered) -> list[str]:
-    return [member.prefix + path for member in covered.members for path in checking.fix(member.bottle)]
+def fix(covered: Covered, encoding: str | None = None) -> checking.Fixed:
+    done = checking.Fixed()
+    for member in covered.members:
+        fixed = checking.fix(member.bottle, encoding)
+        done.written.extend(member.prefix + path for path in fixed.written)
+        done.left_alone.extend(map(member.from_the_top, fixed.left_alone))
+    return done
 
 
 def diff(covered: Covered, base: str | None) -> Diff:

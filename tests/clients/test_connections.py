@@ -264,6 +264,42 @@ def test_a_link_out_of_the_project_is_not_written_through(project, tmp_path):
     assert (tmp_path / "profile").read_text() == "mine\n"
 
 
+@pytest.mark.parametrize("arguments", [(), ("--remove",)])
+def test_a_cloned_link_to_a_folder_outside_is_neither_read_nor_written(project, tmp_path, arguments):
+    project.run("setup", "claude-code")
+    outside = (project.path / ".claude").rename(tmp_path / "outside")
+    (project.path / ".claude").symlink_to(outside)
+    project.commit()
+    before = tree(outside)
+    changes = project.clone("clone").json("setup", "claude-code", *arguments, code=1)
+    assert actions(changes)[".claude/settings.json"] == "skipped"
+    assert "a link leads out of the project's files" in json.dumps(changes)
+    assert tree(outside) == before
+
+
+def test_a_link_into_gits_own_files_is_not_written_through(project):
+    (project.path / "AGENTS.md").symlink_to(".git/config")
+    before = project.text(".git/config")
+    assert actions(project.json("setup", "codex", code=1))["AGENTS.md"] == "skipped"
+    assert project.text(".git/config") == before
+
+
+def test_the_users_own_linked_settings_are_written_through(project, home, tmp_path):
+    link, real = home / CLIENTS["claude-desktop"][0], tmp_path / "dotfile.json"
+    real.write_text("{}")
+    link.parent.mkdir(parents=True)
+    link.symlink_to(real)
+    project.run("setup", "claude-desktop")
+    assert link.is_symlink() and "pillbox" in json.loads(real.read_text())["mcpServers"]
+
+
+def test_a_file_in_a_code_page_is_left_alone_and_its_encoding_is_named_as_the_cause(project):
+    path = project.write("AGENTS.md", before := "# Lista błędów\n".encode("cp1250"))
+    said = project.run("setup", "codex", code=1).stdout
+    assert "not UTF-8" in said and "--encoding" not in said
+    assert path.read_bytes() == before
+
+
 def test_claude_desktop_moves_to_another_project_only_when_named(project, home, tmp_path):
     def bottle():
         return json.loads((home / CLIENTS["claude-desktop"][0]).read_text())["mcpServers"]["pillbox"]["args"][-1]

@@ -399,10 +399,17 @@ def test_yaml_nesting_counts_but_its_width_does_not():
 
 
 @pytest.mark.parametrize("path", ["a.py", "a.txt"])
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "utf-16-be", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_encoding_and_line_ends_make_no_difference(path, encoding):
     source = 'x = """é\nb"""\ny = 1\n'
     assert outline(path, source.replace("\n", "\r\n").encode(encoding)) == outline(path, source.encode())
+
+
+@pytest.mark.parametrize("path", ["a.py", "a.txt"])
+def test_a_changed_byte_of_a_code_page_is_a_change(path):
+    old, new = (outline(path, f'def greet():\n    return "caf{it}"\n'.encode("cp1252")) for it in "éè")
+    assert old.is_parsed == (path == "a.py")
+    assert texts(old) != texts(new)
 
 
 def test_a_binary_file_is_one_line():

@@ -34,9 +34,6 @@ SAVED_AS = {
     "CR": CLEAN.replace("\n", "\r"),
     "UTF-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
     "UTF-16 big-endian": codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"),
-    "UTF-16 unmarked": CLEAN.encode("utf-16-le"),
-    "UTF-32": CLEAN.encode("utf-32"),
-    "Windows-1252": CLEAN.encode("cp1252"),
     "no last newline": CLEAN.rstrip(),
     "blank lines above": "\n \n" + CLEAN,
     "blank lines within": CLEAN.replace("\ncompound", "\n\n# a comment\ncompound").replace("  - b", "\n  - b"),
@@ -118,8 +115,8 @@ def test_an_edit_and_its_undoing_leave_every_byte(project, way):
     assert (project.path / PATH).read_bytes() == before
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
-def test_prescriptions_and_settings_read_in_any_encoding(project, encoding):
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_prescriptions_and_settings_read_with_a_byte_order_mark(project, encoding):
     text = "\r\n---\r\nID: r7d2k9x4mqa\r\nTitle: Déjà: vu\r\nOpened: 25 Dec 2026\r\n---"
     project.write(".pillbox/work/_prescription.md", text.encode(encoding))
     project.write(".pillbox/bottle.yaml", "# é\r\n  Format : '1'\r\n".encode(encoding))
@@ -196,7 +193,7 @@ BOMB = "a: &a [x, x]\n" + "".join(f"{b}: &{b} [*{a}, *{a}]\n" for a, b in zip("a
         (f"# Above\n{CLEAN}", 3, "out of place"),
         (CLEAN.removeprefix("---\n"), 1, "out of place"),
         (f"```markdown\n{CLEAN}```\n", 3, "out of place"),
-        (b"\0" * 64, 1, "not text"),
+        (b"\0" * 64, 1, "NUL character"),
         pytest.param("---\nx: " + "[" * 200_000 + "\n---\n", 2, "nests", id="deep"),
         pytest.param("---\n" + "# c\n" * 6000 + "---\n", 2, "5,000 lines", id="long"),
         pytest.param("x" * (1 << 20) + "x", 1, "1 MiB", id="large"),

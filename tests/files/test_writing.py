@@ -29,12 +29,6 @@ def test_an_edit_keeps_the_comments_of_its_own_field(project, bottle):
     assert project.text(PATH) == "---\ntitle: New # short\nfiles:\n- a.py # main\n- c.py\n---\n"
 
 
-def test_an_edit_moves_to_utf8_when_the_old_encoding_cannot_hold_it(project, bottle):
-    project.write(PATH, CLEAN.encode("cp1252"))
-    bottle.revise(ID, content="缓存")
-    assert "Café" in project.text(PATH)
-
-
 def test_new_content_keeps_a_title_that_came_from_the_old_heading(project, bottle):
     project.write(PATH, "# From a heading\n\nOld")
     assert bottle.revise(ID, content="New").pill.title == "From a heading"
