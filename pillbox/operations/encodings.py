@@ -7,9 +7,6 @@ from pillbox.core.bottle import Bottle
 from pillbox.files import names, text
 from pillbox.model import Problem
 
-_UNSEEN = "so git shows it as binary, and a reviewer cannot read it."
-_NUL_SYMBOL = "␀"
-
 
 def binary(path: str, data: bytes) -> list[Problem]:
     """An error if the file, which must be readable, is binary to git by its bytes."""
@@ -17,11 +14,12 @@ def binary(path: str, data: bytes) -> list[Problem]:
     if names.kind_of(path) == "closed":
         return []
     source, encoding = text.decode(data)
-    command = "`pillbox check --capsules --fix`" if path.startswith(names.CAPSULES) else "`pillbox check --fix`"
+    command = "pillbox check --capsules --fix" if path.startswith(names.CAPSULES) else "pillbox check --fix"
     if encoding != "utf-8":
-        return [Problem(path=path, message=f"The file is UTF-16, {_UNSEEN} {command} converts it to UTF-8.")]
+        message = f"The file is UTF-16, so git shows it as binary. `{command}` converts it to UTF-8."
+        return [Problem(path=path, message=message)]
     if "\0" in source:
-        message = f"The file has a NUL character, {_UNSEEN} {command} writes {_NUL_SYMBOL} in its place."
+        message = f"The file has a NUL character, so git shows it as binary. `{command}` writes ␀ in its place."
         return [Problem(path=path, line=text.line_at(source, source.index("\0")), message=message)]
     return []
 
@@ -34,7 +32,7 @@ def marked_binary(bottle: Bottle, paths: Iterable[str]) -> list[Problem]:
     feed = "".join(f"{start}{path}\0" for path in paths if names.kind_of(path) != "closed").encode()
     fields = repository.git.fields("check-attr", "--stdin", "-z", "diff", feed=feed)
     message = (
-        f"The file has the git attribute `-diff` or `binary`, {_UNSEEN} "
+        "The file has the git attribute `-diff` or `binary`, so git shows it as binary. "
         "Remove that rule, or end .pillbox/.gitattributes with the line `* diff`."
     )
     return [
@@ -48,7 +46,7 @@ def converted(path: str, data: bytes, encoding: str | None) -> bytes:
     """The file as text that git shows, or `data` itself if it is that already. Raises `Unreadable`."""
     if names.kind_of(path) == "closed":
         return data
-    fresh = text.as_utf8(data, encoding).replace(b"\0", _NUL_SYMBOL.encode())
+    fresh = text.as_utf8(data, encoding).replace(b"\0", "␀".encode())
     # A UTF-8 file may keep its mark.
     if data.removeprefix(codecs.BOM_UTF8) == fresh:
         return data
