@@ -30,14 +30,23 @@ _MOST_UNKNOWN = 100
 )
 @click.option("--dry-run", is_flag=True, help="List what would change, and write nothing.")
 @click.option("--project", metavar="NAME", help="This project's name in a source that holds several.")
+@click.option(
+    "--allow-capsules",
+    is_flag=True,
+    help="Make capsules even from files that git tracks or that are only found in a folder. For your own files only.",
+)
+@click.option("--encoding", metavar="NAME", help="The encoding of the files that are not UTF-8, such as windows-1250.")
 @session.common
-def import_(paths: tuple[Path, ...], dry_run: bool, project: str | None) -> None:
+def import_(
+    paths: tuple[Path, ...], dry_run: bool, project: str | None, allow_capsules: bool, encoding: str | None
+) -> None:
     """Bring in what other tools and files know. Importing again only updates.
 
     The format is detected: decision records (ADRs) in Markdown, AsciiDoc or reStructuredText,
     CLAUDE.md, AGENTS.md, Claude Code memory, the rules of Cursor, Copilot, Kiro, Windsurf and Cline,
     basic-memory and other notes, engram, server-memory, the Rust Pillbox's database, and the output
-    of `pillbox export`. Personal items become capsules.
+    of `pillbox export`. Personal items become capsules, if you name their file or a
+    folder of your own such as ~/.claude, and git does not track them.
 
     \b
     Examples:
@@ -48,7 +57,17 @@ def import_(paths: tuple[Path, ...], dry_run: bool, project: str | None) -> None
 
     progress = output.progress_bar("Importing", least=1)
     bottle, capsules = _bottle_if_any(), session.capsules()
-    report = run(paths, bottle, capsules, variables=os.environ, project=project, dry_run=dry_run, progress=progress)
+    report = run(
+        paths,
+        bottle,
+        capsules,
+        variables=os.environ,
+        project=project,
+        allow_capsules=allow_capsules,
+        encoding=encoding,
+        dry_run=dry_run,
+        progress=progress,
+    )
     actions = Counter(item.action for item in report.items)
     totals = {action: actions[action] for action in ("added", "updated", "unchanged")}
     output.emit(totals | record(report), "\n".join(_lines(report)))

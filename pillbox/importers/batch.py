@@ -6,11 +6,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from pillbox.errors import invalid
-from pillbox.files import dates, formats
+from pillbox.files import dates, formats, names
 from pillbox.importers import decision_words
 from pillbox.importers.scopes import Scopes
+
+if TYPE_CHECKING:
+    from pillbox.importers.sources import Source
 
 MAX_ITEMS = 100_000
 MAX_TOTAL = 512 << 20
@@ -64,6 +68,10 @@ class Copy:
     data: bytes
     parsed: formats.Parsed
 
+    @property
+    def personal(self) -> bool:
+        return self.path.startswith(names.CAPSULES)
+
 
 @dataclass(frozen=True)
 class Remark:
@@ -73,24 +81,39 @@ class Remark:
 
 @dataclass(kw_only=True)
 class Batch:
-    """`project` is the importing project, if any. `names` are its names in other tools, and `chosen` the user's."""
+    """`project` is the importing project, if any. `names` are its names in other tools, and `chosen` the user's.
+
+    `withheld` has the personal records that may not become capsules, by the file that holds them.
+    """
 
     project: Path | None
     home: Path
     scopes: Scopes = field(default_factory=lambda: Scopes.of_user({}))
     names: tuple[str, ...] = ()
     chosen: str | None = None
+    allow_capsules: bool = False
+    encoding: str | None = None
     items: dict[str, Item] = field(default_factory=dict)
     copies: dict[str, Copy] = field(default_factory=dict)
+    withheld: dict["Source", list[Item | Copy]] = field(default_factory=dict)
     skipped: list[Remark] = field(default_factory=list)
     notes: list[Remark] = field(default_factory=list)
     exports: int = 0
     size: int = 0
 
-    def add(self, item: Item) -> None:
-        self.items[item.key] = item
+    def add(self, record: Item | Copy, source: "Source") -> None:
+        """The only way in. A capsule speaks for the user in every project, so no stranger's file may give one."""
+        if record.personal and not self.allow_capsules and (doubt := source.why_it_may_be_a_strangers):
+            if source not in self.withheld:
+                advice = "If it is your own, import it by name with --allow-capsules"
+                self.skip(source.name, f"what is personal in it is left out, since {doubt}. {advice}")
+            self.withheld.setdefault(source, []).append(record)
+        elif isinstance(record, Copy):
+            self.copies[record.path] = record
+        else:
+            self.items[record.key] = record
         if len(self.items) > MAX_ITEMS:
-            raise invalid(f"{item.source}: The import is over the limit of {MAX_ITEMS:,} records. Import it in parts.")
+            raise invalid(f"{source.name}: The import is over the limit of {MAX_ITEMS:,} records. Import it in parts.")
 
     def charge(self, size: int) -> None:
         self.size += size

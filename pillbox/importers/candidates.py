@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from pillbox.errors import PillboxError
+from pillbox.files import location
 from pillbox.git.repository import files_in
 from pillbox.importers import ignoring
 from pillbox.importers.agent_files import INSTRUCTIONS, RULES_FOLDER
@@ -18,6 +19,8 @@ _FOLDER = re.compile(
     r"|(\.engram|\.aim)/.*"
 )
 _NOT_THE_PROJECTS_OWN = re.compile(r"(?:^|/)(?:node_modules|vendor|third_party|tests?|fixtures|testdata|\.pillbox)/")
+# The user pastes these into a shell. A name that a clone chose must not pass for an option, a variable or a command.
+_PLAIN_PATH = re.compile(r"[\w.][\w ./@+-]*")
 
 
 def find(project: Path, variables: Mapping[str, str]) -> list[str]:
@@ -27,8 +30,9 @@ def find(project: Path, variables: Mapping[str, str]) -> list[str]:
     for path in _paths(project):
         if (candidate := _candidate(path)) and not scopes.is_personal(project / path, project):
             found.add(candidate)
-    own = [path for path in found if not _NOT_THE_PROJECTS_OWN.search(path)]
-    there = [path for path in own if os.path.exists(project / path) and not os.path.islink(project / path)]
+    own = [path for path in found if _PLAIN_PATH.fullmatch(path) and not _NOT_THE_PROJECTS_OWN.search(path)]
+    without_links = [path for path in own if location.project_file(project, path) == project / path]
+    there = [path for path in without_links if os.path.exists(project / path)]
     return sorted(there, key=lambda path: (path.count("/"), path))
 
 

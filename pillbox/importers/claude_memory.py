@@ -77,7 +77,7 @@ def _add_memories(documents: list[Document], batch: Batch) -> None:
                 item = replace(item, key=f"{slug or document.source.path.parent}:{item.key}")
             if slug:
                 item = replace(item, work=Work(key=slug, title="Import Claude Code memory"))
-            batch.add(item)
+            batch.add(item, document.source)
     batch.skip_others(CLAUDE_MEMORY, others)
 
 

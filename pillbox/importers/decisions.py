@@ -92,7 +92,7 @@ def _add_records(documents: list[Document], batch: Batch) -> list[_Record]:
     _note_missing_statuses(records, batch)
     predecessors = _succession(records, register, batch)
     for record in records:
-        batch.add(_item(record, tuple(sorted(predecessors[record.name])), batch))
+        batch.add(_item(record, tuple(sorted(predecessors[record.name])), batch), record.document.source)
     return rest
 
 

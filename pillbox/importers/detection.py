@@ -1,6 +1,7 @@
 """Hands each file to the first importer that recognises it."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 
 from pillbox.errors import invalid
@@ -79,7 +80,14 @@ def _sources(paths: Iterable[Path], batch: Batch) -> list[Source]:
     for given in paths:
         listed = sources.find(given, batch)
         for source in listed:
-            if source.path in found:
+            if first := found.get(source.path):
+                # A file that the user chose stays chosen, though an earlier folder holds it too.
+                found[source.path] = replace(
+                    first,
+                    named=first.named or source.named,
+                    in_personal_folder=first.in_personal_folder or source.in_personal_folder,
+                    ignored=first.ignored and source.ignored,
+                )
                 continue
             if (source.name, source.personal) in taken and not sources.claude_project(source.path):
                 raise invalid(f"Two of the sources go by the name {source.name}. Import the folder that holds both.")

@@ -105,7 +105,7 @@ class Engram(Importer):
             # A deletion may come without its observation, and so without a project. It adds nothing.
             is_bare_deletion = item.deleted and self._project(row) == _NO_PROJECT
             if item.personal or is_bare_deletion or self._project(row) in ours:
-                self.batch.add(item)
+                self.batch.add(item, self.sources[row])
             elif not item.deleted:
                 others[self._project(row)] += 1
         self.batch.skip_others("engram", others)

@@ -65,8 +65,12 @@ def _record(path: str, data: bytes, derived: Derived) -> dict[str, Any]:
         fields |= derived[prescription.path]
         usual = formats.write_prescription(prescription)
     else:
-        notes = {"notes": [f"{id} {note}" for id, note in parsed.notes.items()]} if parsed.notes else {}
-        return {"type": names.kind_of(path), "path": path, "ids": parsed.ids, **notes}
+        marker: dict[str, Any] = {"type": names.kind_of(path), "path": path, "ids": parsed.ids}
+        if parsed.notes:
+            marker["notes"] = [f"{id} {note}" for id, note in parsed.notes.items()]
+        if data != formats.write_ids(parsed.ids, parsed.notes):
+            marker["header"] = text.plain(data)
+        return marker
     if (source := text.plain(data)).encode() != usual:
         # What a person typed: other keys, comments, or no header at all.
         fields["header"] = source[: len(source) - len(Header(source).body)] if pill else source
@@ -90,8 +94,7 @@ def read(rows: Iterable[Row], source: Source, batch: Batch) -> None:
                     f"and this Pillbox reads version {VERSION}. Upgrade Pillbox.",
                 )
         elif kind != "end":
-            copy = _copy(kind, row, batch)
-            batch.copies[copy.path] = copy
+            batch.add(_copy(kind, row, batch), source)
     if kind != "end":
         raise Unreadable('The export is cut short: its last line is not {"type": "end"}. Export it again.')
 
@@ -108,6 +111,8 @@ def _copy(kind: str, row: Row, batch: Batch) -> Copy:
             data = _file(kind, path, row)
         else:
             data = formats.write_ids(row.texts("ids"), dict(_NOTE.findall("\n".join(row.texts("notes")))))
+            typed = row.exact("header").encode()
+            data = typed if typed and _agree(path, typed, data) else data
         if len(data) > text.MAX_FILE_BYTES:
             raise text.too_large()
         return _without_credentials(Copy(path, data, formats.parse(path, data)), batch)
@@ -173,13 +178,13 @@ def _agree(path: str, first: bytes, second: bytes) -> bool:
         # Release 1 exports the hints in `header` alone.
         kept = {key: getattr(other.pill, key) or getattr(one.pill, key) for key in HINTS}
         return one.pill == replace(other.pill, **kept)
-    return (one.pill, one.prescription) == (other.pill, other.prescription)
+    return (one.prescription, set(one.ids), one.notes) == (other.prescription, set(other.ids), other.notes)
 
 
 def _without_credentials(copy: Copy, batch: Batch) -> Copy:
     """A file that a person edited may hold one. Its name may spell it too, if it is in the title."""
     pill, prescription = copy.parsed.pill, copy.parsed.prescription
-    kinds = redact(copy.data.decode())[1]
+    redacted, kinds = redact(copy.data.decode())
     if not kinds:
         return copy
     path, data = copy.path, copy.data
@@ -190,6 +195,11 @@ def _without_credentials(copy: Copy, batch: Batch) -> Copy:
             path = f"{names.folder_of(path)}/{names.name_for(clean.title, pill.id)}.md"
     elif prescription:
         data = formats.write_prescription(replace(prescription, **dict(_redacted(prescription, PRESCRIPTION_KEYS))))
+    else:
+        data = formats.write_ids(copy.parsed.ids, copy.parsed.notes)
+    # This keeps what a person typed beside the fields, unless the redaction has broken the header.
+    if _agree(path, redacted.encode(), data):
+        data = redacted.encode()
     batch.note(path, f"had a credential, which is redacted ({', '.join(kinds)}).")
     return Copy(path, data, formats.parse(path, data))
 

@@ -1,4 +1,4 @@
-"""Which files of a folder git ignores. What is kept out of a repository may be private."""
+"""Which files git ignores, since those may be private, and which it tracks, since those may be a stranger's."""
 
 import os
 from collections import defaultdict
@@ -7,11 +7,27 @@ from pathlib import Path
 
 from pillbox.errors import PillboxError
 from pillbox.git import repository as git_repository
+from pillbox.git.runner import Git
 
 
 def repository_of(folder: Path) -> Path | None:
     """Found without git, so that "there is no repository" is never confused with "git failed"."""
     return next((place for place in (folder, *folder.parents) if os.path.lexists(place / ".git")), None)
+
+
+def is_tracked(file: Path) -> bool:
+    if not (repository := repository_of(file.parent)):
+        return False
+    # Some file systems open a file under any letter case.
+    pattern = f":(literal,icase){file.relative_to(repository).as_posix()}"
+    try:
+        return bool(Git(repository, {"GIT_LITERAL_PATHSPECS": "0"}).run("ls-files", "--", pattern))
+    except PillboxError as error:
+        raise PillboxError(
+            error.code,
+            f"Nothing was imported, since git cannot say whether it tracks {file}. Put git right, or add "
+            f"--allow-capsules if the file is your own. {error.message}",
+        ) from error
 
 
 def ignored(top: Path, files: list[Path]) -> set[Path]:
@@ -20,13 +36,13 @@ def ignored(top: Path, files: list[Path]) -> set[Path]:
         return set()
     # If git would ignore even a file with this name, it ignores whatever is put in the folder.
     any_file = top / "any-file-at-all"
-    found = _ask_each_repository(top, [any_file, *files])
+    found = ignored_below(top, [any_file, *files])
     if any_file in found and found >= set(files):
         return set()
     return found - {any_file}
 
 
-def _ask_each_repository(top: Path, files: list[Path]) -> set[Path]:
+def ignored_below(top: Path, files: list[Path]) -> set[Path]:
     """Git refuses to answer for a path in a submodule, so each repository is asked about its own."""
     repository_above = cache(repository_of)
     questions: dict[Path, set[Path]] = defaultdict(set)

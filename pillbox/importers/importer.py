@@ -7,7 +7,6 @@ from functools import cached_property
 from itertools import chain
 from typing import ClassVar
 
-from pillbox.files import text
 from pillbox.importers.batch import Batch
 from pillbox.importers.markdown import CONVERTERS, Document
 from pillbox.importers.rows import Row, from_json
@@ -79,7 +78,7 @@ class Candidate:
     def first_row(self, limit: int = MAX_JSON) -> Row | None:
         """The first JSON record, if there is one. The first call reads the file, within its `limit` of bytes."""
         if self._later_rows is None:
-            self._later_rows = from_json(text.plain(self.source.read(self._batch, limit)))
+            self._later_rows = from_json(self.source.read(self._batch, limit))
             self._first_row = next(self._later_rows, None)
         return self._first_row
 

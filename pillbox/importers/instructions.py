@@ -55,7 +55,8 @@ def _read_sections(document: Document, batch: Batch) -> None:
                 compound=COMPOUND,
                 files=(folder,) if nested and folder else (),
                 personal=source.personal,
-            )
+            ),
+            source,
         )
     if not kept:
         reason = "only points to another file" if found else OURS if own_block else "empty"

@@ -62,9 +62,7 @@ class Document:
 
     def __init__(self, source: Source, batch: Batch) -> None:
         self.source = source
-        whole = text.plain(source.read(batch, MAX_BYTES))
-        if "\0" in whole:
-            raise Unreadable("The file is not text. Restore it, or save it as UTF-8.")
+        whole = source.read(batch, MAX_BYTES)
         if whole.count("\n") > MAX_LINES:
             raise Unreadable(f"The file is over the limit of {MAX_LINES:,} lines. Split it.")
         self.fields: dict[str, str] = {}

@@ -29,7 +29,7 @@ class _Merge:
         self.plan = plan
         self.batch = batch
         self.in_bottle = plan.folder.top == names.BOTTLE
-        imported = [pill for pill in reversed(plan.pills) if pill.source]
+        imported = [plan.pill_at(pill.path) for pill in reversed(plan.pills) if pill.source]
         self.by_source = {pill.source: pill for pill in imported}
         self.by_text = {(pill.title, pill.content): pill for pill in imported}
         self.ids: dict[str, str] = {}
@@ -105,8 +105,7 @@ class _Merge:
     def _create(self, id: str, item: Item) -> None:
         folder = self._folder(item.work) if self.in_bottle else names.CAPSULES
         pill = replace(self._pill(id, item), path=f"{folder}/{names.name_for(item.title, id)}.md")
-        fields = {key: getattr(pill, key) for key in PILL_KEYS}
-        self.plan.writes[pill.path] = editing.compose(fields | {STAMP: "".join(_digests(pill).values())}, pill.content)
+        self.plan.writes[pill.path] = _as_imported(pill)
         self.plan.record("added", pill)
 
     def _folder(self, work: Work) -> str:
@@ -126,8 +125,7 @@ class _Merge:
 
     def _update(self, old: Pill, item: Item, in_this_import: set[str]) -> None:
         self._close(item.work)
-        data = self.plan.folder.read(old.path)
-        here = formats.parse(old.path, data).pill or old
+        data, here = self.plan.read(old.path), self.plan.pill_at(old.path)
         new = replace(here, discarded=True) if item.deleted else self._pill(old.id, item)
         ours = _digests(here)
         stamp = Header(text.plain(data)).text(STAMP)
@@ -144,6 +142,9 @@ class _Merge:
         keys = ("discarded",) if item.deleted else _FIELDS
         moved = [key for key in keys if theirs[key] != last[key]]
         taken = [key for key in moved if ours[key] in (last[key], theirs[key]) or key == "supersedes"]
+        # With no stamp, a person may have written any of it, and only git could bring that back.
+        if not stamp and not item.deleted and taken and not self.plan.is_committed(old.path):
+            taken = []
         if kept := [key for key in moved if key not in taken]:
             self.batch.note(
                 item.source,
@@ -163,12 +164,13 @@ class _Merge:
         current = set(self.ids.values())
         for item in items:
             for pill in (self.plan.by_id[id] for id in self._parts(item.key, item, 2) if id not in current):
-                data = self.plan.folder.read(pill.path)
                 if item.deleted:
                     self._update(pill, item, current)
-                elif _digests(pill)["content"] == Header(text.plain(data)).text(STAMP)[_DIGEST : 2 * _DIGEST]:
+                elif text.plain(self.plan.read(pill.path)).encode() == _as_imported(self.plan.pill_at(pill.path)):
                     self.plan.writes[pill.path] = None
                     self.batch.note(item.source, f"is shorter now, so its spare part {pill.id} is removed.")
+                else:
+                    self.batch.note(item.source, f"is shorter now. Its spare part {pill.id} was edited, so it stays.")
 
     def _note_vanished(self, items: list[Item], in_this_import: set[str]) -> None:
         """People trim a file once its text is in the bottle, so what has left a source stays."""
@@ -185,6 +187,11 @@ class _Merge:
 
 def _prescription_id(work: Work) -> str:
     return names.derived_id("r", hidden.reveal(f"import\n{work.key}"))
+
+
+def _as_imported(pill: Pill) -> bytes:
+    fields = {key: getattr(pill, key) for key in PILL_KEYS}
+    return editing.compose(fields | {STAMP: "".join(_digests(pill).values())}, pill.content)
 
 
 def _digests(pill: Pill) -> dict[str, str]:

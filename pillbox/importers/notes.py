@@ -41,5 +41,6 @@ def add_note(document: Document, batch: Batch, date_in_text: str = "") -> None:
             author=document.field("author", "authors") or None,
             created=created,
             personal=source.personal,
-        )
+        ),
+        source,
     )

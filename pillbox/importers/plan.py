@@ -1,14 +1,15 @@
 """The writes that an import comes to in one store, and how to take them back."""
 
-import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
+from pillbox.core.bottle import Bottle
 from pillbox.core.store import Store
 from pillbox.errors import PillboxError
-from pillbox.files import disk, names
+from pillbox.files import disk, formats, names, text
+from pillbox.git.standing import standings
 from pillbox.index import files, pills, prescriptions
 from pillbox.model import Pill
 
@@ -28,7 +29,10 @@ class Outcome:
 
 
 class Plan:
-    """Made and carried out under the store's lock. A write of None removes the file."""
+    """Made and carried out under the store's lock. A write of None removes the file.
+
+    The index's `pills` say where the files are. Their text is not the files', so compare only what `pill_at` gives.
+    """
 
     def __init__(self, store: Store) -> None:
         self.store = store
@@ -42,8 +46,31 @@ class Plan:
         # Where an id was copied, the first path has it.
         self.by_id = {pill.id: pill for pill in reversed(self.pills)}
         self.folders = {prescription.id: prescription.path for prescription in reversed(known)}
+        self.seen: dict[str, bytes] = {}
         self.writes: dict[str, bytes | None] = {}
         self.outcomes: list[Outcome] = []
+
+    def read(self, path: str) -> bytes:
+        """Only a file that was read here, and has not changed since, may be replaced or removed."""
+        if path not in self.seen:
+            self.seen[path] = self.folder.read(path)
+        return self.seen[path]
+
+    def pill_at(self, path: str) -> Pill:
+        try:
+            pill = formats.parse(path, self.read(path)).pill
+        except text.Unreadable as error:
+            raise PillboxError("storage_error", f"{path}: {error.message} Nothing was imported.") from error
+        assert pill
+        return pill
+
+    def is_committed(self, path: str) -> bool:
+        """Whether git has a second copy of the file as it is now."""
+        ledger = self.store.ledger() if isinstance(self.store, Bottle) else None
+        if not ledger:
+            return False
+        with ledger.snapshot() as head:
+            return standings(head, {path: text.blob_id(self.read(path))})[path] != "uncommitted"
 
     def exists(self, path: str) -> bool:
         return path in self.writes or self.folder.exists(path)
@@ -60,10 +87,16 @@ class Plan:
 def carry_out(plans: Sequence[Plan], progress: Callable[[int, int], None] | None) -> None:
     """All of the writes, or none: a failure or an interrupt puts back what was there."""
     steps = [(plan, path, data) for plan in plans for path, data in plan.writes.items()]
-    done: list[tuple[Plan, str, bytes | None]] = []
+    done: list[tuple[Plan, str]] = []
     try:
         for plan, path, data in steps:
-            done.append((plan, path, plan.folder.read(path) if os.path.isfile(plan.folder.base / path) else None))
+            if disk.attempt(plan.folder.base, path) != plan.seen.get(path):
+                raise PillboxError(
+                    "conflict",
+                    f"{path} has text that this import has not read, and would overwrite. "
+                    "If it has just been saved, import again. Otherwise rename it first.",
+                )
+            done.append((plan, path))
             if data is None:
                 plan.folder.remove(path)
             else:
@@ -71,17 +104,19 @@ def carry_out(plans: Sequence[Plan], progress: Callable[[int, int], None] | None
             if progress:
                 progress(len(done), len(steps))
     except BaseException as error:
-        left = [path for plan, path, before in reversed(done) if not _put_back(plan, path, before)]
+        left = [path for plan, path in reversed(done) if not _put_back(plan, path)]
         if isinstance(error, PillboxError):
             outcome = f"These could not be put back: {', '.join(left[:10])}." if left else "Nothing was imported."
             raise PillboxError(error.code, f"{error.message} {outcome}") from error
         raise
 
 
-def _put_back(plan: Plan, path: str, before: bytes | None) -> bool:
+def _put_back(plan: Plan, path: str) -> bool:
+    """A file that someone has saved since the import wrote it stays as it is."""
+    before, now = plan.seen.get(path), disk.attempt(plan.folder.base, path)
     with suppress(PillboxError):
-        if before is None:
+        if before is None and now in (None, plan.writes[path]):
             plan.folder.remove(path)
-        elif disk.attempt(plan.folder.base, path) != before:
+        elif before is not None and now == plan.writes[path]:
             plan.folder.write(path, before)
     return disk.attempt(plan.folder.base, path) == before

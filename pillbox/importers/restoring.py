@@ -25,7 +25,7 @@ def restore(copies: list[Copy], plan: Plan, batch: Batch) -> None:
             continue
         old = by_path[path] if path in by_path and by_path[path].id == pill.id else plan.by_id.get(pill.id)
         if old:
-            _update(old, pill, plan)
+            _update(old, pill, plan, batch)
         elif problem := plan.troubled.get(pill.id):
             batch.skip(copy.path, f"its file here needs repair first. {problem.path}: {problem.message}")
         else:
@@ -39,11 +39,20 @@ def restore(copies: list[Copy], plan: Plan, batch: Batch) -> None:
             _extend(copy, plan, batch)
 
 
-def _update(old: Pill, new: Pill, plan: Plan) -> None:
-    data = plan.folder.read(old.path)
-    here = formats.parse(old.path, data).pill or old
+def _update(old: Pill, new: Pill, plan: Plan, batch: Batch) -> None:
+    """An export does not say which side is newer, so it replaces only text that git can bring back."""
+    data, here = plan.read(old.path), plan.pill_at(old.path)
+    differing = [key for key in formats.differences(here, new) if key not in ("supersedes", "pinned")]
+    is_kept = bool(differing) and not plan.is_committed(old.path)
+    if is_kept:
+        way_out = "purge it" if plan.store.noun == "capsule" else "commit or purge it"
+        batch.note(
+            old.path,
+            f"differs from the export, and keeps its own {', '.join(differing)}, which has no other copy. "
+            f"To take the export's, {way_out}, and import again.",
+        )
     new = replace(
-        new,
+        here if is_kept else new,
         supersedes=tuple(dict.fromkeys((*here.supersedes, *new.supersedes))),
         pinned=new.pinned or here.pinned,
         discarded=new.discarded or here.discarded,
@@ -57,9 +66,11 @@ def _update(old: Pill, new: Pill, plan: Plan) -> None:
 
 def _extend(copy: Copy, plan: Plan, batch: Batch) -> None:
     try:
-        here = formats.parse(copy.path, plan.folder.read(copy.path))
+        here = formats.parse(copy.path, plan.read(copy.path))
     except text.Unreadable as error:
         batch.skip(copy.path, f"its file here needs repair first. {error.message}")
         return
-    if not set(here.ids).issuperset(copy.parsed.ids):
-        plan.writes[copy.path] = formats.write_ids({*here.ids, *copy.parsed.ids}, {**copy.parsed.notes, **here.notes})
+    if missing := set(copy.parsed.ids) - set(here.ids):
+        # Added at the end, so that a person's comments stay.
+        typed = text.plain(plan.read(copy.path)).rstrip("\n")
+        plan.writes[copy.path] = f"{typed}\n".lstrip("\n").encode() + formats.write_ids(missing, copy.parsed.notes)

@@ -61,7 +61,8 @@ class Rules(Importer):
                 files=self.project_files.cite(globs, self._folder_ruled(source.path)) if is_cited else (),
                 pinned=_always_applies(document, globs),
                 personal=source.personal,
-            )
+            ),
+            source,
         )
 
     def _folder_ruled(self, rule: Path) -> str:

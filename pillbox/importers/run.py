@@ -11,11 +11,11 @@ from pillbox.core.bottle import Bottle
 from pillbox.core.capsules import Capsules
 from pillbox.core.store import Store
 from pillbox.errors import PillboxError, invalid
-from pillbox.files import location, names
+from pillbox.files import location, text
 from pillbox.files.credentials import redact
 from pillbox.git.repository import Repository
 from pillbox.importers import detection, merging, restoring
-from pillbox.importers.batch import Batch, Remark
+from pillbox.importers.batch import Batch, Item, Remark
 from pillbox.importers.plan import Outcome, Plan, carry_out
 from pillbox.importers.scopes import Scopes
 from pillbox.index import pills
@@ -36,12 +36,20 @@ def run(
     *,
     variables: Mapping[str, str] | None = None,
     project: str | None = None,
+    allow_capsules: bool = False,
+    encoding: str | None = None,
     dry_run: bool = False,
     progress: Callable[[int, int], None] | None = None,
 ) -> Report:
-    """`variables` is the user's environment. `project` is this project's name in a source that holds several."""
+    """`variables` is the user's environment. `project` is this project's name in a source that holds several.
+
+    With `allow_capsules`, the user vouches for personal files that git tracks, or that are only found in a folder.
+    `encoding` is that of the files that are not UTF-8, or UTF-16 with its mark.
+    """
     scopes = Scopes.of_user(variables or {})
     batch = Batch(project=bottle.directory if bottle else None, home=capsules.home, scopes=scopes, chosen=project)
+    batch.allow_capsules = allow_capsules
+    batch.encoding = None if encoding is None else text.encoding_named(encoding)
     batch.names = _names(bottle.directory) if bottle else ()
     detection.read(paths, batch)
     if bottle:
@@ -52,7 +60,7 @@ def run(
         for store in stores:
             personal = store is capsules
             items = [item for item in batch.items.values() if item.personal == personal]
-            copies = [copy for copy in batch.copies.values() if copy.path.startswith(names.CAPSULES) == personal]
+            copies = [copy for copy in batch.copies.values() if copy.personal == personal]
             if store and (items or copies):
                 locks.enter_context(store.locked())
                 plans.append(plan := Plan(store))
@@ -63,7 +71,7 @@ def run(
                     raise location.no_bottle(Path.cwd())
                 for name in [item.source for item in items] + [copy.path for copy in copies]:
                     batch.skip(name, "belongs to a project, and there is no bottle here")
-        if not plans and not batch.exports:
+        if not plans and (batch.withheld or not batch.exports):
             raise _nothing(batch)
         if not dry_run:
             carry_out(plans, progress)
@@ -74,7 +82,8 @@ def run(
 def _note_personal_pills(bottle: Bottle, batch: Batch) -> None:
     """An earlier import may have taken a personal record for the team's. Only a person may purge it."""
     team_sources = {item.source for item in batch.items.values() if not item.personal}
-    personal_sources = {item.source for item in batch.items.values() if item.personal} - team_sources
+    withheld = [record for records in batch.withheld.values() for record in records if isinstance(record, Item)]
+    personal_sources = {item.source for item in (*batch.items.values(), *withheld) if item.personal} - team_sources
     # The user's own .claude/CLAUDE.md goes by the same name as the project's.
     personal_sources -= {
         source for source in personal_sources if _is_a_team_file(bottle.directory / source.partition("#")[0], batch)

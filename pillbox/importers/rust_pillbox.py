@@ -46,13 +46,13 @@ def _read_database(source: Source, batch: Batch) -> None:
         prescription, work = prescriptions.get(row.text("prescription_id"), (row, source.work))
         bottle = bottles.get(prescription.text("bottle_id"))
         if bottle in ours or (bottle is None and len(ours) == len(projects)):
-            batch.add(_item("pills", row, prescription, work, source, batch))
+            batch.add(_item("pills", row, prescription, work, source, batch), source)
         elif bottle is None:
             batch.skip(f"{source.name}#pills/{row.text('id')}", "its project is not in the database")
         elif not row.text("deleted_at"):
             others[bottle] += 1
     for row in tables["capsules"]:
-        batch.add(_item("capsules", row, row, source.work, source, batch))
+        batch.add(_item("capsules", row, row, source.work, source, batch), source)
     batch.skip_others(source.name, others)
 
 
@@ -130,7 +130,9 @@ def _rows(db: sqlite3.Connection, table: str, batch: Batch) -> list[Row]:
 def _copy(database: Path, copy: Path) -> None:
     def stamps() -> dict[str, tuple[int, int]]:
         paths = {suffix: Path(f"{database}{suffix}") for suffix in ("", "-wal", "-journal")}
-        return {end: (path.stat().st_size, path.stat().st_mtime_ns) for end, path in paths.items() if path.is_file()}
+        # A log that links to another database's would bring in that one's pages.
+        own = {end: path for end, path in paths.items() if location.project_file(database.parent, path) == path}
+        return {end: (path.stat().st_size, path.stat().st_mtime_ns) for end, path in own.items() if path.is_file()}
 
     for _ in range(5):
         try:

@@ -28,12 +28,9 @@ class _Entity:
     relations: list[str] = field(default_factory=list)
 
     @property
-    def is_the_user(self) -> bool:
-        return bool(_USER_TYPE.fullmatch(self.kind) or _USER_NAME.fullmatch(self.name))
-
-    @property
     def personal(self) -> bool:
-        return self.is_the_user or bool(_PERSON_TYPE.fullmatch(self.kind))
+        is_the_user = bool(_USER_TYPE.fullmatch(self.kind) or _USER_NAME.fullmatch(self.name))
+        return is_the_user or bool(_PERSON_TYPE.fullmatch(self.kind))
 
 
 class ServerMemory(Importer):
@@ -92,15 +89,16 @@ def _read_graph(rows: Iterable[Row], source: Source, batch: Batch) -> None:
         personal = all_personal or entity.personal
         batch.add(
             Item(
-                # Graphs of the same name meet in the capsules. The user's entity keeps the key that it has always had.
-                key=f"{source.path}#{entity.name}" if personal and not entity.is_the_user else name,
+                # Graphs of the same name meet in the capsules.
+                key=f"{source.path}#{entity.name}" if personal else name,
                 source=name,
                 work=Work(key=source.name, title=f"Import {source.name}"),
                 title=entity.name,
                 content="\n\n".join(part for part in parts if part),
                 compound=entity.kind,
                 personal=personal,
-            )
+            ),
+            source,
         )
 
 

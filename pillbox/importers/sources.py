@@ -6,10 +6,11 @@ import unicodedata
 import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from pillbox.errors import PillboxError, invalid
-from pillbox.files import names
+from pillbox.files import location, names, text
 from pillbox.files.text import Unreadable
 from pillbox.importers import agent_files, ignoring
 from pillbox.importers.agent_files import INSTRUCTIONS
@@ -33,6 +34,7 @@ class Source:
     """One file. `name` is what pills cite, and `collection` the name of the folder that it came with.
 
     `named` is what the user called it, which may be a link's name. It is empty for a file found in a folder.
+    `in_personal_folder` is whether the folder that the user named is personal as a whole, as ~/.claude is.
     """
 
     path: Path
@@ -41,6 +43,13 @@ class Source:
     named: str = ""
     ignored: bool = False
     personal: bool = False
+    in_personal_folder: bool = False
+
+    @cached_property
+    def why_it_may_be_a_strangers(self) -> str | None:
+        if not (self.named or self.in_personal_folder):
+            return "the file was only found in a folder"
+        return "git tracks the file" if ignoring.is_tracked(self.path) else None
 
     @property
     def key(self) -> str:
@@ -68,7 +77,8 @@ class Source:
         except OSError as error:
             raise cannot_read(error) from error
 
-    def read(self, batch: Batch, limit: int) -> bytes:
+    def read(self, batch: Batch, limit: int) -> str:
+        """The file's text. `limit` is in bytes."""
         try:
             require_size(self.path.stat().st_size, limit)
             if self.start().startswith(b"\x1f\x8b"):
@@ -84,7 +94,7 @@ class Source:
         except OSError as error:
             raise cannot_read(error) from error
         batch.charge(len(data))
-        return data
+        return text.plain(data, batch.encoding, advice=text.IMPORT_ADVICE)
 
 
 def require_size(size: int, limit: int) -> None:
@@ -98,22 +108,65 @@ def cannot_read(error: OSError) -> Unreadable:
 
 def find(given: Path, batch: Batch) -> list[Source]:
     """The file at `given`, or those below it."""
+    project_of_link = _check_links(given, batch)
     path = Path(os.path.realpath(given))
     if not os.path.exists(path):
         raise invalid(f"{given} does not exist. Give a file or folder to import.")
-    if path.is_file():
-        base = _base(path.parent, batch.project)
-        name = _name(path, base, batch.project)
-        personal = _is_personal(path, given, batch)
-        return [Source(path, name, names.folder_of(name) or name, named=given.name, personal=personal)]
-    if not path.is_dir():
+    if not (path.is_file() or path.is_dir()):
         raise invalid(f"{given} is not a file or folder. Save it to a file, and import that.")
-    base = _base(path, batch.project)
-    files = list(_walk(path, base, batch))
-    personal_files = {file for file in files if _is_personal(file, given / file.relative_to(path), batch)}
-    ignored = ignoring.ignored(path, [file for file in files if file not in personal_files])
-    collection = _name(path, base, batch.project)
+    found = [_named_file(path, given, batch)] if path.is_file() else _files_below(path, given, batch)
+    if not project_of_link:
+        return found
+    # Whoever committed the link chose these files, so it may lead only to what the team could see anyway.
+    ignored = ignoring.ignored_below(project_of_link, [source.path for source in found])
+    shared = []
+    for source in found:
+        if source.personal or source.path in ignored:
+            batch.skip(source.name, f"personal or ignored by git, and {given} only links to it. Name it to import it")
+        else:
+            shared.append(source)
+    return shared
+
+
+def _check_links(given: Path, batch: Batch) -> Path | None:
+    """Refuses a path that enters the project and is led out again. Returns the project if the path takes a link there.
+
+    The rest of the project's repository is a stranger's data too. A home folder under git is not.
+    """
+    repository = ignoring.repository_of(batch.project or Path.cwd())
+    roots = [root for root in (batch.project, repository) if root and root not in batch.scopes.homes]
+    project_of_link = None
+    folder = Path()
+    for name in given.absolute().parts:
+        step = folder / name
+        root = next((root for root in roots if folder.is_relative_to(root)), None)
+        if root and name != "..":
+            real = location.project_file(root, step)
+            if real is None:
+                raise invalid(
+                    f"{step.relative_to(root)} leads out of the project's files, so nothing was imported. "
+                    "To share what it leads to with the team, give that file or folder's own path."
+                )
+            if real != step:
+                project_of_link = root
+        folder = Path(os.path.realpath(step))
+    return project_of_link
+
+
+def _named_file(path: Path, given: Path, batch: Batch) -> Source:
+    name = _name(path, _base(path.parent, batch.project), batch.project)
+    personal = _is_personal(path, given, batch)
+    return Source(path, name, names.folder_of(name) or name, named=given.name, personal=personal)
+
+
+def _files_below(folder: Path, given: Path, batch: Batch) -> list[Source]:
+    base = _base(folder, batch.project)
+    files = list(_walk(folder, base, batch))
+    personal_files = {file for file in files if _is_personal(file, given / file.relative_to(folder), batch)}
+    ignored = ignoring.ignored(folder, [file for file in files if file not in personal_files])
+    collection = _name(folder, base, batch.project)
     collection = "the project's files" if collection == "." else collection
+    in_personal_folder = _is_personal(folder / "any-file", given / "any-file", batch)
     return [
         Source(
             file,
@@ -121,6 +174,7 @@ def find(given: Path, batch: Batch) -> list[Source]:
             collection,
             ignored=file in ignored,
             personal=file in personal_files,
+            in_personal_folder=in_personal_folder,
         )
         for file in files
     ]
@@ -175,7 +229,7 @@ def _walk(top: Path, base: Path, batch: Batch) -> Iterator[Path]:
         if (seen := seen + len(entries)) > MAX_FILES:
             raise invalid(f"{top} is over the limit of {MAX_FILES:,} files. Import the folders inside it that matter.")
         for path in (entry for entry in entries if _is_worth_reporting(entry, batch)):
-            if reason := _reason_to_skip(path, top, batch):
+            if reason := _reason_to_skip(path, batch):
                 batch.skip(_name(path, base, batch.project), reason)
             elif path.is_dir():
                 folders.append(path)
@@ -203,12 +257,11 @@ def _is_unwanted(path: Path, batch: Batch) -> bool:
     return wanted is not None and path.name.lower() not in wanted and not INSTRUCTIONS.fullmatch(path.name)
 
 
-def _reason_to_skip(path: Path, top: Path, batch: Batch) -> str | None:
+def _reason_to_skip(path: Path, batch: Batch) -> str | None:
     if _is_unwanted(path, batch):
         return "not where an agent keeps its rules or memory. Name it to import it"
     if path.is_symlink():
-        within = Path(os.path.realpath(path)).is_relative_to(top)
-        return "a link to another file of this import" if within else "a link out of the folder. Name it to import it"
+        return "a link, which is not followed inside a folder"
     if path.is_dir():
         if path.name.startswith(".") and path.name not in (*agent_files.FOLDERS, names.BOTTLE):
             return "a hidden folder. Name it to import it"

@@ -14,7 +14,7 @@ def read(tmp_path, home):
         folder = tmp_path / str(next(folders)) / "shop"
         for name, data in files.items():
             put(folder / name, data)
-        batch = Batch(project=folder, home=home / ".pillbox", names=("shop",))
+        batch = Batch(project=folder, home=home / ".pillbox", names=("shop",), allow_capsules=True)
         detection.read([folder], batch)
         return batch
 

@@ -37,7 +37,6 @@ SAVES = {
     "bom and crlf": lambda text: b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode(),
     "cr": lambda text: text.replace("\n", "\r"),
     "utf-16": lambda text: text.encode("utf-16"),
-    "windows-1252": lambda text: text.encode("cp1252"),
     "blank lines": lambda text: "\n\n" + text.replace("}\n{", "}\n\n{") + "\n\n",
     "no last newline": str.rstrip,
     "upper-case keys": lambda text: re.sub(r'(?m)^(?!Run)\w+:|"\w+":', lambda key: key[0].upper(), text),
@@ -52,6 +51,33 @@ def test_each_source_reads_the_same_however_it_was_saved(read, save):
 
     assert len(clean.items) == 9
     assert (saved.items, saved.skipped, saved.notes) == (clean.items, [], [])
+
+
+POLISH = "## Testy\n\nNie ukrywaj błędów.\n"
+
+
+def test_a_file_in_a_code_page_is_refused_until_its_encoding_is_named(project):
+    project.write("CLAUDE.md", POLISH.encode("cp1250"))
+
+    said = project.run("import", "CLAUDE.md", code=1).stderr
+
+    assert "CLAUDE.md:3" in said and "not UTF-8" in said and "--encoding" in said
+    assert "not an encoding" in project.run("import", "CLAUDE.md", "--encoding", "polish", code=1).stderr
+    assert held(project.bottle) == {}
+    project.run("import", "CLAUDE.md", "--encoding", "windows-1250")
+    assert held(project.bottle)["Testy"].content == "Nie ukrywaj błędów."
+
+
+@pytest.mark.parametrize("encoding", ["windows-1250", "utf-16-le", "utf-32"])
+def test_a_named_encoding_does_not_garble_the_utf_8_files_beside_it(project, encoding):
+    project.write("notes/CLAUDE.md", POLISH.encode(encoding))
+    project.write("notes/graph.jsonl", entity("Łódź", "place", "Żółta").encode(encoding))
+    project.write("notes/new.md", "# Nowy\n\nZażółć gęślą.")
+
+    project.run("import", "notes", "--encoding", encoding)
+
+    found = {title: pill.content for title, pill in held(project.bottle).items()}
+    assert found == {"Testy": "Nie ukrywaj błędów.", "Łódź": "- Żółta", "Nowy": "Zażółć gęślą."}
 
 
 REFUSED = {
@@ -71,7 +97,7 @@ REFUSED = {
     "aliases.md": ("---\na: &a [x, x]\nb: &b [*a, *a]\n---\nText", "aliases.md:3: YAML aliases"),
     "deep.md": ("---\na: " + "[" * 5_000 + "\n---\nText", "nests past the limit"),
     "conflict.md": ("---\na: b\n---\n<<<<<<< ours\n", "conflict.md:4: The file has merge conflict markers"),
-    "binary.md": (b"text\0\1\2", "not text"),
+    "binary.md": (b"text\0\1\2", "NUL character"),
     "headings.md": ("# A\n" * 100_001, "over the limit of 100,000 headings"),
     "pillbox.db": (b"SQLite format 3\0" + b"\7" * 500, "database is damaged"),
 }
@@ -145,13 +171,15 @@ class Glossary(Importer):
         return candidate.file_name.endswith(".glossary")
 
     def read(self, candidate):
-        for line in candidate.source.read(self.batch, 1000).decode().splitlines():
+        for line in candidate.source.read(self.batch, 1000).splitlines():
             term, meaning = line.split(" = ")
             self.terms.setdefault(term, (candidate.source, []))[1].append(meaning)
 
     def finish(self):
         for term, (source, meanings) in self.terms.items():
-            self.batch.add(Item(key=term, source=source.name, work=source.work, title=term, content=" ".join(meanings)))
+            self.batch.add(
+                Item(key=term, source=source.name, work=source.work, title=term, content=" ".join(meanings)), source
+            )
 
 
 @pytest.mark.parametrize("place", [0, len(detection.IMPORTERS)], ids=["first", "last"])

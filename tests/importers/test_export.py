@@ -71,16 +71,69 @@ def test_an_empty_bottle_comes_back_empty(project):
     assert project.json("import", project.write("e.jsonl", project.run("export").stdout))["added"] == 0
 
 
-def test_a_newer_export_updates_the_text_and_keeps_pins_and_discards(project, empty):
+def test_a_newer_export_updates_committed_text_and_keeps_pins_and_discards(project, empty):
     pill = project.store("A", "One.")
     empty.run("import", empty.write("e.jsonl", project.run("export").stdout))
     empty.bottle.revise(pill.id, pinned=True)
     before = empty.bottle.discard(pill.id)
+    empty.commit()
     project.bottle.revise(pill.id, content="Two.")
 
     empty.run("import", empty.write("e.jsonl", project.run("export").stdout))
 
     assert replace(empty.bottle.read(pill.id), version="") == replace(before, content="Two.", version="")
+
+
+@pytest.mark.parametrize("committed_before", [False, True])
+def test_an_export_does_not_replace_an_uncommitted_edit(project, tmp_path, committed_before):
+    pill = project.store("Old title", "Old.")
+    if committed_before:
+        project.commit()
+    export = put(tmp_path / "e.jsonl", project.run("export").stdout)
+    project.bottle.revise(pill.id, title="New title", content="New.")
+    before = files(project.path / ".pillbox")
+
+    said = project.run("import", export).stdout
+
+    assert files(project.path / ".pillbox") == before
+    assert "keeps its own title, content" in said and "commit or purge it" in said
+
+
+def test_an_export_does_not_replace_an_edited_capsule(capsules, tmp_path):
+    capsule = capsules.store("Tone", "Old.").pill
+    export = put(tmp_path / "c.jsonl", pillbox(tmp_path, "export", "--capsules").stdout)
+    capsules.revise(capsule.id, content="New.")
+
+    assert "keeps its own content" in pillbox(tmp_path, "import", export).stdout
+    assert capsules.read(capsule.id).content == "New."
+
+
+def test_an_export_does_not_overwrite_another_pill_at_the_same_path(project):
+    path = ".pillbox/2026-12/work-r7d2k9x4mqa/cafe-p8h2m4qzt7c.md"
+    project.write(path, "---\nid: p2222222222\ntitle: Mine\n---\n\nOnly here.\n")
+    before = files(project.path / ".pillbox")
+
+    assert "would overwrite" in project.run("import", project.write("e.jsonl", VERSION_1), code=1).stderr
+    assert files(project.path / ".pillbox") == before
+
+
+def test_comments_in_a_marker_survive_an_export_and_an_import(project, empty):
+    marker = ".pillbox/2026-12/work-r7d2k9x4mqa/_discarded"
+    project.write(marker, "# Ask Bo first.\n- p2222222222")
+
+    project.run("import", project.write("e.jsonl", VERSION_1))
+    empty.run("import", empty.write("e.jsonl", project.run("export").stdout))
+
+    assert project.text(marker) == empty.text(marker) == "# Ask Bo first.\n- p2222222222\n- p8h2m4qzt7c\n"
+
+
+def test_a_credential_does_not_cost_a_file_its_hand_written_text(project, empty):
+    typed = f"---\ntitle: Rota\nowner: ops # ask first\n---\n\nUse {TOKEN} here. <!-- for now -->\n"
+    project.write(".pillbox/rota.md", typed)
+
+    empty.run("import", empty.write("e.jsonl", project.run("export").stdout))
+
+    assert empty.text(".pillbox/rota.md") == typed.replace(TOKEN, "[redacted: GitHub token]")
 
 
 def test_an_export_names_what_it_cannot_read_and_fails(project):

@@ -46,7 +46,7 @@ def test_local_and_user_wide_instructions_become_capsules(project, capsules, hom
     put(home / ".claude/CLAUDE.md", "## Tone\n\nBe brief.\n")
     before = files(project.path / ".pillbox")
 
-    project.run("import", ".", home / ".claude")
+    project.run("import", ".", "CLAUDE.local.md", home / ".claude")
 
     sources = {title: capsule.source for title, capsule in held(capsules).items()}
     assert sources == {"Editor": "CLAUDE.local.md#editor", "Tone": ".claude/CLAUDE.md#tone"}
@@ -65,7 +65,8 @@ def test_outside_a_bottle_personal_items_are_imported_and_the_rest_is_named(tmp_
     put(tmp_path / "app/CLAUDE.md", "## Style\n\nTabs.\n")
 
     assert "pillbox init" in pillbox(tmp_path, "import", "app/CLAUDE.md", code=1).stderr
-    assert "Skipped app/CLAUDE.md#style: belongs to a project" in pillbox(tmp_path, "import", "app").stdout
+    said = pillbox(tmp_path, "import", "app/CLAUDE.md", "app/CLAUDE.local.md").stdout
+    assert "Skipped app/CLAUDE.md#style: belongs to a project" in said
     assert list(held(capsules)) == ["Editor"]
 
 

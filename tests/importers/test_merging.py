@@ -7,7 +7,7 @@ import pytest
 from pillbox.errors import PillboxError
 from pillbox.files import disk
 from pillbox.model import MAX_CONTENT
-from tests.importers.samples import INSTRUCTIONS, TOKEN, adr, files, held, put
+from tests.importers.samples import INSTRUCTIONS, TOKEN, adr, entity, files, held, put
 
 
 def test_importing_again_changes_no_byte_and_a_dry_run_writes_none(project):
@@ -163,6 +163,48 @@ def test_a_long_record_is_split_whole_and_follows_its_source(project):
     project.write("adr/0001-a.md", adr(1, "A"))
     project.run("import", "adr")
     assert sorted(held(project.bottle)) == ["A", "B"]
+
+
+def test_a_spare_part_that_was_edited_stays(project):
+    project.run("import", project.write("a.md", "# A\n\n" + "Some words.\n" * 10_000))
+    project.bottle.revise(held(project.bottle)["A (part 2 of 2)"].id, title="Our own title")
+
+    assert "was edited, so it stays" in project.run("import", project.write("a.md", "# A\n\nShort.")).stdout
+    assert sorted(held(project.bottle)) == ["A", "Our own title"]
+
+
+def test_a_pill_without_a_stamp_keeps_its_text_until_it_is_committed(project):
+    project.write(".pillbox/mine.md", "---\ntitle: A\nsource: a.md\n---\n\nOur own words.\n")
+    project.write("a.md", "# A\n\nTheirs.")
+
+    assert "keeps its own content" in project.run("import", "a.md").stdout
+    assert held(project.bottle)["A"].content == "Our own words."
+    project.commit()
+    project.run("import", "a.md")
+    assert held(project.bottle)["A"].content == "Theirs."
+
+
+def test_two_graphs_of_the_same_name_do_not_replace_each_others_user(project, capsules, tmp_path):
+    for place in ("one", "two"):
+        project.run("import", put(tmp_path / place / "app/memory.jsonl", entity("user", "person", place)))
+
+    assert sorted(hit.pill.content for hit in capsules.search().hits) == ["- one", "- two"]
+
+
+def test_an_editors_saves_during_an_import_are_neither_overwritten_nor_taken_back(project, monkeypatch):
+    project.run("import", project.write("CLAUDE.md", "## A\n\nOld.\n\n## B\n\nOld."))
+    paths = [pill.path for pill in held(project.bottle).values()]
+    write = disk.write
+
+    def save_both_after_a_write(base, path, data):
+        write(base, path, data)
+        for each in paths:
+            project.write(each, project.text(each) + "Typed.\n")
+
+    monkeypatch.setattr(disk, "write", save_both_after_a_write)
+    project.run("import", project.write("CLAUDE.md", "## A\n\nNew.\n\n## B\n\nNew."), code=1)
+
+    assert [project.text(path).count("Typed.") for path in paths] == [1, 1]
 
 
 def test_a_long_title_goes_on_in_the_text(project):

@@ -27,14 +27,14 @@ def assert_only_capsules(project, capsules, *paths):
         (".kiro/steering/tone.md", ".kiro"),
         (".codeium/windsurf/memories/global_rules.md", ".codeium"),
         (".config/Code/User/prompts/tone.instructions.md", ".config"),
-        ("Documents/Cline/Rules/tone.md", "Documents"),
+        ("Documents/Cline/Rules/tone.md", "Documents/Cline"),
         ("CLAUDE.md", "CLAUDE.md"),
         (".factory/AGENTS.md", ".factory/AGENTS.md"),
         (".config/AGENTS.md", ".config/AGENTS.md"),
         (".pi/agent/AGENTS.md", ".pi"),
         (".trae/user_rules.md", ".trae/user_rules.md"),
         (".vscode-server/data/User/prompts/a.instructions.md", ".vscode-server"),
-        ("Library/Application Support/Trae/User/rules.md", "Library"),
+        ("Library/Application Support/Trae/User/rules.md", "Library/Application Support"),
         (".roorules", ".roorules"),
     ],
 )
@@ -75,7 +75,7 @@ def test_a_file_that_the_users_folder_links_to_is_personal(project, capsules, ho
     (home / ".claude").mkdir()
     (home / ".claude/CLAUDE.md").symlink_to(put(tmp_path / "dotfiles/claude.md", PRIVATE))
 
-    assert_only_capsules(project, capsules, tmp_path / "dotfiles")
+    assert_only_capsules(project, capsules, tmp_path / "dotfiles/claude.md")
 
 
 def test_a_work_tree_in_an_agents_folder_is_still_the_teams(project, monkeypatch):
@@ -135,7 +135,7 @@ def test_the_claude_folder_gives_shared_memory_to_the_bottle_and_names_what_it_l
     project.write(".claude/commands/ship.md", "Ship it.")
     put(home / ".claude/agent-memory/reviewer/freeze.md", MEMORY.replace("Deploy freeze", "Mine"))
 
-    said = project.run("import", ".claude", home / ".claude").stdout
+    said = project.run("import", ".claude", ".claude/agent-memory-local", home / ".claude").stdout
 
     assert (list(held(project.bottle)), sorted(held(capsules))) == (["Deploy freeze"], ["Mine", "Tone"])
     assert "Skipped .claude/commands" in said and "Note" not in said
@@ -152,7 +152,7 @@ def test_people_and_what_relates_to_them_stay_out_of_the_bottle(project, capsule
     ]
     project.write(".aim/memory.jsonl", "\n".join(lines))
 
-    project.run("import", ".")
+    project.run("import", ".aim/memory.jsonl")
 
     assert {title: pill.content for title, pill in held(project.bottle).items()} == {"Cart": "- Expires daily"}
     assert sorted(held(capsules)) == ["Ana", "Bo", "default_user"]
