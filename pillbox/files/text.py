@@ -35,9 +35,6 @@ class Unreadable(Exception):
 class NotText(Unreadable):
     """Bytes that are not in the encoding in which they were read."""
 
-    def __init__(self, cause: str, advice: str, line: int = 1) -> None:
-        super().__init__(f"{cause} {advice}", line)
-
 
 def too_large() -> Unreadable:
     return Unreadable(f"The file is over the limit of {MAX_FILE_BYTES >> 20} MiB. Shorten or split it.")
@@ -49,11 +46,11 @@ def decode(data: bytes, advice: str = RESAVE_ADVICE) -> tuple[str, str]:
         text, encoding = webencodings.decode(data, webencodings.UTF8, errors="strict")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise NotText("The text is not UTF-8, nor UTF-16 with a byte order mark.", advice, line) from error
+        raise NotText(f"The text is not UTF-8, nor UTF-16 with a byte order mark. {advice}", line) from error
     # A stored pill may quote a NUL. Its header shows that the encoding is right.
     if "\0" in text and not _OPENS_WITH_HEADER.match(text):
-        cause = "The text has a NUL character, as UTF-32 does, and UTF-16 without a byte order mark."
-        raise NotText(cause, advice, line_at(text, text.index("\0")))
+        message = f"The text has a NUL character, as UTF-32 does, and UTF-16 without a byte order mark. {advice}"
+        raise NotText(message, line_at(text, text.index("\0")))
     had_mark = encoding is not webencodings.UTF8 or data.startswith(codecs.BOM_UTF8)
     return (_MARK + text if had_mark else text), encoding.name
 
@@ -92,7 +89,7 @@ def as_utf8(data: bytes, encoding: str | None = None, advice: str = RESAVE_ADVIC
 
 def _decode_named(data: bytes, encoding: str) -> str:
     """Most codecs take nearly any bytes, so a decoding without errors does not show that the name is right."""
-    wrong = NotText(f"The text is not in {encoding}.", "Name its own encoding with `--encoding`, or save it as UTF-8.")
+    wrong = NotText(f"The text is not in {encoding}. Name its own encoding with `--encoding`, or save it as UTF-8.")
     try:
         text = data.decode(encoding)
         text.encode()
@@ -106,7 +103,7 @@ def _decode_named(data: bytes, encoding: str) -> str:
     if b"\0" not in data:
         for number, line in enumerate(data.splitlines(), 1):
             if not line.isascii() and line.decode(errors="ignore").encode() == line:
-                raise NotText("This line is UTF-8, and others are not.", "Retype those in an editor.", number)
+                raise NotText("This line is UTF-8, and others are not. Retype those in an editor.", number)
     return text
 
 
