@@ -7,7 +7,7 @@ from typing import Literal
 
 from pillbox.core.bottle import Bottle
 from pillbox.core.store import Store
-from pillbox.errors import PillboxError
+from pillbox.errors import Overtaken, PillboxError
 from pillbox.files import disk, formats, names, text
 from pillbox.git.standing import standings
 from pillbox.index import files, pills, prescriptions
@@ -90,7 +90,8 @@ def carry_out(plans: Sequence[Plan], progress: Callable[[int, int], None] | None
     done: list[tuple[Plan, str]] = []
     try:
         for plan, path, data in steps:
-            if disk.attempt(plan.folder.base, path) != plan.seen.get(path):
+            before = plan.seen.get(path)
+            if disk.attempt(plan.folder.base, path) != before:
                 raise PillboxError(
                     "conflict",
                     f"{path} has text that this import has not read, and would overwrite. "
@@ -100,10 +101,12 @@ def carry_out(plans: Sequence[Plan], progress: Callable[[int, int], None] | None
             if data is None:
                 plan.folder.remove(path)
             else:
-                plan.store.write_checked(path, data)
+                plan.store.write_checked(path, data, replacing=None if before is None else text.blob_id(before))
             if progress:
                 progress(len(done), len(steps))
     except BaseException as error:
+        if isinstance(error, Overtaken):
+            done.pop()
         left = [path for plan, path in reversed(done) if not _put_back(plan, path)]
         if isinstance(error, PillboxError):
             outcome = f"These could not be put back: {', '.join(left[:10])}." if left else "Nothing was imported."

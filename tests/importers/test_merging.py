@@ -109,10 +109,10 @@ def test_a_failed_write_takes_back_the_whole_import(project, capsules, monkeypat
     before = files(project.path / ".pillbox")
     write = disk.write
 
-    def fail_at_the_last(base, path, data):
+    def fail_at_the_last(base, path, data, **options):
         if path.startswith("capsules/two"):
             raise failure
-        write(base, path, data)
+        write(base, path, data, **options)
 
     monkeypatch.setattr(disk, "write", fail_at_the_last)
     project.run("import", "CLAUDE.md", "CLAUDE.local.md", code=1)
@@ -196,8 +196,8 @@ def test_an_editors_saves_during_an_import_are_neither_overwritten_nor_taken_bac
     paths = [pill.path for pill in held(project.bottle).values()]
     write = disk.write
 
-    def save_both_after_a_write(base, path, data):
-        write(base, path, data)
+    def save_both_after_a_write(base, path, data, **options):
+        write(base, path, data, **options)
         for each in paths:
             project.write(each, project.text(each) + "Typed.\n")
 
@@ -205,6 +205,20 @@ def test_an_editors_saves_during_an_import_are_neither_overwritten_nor_taken_bac
     project.run("import", project.write("CLAUDE.md", "## A\n\nNew.\n\n## B\n\nNew."), code=1)
 
     assert [project.text(path).count("Typed.") for path in paths] == [1, 1]
+
+
+def test_a_save_that_lands_while_an_import_writes_the_same_file_is_kept(project, monkeypatch):
+    project.run("import", project.write("a.md", "# A\n\nOld."))
+    write = disk.write
+
+    def save_first(base, path, data, **options):
+        project.write(path, project.text(path) + "Typed.\n")
+        write(base, path, data, **options)
+
+    monkeypatch.setattr(disk, "write", save_first)
+
+    assert "Nothing was imported" in project.run("import", project.write("a.md", "# A\n\nNew."), code=1).stderr
+    assert held(project.bottle)["A"].content == "Old.\nTyped."
 
 
 def test_a_long_title_goes_on_in_the_text(project):
