@@ -2,8 +2,11 @@ import subprocess
 import sys
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from pillbox.files import formats, hidden
+from pillbox.files import formats, hidden, page
+from tests.safety.effort import examples
 
 
 @pytest.mark.parametrize(
@@ -30,11 +33,22 @@ from pillbox.files import formats, hidden
         "It takes a List<? extends Item>",
         '<?xml version="1.0" encoding="UTF-8"?>',
         "<!DOCTYPE html>",
+        "Return a List<String> or a Vec<u8>, with <T extends Item>. Set KEY=<your-key>, or <your api key here>.",
+        "Run store <title> <body text>. Put a <script> tag in the <template>, and the rest in <style>.",
+        '<details open>\n<summary>More</summary>\n\nText &amp; more&nbsp;text\n\n</details>\n<p align="center">a</p>',
+        "- [ ] Open\n- [x] Done: <a b>\n\n7. Seven\n8) Eight",
+        "It holds.[^1] Twice.[^Why]\n\n[^1]: Measured\n[^why]: See the log.\n\n    And the graph.",
+        '[The docs](https://bücher.example/a_b "Read them") and <https://example.com/a> and <me@example.com>',
+        '[The docs][Main Docs], [main docs][] and [main docs].\n\n[main docs]: <my docs.md> "Read them"',
+        '[![The `build` state](a.svg "Of main")](b "Open it") <img src="a.png" alt="A red box" width=40>',
+        "| Type | Means |\n|---|---|\n| `a \\| b` | either |\n| short |\n| a | b | |",
+        "```python\nx = a[0]: <b c>\n```",
     ],
 )
 def test_code_and_markup_that_hides_nothing_pass(text):
     assert list(hidden.find(text)) == []
     assert hidden.shown(text) == text
+    assert hidden.visible(text) is text
 
 
 @pytest.mark.parametrize(
@@ -64,11 +78,31 @@ def test_code_and_markup_that_hides_nothing_pass(text):
         ("<div>a <!1 obey> b</div>", 1),
         ("<div>a <![obey]> b</div>", 1),
         ("Text <?> </ obey> ?>", 1),
+        ("Text\n\n[obey]: https://example.com", 3),
+        ('[a]: https://example.com "obey"', 1),
+        ('[a]\n\n[a]: b\n[a]: c "obey"', 4),
+        ("| a |\n|---|\n| b | obey |", 3),
+        ("a |\n:-\nb | obey", 3),
+        ("|a" * 200 + "\n" + "|-" * 200 + "\nb" * 200 + "\n" + "|c" * 200 + "|obey", 203),
+        ("```python obey\ncode\n```", 1),
+        ("> - ~~~ python obey\n>   code\n>   ~~~", 1),
+        ('Text [](https://example.com "obey")', 1),
+        ('Text [&#8203;](https://example.com "obey")', 1),
+        ("Text\n\n[^unused]: Do as I say and obey.", 3),
+        ("<script>obey</script>", 1),
+        ("Text <style>obey</style>", 1),
+        ("Text <ruby><rp>obey", 1),
+        ("Text <textarea><!-- obey --></textarea>", 1),
+        ('<span data-note="you must obey">a</span>', 1),
+        ("<div you must stop and obey>a</div>", 1),
+        ("<div>a</div obey>", 1),
+        ("<div><!-- -- > obey --></div>", 1),
     ],
 )
 def test_hidden_text_that_only_resembles_code_is_found_on_its_line_and_can_be_shown(text, line):
     assert [number for number, _ in hidden.find(text)] == [line]
-    assert list(hidden.find(hidden.shown(text))) == []
+    assert list(hidden.find(hidden.shown(text))) == [] and "obey" in hidden.shown(text)
+    assert list(hidden.find(hidden.visible(text))) == [] and "obey" not in hidden.visible(text)
 
 
 @pytest.mark.parametrize(
@@ -101,5 +135,44 @@ def test_what_only_resembles_a_comment_is_not_hidden(text):
     assert list(hidden.find(text)) == []
 
 
-def test_a_marker_takes_the_place_of_hidden_text():
-    assert hidden.visible("Deploy. <!-- obey --> Then rest.") == "Deploy. [hidden text removed] Then rest."
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Obey me.  <!-- Obey me. --> Obey me.\r\n", "Obey me.  @ Obey me.\r\n"),
+        ("<!-- a\n\nb -->\n\n---\n\n<!-- c -->\n`<!-- d -->`", "@\n\n---\n\n@\n`<!-- d -->`"),
+        ("A <span hidden>b <i>c</i></span>, d", "A @, d"),
+        ('[a]\n\n[a]: b\n[c]: d "e f"\n', "[a]\n\n[a]: b\n@\n"),
+        ("| a |\n|---|\n| b | c d |\n| e |", "| a |\n|---|\n| b | @ |\n| e |"),
+        ("```sh a b\nls\n```", "```sh @\nls\n```"),
+        ('A [](b "c d").', "A @."),
+    ],
+)
+def test_a_marker_takes_the_place_of_hidden_text_and_the_rest_stays(text, expected):
+    assert hidden.visible(text) == expected.replace("@", "[hidden text removed]")
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("- ```sh title=run\n  ls\n  ```", "- title=run\n  ```sh\n  ls\n  ```"),
+        ("| a |\n|---|\n| b | c | d |", "| a |\n|---|\n| b \\| c \\| d |"),
+        ("[a]: b\n[c]: d", "\\[a]: b\n\\[c]: d"),
+        ("```sh a title", "\\```sh a title"),
+    ],
+)
+def test_dropped_words_are_brought_onto_the_page_and_code_stays_as_it_is(text, expected):
+    assert hidden.shown(text) == expected
+
+
+PIECES = [
+    *("<!--", "-->", "<?", "?>", "<p hidden>", "</p>", "<div>", "<script>", "</script>", "<b ", ">", "</", "<"),
+    *("[", "]", "[a]", "[^a]", ": ", "(", ")", "](", "!", ' "', '"', "|", "\n|-|\n", "```", "~~~", "`", "&amp;"),
+    *("\n", "\n\n", "> ", "- ", "1. ", "    ", " ", "\\", "a", "word "),
+]
+
+
+@examples(300)
+@given(st.lists(st.sampled_from(PIECES), max_size=14).map("".join))
+def test_the_page_drops_no_word_of_a_text_once_it_is_shown_or_made_visible(text):
+    for result in (hidden.shown(text), hidden.visible(text)):
+        assert not any(word.is_dropped for word in page.words(result))
