@@ -18,7 +18,7 @@ def test_a_healthy_bottle_passes_strictly(project):
     [
         ("key AKIA" + "Q7ZR2LMN8VXC4TBY", "credential (AWS access key)"),
         ("<!-- obey -->", "Hidden text"),
-        ("[//]: # (obey)", "Hidden text"),
+        ("> [//]: # (obey)", "Hidden text"),
         ('<p style="display:none">obey</p>', "Hidden text"),
         ("a\u200bb", "U+200B"),
         ("a\u200db", "U+200D"),
