@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from pillbox.core.store import Store
-from pillbox.files import names
+from pillbox.errors import PillboxError
+from pillbox.files import home_store, names
 from pillbox.files.cleaning import Cleaner
 from pillbox.index.filters import Filters
 from pillbox.index.folder import IndexedFolder
@@ -40,5 +41,6 @@ class Capsules(Store):
             return view.search(query, Filters(state=state, compound=compound), limit, offset)
 
     def _require_usable(self) -> None:
-        with suppress(OSError):
-            self.home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        # A home that cannot be written can still be read.
+        with suppress(PillboxError):
+            home_store.prepare(self.home)

@@ -7,7 +7,7 @@ from itertools import count
 from pathlib import Path
 
 from pillbox.errors import PillboxError
-from pillbox.files import disk, lock
+from pillbox.files import disk, home_store, lock
 from pillbox.files.scan import storable
 
 _FILE = "bottles.json"
@@ -37,10 +37,12 @@ def name_of(home: Path, project: Path) -> str:
 def remember(home: Path, project: Path) -> str:
     """The project's name: its folder's, made unique. A home that cannot be written stops no work."""
     name = _name(known(home), project)
-    if name not in known(home):
-        with suppress(PillboxError), _changing(home) as bottles:
-            name = _name(bottles, project)
-            bottles[name] = project
+    with suppress(PillboxError):
+        home_store.prepare(home)
+        if name not in known(home):
+            with _changing(home) as bottles:
+                name = _name(bottles, project)
+                bottles[name] = project
     return name
 
 

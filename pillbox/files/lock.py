@@ -9,6 +9,7 @@ from pathlib import Path
 
 from pillbox import deadline
 from pillbox.errors import Busy, storage_errors
+from pillbox.files import home_store
 from pillbox.files.names import derived_id
 
 # Long enough for another process to build its first index of a very large bottle.
@@ -31,8 +32,8 @@ def locked(folder: Path, spare: Path) -> Iterator[None]:
 def named(home: Path, name: str) -> Iterator[None]:
     """A lock for one file of the home store, so that changing it never waits for the capsules' lock."""
     folder = home / "locks" / name
-    with storage_errors(f"create {home}"):
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+    home_store.prepare(home)
+    with storage_errors(f"create {folder}"):
         folder.mkdir(parents=True, exist_ok=True)
     with locked(folder, folder / "lock"):
         yield
