@@ -100,6 +100,8 @@ def sync(remote: str | None) -> None:
     synced = syncing.sync(session.capsules(), remote, progress=output.progress_bar("Syncing", least=1))
     lines = [f"Sent {replies.counted(len(synced.sent), 'change')}, and received {len(synced.received):,}."]
     lines += [f"Both sides changed a capsule. This machine's version is kept as {path}." for path in synced.both_kept]
+    if synced.credential_dropped:
+        lines.append("The URL's credential is not remembered. Next time, give it again or use a git credential helper.")
     output.emit(synced, "\n".join(lines))
 
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from pillbox.errors import PillboxError, invalid
+from pillbox.errors import PillboxError, invalid, storage_errors
 from pillbox.files.credentials import redact
 from pillbox.git.runner import INHERITED, SETTINGS, TIMEOUT, Git
 
@@ -81,7 +81,25 @@ class BareRepository:
         return self.reader.text("config", "--local", "pillbox.remote", allow=(0, 1, 128))
 
     def remember_url(self, url: str) -> None:
-        self._change("config", "pillbox.remote", url)
+        self._change("config", "pillbox.remote", without_credential(url))
+
+    def forget_credential(self) -> None:
+        """Release 2 remembered the whole URL."""
+        url = self.remembered_url()
+        if url != without_credential(url):
+            self.remember_url(url)
+        self.forget_fetch()
+
+    def forget_fetch(self) -> None:
+        """Git notes the URL of each fetch, with its query. The option that stops this needs git 2.29."""
+        with storage_errors(f"clean {self.folder}"):
+            (self.folder / "FETCH_HEAD").unlink(missing_ok=True)
+
+    def delete(self) -> None:
+        from git import rmtree
+
+        with storage_errors(f"remove {self.folder}"):
+            rmtree(self.folder)
 
     def set_ref(self, ref: str, commit: str) -> None:
         self._change("update-ref", ref, commit)
@@ -145,25 +163,29 @@ class Remote:
 
     def __init__(self, repository: BareRepository, url: str, progress: Progress | None = None) -> None:
         if url.startswith("-") or not url.isprintable():
-            raise invalid(f"{_without_credentials(url, url)!r} is not a git remote. Give its URL or its path.")
+            raise invalid(f"{_redacted(url, url)!r} is not a git remote. Give its URL or its path.")
         self.url = os.path.abspath(url) if os.path.exists(url) else url
         self._repository = repository
         self._progress = progress
 
-    def branch(self) -> Branch:
-        """The remote's default branch, or else `main`."""
+    def branches(self) -> list[Branch]:
+        """All of them. The first is the one to sync with: the remote's default branch, or else `main`."""
         reply = self._repository.run("ls-remote", "--symref", "--", self.url, "HEAD", "refs/heads/*")
         if not reply.succeeded:
             raise self._failure("ls-remote", reply)
         tips = {name: id for id, name in re.findall(r"^(\w+)\t(\S+)$", reply.output, re.MULTILINE)}
         default = re.search(r"^ref: (\S+)\tHEAD$", reply.output, re.MULTILINE)
         ref = default[1] if default and default[1] in tips else "refs/heads/main"
-        return Branch(ref, tips.get(ref, ""))
+        others = [Branch(name, tip) for name, tip in tips.items() if name.startswith("refs/heads/") and name != ref]
+        return [Branch(ref, tips.get(ref, "")), *others]
 
     def fetch(self, branch: Branch) -> None:
         """Get the branch's commits. No ref is written, so two fetches at once do not disturb each other."""
         arguments = ("fetch", "--progress", "--no-tags", "--", self.url, branch.ref)
-        reply = self._repository.run(*arguments, progress=self._progress)
+        try:
+            reply = self._repository.run(*arguments, progress=self._progress)
+        finally:
+            self._repository.forget_fetch()
         if not reply.succeeded:
             raise self._failure("fetch", reply)
         if not self._repository.reader.objects([branch.tip])[0]:
@@ -178,7 +200,7 @@ class Remote:
         if not rejection:
             raise self._failure("push", reply)
         # Servers word a lost race in many ways, some of them like a refusal, so look at the branch itself.
-        if self.branch().tip != branch.tip:
+        if self.branches()[0].tip != branch.tip:
             raise RemoteMoved
         explanation = [line for line in reply.messages.splitlines() if line.startswith("remote: ")]
         said = self._quoted("\n".join([*explanation, rejection[1]]))
@@ -193,14 +215,27 @@ class Remote:
         return PillboxError(
             "storage_error",
             f"`git {command}` failed:\n{self._quoted(reply.messages)}\n"
-            "Check the remote's address, your connection and your access to it, then sync again.",
+            "Check the remote's address, your connection and your access to it, then sync again. "
+            "Pillbox remembers no password or token, so use an SSH key or one of git's credential helpers.",
         )
 
     def _quoted(self, said: str) -> str:
-        return "\n".join(f"  {line}" for line in _without_credentials(said, self.url)[-1500:].splitlines())
+        return "\n".join(f"  {line}" for line in _redacted(said, self.url)[-1500:].splitlines())
 
 
-def _without_credentials(said: str, url: str) -> str:
+def without_credential(url: str) -> str:
+    """A token can stand as the password, as the user or in the query. Only SSH's user is known to be just a name."""
+    scheme, separator, rest = url.partition("://")
+    if not separator or scheme == "file":
+        return url
+    authority, slash, path = rest.partition("?")[0].partition("/")
+    login, _, host = authority.rpartition("@")
+    if login and "ssh" in scheme:
+        host = f"{login.partition(':')[0]}@{host}"
+    return f"{scheme}://{host}{slash}{path}"
+
+
+def _redacted(said: str, url: str) -> str:
     """Git hides a URL's password in most messages, but not a token that stands as the user or in the query."""
     if user := re.search(r"://(.+@)", url, re.DOTALL):
         said = said.replace(user[1], "")

@@ -4,20 +4,26 @@ The home store is never a work tree. A bare repository inside it exchanges commi
 capsule files alone, so no token, registry or cache can travel. Files are merged whole, against the
 commit of the last sync, and no capsule here changes until the remote has taken the result.
 
+A remote that holds anything but capsules is refused, since it may be a project that other people read.
+
 The home store is locked only between calls to the remote, so capsules can change during a sync, and
 another sync can overtake it.
 """
 
+import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
+from pillbox.core import registry
 from pillbox.core.capsules import Capsules
 from pillbox.errors import PillboxError, invalid
 from pillbox.files import disk, editing, names, scan, text
 from pillbox.files.fields import PILL_KEYS
 from pillbox.files.text import MAX_FILE_BYTES
-from pillbox.git.remote import BareRepository, Branch, Progress, Remote, RemoteMoved
+from pillbox.git.remote import BareRepository, Branch, Progress, Remote, RemoteMoved, without_credential
+from pillbox.git.repository import Repository
 from pillbox.git.runner import Git
 
 _SYNCED = "refs/pillbox/synced"
@@ -34,6 +40,7 @@ class Synced:
     sent: list[str]
     received: list[str]
     both_kept: list[str]
+    credential_dropped: bool
 
 
 @dataclass(frozen=True)
@@ -52,9 +59,11 @@ def sync(capsules: Capsules, remote: str | None = None, *, progress: Progress | 
     repository = BareRepository(capsules.home / "sync.git")
     with capsules.locked():
         url = remote or repository.remembered_url()
+        repository.forget_credential()
     if not url:
         raise invalid("No remote is set. Create an empty private repository, then run `pillbox capsule sync URL`.")
     origin = Remote(repository, url, progress)
+    _refuse_remote_of_project(capsules.home, origin)
     sent: set[str] = set()
     copies: set[str] = set()
     # It starts again only when another sync has finished here, which makes what this one fetched out of date.
@@ -82,7 +91,8 @@ def sync(capsules: Capsules, remote: str | None = None, *, progress: Progress | 
             _record(repository, plan)
             repository.remember_url(origin.url)
         copies.update(late_copies)
-        return Synced(sorted(sent), [path for path in written if path not in copies], sorted(copies))
+        received = [path for path in written if path not in copies]
+        return Synced(sorted(sent), received, sorted(copies), origin.url != without_credential(origin.url))
 
 
 def _last_synced(repository: BareRepository) -> str:
@@ -91,13 +101,47 @@ def _last_synced(repository: BareRepository) -> str:
 
 def _fetch(capsules: Capsules, repository: BareRepository, origin: Remote) -> Branch:
     # Asked before our repository exists, so that a wrong address leaves nothing behind.
-    branch = origin.branch()
+    branches = origin.branches()
+    filled = [branch for branch in branches if branch.tip]
     with capsules.locked():
-        if not repository.exists():
-            repository.create(like=branch)
-    if branch.tip:
+        if is_new := not repository.exists():
+            repository.create(like=(filled or branches)[0])
+    for branch in filled:
         origin.fetch(branch)
-    return branch
+        paths = repository.reader.fields("ls-tree", "-r", "-z", "--name-only", branch.tip)
+        if other := next((path for path in paths if not _is_capsule(path)), None):
+            if is_new:
+                with capsules.locked():
+                    repository.delete()
+            raise _not_personal(f"holds {other!r}, which is no capsule, on {branch.ref.removeprefix('refs/heads/')!r}")
+    return branches[0]
+
+
+def _refuse_remote_of_project(home: Path, origin: Remote) -> None:
+    """A project's remote is empty until the first push, so what it holds does not always give it away."""
+    for name, project in registry.known(home).items():
+        urls: list[str] = []
+        with suppress(PillboxError):
+            if repository := Repository.around(project):
+                settings = repository.git.fields("config", "-z", "--get-regexp", r"^remote\..*url$", allow=(0, 1))
+                urls = [setting.partition("\n")[2] for setting in settings]
+        if any(_address(url, project) == _address(origin.url, project) for url in urls):
+            raise _not_personal(f"belongs to the project {name!r}")
+
+
+def _address(url: str, project: Path) -> str:
+    """The same for the usual ways to write one remote's URL or path."""
+    if os.path.exists(path := os.path.join(project, url.removeprefix("file://"))):
+        return os.path.realpath(path)
+    host_and_path = without_credential(url).rpartition("://")[2].rpartition("@")[2]
+    return host_and_path.replace(":", "/").rstrip("/").removesuffix(".git").lower()
+
+
+def _not_personal(reason: str) -> PillboxError:
+    return invalid(
+        f"This remote {reason}, so nothing was synced. Capsules are personal, and need a repository of their own. "
+        "Create an empty private one, with no README or licence, then run `pillbox capsule sync URL`."
+    )
 
 
 def _plan(capsules: Capsules, repository: BareRepository, branch: Branch, last: str) -> _Plan:

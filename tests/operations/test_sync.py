@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -7,12 +8,14 @@ import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager
-from http.server import BaseHTTPRequestHandler, HTTPServer
+from http.server import BaseHTTPRequestHandler, HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 
 from pillbox.core.capsules import Capsules
+from pillbox.git.remote import without_credential
 from pillbox.operations.sync import sync
+from pillbox.web import token
 from tests.cli.terminal import in_terminal
 from tests.project import git, pillbox, refused
 
@@ -107,6 +110,111 @@ def test_a_missing_or_refusing_remote_changes_nothing(machines, capsules, remote
     (remote / "hooks/pre-receive").unlink()
     sync(laptop)
     assert contents(laptop) == ["Added", "Edited"]
+
+
+@pytest.mark.parametrize("branch", ["main", "develop"])
+@pytest.mark.parametrize("path", ["src/app.py", "README.md", "LICENSE", "capsules/app.py"])
+def test_a_remote_that_holds_anything_else_on_any_branch_is_refused(capsules, remote, branch, path):
+    capsules.store("Mine", "Text")
+    git(remote.parent, "init", "--quiet", "other")
+    other = remote.parent / "other"
+    (other / path).parent.mkdir(exist_ok=True)
+    (other / path).write_text("Text")
+    git(other, "add", ".")
+    git(other, "commit", "--quiet", "--message", "Start")
+    git(other, "push", "--quiet", remote, f"HEAD:refs/heads/{branch}")
+    before = git(remote, "for-each-ref")
+    with refused("validation_error", f"holds '{path}'.*on '{branch}'.*empty private"):
+        sync(capsules, str(remote))
+    assert git(remote, "for-each-ref") == before
+    assert not (capsules.home / "sync.git").exists()
+
+
+def test_a_remembered_remote_is_refused_once_it_holds_a_project(machines, remote, project):
+    laptop, _, _ = machines
+    project.commit()
+    project.git("push", "--quiet", remote, "main:code")
+    laptop.store("Other", "Added")
+    with refused("validation_error", "no capsule"):
+        sync(laptop)
+    git(remote, "branch", "-D", "code")
+    assert len(sync(laptop).sent) == 1
+
+
+def test_the_remote_of_a_known_project_is_refused_while_it_is_still_empty(project, remote, locked_server):
+    project.run("search")
+    project.run("capsule", "store", "Mine", "Text")
+    project.git("remote", "add", "origin", remote)
+    project.git("remote", "add", "forge", f"http://{locked_server}/team/shop.git")
+    for url in (remote, remote.as_uri(), f"http://me@{locked_server}/team/shop"):
+        assert "belongs to the project 'shop'" in project.run("capsule", "sync", url, code=1).stderr
+    assert git(remote, "for-each-ref") == ""
+
+
+def files_holding(word, folder):
+    return [path for path in folder.rglob("*") if path.is_file() and word.encode() in path.read_bytes()]
+
+
+@pytest.fixture
+def served_remote(machines, remote, monkeypatch):
+    """The address of a local server from which the remote can be fetched, as plain files."""
+
+    class Handler(SimpleHTTPRequestHandler):
+        def translate_path(self, path):
+            # Git puts the file's name after the whole URL, query and all.
+            return str(remote) + re.sub(r"^/a.git(\?t=sesame)?|[?&]service=.*", "", path)
+
+        def log_message(self, *details):
+            pass
+
+    git(remote, "update-server-info")
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        yield f"127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+@pytest.mark.parametrize("url", ["http://me:sesame@{}/a.git", "http://sesame@{}/a.git", "http://{}/a.git?t=sesame"])
+def test_no_credential_in_the_url_is_kept(capsules, home, served_remote, url):
+    said = pillbox(home, "capsule", "sync", url.format(served_remote)).output
+    assert "received 1" in said and "not remembered" in said
+    assert files_holding("sesame", home) == []
+    assert pillbox(home, "capsule", "sync").output == "Sent 0 changes, and received 0.\n"
+
+
+def test_a_credential_that_release_2_kept_is_removed_even_if_the_sync_fails(machines, locked_server):
+    laptop, _, _ = machines
+    url = f"http://me:sesame@{locked_server}/a.git?t=sesame"
+    git(laptop.home, "config", "--file", "sync.git/config", "pillbox.remote", url)
+    (laptop.home / "sync.git/FETCH_HEAD").write_text(f"branch 'main' of {url}\n")
+    with refused("storage_error", "credential helper"):
+        sync(laptop)
+    assert files_holding("sesame", laptop.home) == []
+
+
+def test_the_user_of_an_ssh_address_is_kept():
+    for url in ("git@example.com:you/capsules.git", "ssh://git@example.com:2222/capsules.git", "/srv/a@b/what?.git"):
+        assert without_credential(url) == url
+    assert without_credential("ssh://git:sesame@example.com/capsules.git") == "ssh://git@example.com/capsules.git"
+
+
+@pytest.mark.parametrize("command", [("search",), ("capsule", "search")])
+def test_a_home_folder_that_is_a_repository_shows_nothing_new(project, home, remote, command):
+    def untracked():
+        return git(home, "status", "--porcelain", "--untracked-files=all", "--", ".pillbox")
+
+    git(home, "init", "--quiet")
+    project.run("search")
+    project.run("capsule", "store", "Mine", "Text")
+    token.kept(home / ".pillbox")
+    assert "Sent 1 change" in project.run("capsule", "sync", remote).stdout
+    assert untracked() == ""
+    # As release 2 left it.
+    (home / ".pillbox/.gitignore").unlink()
+    assert "capsules/mine" in untracked()
+    project.run(*command)
+    assert untracked() == ""
 
 
 def script(path, body):
