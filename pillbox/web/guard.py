@@ -22,6 +22,7 @@ _HEADERS = {
     "cache-control": "private, no-cache",
     "cross-origin-opener-policy": "same-origin",
     "cross-origin-resource-policy": "same-origin",
+    # No other origin may learn the secret root.
     # Under no-referrer, a browser would send our own forms with `Origin: null`.
     "referrer-policy": "same-origin",
     "x-content-type-options": "nosniff",
@@ -29,7 +30,6 @@ _HEADERS = {
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::\d{1,5})?")
 _READS = ("GET", "HEAD")
 _FORM = "application/x-www-form-urlencoded"
-_COOKIE_DAYS = 30
 
 
 @dataclass
@@ -47,16 +47,14 @@ class Guard:
         self._token = token
         self._exposed = names is not None
         self._names = {"localhost", *(name.lower() for name in names or ())}
-        # A browser sends a host's cookies to all its ports. So the cookie is not the token itself,
-        # and servers with different tokens use different names.
-        self._cookie_name = f"pillbox-{hmac.new(token.encode(), b'name', 'sha256').hexdigest()[:8]}"
-        self._cookie = hmac.new(token.encode(), b"cookie", "sha256").hexdigest()
+        self._session = sign_in.Session(token)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
 
-        request = Request(scope, receive)
+        root, path = sign_in.split_root(scope["path"])
+        request = Request({**scope, "path": path}, receive)
         app, body, signs_in = self._app, b"", False
 
         async def send_with_headers(message: Message) -> None:
@@ -66,7 +64,7 @@ class Guard:
                 for name, value in _HEADERS.items():
                     headers.setdefault(name, value)
                 if signs_in:
-                    headers.append("set-cookie", self._cookie_header())
+                    headers.append("set-cookie", self._session.cookie_header())
             await send(message)
 
         try:
@@ -77,18 +75,20 @@ class Guard:
                 if signs_in := self._has_token(body):
                     body = urlencode(sign_in.without_token(sign_in.fields_of(body))).encode()
                 else:
-                    self._check_token(request)
+                    self._check_token(request, root)
             elif request.method in _READS and not _is_for_programs(request) and self._has_token(scope["query_string"]):
-                app, signs_in = _to_address_without_token(request), True
+                app, signs_in = _to_address_without_token(request, self._session.root), True
             else:
-                self._check_token(request)
+                self._check_token(request, root)
                 body = await _body(request)
             receive = _replay(body, receive)
         except _Refusal as refusal:
-            app = _refuse(request, refusal, body)
+            app = _refuse(request, root, refusal, body)
         except ClientDisconnect:
             return None
-        return await app(scope, receive, send_with_headers)
+        if signs_in:
+            root = self._session.root
+        return await app({**scope, "root_path": root, "path": root + path}, receive, send_with_headers)
 
     def _check_place(self, request: Request) -> None:
         host = request.headers.get("host", "").lower()
@@ -112,14 +112,12 @@ class Guard:
     def _has_token(self, encoded: bytes) -> bool:
         return any(_same(given, self._token) for given in sign_in.tokens_in(sign_in.fields_of(encoded)))
 
-    def _cookie_header(self) -> str:
-        return f"{self._cookie_name}={self._cookie}; HttpOnly; Max-Age={_COOKIE_DAYS * 86_400}; Path=/; SameSite=lax"
-
-    def _check_token(self, request: Request) -> None:
+    def _check_token(self, request: Request, root: str) -> None:
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         if request.scope["path"] == "/healthz" or (scheme.lower() == "bearer" and _same(given.strip(), self._token)):
             return
-        if not _same(request.cookies.get(self._cookie_name, ""), self._cookie):
+        cookie = request.cookies.get(sign_in.COOKIE, "")
+        if not (_same(root, self._session.root) and _same(cookie, self._session.cookie)):
             advice = "It is PILLBOX_TOKEN, or else the file `token` in the home store (~/.pillbox)."
             raise _Refusal(401, "unauthorized", f"Send the token as `Authorization: Bearer <token>`. {advice}")
         if request.method not in _READS and "origin" not in request.headers:
@@ -148,9 +146,10 @@ def _path(request: Request) -> str:
     return f"/{quote(request.scope['path'].lstrip('/'))}"
 
 
-def _to_address_without_token(request: Request) -> Response:
+def _to_address_without_token(request: Request, root: str) -> Response:
     rest = urlencode(sign_in.without_token(request.query_params.multi_items()))
-    return RedirectResponse(f"{_path(request)}?{rest}" if rest else _path(request), 303)
+    path = root + _path(request)
+    return RedirectResponse(f"{path}?{rest}" if rest else path, 303)
 
 
 async def _body(request: Request) -> bytes:
@@ -181,13 +180,13 @@ def _replay(body: bytes, receive: Receive) -> Receive:
     return replayed
 
 
-def _refuse(request: Request, refusal: _Refusal, body: bytes) -> Response:
+def _refuse(request: Request, root: str, refusal: _Refusal, body: bytes) -> Response:
     headers = {"www-authenticate": "Bearer"} if refusal.status == 401 else {}
     if not _is_from_a_browser(request):
         return failures.as_json(refusal.status, refusal.code, refusal.message, headers)
-    # The style sheet needs the token too, so this page carries its own.
+    # Style sheets and scripts need the token too, so this page carries its own.
     nonce = secrets.token_urlsafe(16)
-    headers["content-security-policy"] = f"{_POLICY}; style-src 'nonce-{nonce}'"
+    headers["content-security-policy"] = f"{_POLICY}; style-src 'nonce-{nonce}'; script-src 'nonce-{nonce}'"
     spoken = language.preferred(request.headers.get("accept-language", ""))
     fields = sign_in.fields_of(body or request.scope["query_string"])
     page = templating.render(
@@ -195,6 +194,7 @@ def _refuse(request: Request, refusal: _Refusal, body: bytes) -> Response:
         "refused.html",
         refusal=refusal,
         nonce=nonce,
+        root=root,
         path=_path(request),
         method="post" if body else "get",
         fields=sign_in.without_token(fields),

@@ -1,12 +1,16 @@
 """The listening socket, and the one uvicorn process behind it."""
 
 import errno
+import html
 import ipaddress
 import socket
+import tempfile
 import threading
+import time
 import webbrowser
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from urllib.parse import quote
 
 import uvicorn
@@ -15,6 +19,8 @@ from pillbox.core.workspace import Workspace
 from pillbox.errors import PillboxError, invalid
 from pillbox.model import MAX_QUERY
 from pillbox.web import app
+
+_SECONDS_TO_OPEN = 120
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -46,7 +52,17 @@ def link(listener: socket.socket, token: str) -> str:
 
 def open_in_browser(link: str) -> None:
     # Some browsers return only when they are closed, and need the server meanwhile.
-    threading.Thread(target=webbrowser.open, args=(link,), daemon=True).start()
+    threading.Thread(target=_open_through_private_page, args=(link,), daemon=True).start()
+
+
+def _open_through_private_page(link: str) -> None:
+    """Other users can read a browser's arguments in `ps`, and could use even a one-time link first."""
+    # Only this user can enter the folder. Python also removes it if the server ends sooner.
+    with tempfile.TemporaryDirectory(prefix="pillbox-") as folder:
+        page = Path(folder, "open.html")
+        page.write_text(f'<!doctype html><meta http-equiv="refresh" content="0; url={html.escape(link)}">', "utf-8")
+        webbrowser.open(page.as_uri())
+        time.sleep(_SECONDS_TO_OPEN)
 
 
 class Server(uvicorn.Server):

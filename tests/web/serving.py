@@ -8,10 +8,11 @@ from starlette.testclient import TestClient
 
 from pillbox.core.workspace import Workspace
 from pillbox.files.location import home_store
-from pillbox.web import app, server
+from pillbox.web import app, server, sign_in
 
 TOKEN = "test-token"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
+ROOT = sign_in.Session(TOKEN).root
 SHOP = "/bottles/shop"
 API = f"/api/v1{SHOP}"
 

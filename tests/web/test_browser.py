@@ -3,11 +3,17 @@
 import os
 import re
 import shutil
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from queue import Queue
+from types import SimpleNamespace
 
+import httpx2
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.web.serving import SHOP, TOKEN, drifted, duplicates, files_of, idle
+from pillbox.web import server
+from tests.web.serving import ROOT, SHOP, TOKEN, drifted, duplicates, files_of, idle
 
 # Read now: each test runs with the PILLBOX_ variables cleared.
 REQUIRED = os.environ.get("PILLBOX_REQUIRE_BROWSER") == "1"
@@ -254,3 +260,75 @@ def test_unticking_a_change_updates_the_message_and_leaves_it_uncommitted(open_p
     page.get_by_role("button", name="Commit selected").dblclick()
     expect(page.locator("#notices")).to_contain_text("Committed as")
     assert project.git("status", "--porcelain") == f"?? {unreviewed.path}"
+
+
+@pytest.fixture
+def other_server():
+    """The port of another loopback server, and the path and headers of each request that it gets."""
+    received = []
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            received.append((self.path, dict(self.headers)))
+            self.send_response(200)
+            self.send_header("Content-Type", "text/html")
+            self.end_headers()
+            self.wfile.write(b"<h1>Other</h1>")
+
+        def log_message(self, *details):
+            pass
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as other:
+        threading.Thread(target=other.serve_forever, args=(0.01,)).start()
+        yield other.server_port, received
+        other.shutdown()
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_a_server_on_another_port_receives_nothing_that_works(browser, url, project, other_server, host):
+    port, received = other_server
+    ours, theirs = url.replace("127.0.0.1", host), f"http://{host}:{port}"
+    pill = project.store("Private", f"See [the app]({theirs}/linked).")
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(f"{ours}{SHOP}/pills/{pill.id}?token={TOKEN}")
+        page.get_by_role("link", name="the app").click()
+        expect(page.locator("h1")).to_have_text("Other")
+        assert page.evaluate("[document.referrer, document.cookie, localStorage.length]") == ["", "", 0]
+        for path in ("/", SHOP, "/s/", f"/s/{'0' * 32}/"):
+            page.goto(theirs + path)
+        (cookie,) = context.cookies()
+    assert len(received) >= 5
+    assert not any(secret in str(received) for secret in (TOKEN, ROOT[3:], cookie["value"]))
+    with httpx2.Client(base_url=ours, trust_env=False, timeout=60) as http:
+        for _, headers in received:
+            replayed = {name: value for name, value in headers.items() if name != "Host"}
+            assert http.get(SHOP, headers=replayed).status_code == 401
+
+
+def test_a_plain_address_leads_to_its_page_only_in_a_browser_that_is_signed_in(open_page, url, project):
+    project.store("Private")
+    page = open_page(SHOP)
+    page.goto(f"{SHOP}/search?query=private")
+    expect(page.locator("#results .title")).to_have_text("Private")
+    expect(page).to_have_url(f"{url}{ROOT}{SHOP}/search?query=private")
+    page.context.clear_cookies()
+    page.goto(f"{SHOP}/search?query=private")
+    expect(page).to_have_url(f"{url}{ROOT}{SHOP}/search?query=private")
+    page.get_by_label("Link or token").fill(TOKEN)
+    page.get_by_role("button", name="Sign in").click()
+    expect(page.locator("#results .title")).to_have_text("Private")
+
+
+def test_the_page_that_open_gives_the_browser_signs_it_in(browser, url, monkeypatch):
+    opened = Queue()
+    monkeypatch.setattr(server.webbrowser, "open", opened.put)
+    # The page is removed once the browser's command has ended and this time has passed.
+    loaded = threading.Event()
+    monkeypatch.setattr(server, "time", SimpleNamespace(sleep=loaded.wait))
+    server.open_in_browser(f"{url}/?token={TOKEN}")
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(opened.get(timeout=60), wait_until="commit")
+        expect(page.locator("h1")).to_have_text("shop")
+    loaded.set()

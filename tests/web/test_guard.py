@@ -1,10 +1,11 @@
+import hmac
 import re
 
 import pytest
 
 from pillbox.model import MAX_BYTES
 from pillbox.web.pages import ROUTES
-from tests.web.serving import API, SHOP, TOKEN, client_in, failure, files_of
+from tests.web.serving import API, ROOT, SHOP, TOKEN, client_in, failure, files_of
 
 OWN = {"Origin": "http://127.0.0.1:4242"}
 
@@ -62,21 +63,62 @@ def test_the_link_trades_the_token_for_a_cookie_that_changes_nothing_from_elsewh
     assert client.get("/?token=wrong").status_code == 401
     assert client.get(f"/api/v1/bottles?token={TOKEN}").status_code == 401
     response = client.get(f"{SHOP}/search?query=keep&token={TOKEN}", follow_redirects=False)
-    assert response.headers["location"] == f"{SHOP}/search?query=keep"
+    assert response.headers["location"] == f"{ROOT}{SHOP}/search?query=keep"
     assert "HttpOnly" in response.headers["set-cookie"] and TOKEN not in response.headers["set-cookie"]
-    assert client.get("/api/v1/bottles").status_code == 200
+    assert client.get(f"{ROOT}{SHOP}").status_code == 200
     for headers in ({}, {"Origin": "http://127.0.0.1:3000"}, OWN | {"Sec-Fetch-Site": "same-site"}):
-        assert client.post(f"{SHOP}/discard", data={"id": pill.id}, headers=headers).status_code == 403
+        assert client.post(f"{ROOT}{SHOP}/discard", data={"id": pill.id}, headers=headers).status_code == 403
     assert project.titles() == ["Keep me"]
-    client.post(f"{SHOP}/discard", data={"id": pill.id}, headers=OWN)
+    client.post(f"{ROOT}{SHOP}/discard", data={"id": pill.id}, headers=OWN)
     assert project.titles() == []
+
+
+def test_neither_the_root_nor_the_cookie_works_alone_and_no_refusal_tells_the_root(client):
+    del client.headers["Authorization"]
+    cookie = client.get(f"/?token={TOKEN}", follow_redirects=False).headers["set-cookie"].partition(";")[0]
+    client.cookies.clear()
+    assert client.get(f"{ROOT}{SHOP}", headers={"Cookie": cookie}).status_code == 200
+    assert client.get(f"{ROOT}{SHOP}").status_code == 401
+    for path in ("/", SHOP, f"{SHOP}/", f"/s/{'0' * 32}{SHOP}", API, "/?token=wrong"):
+        refused = client.get(path, headers={"Cookie": cookie, "Accept": "text/html"})
+        assert refused.status_code == 401 and ROOT[3:] not in f"{refused.headers}{refused.text}"
+
+
+def test_the_cookie_of_release_2_no_longer_works(client):
+    name, value = (hmac.new(TOKEN.encode(), label, "sha256").hexdigest() for label in (b"name", b"cookie"))
+    headers = {"Authorization": "", "Cookie": f"pillbox-{name[:8]}={value}; pillbox-session={value}"}
+    assert [client.get(path, headers=headers).status_code for path in (SHOP, ROOT + SHOP)] == [401, 401]
+
+
+def test_every_address_on_a_browsers_pages_is_below_its_root(client, project):
+    old = project.store("Old")
+    pill = project.store("New", f"See [[{old.id}]].", supersedes=[old.id])
+    project.run("capsule", "store", "Mine", "Text")
+    pages = [path for method, path in every_route(client, pill.id) if method == "GET" and path != "/mcp"]
+    del client.headers["Authorization"]
+    client.get(f"/?token={TOKEN}")
+    answers = [client.get(ROOT + path) for path in (*pages, "/nowhere", "/static/nothing")]
+    answers.append(client.post(f"{ROOT}{SHOP}/discard", data={"id": pill.id}, headers=OWN))
+    assert "/undo" in answers[-1].text
+    for answer in answers:
+        assert answer.status_code not in (401, 500), answer.url
+        if "text/html" in answer.headers["content-type"]:
+            addresses = re.findall(r'="(/[^"]+)"|href="(/)"', answer.text)
+            assert all(address.startswith(ROOT) for address, _ in addresses), answer.url
+
+
+def test_a_bookmark_from_before_the_token_was_replaced_leads_to_its_page_after_signing_in(client):
+    del client.headers["Authorization"]
+    answer = client.get(f"/s/{'0' * 32}{SHOP}/timeline?token={TOKEN}")
+    assert (answer.status_code, answer.url.path) == (200, f"{ROOT}{SHOP}/timeline")
 
 
 def test_no_redirect_leaves_the_server(client, project):
     signed_in = client.get(f"http://127.0.0.1:4242//elsewhere.test/?token={TOKEN}", follow_redirects=False)
-    assert signed_in.headers["location"] == "/elsewhere.test/"
+    assert signed_in.headers["location"] == f"{ROOT}/elsewhere.test/"
     pill = project.store("Any")
-    for back in ("//elsewhere.test", "/\\elsewhere.test", "http://elsewhere.test", "/\t/elsewhere.test"):
+    hosts = ("//elsewhere.test", "/\\elsewhere.test", "http://elsewhere.test", "/\t/elsewhere.test")
+    for back in (*hosts, f"{ROOT}//elsewhere.test"):
         response = client.post(f"{SHOP}/discard", data={"id": pill.id, "back": back}, follow_redirects=False)
         assert response.headers["location"].startswith(f"{SHOP}?done=")
 

@@ -5,6 +5,8 @@ import socket
 import subprocess
 import sys
 from contextlib import asynccontextmanager
+from pathlib import Path
+from urllib.request import url2pathname
 
 import httpx2
 import pytest
@@ -58,7 +60,7 @@ async def test_a_pill_stored_over_stdio_or_pulled_shows_in_the_next_page_load(cl
 
 
 @posix_only
-def test_serve_prints_and_opens_a_link_that_works_and_stops_on_ctrl_c(project, home):
+def test_serve_prints_a_link_and_opens_it_with_no_secret_in_the_arguments_and_stops_on_ctrl_c(project, home):
     browser = home / "browser"
     browser.write_text('#!/bin/sh\necho "opened $1"\n')
     browser.chmod(0o755)
@@ -70,12 +72,16 @@ def test_serve_prints_and_opens_a_link_that_works_and_stops_on_ctrl_c(project, h
         try:
             link = next(line.strip() for line in process.stdout if "http://" in line)
             assert re.fullmatch(rf"http://127.0.0.1:\d+/\?token={token.kept(home / '.pillbox')}", link)
-            assert next(line for line in process.stdout if line.startswith("opened")) == f"opened {link}\n"
+            opened = next(line.strip() for line in process.stdout if line.startswith("opened"))
+            page = Path(url2pathname(opened.removeprefix("opened file://")))
+            assert link.partition("=")[2] not in opened and page.parent.stat().st_mode & 0o777 == 0o700
+            assert link in page.read_text()
             with httpx2.Client(trust_env=False, follow_redirects=True, timeout=60) as http:
                 assert "<h1>shop</h1>" in http.get(link).text
         finally:
             process.send_signal(signal.SIGINT)
         assert (process.wait(60), process.stderr.read()) == (0, "")
+    assert not page.parent.exists()
 
 
 def test_a_port_in_use_a_wrong_bottle_and_an_unusable_token_say_what_to_do(project, monkeypatch):

@@ -17,7 +17,7 @@ from pillbox.core.capsules import Capsules
 from pillbox.errors import PillboxError, invalid
 from pillbox.operations import seen
 from pillbox.operations.absence import Absence
-from pillbox.web import absent, failures, language, templating
+from pillbox.web import absent, failures, language, sign_in, templating
 from pillbox.web.linking import Linker
 from pillbox.web.notices import Notice
 from pillbox.web.screen import Screen
@@ -36,7 +36,9 @@ class Visit:
         self.given = QueryParams(body.decode(errors="replace")) if request.method == "POST" else request.query_params
         self.name: str | None = request.path_params.get("name")
         self.id: str = request.path_params.get("id", "")
-        self.base = self.bottle_url(self.name) if self.name else "/capsules"
+        # Every link begins with this: a browser's secret path, or nothing for a program that sends the token.
+        self.root, _ = sign_in.split_root(request.scope["path"])
+        self.base = self.bottle_url(self.name) if self.name else f"{self.root}/capsules"
         self.path = quote(request.scope["path"])
         self.is_shown = True
         self.linker = Linker(self)
@@ -65,8 +67,8 @@ class Visit:
     @property
     def back(self) -> str:
         """Where to go after a change: a page of ours, whatever the form says."""
-        given = self.given.get("back", "")
-        return given if re.fullmatch(r"/(?![/\\])[!-~]*", given) else self.base
+        _, given = sign_in.split_root(self.given.get("back", ""))
+        return self.root + given if re.fullmatch(r"/(?![/\\])[!-~]*", given) else self.base
 
     @property
     def fingerprint(self) -> str:
@@ -77,9 +79,8 @@ class Visit:
     def notice(self) -> Notice | None:
         return self.site.notices.get(self.request.query_params.get("done", ""))
 
-    @staticmethod
-    def bottle_url(name: str) -> str:
-        return f"/bottles/{quote(name, safe='')}"
+    def bottle_url(self, name: str) -> str:
+        return f"{self.root}/bottles/{quote(name, safe='')}"
 
     def in_bottle(self, name: str | None) -> "Visit":
         """This visit, with links that lead into the bottle that a hit is from."""
@@ -90,7 +91,7 @@ class Visit:
         return there
 
     def pill_url(self, id: str) -> str:
-        return f"{self.base}/pills/{quote(id)}" if self.name else f"/capsules/{quote(id)}"
+        return f"{self.base}/pills/{quote(id)}" if self.name else f"{self.base}/{quote(id)}"
 
     def search_url(self, **filters: str) -> str:
         return _with_query(f"{self.base}/search" if self.name else self.base, filters.items())

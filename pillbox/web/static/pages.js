@@ -138,3 +138,6 @@ selecting();
 if (one("#search")) searching(one("#search"));
 if (one("#question")) keepTyping(one("#question"), one("#question").elements.query, complain);
 if (one("#editor")) keepTyping(one("#editor"), one("#editor").elements.content, complain);
+
+// For the sign-in page, which leads a plain address here. Last, since it throws where storage is blocked.
+if (document.body.dataset.root) localStorage.setItem("pillbox-root", document.body.dataset.root);
