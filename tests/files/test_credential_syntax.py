@@ -1,4 +1,4 @@
-"""A random value under a secret's name is redacted in any syntax, and what only resembles one stays."""
+"""A literal under a secret's name is redacted in any syntax, and what only resembles one stays."""
 
 import random
 import string
@@ -13,10 +13,11 @@ from tests.safety.effort import examples
 
 HEX = "9f3c" + "b02d7ae598e1" * 2 + "c4d6"
 VALUES = [BODY[:14], BODY, f"{BODY[:18]}/+{BODY[20:]}==", "k9#Lm" + "2$vQ!x7Zp"]
+CHOSEN_VALUES = ["plum-kettle-9", "Summer2024!", "hunter2", "P@ssw0rd123", "correct-horse-battery", "48291735"]
+CHOSEN_VALUES += ["2024summer", "my-dog-rex-77", "blue_falcon_77"]
 # VALUE stands for each of those.
 SYNTAXES = [
     "AWS_SECRET_ACCESS_KEY: `VALUE`",
-    "aws configure set aws_secret_access_key VALUE --profile ci",
     "DB_PASSWORD=VALUE",
     "export PGPASSWORD='VALUE'; psql",
     "ENV DB_PASSWORD VALUE",
@@ -54,7 +55,6 @@ SYNTAXES = [
     "curl -u app:VALUE https://example.com",
     "CREATE USER app IDENTIFIED BY 'VALUE';",
     "CREATE ROLE app PASSWORD 'VALUE';",
-    "machine example.com login app password VALUE",
     "jdbc:postgresql://db/shop?user=app&password=VALUE&ssl=true",
     "Server=db;User Id=app;Pwd=VALUE;Encrypt=true",
     "smtp://me@corp.example:VALUE@host",
@@ -69,12 +69,9 @@ SYNTAXES = [
     "DB\\_PASSWORD=VALUE",
     "The password is `VALUE`.",
     "The password for the staging database is `VALUE`.",
-    "API key for staging: VALUE",
     "`DB_PASSWORD` is set to `VALUE`",
-    "### Password\n\nVALUE",
     "Token:\n```text\nVALUE\n```",
     "Login: admin / VALUE",
-    "STRIPE_KEY=VALUE",
     "password: !!str VALUE",
     'password: str = Field(default="VALUE")',
     'ENV.fetch("DB_PASSWORD") { "VALUE" }',
@@ -96,15 +93,8 @@ SYNTAXES = [
     "aws ssm put-parameter --name /prod/db/password --type SecureString --value VALUE",
     "gh secret set API_TOKEN --repo a/b --body VALUE",
     '{"name":"DB_PASSWORD","type":"PLAINTEXT","value":"VALUE"}',
-    'tokens = ["VALUE", "VALUE"]',
-    "api_keys:\n  - VALUE\n  - VALUE\nbuild: 1",
-    "db:\n  tokens:\n  - VALUE\n  - VALUE",
     "passwords:\n  staging: VALUE\n  prod: 'VALUE'",
-    "tokens:\n  - VALUE\n\n# The old one\n  - VALUE",
-    "API tokens:\n\n- VALUE\n- VALUE",
-    "- Tokens:\n  prod: VALUE\n  dev: VALUE",
     "DB_PASSWORD_PROD_HOST=VALUE",
-    "CLIENT_SECRET_ACME_TENANT=VALUE",
     "Server=db;Pwd={VALUE};",
     'public string Password { get; set; } = "VALUE";',
     "Use `VALUE` as the admin password",
@@ -112,12 +102,86 @@ SYNTAXES = [
     "db.corp:5432:shop:app:VALUE",
     "| `DB_PASSWORD` | staging | `VALUE` |",
     "| User | Password |\n|---|---|\n| app | VALUE |",
+    'DB_PASSWORD = (\n    "VALUE"\n)',
+    '+DB_PASSWORD = (\n+    "VALUE"\n+)',
+    'DB_PASSWORD = (\n    "VALUE"\n    "VALUE"\n)',
+    'DB_PASSWORD = \\\n    "VALUE"',
+    "SALT=VALUE",
+    "PEPPER=VALUE",
+    "API key for staging: VALUE",
+    "machine example.com login app password VALUE",
+    "aws configure set aws_secret_access_key VALUE --profile ci",
+]
+# These names and places often hold something else, so only a generated value counts.
+DOUBTFUL_SYNTAXES = [
+    "STRIPE_KEY=VALUE",
+    "auth: VALUE",
+    "CLIENT_SECRET_ACME_TENANT=VALUE",
+    "### Password\n\nVALUE",
+    'tokens = ["VALUE", "VALUE"]',
+    "api_keys:\n  - VALUE\n  - VALUE\nbuild: 1",
+    "db:\n  tokens:\n  - VALUE\n  - VALUE",
+    "tokens:\n  - VALUE\n\n# The old one\n  - VALUE",
+    "API tokens:\n\n- VALUE\n- VALUE",
+    "- Tokens:\n  prod: VALUE\n  dev: VALUE",
 ]
 ORDINARY = [
+    "password: required",
+    "Sign in after changing a password (#4569)",
+    "private_key: Ed25519PrivateKey",
+    "token: str",
+    "token = get_token()",
+    "max_tokens=4096",
+    "auth: OAuth2+PKCE",
+    "Auth: 9fceb02",
+    "Auth: 9fceb02d0ae598e95dc970b74767f19372d61af8",
+    "AUTH: 9fceb02d0ae598e95dc970b74767f19372d61af8",
+    "auth: OAuth2PasswordBearer",
+    "password: Optional[str] = None",
+    "password: SecretStr",
+    "token: Uint8Array",
+    "password: varchar(255)",
+    "password: String!",
+    "token: str|None",
+    "password: argon2id",
+    "Token: HS256, 15-minute expiry",
+    "Token: 15-minute expiry",
+    "token: short-lived",
+    "Password: 8-64 characters",
+    "salt: 16 bytes",
+    "salt = bcrypt.gensalt(12)",
+    "SALT_ROUNDS=12",
+    "API_KEY=get_key()",
+    "PASSWORD_RESET_TIMEOUT=259200",
+    "DB_PASSWORD=required",
+    "DB_PASSWORD=…",
+    "The token is base64-encoded.",
+    "The token is HMAC-SHA256 signed, and the password is case-sensitive.",
+    "The token is out-of-date.",
+    "The secret is `config/master.key`.",
+    "The token is checked in `auth/jwt.py:42`.",
+    "Password: see docs/setup.md",
+    "Tests pass: 120/120",
+    "Key: Ctrl+Shift+F12",
+    "password = password2",
+    '{"password": "string"}',
+    '{"password": "This field is required."}',
+    'fetch(url, {credentials: "same-origin"})',
+    'input("Password: ") or ask("again")',
+    'url = "?password="+word+"&a=1"',
+    'fields = ["password", "address1"]',
+    'headers.get("Authorization", "").startswith("x")',
+    "api(token=token).create(1)",
+    "secret = constants.OAUTH_CLIENT_SECRET",
+    'STORAGE_KEY = "theme-v2"',
+    'eos_token = "<|endoftext|>"',
+    "if not token:\n    retries2 += 1",
+    "docker run --name mysql -p3306:3306 mysql",
+    "密码：至少8位",
+    "contraseña: obligatoria según el caso",
     "postgres://postgres:postgres@localhost",
     "amqp://guest:guest@rabbit:5672",
     "mongodb://root:example@mongo",
-    "postgres://shop:shop123@db/shop",
     f"docker://alpine:3.19@sha256:{HEX * 2}",
     f"https://registry.example.com:5000/app@sha256:{HEX * 2}",
     "git+ssh://git@github.com:acme/k8s-tools@v1",
@@ -155,7 +219,6 @@ ORDINARY = [
     "token = r'[a-zA-Z0-9_]{8}'",
     "AuthorizationException: User:xyzuser",
     "Set it in auth-keys.xml:\n{code:xml}",
-    "password: P@ssw0rd123",
     "POSTGRES_PASSWORD=mysecretpassword",
     "DB_PASSWORD=$DB_PWD_V2",
     "token: ${{ secrets.GH_TKN }}",
@@ -165,7 +228,6 @@ ORDINARY = [
     "token = getJwt(ctx)",
     "secretKey = s3SecretKeyV2",
     "password: /run/secrets/db_pw",
-    "secret: prod-db-tls-v2",
     "Authorization: Bearer some-long-access-token",
     f"password_hash = {BODY}",
     f"password: $2b$12${BODY}",
@@ -182,9 +244,9 @@ ORDINARY = [
 PREFIXES = ["{n}\t", "{n:>6}→", "{n}: ", "+", "-", "# ", "// ", "> ", " * ", "key.pem:{n}:", "10:00:0{n} INFO [main] "]
 
 
-@pytest.mark.parametrize("syntax", SYNTAXES)
-def test_a_random_value_under_a_secrets_name_is_all_that_is_taken_out(syntax):
-    for value in VALUES:
+@pytest.mark.parametrize("syntax", SYNTAXES + DOUBTFUL_SYNTAXES)
+def test_a_literal_under_a_secrets_name_is_all_that_is_taken_out(syntax):
+    for value in VALUES + CHOSEN_VALUES if syntax in SYNTAXES else VALUES:
         left, kinds = redact(syntax.replace("VALUE", value))
         assert kinds, value
         assert left == syntax.replace("VALUE", f"[redacted: {kinds[0]}]")
@@ -249,6 +311,18 @@ def test_every_key_of_a_list_is_redacted(text):
     assert redact(text.replace("VALUE", BODY))[0].count("[redacted") == 2
 
 
+@pytest.mark.parametrize(
+    "syntax", ['password = "{}"', "API_TOKEN={}", '{{"secret": "{}"}}', "<password>{}</password>", "ftp://app:{}@files"]
+)
+@pytest.mark.parametrize("word", ["swordfish", "Wombat", "1234", "Größe"])
+def test_a_plain_word_is_a_secret_where_it_can_only_be_a_literal(syntax, word):
+    assert word not in redact(syntax.format(word))[0]
+
+
+def test_a_quoted_passphrase_is_redacted_with_its_spaces():
+    assert redact('passphrase: "correct horse battery staple" # ok')[0] == 'passphrase: "[redacted: password]" # ok'
+
+
 def test_a_password_may_look_like_a_colour():
     assert redact("password='#9f3a7c1e'")[0] == "password='[redacted: password]'"
 
@@ -267,7 +341,14 @@ def test_a_long_value_is_redacted_to_its_end():
 
 
 @examples(300)
-@given(st.lists(st.sampled_from([*SYNTAXES, *ORDINARY, *VALUES, *SECRETS.values(), *" \n:=@|\"'`/"]), max_size=6))
+@given(
+    st.lists(
+        st.sampled_from(
+            [*SYNTAXES, *DOUBTFUL_SYNTAXES, "pillbox:allow", *ORDINARY, *VALUES, *SECRETS.values(), *" \n:=@|\"'`/"]
+        ),
+        max_size=6,
+    )
+)
 def test_redacting_twice_changes_nothing_more(pieces):
     left = redact("".join(pieces).replace("VALUE", BODY))[0]
     assert redact(left) == (left, ())

@@ -74,3 +74,22 @@ def test_only_the_credential_is_taken_out(text, left):
 )
 def test_hashes_ids_and_placeholders_pass(text):
     assert redact(text) == (text, ())
+
+
+def test_the_allow_mark_spares_its_own_line_alone():
+    allowed = "secret: prod-db-tls-v2  # pillbox:allow"
+    text = f"password: hunter2\n{allowed}\ntoken: plum-kettle-9"
+    assert redact(text)[0] == f"password: [redacted: password]\n{allowed}\ntoken: [redacted: secret]"
+
+
+def test_a_marked_false_alarm_is_stored_shown_and_passes_check(project, bottle):
+    title = "Chart sets secret: prod-db-tls-v2 (pillbox:allow)"
+    content = "```yaml\nsecret: prod-db-tls-v2  # pillbox:allow\n```"
+    saved = bottle.store(bottle.open_prescription("Charts").id, title, content)
+    assert (saved.pill.title, saved.pill.content, saved.redacted, saved.warnings) == (title, content, (), ())
+    assert "redacted" not in project.run("pill", "show", saved.pill.id).stdout
+    project.run("check")
+
+    path = project.path / saved.pill.path
+    path.write_text(path.read_text().replace("pillbox:allow", ""))
+    assert project.run("check", code=1).stdout.count("looks like a credential") == 2

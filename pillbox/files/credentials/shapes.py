@@ -1,10 +1,9 @@
-"""Keys and tokens whose issuers publish their shapes."""
+"""Keys and tokens whose issuers publish their shapes, and private keys in PEM form."""
 
 import re
 from collections.abc import Iterator
-from functools import cache
 
-from pillbox.files.credential_rules.values import Credential, is_placeholder
+from pillbox.files.credentials.values import Credential, compiled, is_placeholder
 
 _TOKEN = r"[A-Za-z0-9_-]"
 _ALNUM = r"[A-Za-z0-9]"
@@ -64,19 +63,50 @@ _SHAPES = (
     ("JSON web token", ("eyj",), rf"{_NOT_AMID_A_TOKEN}eyJ{_TOKEN}{{8,}}+\.eyJ{_TOKEN}{{8,}}+\.{_TOKEN}{{10,}}+"),
 )
 _SHAPES_BY_WORD = [(word, (kind, pattern)) for kind, words, pattern in _SHAPES for word in words]
-WORDS = tuple(word for word, _ in _SHAPES_BY_WORD)
+WORDS = ("private key", *(word for word, _ in _SHAPES_BY_WORD))
+# A key starts a word, or follows an escape such as \n or %20 in quoted text.
+_START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
+
+_BEGIN = r"-{4,5} ?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}"
+_END = _BEGIN.replace("BEGIN", "END")
+_PEM = rf"(?s){_BEGIN}(?P<body>.*?)(?:(?P<closing>{_END})|(?={_BEGIN})|$)"
+_BASE64 = r"[A-Za-z0-9+/=]{12,}+"
+# How far the next line of a private key may be. Before the first, there may be headers such as `Proc-Type`.
+_MOST_CHARACTERS = 400
+_MOST_BREAKS = 2
+_MOST_BREAKS_AT_EDGES = 7
 
 
 def find(text: str, lowered: str) -> Iterator[Credential]:
+    if "private key" in lowered:
+        yield from _private_keys(text)
     for kind, pattern in {shape: None for word, shape in _SHAPES_BY_WORD if word in lowered}:
-        for match in _compiled(pattern).finditer(text):
+        for match in compiled(f"{_START}(?:{pattern})").finditer(text):
             part = match.lastindex or 0
-            if not is_placeholder(match[part][:200]):
+            if not is_placeholder(match[part]):
                 yield Credential(*match.span(part), kind)
 
 
-@cache
-def _compiled(pattern: str) -> re.Pattern[str]:
-    # A key starts a word, or follows an escape such as \n or %20 in quoted text.
-    start = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
-    return re.compile(f"{start}(?:{pattern})")
+def _private_keys(text: str) -> Iterator[Credential]:
+    """Anything may stand between a key's lines: numbers, diff marks, quotes, a log's timestamps."""
+    for block in compiled(_PEM).finditer(text):
+        end = None
+        for run in compiled(_BASE64).finditer(text, *block.span("body")):
+            if not _is_near(text, end or block.start(), run.start(), _MOST_BREAKS if end else _MOST_BREAKS_AT_EDGES):
+                break
+            if _is_key_material(run[0]):
+                end = run.end()
+        if end:
+            is_closed = block["closing"] and _is_near(text, end, block.end("body"), _MOST_BREAKS_AT_EDGES)
+            yield Credential(block.start(), block.end() if is_closed else end, "private key")
+
+
+def _is_near(text: str, start: int, end: int, most_breaks: int) -> bool:
+    return end - start <= _MOST_CHARACTERS and text.count("\n", start, end) <= most_breaks
+
+
+def _is_key_material(run: str) -> bool:
+    """Unlike a word or a path. A line of a key can be mostly `A`, where its bytes are zero."""
+    if "AAAA" in run or (run.startswith("MI") and not run.isupper()):
+        return True
+    return len(re.findall("[a-z][A-Z0-9]|[0-9][A-Z]", run)) >= 3 and not run.islower()
