@@ -65,7 +65,7 @@ _STAND_IN = (
 )
 _STANDARD = (
     r"(?i)(?:id_)?(?:(?:sha|md|[hrep]s|aes|rsa|ed|base|utf|u?int|bytes|uuid|oauth|argon|rfc|http|x)[-./]?v?\d{1,5}(?:id|url|array)?"
-    r"|hmac|jwt|[bs]crypt)(?:[-+/_.](?:[a-z]+-?\d{0,3}|\d{1,3}))*"
+    r"|hmac|jwt|[bs]crypt)(?:[-+/_.](?:[a-z]++\d{0,3}|\d{1,3}))*+"
 )
 _QUANTITY = r"[~<>=(#]*\d{1,4}(?:[-.,/:]\d+)*[+%]?[a-z]{0,4}(?:-[a-z]{1,10}){0,2}"
 _SECRETS_WORD = r"(?i)pass|pwd|secret|token|key|cred|salt"
