@@ -10,6 +10,7 @@ from pillbox.core import prescriptions
 from pillbox.core.bottle import Bottle
 from pillbox.core.covered import Member
 from pillbox.errors import PillboxError
+from pillbox.files import location
 from pillbox.model import Pill
 from pillbox.operations import browsing, pruning, seen
 from pillbox.operations.review import Item, queue, still_stands
@@ -59,7 +60,8 @@ def _ask_about(member: Member, item: Item) -> bool:
     if problem := item.problem:
         click.echo(f"{replies.inline(problem.path)}:{problem.line}")
         path = problem.path.removeprefix(member.prefix)
-        if not (bottle.directory / path).is_symlink():
+        # Only a file that is really in this place: a link would open another one in the editor.
+        if location.project_file(bottle.directory, path) == bottle.directory / path:
             actions = {"edit": lambda: _repair(bottle, path)}
     elif prescription := item.prescription:
         prescription = prescriptions.read(bottle, prescription.id)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pillbox.drift.outline import Definition
 from pillbox.errors import PillboxError
-from pillbox.files import disk
+from pillbox.files import project_files
 from pillbox.files.cleaning import inside_project
 from pillbox.git.repository import Repository, files_in
 
@@ -35,10 +35,10 @@ class WorkTree:
 
     def exists(self, path: str) -> bool:
         """Also if it is only left out of a sparse checkout."""
-        return os.path.lexists(self._project / path) or path in self._left_out
+        return project_files.exists(self._project, path) or path in self._left_out
 
     def is_folder(self, path: str) -> bool:
-        return os.path.isdir(self._project / path)
+        return project_files.is_folder(self._project, path)
 
     def ending_in(self, path: str) -> list[str]:
         """The files and folders whose last components are those of `path`."""
@@ -85,11 +85,7 @@ class WorkTree:
         return by_name
 
     def _parse(self, path: str) -> list[Definition]:
-        file = self._project / path
-        # A linked folder may lead out of the project.
-        if not os.path.isfile(file) or self.from_root(os.path.realpath(file)) is None:
-            return []
-        source = disk.attempt(self._project, path)
+        source = project_files.read(self._project, path)
         if not isinstance(source, bytes):
             return []
         from pillbox.drift.parsing.outlines import outline

@@ -6,7 +6,7 @@ from itertools import islice
 
 from pillbox.drift.parsing.outlines import outline
 from pillbox.errors import Busy, PillboxError
-from pillbox.files import disk
+from pillbox.files import project_files
 from pillbox.git.repository import is_partial
 from pillbox.git.runner import Git
 from pillbox.history import spans, tracing
@@ -47,13 +47,13 @@ class _Inquiry:
         self._versions = Versions(git)
 
     def commits(self, tip: str, path: str, target: Target, limit: int) -> list[str]:
-        is_folder = (self._git.folder / path).is_dir()
+        is_folder = project_files.is_folder(self._git.folder, path)
         version = None if is_folder else self._versions.latest(tip, path)
         if version is None:
             return self._of_folder(tip, path, limit)
         if not target.lines and not target.symbol:
             return self._chosen(tracing.file_steps(self._versions, version), limit)
-        source = disk.attempt(self._git.folder, path)
+        source = project_files.read(self._git.folder, path)
         if version.blob or source is not None:
             return self._of_code(version, source if isinstance(source, bytes) else None, target, limit)
         # The file is deleted, so its last version is the one meant.

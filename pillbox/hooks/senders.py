@@ -53,7 +53,7 @@ def has_own_hooks(sender: str, folder: str) -> bool:
     """Whether the project around `folder` has Pillbox's hooks in the sender's own file."""
     folder = os.path.normpath(folder) if folder else ""
     while folder:
-        if _runs_pillbox(os.path.join(folder, OWN_HOOK_FILES[sender])):
+        if _runs_pillbox(folder, OWN_HOOK_FILES[sender]):
             return True
         parent = os.path.dirname(folder)
         if parent == folder or os.path.exists(os.path.join(folder, ".git")):
@@ -62,11 +62,15 @@ def has_own_hooks(sender: str, folder: str) -> bool:
     return False
 
 
-def _runs_pillbox(hook_file: str) -> bool:
+def _runs_pillbox(project: str, name: str) -> bool:
+    # Imported only now, since most events are dismissed without a look at the disk.
+    from pillbox.files import location
+
+    hook_file = location.project_file(location.directory(project), name)
     # Opening a named pipe would wait for ever.
-    if not os.path.isfile(hook_file):
+    if hook_file is None or not os.path.isfile(hook_file):
         return False
-    if os.path.basename(hook_file) == "pillbox.json":
+    if os.path.basename(name) == "pillbox.json":
         return True
     try:
         with open(hook_file, "rb") as file:

@@ -11,6 +11,7 @@ from pillbox.core.workspace import Workspace
 from pillbox.drift import names
 from pillbox.drift.subject import split
 from pillbox.errors import PillboxError
+from pillbox.files import project_files
 from pillbox.files.names import BOTTLE
 from pillbox.history.history import History
 from pillbox.history.results import Gap, Why
@@ -61,7 +62,7 @@ def _relative(path: Path, project: Path) -> str:
 def _answer(history: History, bottle: Bottle | None, target: Target, limit: int) -> Why:
     found = history.shaping(target, limit)
     pills = _pills_about(history.project, bottle, target)[:limit] if bottle else []
-    if not (pills or found.commits or (history.project / target.path).exists()):
+    if not (pills or found.commits or project_files.exists(history.project, target.path)):
         raise _not_found(target.path, found.gaps)
     problems = _unread(history.project, bottle, str(history.project / target.path)) if bottle else []
     return Why(

@@ -2,7 +2,7 @@
 
 from pillbox.drift.code import Code, parse
 from pillbox.drift.subject import Subject
-from pillbox.files import disk, names
+from pillbox.files import names, project_files
 from pillbox.git import ledger
 from pillbox.git.ledger import Head
 from pillbox.index import pills, prescriptions
@@ -19,7 +19,7 @@ def pick(index: Snapshot, head: Head, file: str, citing: list[Citation], convers
     """A pill is left out while it, or a confirmation of it, is not committed: that may be newer than the change."""
     code = Code(head)
     committed = code.object(code.tip, file) if code.tip else ""
-    data = disk.attempt(head.repository.project, file)
+    data = project_files.read(head.repository.project, file)
     if not committed or not isinstance(data, bytes | None):
         return []
     before, after = code.outline(file, committed), parse(file, data or b"")

@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from pillbox.drift import names
-from pillbox.files import disk
+from pillbox.files import project_files
 from pillbox.index import citations
 from pillbox.index.citations import Citation
 from pillbox.index.snapshot import Snapshot
@@ -64,7 +64,7 @@ def _closeness(index: Snapshot, project: Path, touch: Touch, citing: list[Citati
 
 def _names_in_hand(project: Path, touch: Touch) -> tuple[set[str], set[str]]:
     """The names on the lines in hand, and those of the functions and classes that these lines lie in."""
-    data = disk.attempt(project, touch.path)
+    data = project_files.read(project, touch.path)
     source = data.decode(errors="replace").replace("\r\n", "\n") if isinstance(data, bytes) else ""
     lines = source.split("\n")
     first, last = touch.lines or _lines_of(touch.code, source)
