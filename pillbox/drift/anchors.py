@@ -22,6 +22,8 @@ from pillbox.model import FOR_DRIFT, Drift, Pill
 
 _FOLDERS_AHEAD = 25
 _SECONDS_AHEAD = 1.0
+# Only a hand-written pill can cite more. Its files are not compared, since each may cost a git process.
+_MOST_FILES = 1_000
 
 
 class Finding(NamedTuple):
@@ -54,8 +56,10 @@ class _Witness(NamedTuple):
 
 def drifted(index: Snapshot, head: Head, citing: Sequence[Citing]) -> dict[str, Finding]:
     """By path, for those of the pills that have drifted, moves included. `head` must have its history."""
+    too_broad = {pill.path: _unknown(pill.files[:1]) for pill in citing if len(pill.files) > _MOST_FILES}
+    citing = [pill for pill in citing if pill.path not in too_broad]
     if not citing:
-        return {}
+        return too_broad
     answers: dict[_Question, Finding | None] = head.memo()
     questions = _questions(index, citing)
     ahead: dict[_Question, Finding | None] = {}
@@ -66,7 +70,11 @@ def drifted(index: Snapshot, head: Head, citing: Sequence[Citing]) -> dict[str, 
             answers.update(ahead)
     findings = {question.pill.path: finding for question in questions if (finding := answers[question])}
     _note_moves(head, findings | {question.pill.path: finding for question, finding in ahead.items() if finding})
-    return findings
+    return findings | too_broad
+
+
+def _unknown(files: Sequence[str]) -> Finding:
+    return Finding("", "", tuple(Drift(path=file, change="unknown") for file in files))
 
 
 def note_for(pill: Pill, baseline: str | None, *, with_files: bool = False) -> str:
@@ -105,6 +113,7 @@ def _work_ahead(index: Snapshot, head: Head) -> dict[_Question, Finding | None]:
     # Whatever goes wrong with another pill is for the search that finds it to report.
     with suppress(PillboxError):
         citing = pills.citing_in(index, head.take_new_folders(_FOLDERS_AHEAD))
+        citing = [pill for pill in citing if len(pill.files) <= _MOST_FILES]
         for question, finding in _answer(index, head, _questions(index, citing)) if citing else ():
             answers[question] = finding
             if time.monotonic() > end:
@@ -142,7 +151,7 @@ def _answer(index: Snapshot, head: Head, questions: list[_Question]) -> Iterator
         try:
             finding = _find(code, Subject(pill), witnesses[question], cut_off, holds_now=holds_now)
         except NotFetched:
-            finding = Finding("", "", tuple(Drift(path=file, change="unknown") for file in pill.files))
+            finding = _unknown(pill.files)
         yield question, finding
 
 

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from pillbox import deadline
 from pillbox.drift.outline import Outline
 from pillbox.errors import PillboxError
+from pillbox.files.text import MAX_FILE_BYTES
 from pillbox.git import ledger
 from pillbox.git.ledger import Head
-from pillbox.git.runner import NotFetched
+from pillbox.git.runner import NotFetched, lines
 
 NOTHING = Outline([], [], is_parsed=True)
 _MOST_OUTLINES = 64
@@ -64,8 +65,21 @@ class Code:
                 raise
 
     def _read(self, objects: list[str]) -> None:
-        for object, (kind, data) in zip(objects, self.git.contents(objects), strict=True):
+        listed = self.git.text("cat-file", "--batch-check", "--buffer", feed=lines(objects)) if objects else ""
+        wanted = []
+        for object, line in zip(objects, listed.splitlines(), strict=True):
+            kind, _, size = line.removeprefix(f"{object} ").partition(" ")
+            if kind == "tree":
+                self._contents[object] = None
+            elif kind == "blob" and int(size) > MAX_FILE_BYTES:
+                self._contents[object] = _stand_in(object)
+            else:
+                wanted.append(object)
+        for object, (kind, data) in zip(wanted, self.git.contents(wanted), strict=True):
             self._contents[object] = data if kind == "blob" else None
+
+    def is_too_large(self, object: str) -> bool:
+        return self.content(object) == _stand_in(object)
 
     def is_folder(self, object: str) -> bool:
         self.load([object])
@@ -84,6 +98,11 @@ class Code:
                 _outlines.clear()
             found = _outlines[key] = parse(path, self.content(object))
         return found
+
+
+def _stand_in(object: str) -> bytes:
+    """For a file that is too large to load. It reads as a binary file, which differs whenever the id does."""
+    return b"\0" + object.encode()
 
 
 def parse(path: str, source: bytes) -> Outline:

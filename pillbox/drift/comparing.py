@@ -42,11 +42,15 @@ def differing_files(code: Code, subject: Subject, cited: str, path: str, then: s
         return changes
     code.load(object for it in changes for object in (it.old, it.new))
     return [
-        it
-        for it in changes
-        if subject.may_be_in(code.content(it.old) + code.content(it.new))
-        and subject.differences(it.path, code.outline(it.path, it.old), code.outline(it.path, it.new), cited=False)
+        it for it in changes if code.is_too_large(it.old) or code.is_too_large(it.new) or _differs_in(code, subject, it)
     ]
+
+
+def _differs_in(code: Code, subject: Subject, change: Change) -> bool:
+    if not subject.may_be_in(code.content(change.old) + code.content(change.new)):
+        return False
+    before, after = code.outline(change.path, change.old), code.outline(change.path, change.new)
+    return bool(subject.differences(change.path, before, after, cited=False))
 
 
 def _plain_path(cited: str) -> str:
@@ -126,7 +130,7 @@ def differences(code: Code, subject: Subject, cited: str, path: str, then: str, 
     code.load([then, now])
     if code.is_folder(then) and code.is_folder(now):
         return {"": "changed"} if differing_files(code, subject, cited, path, then, now) else {}
-    if code.is_folder(then) or code.is_folder(now):
+    if any(code.is_folder(object) or code.is_too_large(object) for object in (then, now)):
         return {"": "changed"}
     return subject.differences(path, code.outline(path, then), code.outline(path, now))
 

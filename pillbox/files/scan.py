@@ -15,6 +15,9 @@ UNSETTLED = 0
 _TICK_NS = 50_000_000
 _COARSE_TICK_NS = 2_100_000_000
 
+# How many folders may lie one inside another, below the bottle's own.
+MAX_DEPTH = 100
+
 Listing = dict[str, int | str | Unreadable]
 
 
@@ -25,16 +28,21 @@ def scan(base: Path, path: str, on_folder: Callable[[str, int], None] | None = N
     folders: list[tuple[str, int]] = []
 
     def note(path: str, status: os.stat_result) -> None:
-        if stat.S_ISDIR(status.st_mode):
+        if stat.S_ISDIR(status.st_mode) and path.count("/") > MAX_DEPTH:
+            found[path] = too_deep()
+        elif stat.S_ISDIR(status.st_mode):
             folders.append((path, _signature(status, now)))
         elif stat.S_ISREG(status.st_mode):
             if names.kind_of(path):
                 found[path] = _signature(status, now)
-        elif stat.S_ISLNK(status.st_mode) and (names.kind_of(path) or os.path.isdir(f"{base}/{path}")):
-            found[path] = Unreadable(disk.LINK)
+        elif stat.S_ISLNK(status.st_mode):
+            if names.kind_of(path) or os.path.isdir(f"{base}/{path}"):
+                found[path] = Unreadable(disk.LINK)
+        elif names.kind_of(path):
+            found[path] = Unreadable("This is a pipe, a socket or a device. Put an ordinary file here, or remove it.")
 
     try:
-        if not _behind_link(base, path):
+        if _is_reached(base, path):
             note(path, os.lstat(f"{base}/{path}"))
     except (FileNotFoundError, NotADirectoryError):
         pass
@@ -80,9 +88,16 @@ def storable(path: str) -> str:
     return path.encode(errors="backslashreplace").decode()
 
 
-def _behind_link(base: Path, path: str) -> bool:
+def too_deep() -> Unreadable:
+    return Unreadable(f"This is more than {MAX_DEPTH} folders deep, so it is not read. Move it higher up.")
+
+
+def _is_reached(base: Path, path: str) -> bool:
+    """Whether a scan from the top would get this far."""
     folder = names.folder_of(path)
-    return bool(folder) and (os.path.islink(f"{base}/{folder}") or _behind_link(base, folder))
+    if folder.count("/") > MAX_DEPTH:
+        return False
+    return not folder or (not os.path.islink(f"{base}/{folder}") and _is_reached(base, folder))
 
 
 def _unlisted(error: OSError) -> Unreadable:
