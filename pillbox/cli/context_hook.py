@@ -4,22 +4,23 @@ import json
 import os
 import sys
 import threading
-from collections.abc import Callable
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 from pillbox.cli import session
-from pillbox.core.places import LeftOut, usable
+from pillbox.core.places import LeftOut, locate, usable
 from pillbox.core.workspace import Workspace
-from pillbox.errors import PillboxError, unexpected
+from pillbox.errors import PillboxError
 from pillbox.model import MAX_BYTES
 from pillbox.operations import context as contexts
-from pillbox.operations.context import Context, PinnedCapsules
-from pillbox.render import start
+from pillbox.operations.context import Context
+from pillbox.operations.recall import start
+from pillbox.operations.recall.start import Start
+from pillbox.render import pinned
 
-# In seconds. Together they stay under the ten that the hook's settings allow.
+# In seconds.
 _WAIT_FOR_INPUT = 0.5
-_WAIT_FOR_STORES = 7.0
 
 
 def start_text(query: str, files: tuple[str, ...], budget: int) -> str:
@@ -27,40 +28,27 @@ def start_text(query: str, files: tuple[str, ...], budget: int) -> str:
     around = [_session_folder(), usable(os.environ.get("CLAUDE_PROJECT_DIR"))]
     named = session.named_bottle()
     places = [named] if named else list(filter(None, around)) or ["."]
-    capsules = PinnedCapsules()
-    texts: list[str] = []
-
-    def say(about_the_bottle: Context | str) -> str:
-        return start.text(about_the_bottle, capsules, budget)
-
-    def gather() -> None:
-        nonlocal capsules
-        try:
-            with closing(Workspace(session.home(), semantic=session.enabled("PILLBOX_SEMANTIC"))) as workspace:
-                capsules = contexts.pinned_capsules_or_failure(workspace.capsules)
-                texts.append(say(_first_context(workspace, places, query, files, budget) or ""))
-        except Exception as error:  # noqa: BLE001 - whatever it is, the session must start.
-            cause = error if isinstance(error, PillboxError) else unexpected(error)
-            texts.append(say(start.failure_line(cause)))
-
-    _wait_for(gather, _WAIT_FOR_STORES)
-    return texts[0] if texts else say(start.BUSY)
+    return pinned.start_text(_first_start(places, query, files, budget), budget, in_bytes=False)
 
 
-def _first_context(
-    workspace: Workspace, places: list[str], query: str, files: tuple[str, ...], budget: int
-) -> Context | None:
+def _first_start(places: list[str], query: str, files: tuple[str, ...], budget: int) -> Start:
+    """For the first of the places that has a bottle."""
+    home = session.home()
     for place in places:
         try:
-            bottle = workspace.bottle(place)
+            project = locate(place, home)
         except PillboxError as error:
             if error.code != "bottle_not_found" or isinstance(error, LeftOut):
-                raise
+                return start.outside_a_bottle(home, error)
         else:
-            return contexts.gather(
-                bottle, query, session.from_here(bottle.directory, files), budget, with_history=False
-            )
-    return None
+            return start.gather(project, home, partial(_context, project, home, query, files, budget))
+    return start.outside_a_bottle(home, None)
+
+
+def _context(project: Path, home: Path, query: str, files: tuple[str, ...], budget: int) -> Context:
+    with closing(Workspace(home, semantic=session.enabled("PILLBOX_SEMANTIC"))) as workspace:
+        bottle = workspace.bottle(str(project))
+        return contexts.gather(bottle, query, session.from_here(project, files), budget, with_history=False)
 
 
 def _session_folder() -> str:
@@ -77,12 +65,8 @@ def _session_folder() -> str:
                     found.append(json.loads(data))
 
     if sys.stdin and not sys.stdin.isatty():
-        _wait_for(read, _WAIT_FOR_INPUT)
+        thread = threading.Thread(target=read, daemon=True)
+        thread.start()
+        thread.join(_WAIT_FOR_INPUT)
     folder = found[0].get("cwd") if found and isinstance(found[0], dict) else None
     return folder if isinstance(folder, str) and Path(folder).is_absolute() else ""
-
-
-def _wait_for(work: Callable[[], None], seconds: float) -> None:
-    thread = threading.Thread(target=work, daemon=True)
-    thread.start()
-    thread.join(seconds)

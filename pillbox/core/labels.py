@@ -33,8 +33,12 @@ def label(
             # A clone that lacks its older trees still has HEAD's.
             with suppress(PillboxError), ledger.snapshot() as head:
                 pills = _with_standing(head, pills)
-        return [_with_drift(pill, [Drift(path=file, change="unknown") for file in pill.files]) for pill in pills]
+        return with_unknown_drift(pills)
     return [_with_drift(pill, findings[pill.path].drift) if pill.path in findings else pill for pill in labelled]
+
+
+def with_unknown_drift(pills: Iterable[Pill]) -> list[Pill]:
+    return [_with_drift(pill, [Drift(path=file, change="unknown") for file in pill.files]) for pill in pills]
 
 
 def _with_standing(head: Head, pills: Sequence[Pill]) -> list[Pill]:

@@ -3,6 +3,7 @@
 import json
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from pillbox import deadline
@@ -22,6 +23,7 @@ _SUBAGENT_BUDGET = 2_000
 _ROOM_FOR_EVENT = 2_500
 # In seconds: the hooks of parallel tool calls take turns.
 _WAIT_FOR_TURN = 4.0
+_WAIT_FOR_TURN_AT_START = 0.5
 
 
 def answer(client: str, event_name: str, data: bytes, variables: Mapping[str, str], named: str = "") -> str:
@@ -40,22 +42,31 @@ def answer(client: str, event_name: str, data: bytes, variables: Mapping[str, st
         budget = budget._replace(size=_SUBAGENT_BUDGET)
     if isinstance(place, Place):
         conversations.note_run(place.cache, find_sender(client, payload, variables))
-        text = _in_bottle(place, event, budget)
+        text = _start_in_bottle(place, event, budget) if event.kind == "start" else _in_bottle(place, event, budget)
     else:
         text = _start_outside_a_bottle(home, place, budget) if event.kind == "start" else ""
     return adapters.reply(client, event_name, payload, variables, text) if text else ""
 
 
+def _start_in_bottle(place: Place, event: Event, budget: Budget) -> str:
+    """The conversation's record only spares repeats, so a start goes on if that cannot be opened or saved."""
+    # Before the record is opened, since it may be one of those that expire.
+    conversations.expire(place.cache)
+    text = ""
+    with (
+        suppress(OSError, PillboxError),
+        deadline.within(_WAIT_FOR_TURN_AT_START),
+        conversations.opened(place.cache, event.conversation, event.subagent) as conversation,
+    ):
+        text = _start(place, event, conversation, budget)[0] if conversation else ""
+    return text or _start(place, event, Conversation({}, ""), budget)[0]
+
+
 def _in_bottle(place: Place, event: Event, budget: Budget) -> str:
-    if event.kind == "start":
-        # Before this conversation's record is opened, since it may be one of those that expire.
-        conversations.expire(place.cache)
     with (
         deadline.within(_WAIT_FOR_TURN),
         conversations.opened(place.cache, event.conversation, event.subagent) as conversation,
     ):
-        if event.kind == "start":
-            return _start(place, event, conversation or Conversation({}, ""), budget)[0]
         if conversation is None:
             return ""  # With no memory of what was shown, every event would repeat it.
         if event.kind == "compacted":
@@ -86,10 +97,10 @@ def _recalled(place: Place, event: Event, conversation: Conversation, *, in_byte
 def _start(place: Place, event: Event, conversation: Conversation, budget: Budget) -> tuple[str, PillboxError | None]:
     """The text, and the failure that it reports, if any."""
     from pillbox.operations.recall.start import start
-    from pillbox.render import start as rendering
+    from pillbox.render import pinned as rendering
 
     found = start(place, event, conversation, budget.size)
-    text = rendering.of_start(found, budget.size, in_bytes=budget.in_bytes)
+    text = rendering.start_text(found, budget.size, in_bytes=budget.in_bytes)
     for id in rendering.shown_whole(found, text):
         conversation.note(id, TEXT)
     return text, found.failure

@@ -136,6 +136,10 @@ class Cache:
                 self.release(connection)
                 return
 
+    def keep_in_memory(self) -> None:
+        """Until it is closed, use an empty database that no other process sees, and leave the disk alone."""
+        self._move_to_memory(None)
+
     def start_afresh(self) -> None:
         self.close()
         self._replace(self.current())

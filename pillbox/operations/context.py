@@ -210,11 +210,3 @@ def _others(index: Snapshot, budget: int) -> list[Pill]:
 def pinned_capsules(capsules: Capsules) -> PinnedCapsules:
     with capsules.snapshot() as view:
         return PinnedCapsules(pills.newest(view.index, Filters(pinned=True)), files.unreadable(view.index))
-
-
-def pinned_capsules_or_failure(capsules: Capsules) -> PinnedCapsules:
-    """For the start of a conversation, which must give the project's memory even if the capsules fail."""
-    try:
-        return pinned_capsules(capsules)
-    except PillboxError as error:
-        return PinnedCapsules(failure=error)
