@@ -127,6 +127,7 @@ DOUBTFUL_SYNTAXES = [
 ]
 ORDINARY = [
     "password: required",
+    '<input type="password" autocomplete="current-password">',
     "Sign in after changing a password (#4569)",
     "private_key: Ed25519PrivateKey",
     "token: str",

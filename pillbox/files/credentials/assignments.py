@@ -53,7 +53,7 @@ _LEAD = (
     rf"(?P<scheme>{_SCHEME}{_OPENERS})?+"
 )
 _END_OF_LINE = r"""(?m)["'`*)\]},; \t\r]{0,20}+(?:$|#|<|\\n)"""
-_NEXT_SETTING = r"-{0,2}(?:[A-Z][A-Z_]{2,}|[a-z][a-z_.-]{2,}|[a-z]{3,}[A-Z][a-z]+)=[^=]"
+_NEXT_SETTING = r"-{0,2}(?:[A-Z][A-Z_]{2,}|[a-z][a-z_.-]{2,}|[a-z]{3,}[A-Z][a-z]+)=(?!=)"
 # A long string may be written as several, one on each line.
 _NEXT_STRING = rf"""["'](?:[ ]\+)?{_BREAK}["'](?=[^"'\n]{{1,200}}+["'](?![ ]?[:=]))"""
 
