@@ -143,6 +143,19 @@ WORDINGS = (
         "This edit would change another key, as the header is unevenly indented. Line its keys up first.",
         "Nothing was saved, because the file's header is unevenly indented. Line its keys up in your editor first.",
     ),
+    Wording(
+        "Nothing was purged, since “{title}” is neither committed nor discarded. To give up its pills, "
+        "discard {id} first.",
+        "Nothing was purged, since “{title}” is neither committed nor discarded. Discard it first.",
+    ),
+    Wording(
+        "Nothing was purged, since {path} cannot be read. Mend it, or move it out of that folder.",
+        "Nothing was purged, since `{path}` cannot be read. Mend it, or move it out of that folder.",
+    ),
+    Wording(
+        "Another program has just saved {path}, so it was left as it is. Try again.",
+        "Another program has just saved `{path}`, so it was left as it is. Try again.",
+    ),
     # Broken files
     _as_it_is("The header is never closed. End it with a line of `---`."),
     Wording(
@@ -166,9 +179,21 @@ WORDINGS = (
     _as_it_is("The value escapes half of a character. Type the character itself."),
     _as_it_is("The value nests past the limit of {limit} levels. Flatten it."),
     _as_it_is("The format is not stated. Write `format: {format}`."),
-    _as_it_is("The file is not text. Restore it, or move it out of this folder."),
     _as_it_is("The file is over the limit of {limit} MiB. Shorten or split it."),
-    _as_it_is("The text is in an unknown encoding, or in two. Save the file as UTF-8."),
+    Wording(
+        "The text is not UTF-8, nor UTF-16 with a byte order mark. {advice}",
+        "The text is in an unknown encoding, or in two. Save the file as UTF-8.",
+    ),
+    Wording(
+        "The text has a NUL character, as UTF-32 does, and UTF-16 without a byte order mark. {advice}",
+        "The file is not text, or is in an unknown encoding. Save it as UTF-8, or move it out of this folder.",
+    ),
+    _as_it_is("The file is UTF-16, so git shows it as binary. `{command}` converts it to UTF-8."),
+    _as_it_is("The file has a NUL character, so git shows it as binary. `{command}` writes ␀ in its place."),
+    _as_it_is(
+        "The file has the git attribute `-diff` or `binary`, so git shows it as binary. Remove that rule, or "
+        "end .pillbox/.gitattributes with the line `* diff`."
+    ),
     _as_it_is(
         "The file has merge conflict markers. Resolve the conflict, or put a backslash before a marker that is "
         "only quoted."

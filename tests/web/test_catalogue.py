@@ -16,7 +16,7 @@ from pillbox.web.rewording import recognised, reword
 
 PACKAGE = Path(pillbox.__file__).parent
 BLANK = "\0"
-MAKERS = {"invalid", "PillboxError", "Stale", "Busy", "Unreadable", "Problem", "__init__"}
+MAKERS = {"invalid", "PillboxError", "Stale", "Busy", "Unreadable", "NotText", "Problem", "__init__"}
 READ = ("errors.py", "core/", "drift/", "files/", "git/", "history/", "index/", "operations/", "search/", "web/")
 NO_PAGE_CALLS = (
     "git/refs.py",
@@ -43,7 +43,7 @@ NO_PAGE_MEETS = (
     "More than one change has an id",
     "has no uncommitted change",
     "This branch changes",
-    "is read as Windows-1252",
+    "is not an encoding.",
     "This looks like a header",
     "The cited file",
     "This is a rival successor",
@@ -54,6 +54,8 @@ NO_PAGE_MEETS = (
     "is not a ref.",
     "Git knows no commit",
     "is for one bottle.",
+    "Name its own encoding",
+    "This line is UTF-8, and others are not.",
 )
 
 
