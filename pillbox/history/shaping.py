@@ -14,7 +14,7 @@ from pillbox.history.formatting import is_same_file
 from pillbox.history.ignoring import ignored_prefixes
 from pillbox.history.targets import Target, named
 from pillbox.history.tracing import Step
-from pillbox.history.versions import SUBMODULE_MODE, Version, Versions, parent_commits, renamed_from
+from pillbox.history.versions import SUBMODULE_MODE, TooLarge, Version, Versions, parent_commits, renamed_from
 
 _MOST_RENAMES = 10
 # In a folder, a commit is taken for a reformat once this many of its files prove to be reformatted.
@@ -25,12 +25,14 @@ def shaped(git: Git, prefix: str, tip: str, target: Target, limit: int) -> list[
     """Newest first, and ending with the commit that introduced the code, however many are left out before it.
 
     For lines, their own commits come before those of the symbol around them. Where a partial clone lacks the
-    contents, the result is merely the commits that touched the path.
+    contents, or they are too large to load, the result is merely the commits that touched the path.
     """
     path = (prefix.rstrip("/") or ".") if target.path == "." else prefix + target.path
     ignored = ignored_prefixes(git)
     try:
         return _Inquiry(git, ignored).commits(tip, path, target, limit)
+    except TooLarge:
+        pass
     except PillboxError as error:
         if isinstance(error, Busy) or not is_partial(git):
             raise

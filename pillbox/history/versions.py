@@ -20,8 +20,13 @@ _BYTES_READ_AT_ONCE = 16_000_000
 _MOST_BYTES_KEPT = 64_000_000
 # About a second of parsing. Beyond it, words alone decide.
 _MOST_BYTES_PARSED = 1_500_000
+_MOST_BYTES_OF_A_VERSION = 4 << 20
 _RENAME_LIMIT = 3000
 SUBMODULE_MODE = "160000"
+
+
+class TooLarge(Exception):
+    """A version of the file is more than `why` will load."""
 
 
 class Version(NamedTuple):
@@ -92,6 +97,9 @@ class Versions:
     def read(self, blobs: list[str]) -> None:
         """Reads with one process what `content` will be asked for."""
         unread = [blob for blob in dict.fromkeys(blobs) if blob not in self._contents]
+        sizes = self.git.text("cat-file", "--batch-check=%(objectsize)", feed=lines(unread)).split() if unread else []
+        if any(size.isdigit() and int(size) > _MOST_BYTES_OF_A_VERSION for size in sizes):
+            raise TooLarge
         for blob, content in zip(unread, self.git.blobs(unread), strict=True):
             self._contents[blob] = content
             self._largest_size = max(self._largest_size, len(content))

@@ -275,3 +275,13 @@ def test_odd_names_work_in_a_project_at_any_depth(project, name, prefix):
     project.commit("Add")
     edit(project, "* 2", "* 3", "Ship", prefix + name)
     assert why(project, name, prefix=prefix) == why(project, f"{name}:8", prefix=prefix) == ["Ship", "Add"]
+
+
+def test_a_file_too_large_to_load_gives_the_commits_that_touched_it(project):
+    filler = "filler = 1\n" * 400_000
+    project.write("table.py", f"first = 1\n{filler}")
+    project.commit("Add the table")
+    project.write("table.py", f"first = 1\n{filler}last = 1\n")
+    project.commit("Extend the table")
+    said = project.run("why", "table.py:1").stdout
+    assert "Add the table" in said and "Extend the table" in said
