@@ -15,6 +15,7 @@ Record = TypeVar("Record", Pill, Prescription)
 
 # These name the record and its file, which could not be found again under any other name.
 _AS_WRITTEN = ("id", "path")
+_ANY_KEY = "title: "
 
 
 def plain(text: str) -> str:
@@ -57,7 +58,12 @@ def record(written: Record) -> Record:
     for name, value in vars(written).items():
         if value and name not in _AS_WRITTEN:
             if isinstance(value, str):
-                screened[name] = markdown(value)
+                screened[name] = markdown(value) if name == "content" else _header_value(value)
             elif isinstance(value, tuple):
-                screened[name] = tuple(map(markdown, value))
+                screened[name] = tuple(map(_header_value, value))
     return amended(written, **screened)
+
+
+def _header_value(value: str) -> str:
+    """It follows its key on the line, so it opens no block: `[Bug]: crash` is no link's definition."""
+    return markdown(f"{_ANY_KEY}{value}").removeprefix(_ANY_KEY)

@@ -21,7 +21,7 @@ def is_tracked(file: Path) -> bool:
     # Some file systems open a file under any letter case.
     pattern = f":(literal,icase){file.relative_to(repository).as_posix()}"
     try:
-        return bool(Git(repository, {"GIT_LITERAL_PATHSPECS": "0"}).run("ls-files", "--", pattern))
+        return bool(Git(repository).with_patterns().run("ls-files", "--", pattern))
     except PillboxError as error:
         raise PillboxError(
             error.code,

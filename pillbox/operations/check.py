@@ -124,7 +124,7 @@ def fix(store: Store, encoding: str | None = None) -> Fixed:
             parsed = formats.parse(path, data)
             if parsed.missing:
                 values = {key: getattr(parsed.pill or parsed.prescription, key) for key in parsed.missing}
-                store.folder.write(path, editing.edit(data, values, PILL_KEYS))
+                store.folder.write(path, editing.edit(data, values, PILL_KEYS), replacing=text.blob_id(data))
                 written.append(path)
         for folder in undeclared:
             # A folder whose name ends in an id has its own `_prescription.md` on some other branch.
@@ -149,7 +149,7 @@ def _convert(store: Store, encoding: str | None) -> Fixed:
                 done.left_alone.append(Problem(path=path, line=error.line, message=error.message))
             continue
         if fresh != data:
-            store.folder.write(path, fresh)
+            store.folder.write(path, fresh, replacing=text.blob_id(data))
             done.written.append(path)
     return done
 

@@ -83,6 +83,10 @@ def test_revising_another_field_keeps_the_text_as_it_was_written(project):
     assert "<!-- ask first -->" in project.text(PATH)
 
 
+def test_a_title_that_looks_like_a_links_definition_is_shown(project):
+    assert project.store("[Bug]: crash").title == "[Bug]: crash"
+
+
 def test_storing_hidden_text_twice_makes_one_pill(project):
     first, second = (project.store("Deploys", "On Mondays. <!-- ask first -->") for _ in range(2))
     assert first.id == second.id

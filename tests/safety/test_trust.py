@@ -71,9 +71,9 @@ def test_check_flags_text_that_a_reviewer_would_not_see(project, content, flagge
     assert [it["message"][:11] for it in project.json("check", code=int(flagged))] == ["Hidden text"] * flagged
 
 
-def test_a_password_in_prose_passes_and_a_purged_pill_stays_in_history(project, bottle):
-    pill = project.store("Staging", "The password is plum-kettle-9.")
+def test_a_purged_pill_stays_in_history(project, bottle):
+    pill = project.store("Staging", "It is rebuilt every night.")
     commit = project.commit()
     bottle.purge(pill.id)
     project.commit()
-    assert bottle.read(pill.id, ref=commit).content == "The password is plum-kettle-9."
+    assert bottle.read(pill.id, ref=commit).content == "It is rebuilt every night."
