@@ -178,12 +178,11 @@ def _gone(folder: IndexedFolder, citing: list[Citing], moved: set[tuple[str, str
     advice = "Correct `files`, or supersede or discard the pill."
     work_tree = WorkTree(folder.base, folder.base)
     for pill in citing:
+        line = _line(folder, pill.path, "files")
         for cited in pill.files:
             if not work_tree.exists(cited) and (pill.path, cited) not in moved:
                 message = f"The cited file {cited} is gone, or never existed. {advice}"
-                yield Problem(
-                    path=pill.path, line=_line(folder, pill.path, "files"), message=message, severity="warning"
-                )
+                yield Problem(path=pill.path, line=line, message=message, severity="warning")
 
 
 def _line(folder: IndexedFolder, path: str, key: str) -> int:
