@@ -156,7 +156,13 @@ WORDINGS = (
         "Another program has just saved {path}, so it was left as it is. Try again.",
         "Another program has just saved `{path}`, so it was left as it is. Try again.",
     ),
+    Wording(
+        "{path} leads out of the project, so Pillbox does not read it. Give a path inside {folder}.",
+        "`{path}` leads out of the project, so Pillbox does not read it. Give a path inside the project.",
+    ),
     # Broken files
+    _as_it_is("This is more than {limit} folders deep, so it is not read. Move it higher up."),
+    _as_it_is("This is a pipe, a socket or a device. Put an ordinary file here, or remove it."),
     _as_it_is("The header is never closed. End it with a line of `---`."),
     Wording(
         "The header is out of place. {advice}",
