@@ -26,10 +26,10 @@ from click.testing import CliRunner
 from benchmarks.harness import commit_all, git, print_table, scratch
 from pillbox import PillboxError
 from pillbox.cli import cli
-from pillbox.core import prescriptions, registry
-from pillbox.core.bottle import Bottle
-from pillbox.core.capsules import Capsules
-from pillbox.operations.check import check
+from pillbox.review.check import check
+from pillbox.store import prescriptions, registry
+from pillbox.store.bottle import Bottle
+from pillbox.store.capsules import Capsules
 
 State = dict[str, object]
 

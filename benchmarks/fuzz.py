@@ -16,9 +16,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-# Pillbox is imported late, so that atheris can instrument it.
 if TYPE_CHECKING:
-    from pillbox.core.bottle import Bottle
+    from pillbox.store.bottle import Bottle
 
 _PILL = """\
 ---
@@ -61,20 +60,20 @@ _SOURCES = [
 def header(data: bytes, bottle: "Bottle") -> None:
     """A file is read or refused, and an edit of one that is read changes nothing but its own field."""
     from pillbox import PillboxError
-    from pillbox.files import editing, fields, formats
-    from pillbox.files.text import Unreadable
+    from pillbox.format import documents, editing, fields
+    from pillbox.format.text import Unreadable
 
     for name in ("bottle.yaml", "a/_prescription.md", "a/_discarded"):
         with suppress(Unreadable):
-            formats.parse(f".pillbox/{name}", data)
+            documents.parse(f".pillbox/{name}", data)
     try:
-        pill = formats.parse(".pillbox/a.md", data).pill
+        pill = documents.parse(".pillbox/a.md", data).pill
     except Unreadable:
         return
     for changes in ({"title": "New: #1"}, {"files": ("b.py", "c.py")}, {"discarded": True, "pinned": False}):
         # A store, too, reads an edit back first, and refuses to write one that does not read.
         with suppress(Unreadable, PillboxError):
-            edited = formats.parse(".pillbox/a.md", editing.edit(data, changes, fields.PILL_KEYS)).pill
+            edited = documents.parse(".pillbox/a.md", editing.edit(data, changes, fields.PILL_KEYS)).pill
             assert edited == replace(pill, **changes), (edited, pill, changes)
 
 
@@ -88,8 +87,8 @@ def query(data: bytes, bottle: "Bottle") -> None:
 def import_(data: bytes, bottle: "Bottle") -> None:
     """A source is planned, or refused for what it holds."""
     from pillbox import PillboxError
-    from pillbox.core.capsules import Capsules
     from pillbox.importers.run import run
+    from pillbox.store.capsules import Capsules
 
     path = bottle.directory / _SOURCES[sum(data[:1]) % len(_SOURCES)][0]
     path.parent.mkdir(exist_ok=True)
@@ -106,7 +105,7 @@ TARGETS: dict[str, Callable[[bytes, "Bottle"], None]] = {"header": header, "quer
 
 def prepare(bottle: "Bottle") -> dict[str, list[bytes]]:
     """Fill the bottle. Returns each target's first inputs."""
-    from pillbox.importers.export import write
+    from pillbox.store.export import write
 
     texts = ["Retry the C++ webhook", "getUserById in src/app.py", "部署前先清理redis缓存", "Straße łódź ﬁle İ डेटाबेस"]
     work = bottle.open_prescription("Work").prescription.id

@@ -19,11 +19,12 @@ from pathlib import Path
 
 from benchmarks.harness import PILLBOX, print_table, scratch
 from pillbox import Bottle
-from pillbox.files import credentials, formats, hidden
-from pillbox.files.text import Unreadable
-from pillbox.hooks.results import CommandResult
-from pillbox.hooks.shell.effects import describe_command
-from pillbox.operations.recall.event import Event
+from pillbox.format import documents
+from pillbox.format.text import Unreadable
+from pillbox.recall.event import Event
+from pillbox.recall.payloads import CommandResult
+from pillbox.recall.shell.effects import describe_command
+from pillbox.safety import credentials, page
 
 MOST_BYTES = 512 << 20
 MOST_SECONDS = 10
@@ -157,7 +158,7 @@ def shaped(shape: tuple[str, str], size: int) -> str:
 
 def _parse(source: str) -> None:
     with suppress(Unreadable):
-        formats.parse(".pillbox/a.md", source.encode())
+        documents.parse(".pillbox/a.md", source.encode())
 
 
 def _follow(command: str) -> None:
@@ -166,7 +167,7 @@ def _follow(command: str) -> None:
 
 _WORK: dict[str, Callable[[str], object]] = {
     "Redaction": credentials.redact,
-    "Hidden text": lambda text: list(hidden.find(text)),
+    "Hidden text": lambda text: list(page.hidden_lines(text)),
     "Header parsing": _parse,
     "A hook's shell command": _follow,
 }

@@ -16,7 +16,7 @@ from benchmarks import harness
 from benchmarks.harness import PILLBOX, call, git
 from benchmarks.retrieval import Record, scores
 from pillbox import Bottle
-from pillbox.core import registry
+from pillbox.store import registry
 
 SHARES = (0.01, 0.03, 0.08, 0.23, 0.65)
 

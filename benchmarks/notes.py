@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from benchmarks import harness
 from pillbox import Bottle, Pill, Prescription
-from pillbox.files import formats, names
+from pillbox.format import documents, names
 from pillbox.index.analysis import stop_words
 
 LENGTH = 600
@@ -51,7 +51,7 @@ def prescription_files(number: int, notes: list[Note], cited: tuple[str, ...] = 
     id = names.derived_id("r", str(number))
     folder = f"{names.BOTTLE}/{opened:%Y-%m}/{names.name_for(notes[0].title, id)}"
     prescription = Prescription(id=id, title=notes[0].title, author="Benchmark", opened=opened)
-    yield f"{folder}/{names.PRESCRIPTION}", formats.write_prescription(prescription)
+    yield f"{folder}/{names.PRESCRIPTION}", documents.write_prescription(prescription)
     yield f"{folder}/{names.CLOSED}", b""
     for place, (title, content) in enumerate(notes):
         pill = Pill(
@@ -63,7 +63,7 @@ def prescription_files(number: int, notes: list[Note], cited: tuple[str, ...] = 
             created=opened + timedelta(minutes=place),
             files=cited[place : place + 1],
         )
-        yield f"{folder}/{names.name_for(title, pill.id)}.md", formats.write_pill(pill)
+        yield f"{folder}/{names.name_for(title, pill.id)}.md", documents.write_pill(pill)
 
 
 def make_project(project: Path, notes: list[Note]) -> Path:

@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 
 from benchmarks import harness
 from pillbox import Bottle
-from pillbox.hooks.answer import answer
+from pillbox.recall.hook import answer
 
 _conversations = count()
 

@@ -9,7 +9,7 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
-from pillbox.files import credentials
+from pillbox.safety import credentials
 
 
 def texts(data: Path) -> Iterator[tuple[str, str]]:

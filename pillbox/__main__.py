@@ -11,9 +11,9 @@ def main() -> None:
     arguments = sys.argv[1:]
     if arguments[:1] == ["hook"] and "--help" not in arguments and "-h" not in arguments:
         gc.disable()
-        from pillbox.hooks import process
+        from pillbox.recall import hook
 
-        process.run(arguments[1:])
+        hook.run(arguments[1:])
     from pillbox import cli
 
     cli.main()

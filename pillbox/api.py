@@ -12,14 +12,13 @@ from numbers import Integral
 from pathlib import Path
 from typing import Any, ParamSpec, Self, TypeVar
 
-from pillbox.core import bottle, capsules, prescriptions
-from pillbox.core.store import Store
 from pillbox.errors import PillboxError, invalid
-from pillbox.files import location
+from pillbox.format import paths
 from pillbox.history.results import HistoryResults, Why
 from pillbox.model import Pill, Prescription, Results, Saved
-from pillbox.operations import searching
-from pillbox.operations.why import why
+from pillbox.store import bottle, capsules, prescriptions, searching
+from pillbox.store.searching import why
+from pillbox.store.store import Store
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -106,16 +105,14 @@ class Bottle(_Shared):
     def __init__(
         self, directory: Place = ".", *, home: Place | None = None, watch: bool = False, semantic: bool = True
     ) -> None:
-        self._store = bottle.Bottle(
-            location.directory(directory), location.home_store(home), watch=watch, semantic=semantic
-        )
+        self._store = bottle.Bottle(paths.directory(directory), paths.home_store(home), watch=watch, semantic=semantic)
         self.directory: Path = self._store.directory
 
     @classmethod
     @_checked
     def create(cls, directory: Place = ".", *, home: Place | None = None) -> Self:
         """Make `directory` a project with a bottle. If it has one, that is opened."""
-        created = bottle.Bottle.create(location.directory(directory), location.home_store(home))
+        created = bottle.Bottle.create(paths.directory(directory), paths.home_store(home))
         return cls(created.directory, home=created.home)
 
     @_checked
@@ -265,7 +262,7 @@ class Capsules(_Shared):
 
     @_checked
     def __init__(self, home: Place | None = None, *, watch: bool = False, semantic: bool = True) -> None:
-        self.home: Path = location.home_store(home)
+        self.home: Path = paths.home_store(home)
         self._store = capsules.Capsules(self.home, watch=watch, semantic=semantic)
 
     @_checked

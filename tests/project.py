@@ -15,10 +15,10 @@ from mcp import Client, StdioServerParameters
 
 from pillbox import Bottle, PillboxError
 from pillbox.cli import cli
-from pillbox.core import bottle as core
-from pillbox.core.workspace import Workspace
-from pillbox.files.location import home_store
+from pillbox.format.paths import home_store
 from pillbox.mcp.server import build
+from pillbox.store import bottle as core
+from pillbox.store.workspace import Workspace
 
 
 def git(folder, *arguments, check=True):

@@ -9,7 +9,7 @@ from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pillbox
-from pillbox.files.fields import PILL_KEYS
+from pillbox.format.fields import PILL_KEYS
 
 PACKAGE = Path(pillbox.__file__).parent
 BELOW_THE_CORE = ("index", "search", "git", "history")

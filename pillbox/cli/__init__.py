@@ -10,7 +10,7 @@ import click
 import pillbox
 from pillbox.cli.session import bottle_option
 from pillbox.errors import PillboxError, unexpected
-from pillbox.files.hidden import reveal
+from pillbox.safety.hidden import reveal
 
 # Each command is loaded when it is run, so that a search does not pay for a web server.
 _COMMANDS = {

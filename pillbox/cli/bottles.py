@@ -7,14 +7,12 @@ from pathlib import Path
 import click
 
 from pillbox.cli import output, session
-from pillbox.core import monorepo, registry
 from pillbox.errors import PillboxError
-from pillbox.files import location
 from pillbox.importers import candidates
-from pillbox.operations import check
-from pillbox.operations import reindex as reindexing
 from pillbox.render import history as history_text
 from pillbox.render import replies
+from pillbox.review import check, status
+from pillbox.store import location, registry
 
 _MOST_IMPORTABLE = 8
 
@@ -51,7 +49,7 @@ def init(directory: str | None) -> None:
             ]
         ),
     )
-    if outer := monorepo.above(created.directory, workspace.home):
+    if outer := location.above(created.directory, workspace.home):
         output.note([f"{outer[0]} has a bottle too. Agents here get the pills of both, and store theirs in this one."])
     output.note(f"Warning: {replies.problem_line(problem)}" for problem in check.ignored(created)[:5])
 
@@ -137,7 +135,7 @@ def reindex() -> None:
       pillbox reindex
     """
     store = session.bottle()
-    done = reindexing.reindex(store, session.capsules(), output.progress_bar("Embedding", least=1))
+    done = status.reindex(store, session.capsules(), output.progress_bar("Embedding", least=1))
     output.note(replies.problems(done.problems))
     if store.semantic.fault:
         output.note(["The model does not work, so search is by keywords. See `pillbox status`."])

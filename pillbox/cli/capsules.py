@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
-from pillbox.cli import editor, output, pruning, session
+from pillbox.cli import editing, output, session
 from pillbox.cli.pills import draft_options
 from pillbox.cli.search import compound_option, state_option
-from pillbox.operations import browsing
-from pillbox.render import links, replies
+from pillbox.render import replies
+from pillbox.store.details import pill_details
 
 
 @click.group()
@@ -35,7 +35,7 @@ def store(content: str | None, **fields: Any) -> None:
       pillbox capsule store "Squash before merging" "One commit for each pull request." --pinned
     """
     saved = session.capsules().store(content=session.content(content), **fields)
-    editor.report(saved, replies.stored(saved, "capsule"))
+    editing.report(saved, replies.stored(saved, "capsule"))
 
 
 @capsule.command()
@@ -64,13 +64,13 @@ def show(id: str) -> None:
     Example:
       pillbox capsule show c3v9
     """
-    details = browsing.pill_details(session.capsules(), id)
-    output.whole(details.pill, links.lists(details.links, details.linked_from, whole=True))
+    details = pill_details(session.capsules(), id)
+    output.whole(details.pill, replies.link_lists(details.links, details.linked_from, whole=True))
 
 
 @capsule.command()
 @click.argument("id")
-@editor.field_options
+@editing.field_options
 @session.common
 def edit(id: str, **fields: Any) -> None:
     """Edit a capsule in $EDITOR, or set fields by options.
@@ -79,7 +79,7 @@ def edit(id: str, **fields: Any) -> None:
     Example:
       pillbox capsule edit c3v9 --pinned
     """
-    editor.edit(session.capsules(), id, fields)
+    editing.edit(session.capsules(), id, fields)
 
 
 @capsule.command()
@@ -95,7 +95,7 @@ def sync(remote: str | None) -> None:
       pillbox capsule sync git@example.com:you/capsules.git
       pillbox capsule sync
     """
-    from pillbox.operations import sync as syncing
+    from pillbox.store import sync as syncing
 
     synced = syncing.sync(session.capsules(), remote, progress=output.progress_bar("Syncing", least=1))
     lines = [f"Sent {replies.counted(len(synced.sent), 'change')}, and received {len(synced.received):,}."]
@@ -105,4 +105,4 @@ def sync(remote: str | None) -> None:
     output.emit(synced, "\n".join(lines))
 
 
-pruning.add_commands(capsule, "capsule", lambda id: session.capsules())
+editing.add_commands(capsule, "capsule", lambda id: session.capsules())

@@ -4,9 +4,9 @@ import click
 
 from pillbox.cli import output, session
 from pillbox.model import Problem
-from pillbox.operations import check as checking
-from pillbox.operations import nested
 from pillbox.render import replies
+from pillbox.review import check as checking
+from pillbox.review import nested
 
 
 @click.command()

@@ -3,9 +3,11 @@
 import click
 
 from pillbox.cli import output, session
-from pillbox.operations import commit as committing
-from pillbox.operations import nested, routing
-from pillbox.render import changes, pull_request, replies
+from pillbox.render import replies
+from pillbox.review import changes, nested, pull_request
+from pillbox.review import commit as committing
+from pillbox.review.commit import cautions
+from pillbox.store import workspace
 
 
 @click.command()
@@ -28,7 +30,7 @@ def diff(base: str | None, uncommitted: bool) -> None:
     if uncommitted:
         groups = nested.uncommitted_changes(covered)
         output.note(replies.problems(covered.failures))
-        output.emit(changes.data(groups), changes.text(groups) or "No uncommitted changes.")
+        output.emit(changes.as_data(groups), changes.as_text(groups) or "No uncommitted changes.")
         return
     found = nested.diff(covered, base)
     output.emit(found, pull_request.markdown(found))
@@ -52,16 +54,16 @@ def commit(ids: tuple[str, ...], message: str | None, dry_run: bool) -> None:
       pillbox commit --dry-run
       pillbox commit p8h2 p2c6 -m "Record why we use PKCE"
     """
-    bottle = routing.for_committing(session.workspace(), ids)
+    bottle = workspace.for_committing(session.workspace(), ids)
     done = committing.commit(bottle, message, ids, dry_run=dry_run)
-    data = {"commit": done.commit, "message": done.message, "paths": done.paths} | changes.data(done.groups)
+    data = {"commit": done.commit, "message": done.message, "paths": done.paths} | changes.as_data(done.groups)
     files, subject = replies.counted(len(done.paths), "file"), done.message.partition("\n")[0]
     if not done.paths:
         output.emit(data, "The bottle has nothing to commit.")
     elif dry_run:
-        output.emit(data, f"{changes.text(done.groups)}\n\nWould commit {files} as: {subject}")
+        output.emit(data, f"{changes.as_text(done.groups)}\n\nWould commit {files} as: {subject}")
     else:
         output.emit(data, f"Committed {files} as {(done.commit or '')[:10]}: {subject}")
-    output.note(changes.cautions(done))
+    output.note(cautions(done))
     if not ids and (names := nested.with_uncommitted_files(session.covered())):
         output.note([f"Nested bottles have changes too: {replies.some(names)}. Add --bottle NAME to commit those."])

@@ -5,7 +5,7 @@ import sys
 import click
 
 from pillbox.cli import session
-from pillbox.hooks.process import answer_or_nothing
+from pillbox.recall.hook import answer_or_nothing
 
 
 @click.command(context_settings={"ignore_unknown_options": True, "allow_extra_args": True})

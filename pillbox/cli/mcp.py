@@ -5,7 +5,7 @@ import gc
 import click
 
 from pillbox.cli import session
-from pillbox.operations.recall import closeness
+from pillbox.recall import closeness
 
 
 @click.command()

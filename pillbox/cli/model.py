@@ -3,7 +3,7 @@
 import click
 
 from pillbox.cli import output, session
-from pillbox.search.semantic import models
+from pillbox.search.semantic import installation, models
 
 
 @click.group()
@@ -30,7 +30,7 @@ def download(source: str) -> None:
       pillbox model download
       pillbox model download ./my-model
     """
-    installed = models.install(session.home(), source)
+    installed = installation.install(session.home(), source)
     reach = "" if installed.multilingual else " It reads English; other pills are found by their words."
     output.emit(
         {"name": installed.name, "multilingual": installed.multilingual},

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import click
 
-from pillbox.files.hidden import reveal
+from pillbox.format.records import record
 from pillbox.model import Hit, Pill, Results, Span, naming_bottles
 from pillbox.render import replies
-from pillbox.render.records import record
+from pillbox.safety.hidden import reveal
 
 if TYPE_CHECKING:
     from rich.console import RenderableType

@@ -4,11 +4,12 @@ from typing import Any
 
 import click
 
-from pillbox.cli import editor, output, pruning, session
-from pillbox.core.bottle import Bottle
-from pillbox.operations import browsing, routing
-from pillbox.operations import log as pill_log
-from pillbox.render import drift, history, links, replies
+from pillbox.cli import editing, output, session
+from pillbox.render import evidence, history, replies
+from pillbox.review import log as pill_log
+from pillbox.store import workspace
+from pillbox.store.bottle import Bottle
+from pillbox.store.details import pill_details
 
 _files = click.option("--file", "-f", "files", multiple=True, metavar="PATH", help="A path it is about. Repeatable.")
 
@@ -54,9 +55,9 @@ def store(content: str | None, files: tuple[str, ...], **fields: Any) -> None:
       pillbox pill store r7d2 "Use PKCE" "A CLI cannot keep a secret." -c decision -f src/login.py
       pillbox pill store r7d2 "Release steps" < notes.md
     """
-    bottle = routing.for_storing(session.workspace(), None, fields["prescription_id"], fields["supersedes"])
+    bottle = workspace.for_storing(session.workspace(), None, fields["prescription_id"], fields["supersedes"])
     saved = bottle.store(content=session.content(content), files=_paths_for(bottle, files), **fields)
-    editor.report(saved, replies.stored(saved, "pill"))
+    editing.report(saved, replies.stored(saved, "pill"))
     session.note_whereabouts(bottle)
 
 
@@ -71,14 +72,14 @@ def show(id: str, ref: str | None) -> None:
     Example:
       pillbox pill show p8h2
     """
-    details = browsing.pill_details(session.bottle(id), id, ref)
-    linked = links.lists(details.links, details.linked_from, whole=True)
-    output.whole(details.pill, [*linked, *drift.explanation(details.explanation)])
+    details = pill_details(session.bottle(id), id, ref)
+    linked = replies.link_lists(details.links, details.linked_from, whole=True)
+    output.whole(details.pill, [*linked, *evidence.explanation(details.explanation)])
 
 
 @pill.command()
 @click.argument("id")
-@editor.field_options
+@editing.field_options
 @_files
 @session.common
 def edit(id: str, files: tuple[str, ...], **fields: Any) -> None:
@@ -91,7 +92,7 @@ def edit(id: str, files: tuple[str, ...], **fields: Any) -> None:
       pillbox pill edit p8h2 --clear pinned
     """
     bottle = session.bottle(id)
-    editor.edit(bottle, id, {**fields, "files": _paths_for(bottle, files)})
+    editing.edit(bottle, id, {**fields, "files": _paths_for(bottle, files)})
 
 
 @pill.command()
@@ -104,8 +105,8 @@ def confirm(ids: tuple[str, ...]) -> None:
     Example:
       pillbox pill confirm p8h2 p2c6
     """
-    confirmed = routing.confirm(session.workspace(), None, ids)
-    output.emit(confirmed, replies.confirmed(confirmed, routing.held_elsewhere(session.workspace(), None, confirmed)))
+    confirmed = workspace.confirm(session.workspace(), None, ids)
+    output.emit(confirmed, replies.confirmed(confirmed, workspace.held_elsewhere(session.workspace(), None, confirmed)))
 
 
 @pill.command()
@@ -132,7 +133,7 @@ def log(id: str, patch: bool) -> None:
 
 
 def _paths_for(bottle: Bottle, files: tuple[str, ...]) -> list[str]:
-    return routing.files_for(bottle, session.workspace(), None, session.from_here(bottle.directory, files))
+    return workspace.files_for(bottle, session.workspace(), None, session.from_here(bottle.directory, files))
 
 
-pruning.add_commands(pill, "pill", session.bottle)
+editing.add_commands(pill, "pill", session.bottle)

@@ -3,12 +3,11 @@
 import click
 
 from pillbox.cli import output, session
-from pillbox.core import prescriptions
-from pillbox.core.bottle import Bottle
+from pillbox.format.records import record
 from pillbox.model import Prescription
-from pillbox.operations import browsing
 from pillbox.render import replies
-from pillbox.render.records import record
+from pillbox.store import details, prescriptions
+from pillbox.store.bottle import Bottle
 
 
 @click.group()
@@ -64,7 +63,7 @@ def list_(state: str | None, limit: int, offset: int) -> None:
       pillbox prescription list --state open
     """
     bottle = session.bottle()
-    found, next_offset = browsing.prescription_list(bottle, state, limit, offset)
+    found, next_offset = details.prescription_list(bottle, state, limit, offset)
     if output.is_terminal() and found:
         rows = (
             [
@@ -97,7 +96,7 @@ def show(id: str) -> None:
       pillbox prescription show r7d2
     """
     bottle = session.bottle(id)
-    found, hits = browsing.whole_prescription(bottle, id)
+    found, hits = details.whole_prescription(bottle, id)
     top = f"{_item(bottle, found)}\n  path: {replies.inline(found.path)}"
     output.emit({**vars(found), "pills": hits}, "\n\n".join([top, *map(replies.item, hits)]))
 

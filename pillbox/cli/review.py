@@ -5,18 +5,18 @@ from collections.abc import Callable
 
 import click
 
-from pillbox.cli import editor, output, session
-from pillbox.core import prescriptions
-from pillbox.core.bottle import Bottle
-from pillbox.core.covered import Member
+from pillbox.cli import editing, output, session
 from pillbox.errors import PillboxError
-from pillbox.files import location
+from pillbox.format import paths
 from pillbox.model import Pill
-from pillbox.operations import browsing, pruning, seen
-from pillbox.operations.review import Item, queue, still_stands
-from pillbox.operations.seen import Seen
-from pillbox.render import drift, replies
-from pillbox.render import review as review_text
+from pillbox.render import evidence, replies
+from pillbox.review import pruning, seen
+from pillbox.review.queue import Item, heading, item_text, queue, still_stands
+from pillbox.review.seen import Seen
+from pillbox.store import prescriptions
+from pillbox.store.bottle import Bottle
+from pillbox.store.details import pill_details
+from pillbox.store.monorepo import Member
 
 Actions = dict[str, Callable[[], object]]
 
@@ -39,13 +39,13 @@ def review(only_list: bool) -> None:
     asks = not only_list and output.is_terminal() and sys.stdin.isatty()
     items = queue(covered, explained=not asks).items
     if not (asks and items):
-        output.emit(items, "\n\n".join(map(review_text.listed, items)) or "Nothing to review.")
+        output.emit(items, "\n\n".join(map(item_text, items)) or "Nothing to review.")
         return
     members = {member.bottle.name() if member.prefix else None: member for member in covered.members}
     for number, item in enumerate(items, 1):
         member = None if item.problem in covered.failures else members[item.bottle]
         if member is None or still_stands(member.bottle, item):
-            click.secho(f"\n{number} of {len(items)}: {review_text.heading(item)}", fg="yellow", bold=True)
+            click.secho(f"\n{number} of {len(items)}: {heading(item)}", fg="yellow", bold=True)
             if not (_ask_about(member, item) if member else _choose({})):
                 break
     click.echo("\nDone. `pillbox commit` commits what you changed.")
@@ -61,7 +61,7 @@ def _ask_about(member: Member, item: Item) -> bool:
         click.echo(f"{replies.inline(problem.path)}:{problem.line}")
         path = problem.path.removeprefix(member.prefix)
         # Only a file that is really in this place: a link would open another one in the editor.
-        if location.project_file(bottle.directory, path) == bottle.directory / path:
+        if paths.project_file(bottle.directory, path) == bottle.directory / path:
             actions = {"edit": lambda: _repair(bottle, path)}
     elif prescription := item.prescription:
         prescription = prescriptions.read(bottle, prescription.id)
@@ -71,11 +71,11 @@ def _ask_about(member: Member, item: Item) -> bool:
     elif item.pills:
         commit = seen.head_commit(bottle)
         # Read again, since an answer to an earlier item may have changed them.
-        details = [browsing.pill_details(bottle, pill.id) for pill in item.pills]
+        details = [pill_details(bottle, pill.id) for pill in item.pills]
         pills = tuple(each.pill for each in details)
         for number, each in enumerate(details, 1):
             click.echo(f"\n({number}) " if len(pills) > 1 else "\n", nl=False)
-            output.whole(each.pill, drift.explanation(each.explanation))
+            output.whole(each.pill, evidence.explanation(each.explanation))
         shown = {pill.id: [seen.of_pill(pill, commit, beside=pills)] for pill in pills}
         actions = {
             "confirm": lambda: pruning.confirm({bottle: shown}, as_distinct=len(pills) > 1),
@@ -93,7 +93,7 @@ def _discard(bottle: Bottle, pill: Pill, shown: dict[str, list[Seen]]) -> None:
 
 
 def _edit(bottle: Bottle, pill: Pill) -> None:
-    if not editor.in_editor(bottle, pill.id).changed:
+    if not editing.in_editor(bottle, pill.id).changed:
         raise click.ClickException("Nothing changed.")
 
 

@@ -5,8 +5,8 @@ from typing import Any
 import click
 
 from pillbox.cli import output, session
-from pillbox.core.view import PILL_STATES
-from pillbox.operations import searching
+from pillbox.store import searching
+from pillbox.store.view import PILL_STATES
 
 state_option = click.option(
     "--state", type=click.Choice(PILL_STATES), default="live", show_default=True, help="Which to show."

@@ -30,7 +30,8 @@ def serve(host: str, port: int, open_browser: bool) -> None:
       pillbox serve --open
       pillbox serve --port 8080
     """
-    from pillbox.web import server, token
+    from pillbox.store import token
+    from pillbox.web import server
 
     home = session.home()
     secret = token.checked(os.environ.get("PILLBOX_TOKEN", "")) or token.kept(home)

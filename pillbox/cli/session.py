@@ -1,26 +1,29 @@
 """What every command shares: its options, the environment, and the stores that they point to."""
 
+import glob
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
 
 from pillbox.cli import output
-from pillbox.core.bottle import Bottle
-from pillbox.core.capsules import Capsules
-from pillbox.core.covered import Covered
-from pillbox.core.places import LeftOut, is_on, usable
-from pillbox.core.workspace import Workspace
 from pillbox.errors import PillboxError, invalid
-from pillbox.files import location, text
+from pillbox.format import paths, text
 from pillbox.model import MAX_BYTES
 from pillbox.render import replies
+from pillbox.store.bottle import Bottle
+from pillbox.store.capsules import Capsules
+from pillbox.store.location import LeftOut, is_on, usable
+from pillbox.store.monorepo import Covered
+from pillbox.store.workspace import Workspace
 
 Command = TypeVar("Command", bound=Callable[..., Any])
+
+_VARIABLE = re.compile(r"%([^%\\/]+)%")
 
 
 def _keep(context: click.Context, parameter: click.Parameter, value: object) -> None:
@@ -45,7 +48,7 @@ def paging(command: Command) -> Command:
 
 
 def home() -> Path:
-    return location.home_store(usable(os.environ.get("PILLBOX_HOME")))
+    return paths.home_store(usable(os.environ.get("PILLBOX_HOME")))
 
 
 def enabled(variable: str) -> bool:
@@ -145,3 +148,21 @@ def confirm_purge(what: str, yes: bool) -> None:
             click.confirm(f"Delete {what} for good?", abort=True, err=True)
         except click.Abort:
             raise click.ClickException("Nothing was purged. Answer y, or pass --yes.") from None
+
+
+def expand_paths(context: click.Context, parameter: click.Parameter, paths: Sequence[Path]) -> tuple[Path, ...]:
+    """A callback for an argument that takes several paths."""
+    if sys.platform == "win32":
+        paths = [found for path in paths for found in expanded(path)]
+    return tuple(paths)
+
+
+def expanded(path: Path) -> list[Path]:
+    """A path that exists is taken as it is. A pattern with no match is kept, so that the error can name it."""
+    if os.path.lexists(path):
+        return [path]
+    # PowerShell leaves `%APPDATA%` alone, though Windows' own dialogs take it.
+    text = _VARIABLE.sub(lambda found: os.environ.get(found[1], found[0]), os.path.expanduser(path))
+    # Windows' only wildcards are `*` and `?`. Brackets are ordinary letters of a name.
+    matches = glob.glob(text.replace("[", "[[]"), recursive=True)
+    return [Path(match) for match in sorted(matches) or [text]]

@@ -10,14 +10,14 @@ from pathlib import Path
 import click
 
 from pillbox.cli import output, session
-from pillbox.clients.connections import Change, Connections
-from pillbox.clients.known import NAMES, Machine
-from pillbox.clients.on_path import is_our_launcher
-from pillbox.core.places import LeftOut
 from pillbox.errors import PillboxError
-from pillbox.files import location
+from pillbox.format import paths
 from pillbox.model import Fault
-from pillbox.operations.status import fault_from
+from pillbox.review.status import fault_from
+from pillbox.setup.clients import NAMES, Machine
+from pillbox.setup.connections import Change, Connections
+from pillbox.setup.on_path import is_our_launcher
+from pillbox.store.location import LeftOut
 
 _SENTENCES = {
     "added": "Added {what} to {path}",
@@ -79,7 +79,7 @@ def machine() -> Machine:
     installed = shutil.which("pillbox", path=sysconfig.get_path("scripts"))
     script = running or (installed if installed and is_our_launcher(installed) else None)
     command = (os.path.abspath(script),) if script else (sys.executable, "-m", "pillbox")
-    return Machine(location.directory("~"), command, os.environ)
+    return Machine(paths.directory("~"), command, os.environ)
 
 
 def _project(anywhere: bool) -> tuple[Path, list[Fault]]:
@@ -87,12 +87,12 @@ def _project(anywhere: bool) -> tuple[Path, list[Fault]]:
     try:
         return session.bottle().directory, []
     except PillboxError as error:
-        start = location.directory(session.default_place())
+        start = paths.directory(session.default_place())
         if anywhere:
             return start, []
         root = next((folder for folder in (start, *start.parents) if os.path.lexists(folder / ".git")), None)
         # In the home folder, these files would be the client's settings for every project.
-        if error.code != "bottle_not_found" or not os.path.isdir(start) or not root or root == location.directory("~"):
+        if error.code != "bottle_not_found" or not os.path.isdir(start) or not root or root == paths.directory("~"):
             raise
         if isinstance(error, LeftOut):
             return root, [fault_from(error.message)]

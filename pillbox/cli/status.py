@@ -7,17 +7,17 @@ import click
 import pillbox
 from pillbox.cli import output, session
 from pillbox.cli.setup import machine
-from pillbox.clients.connections import Connections, Survey
-from pillbox.clients.on_path import OnPath
-from pillbox.core.bottle import Bottle
-from pillbox.core.places import LeftOut
 from pillbox.errors import PillboxError
-from pillbox.files import location
-from pillbox.files.dates import write_time
+from pillbox.format import paths
+from pillbox.format.dates import write_time
 from pillbox.model import Fault
-from pillbox.operations import status as state
-from pillbox.operations.recall import conversations
-from pillbox.render.status import Report
+from pillbox.recall import conversations
+from pillbox.review import status as state
+from pillbox.review.status import Report
+from pillbox.setup.connections import Connections, Survey
+from pillbox.setup.on_path import OnPath
+from pillbox.store.bottle import Bottle
+from pillbox.store.location import LeftOut
 
 _COMMAND_STATES = {
     "ours": "{path}",
@@ -63,7 +63,7 @@ def status() -> None:
     except PillboxError as error:
         report.add_failure("Capsules", error, home=capsules.home, capsules=None)
     report.add_model(state.of_model(bottle if bottle and not failed else capsules))
-    project = bottle.directory if bottle else location.directory(session.default_place())
+    project = bottle.directory if bottle else paths.directory(session.default_place())
     connections = Connections(project, machine())
     survey = connections.survey(has_bottle=bottle is not None)
     _add_command(report, connections.command)

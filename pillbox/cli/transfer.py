@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 
 import click
 
-from pillbox.cli import output, session, windows
-from pillbox.core.bottle import Bottle
+from pillbox.cli import output, session
 from pillbox.errors import PillboxError
+from pillbox.format.records import record
 from pillbox.render import replies
-from pillbox.render.records import record
+from pillbox.store.bottle import Bottle
 
 if TYPE_CHECKING:
     from pillbox.importers.run import Report
@@ -26,7 +26,7 @@ _MOST_UNKNOWN = 100
     nargs=-1,
     required=True,
     type=click.Path(path_type=Path, readable=False),
-    callback=windows.expand_paths,
+    callback=session.expand_paths,
 )
 @click.option("--dry-run", is_flag=True, help="List what would change, and write nothing.")
 @click.option("--project", metavar="NAME", help="This project's name in a source that holds several.")
@@ -118,7 +118,7 @@ def export(capsules: bool) -> None:
       pillbox export > bottle.jsonl
       pillbox export --capsules > capsules.jsonl
     """
-    from pillbox.importers.export import write
+    from pillbox.store.export import write
 
     lines, left_out = write(session.capsules() if capsules else session.bottle())
     click.echo("\n".join(lines))

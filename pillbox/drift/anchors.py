@@ -10,7 +10,7 @@ from pillbox.drift import baselines, comparing
 from pillbox.drift.code import Code
 from pillbox.drift.subject import Subject, digest
 from pillbox.errors import PillboxError
-from pillbox.files import names
+from pillbox.format import names
 from pillbox.git import ledger
 from pillbox.git.ledger import Addition, Head
 from pillbox.git.runner import NotFetched

@@ -14,7 +14,7 @@ from pillbox.drift import comparing
 from pillbox.drift.code import NOTHING, Code, parse
 from pillbox.drift.outline import Outline
 from pillbox.drift.subject import Subject, digest
-from pillbox.files import project_files
+from pillbox.format import paths
 from pillbox.git import ledger
 
 _BASELINE = re.compile(r"([0-9a-f]{12})((?: [0-9a-f]{12})+)")
@@ -59,7 +59,7 @@ def has_unseen_changes(code: Code, subject: Subject, commit: str, baseline: str 
 
 
 def on_disk(project: Path, path: str) -> Outline:
-    data = project_files.read(project, path)
+    data = paths.read_in_project(project, path)
     return parse(path, data) if isinstance(data, bytes) else NOTHING
 
 

@@ -10,7 +10,8 @@ from urllib.parse import unquote
 from pillbox.drift import globs
 from pillbox.drift.outline import Definition
 from pillbox.drift.work_tree import WorkTree
-from pillbox.files.cleaning import inside_project, listed
+from pillbox.format.paths import inside_project
+from pillbox.format.text import listed
 from pillbox.model import MAX_FILES, MAX_PATH
 
 MAX_GLOB_FILES = 20

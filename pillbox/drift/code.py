@@ -2,13 +2,13 @@
 
 from collections.abc import Iterable
 
-from pillbox import deadline
 from pillbox.drift.outline import Outline
 from pillbox.errors import PillboxError
-from pillbox.files.text import MAX_FILE_BYTES
+from pillbox.format.text import MAX_FILE_BYTES
 from pillbox.git import ledger
 from pillbox.git.ledger import Head
 from pillbox.git.runner import NotFetched, lines
+from pillbox.index import deadline
 
 NOTHING = Outline([], [], is_parsed=True)
 _MOST_OUTLINES = 64

@@ -6,7 +6,7 @@ from fnmatch import fnmatchcase
 from pillbox.drift import moves
 from pillbox.drift.code import Code
 from pillbox.drift.subject import Difference, Subject, split
-from pillbox.files import names
+from pillbox.format import names
 from pillbox.git.runner import Change
 from pillbox.model import Drift
 

@@ -7,10 +7,10 @@ from datetime import UTC, datetime
 from pillbox.drift import comparing, moves
 from pillbox.drift.code import Code
 from pillbox.drift.subject import Subject, definitions, digest_of
-from pillbox.files import screening
-from pillbox.files.text import unix_lines
-from pillbox.git.timestamps import seconds
+from pillbox.format.text import unix_lines
+from pillbox.git.runner import seconds
 from pillbox.model import Drift
+from pillbox.safety import screening
 
 # For one pill. Further flags come without commits or a diff.
 _MOST_EXPLAINED = 6

@@ -1,7 +1,7 @@
 """Finds the pills about a file that they do not cite, since the code has moved there."""
 
 from pillbox.drift import anchors
-from pillbox.files import names
+from pillbox.format import names
 from pillbox.git import ledger
 from pillbox.git.ledger import Head
 from pillbox.index import pills

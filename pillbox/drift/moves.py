@@ -5,7 +5,7 @@ Each step looks at the last commit that touched the old path, so the answer hold
 
 from pillbox.drift import subject
 from pillbox.drift.code import Code
-from pillbox.files import names
+from pillbox.format import names
 
 _MOST_STEPS = 10
 _MOST_CANDIDATES = 30

@@ -3,8 +3,8 @@
 from pillbox.drift import comparing
 from pillbox.drift.code import Code, parse
 from pillbox.drift.subject import Subject
-from pillbox.files import project_files
-from pillbox.files.text import blob_id
+from pillbox.format import paths
+from pillbox.format.text import blob_id
 from pillbox.model import Drift
 
 
@@ -16,7 +16,7 @@ def changes(code: Code, subject: Subject, files: tuple[str, ...]) -> list[Drift]
         committed = code.object(code.tip, path)
         if not (path and committed):
             continue
-        data = project_files.read(code.head.repository.project, path)
+        data = paths.read_in_project(code.head.repository.project, path)
         if data is None and not code.is_folder(committed):
             found.append(Drift(path=cited, change="gone"))
         elif isinstance(data, bytes) and blob_id(data) != committed:

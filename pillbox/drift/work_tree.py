@@ -9,8 +9,8 @@ from pathlib import Path
 
 from pillbox.drift.outline import Definition
 from pillbox.errors import PillboxError
-from pillbox.files import project_files
-from pillbox.files.cleaning import inside_project
+from pillbox.format import paths
+from pillbox.format.paths import inside_project
 from pillbox.git.repository import Repository, files_in
 
 _MAX_WALKED = 50_000
@@ -35,10 +35,10 @@ class WorkTree:
 
     def exists(self, path: str) -> bool:
         """Also if it is only left out of a sparse checkout."""
-        return project_files.exists(self._project, path) or path in self._left_out
+        return paths.exists_in_project(self._project, path) or path in self._left_out
 
     def is_folder(self, path: str) -> bool:
-        return project_files.is_folder(self._project, path)
+        return paths.is_folder_in_project(self._project, path)
 
     def ending_in(self, path: str) -> list[str]:
         """The files and folders whose last components are those of `path`."""
@@ -85,7 +85,7 @@ class WorkTree:
         return by_name
 
     def _parse(self, path: str) -> list[Definition]:
-        source = project_files.read(self._project, path)
+        source = paths.read_in_project(self._project, path)
         if not isinstance(source, bytes):
             return []
         from pillbox.drift.parsing.outlines import outline

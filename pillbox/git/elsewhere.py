@@ -6,13 +6,13 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from pillbox.files import names, scan
-from pillbox.files.text import Unreadable
+from pillbox.format import names
+from pillbox.format.text import Unreadable
 from pillbox.git.ledger import Ledger, additions, fact
 from pillbox.git.refs import GitFiles
 from pillbox.git.repository import Repository
 from pillbox.git.runner import lines
-from pillbox.index import comparing, files, updating
+from pillbox.index import files, scan, updating
 from pillbox.index.cache import Cache
 from pillbox.index.connection import Connection
 from pillbox.index.schema import SCHEMA
@@ -66,7 +66,7 @@ class Elsewhere:
 
     def _index(self, db: Connection) -> None:
         with db.writing():
-            updating.update(db, self._files, comparing.suspects(db, self._files.listing, [names.BOTTLE]))
+            updating.update(db, self._files, scan.suspects(db, self._files.listing, [names.BOTTLE]))
             if db.value("SELECT name FROM subject") != self._subject:
                 db.execute("DELETE FROM subject")
                 db.execute("INSERT INTO subject VALUES (?)", (self._subject,))

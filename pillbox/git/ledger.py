@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple, TypeVar
 
 from pillbox.errors import PillboxError
-from pillbox.files import names
+from pillbox.format import names
 from pillbox.git.repository import Repository
 from pillbox.git.runner import lines
 from pillbox.index.cache import Cache, Schema

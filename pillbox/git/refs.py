@@ -6,14 +6,14 @@ from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
-from pillbox.files import disk, formats, names
-from pillbox.files.scan import Listing
-from pillbox.files.text import MAX_FILE_BYTES, Unreadable, too_large
+from pillbox.format import disk, documents, names
+from pillbox.format.text import MAX_FILE_BYTES, Unreadable, too_large
 from pillbox.git.repository import Repository
 from pillbox.git.runner import NOT_FETCHED, NotFetched
-from pillbox.index import comparing, updating
+from pillbox.index import scan, updating
 from pillbox.index.cache import Cache, delete
 from pillbox.index.connection import Connection
+from pillbox.index.scan import Listing
 from pillbox.index.schema import SCHEMA
 from pillbox.index.snapshot import Snapshot
 
@@ -72,8 +72,8 @@ def _index_tree(repository: Repository, tree: str, db: Connection) -> None:
         return
     files = GitFiles(repository, _listing(repository, tree) if tree else {})
     for settings in files.read([_SETTINGS]):
-        formats.require_format(settings if isinstance(settings, bytes) else b"")
-    updating.update(db, files, comparing.suspects(db, files.listing, [names.BOTTLE]))
+        documents.require_format(settings if isinstance(settings, bytes) else b"")
+    updating.update(db, files, scan.suspects(db, files.listing, [names.BOTTLE]))
     if files.is_complete:
         db.execute("INSERT INTO subject VALUES (?)", (tree,))
 

@@ -15,8 +15,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 from pillbox.errors import PillboxError, invalid, storage_errors
-from pillbox.files.credentials import redact
 from pillbox.git.runner import INHERITED, SETTINGS, TIMEOUT, Git
+from pillbox.safety.credentials import redact
 
 if TYPE_CHECKING:
     from git import RemoteProgress

@@ -1,12 +1,13 @@
 """The git repository around a project. What every call needs is read from its files, with no process."""
 
 import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from pillbox.errors import PillboxError, invalid
-from pillbox.files import location, names
+from pillbox.format import names, paths
 from pillbox.git.runner import Git
 
 _DEFAULTS = (
@@ -23,6 +24,9 @@ _OPERATIONS = {
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
 }
+
+# `git commit --pathspec-from-file` came with this one.
+OLDEST_GIT = (2, 25)
 
 
 class Repository:
@@ -153,7 +157,7 @@ class Repository:
 
 def find_git_directory(project: Path) -> tuple[str, str] | None:
     """The top of the work tree around a project, and its git directory. A server asks this at every call."""
-    for root in location.upwards(project):
+    for root in paths.upwards(project):
         own = os.path.join(root, ".git")
         if (pointer := _read(own)).startswith("gitdir:"):
             own = os.path.realpath(os.path.join(root, pointer.removeprefix("gitdir:").strip()))
@@ -220,3 +224,18 @@ def _status(path: str) -> str:
     except OSError:
         return ""
     return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+
+def why_git_fails(repository: Repository) -> PillboxError | None:
+    """Git's own message says how to put a refusal right, as for `safe.directory`."""
+    try:
+        repository.tips()
+    except PillboxError as error:
+        return error
+    return None
+
+
+def outdated_version(git: Git) -> str | None:
+    """The installed version, if it is older than Pillbox needs."""
+    found = re.search(r"(\d+)\.(\d+)\S*", git.text("version"))
+    return found[0] if found and (int(found[1]), int(found[2])) < OLDEST_GIT else None

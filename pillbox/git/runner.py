@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from pillbox import deadline
 from pillbox.errors import PillboxError
+from pillbox.index import deadline
 
 if TYPE_CHECKING:
     from subprocess import CompletedProcess
@@ -218,3 +218,8 @@ def lines(items: Iterable[str]) -> bytes:
 
 def _failure(arguments: tuple[str, ...], reason: str) -> PillboxError:
     return PillboxError("storage_error", f"`git {arguments[0]}` failed: {reason}.")
+
+
+def seconds(field: str) -> int:
+    """For `%at` or `%ct`. Git prints nothing for a date that it cannot read, and accepts years that Python does not."""
+    return int(field) if field.isdigit() and len(field) < 12 else 0

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from pillbox.git.repository import Repository
-from pillbox.history import indexing, schema
+from pillbox.history import commits, indexing
 from pillbox.history.reading import Reader
 from pillbox.index.snapshot import Snapshot
 
@@ -54,7 +54,7 @@ def _main(project: Path) -> None:
         os.nice(10)
     if repository := Repository.around(project):
         reader = Reader(repository)
-        with Snapshot(schema.cache_in(repository.cache), lambda db: indexing.read_pending(db, reader, None)):
+        with Snapshot(commits.cache_in(repository.cache), lambda db: indexing.read_pending(db, reader, None)):
             pass
 
 

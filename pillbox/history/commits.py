@@ -1,11 +1,13 @@
 """Named queries on the index of commits."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import NamedTuple
 
-from pillbox.history import schema
+from pillbox.index.cache import Cache, Schema
 from pillbox.index.connection import IN_LIST, Connection, json_list
+from pillbox.index.schema import TERM_TABLES
 
 # Sorts from oldest to newest: the time of the commit, then its place in git's listing.
 Moment = tuple[int, int]
@@ -13,6 +15,31 @@ Moment = tuple[int, int]
 _SELECT = "SELECT row, id, headline, written, committed, place, is_bot, is_merge, prose_length, files FROM commits"
 _NEWEST_FIRST = "ORDER BY committed DESC, place DESC"
 _RECENT = 1_000
+
+_VERSION = 3
+
+_TABLES = """
+CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
+-- Commits that HEAD can reach, and that have not been read yet. A newer one has a higher `place`.
+CREATE TABLE pending (place INTEGER PRIMARY KEY, id TEXT);
+
+-- `row` is as for a pill. `files` has the paths that it changed as they were called then, each between NULs.
+-- `length` is in words, and `prose_length` leaves out the share that is only a list of changes.
+-- Only bots have an index: one on ids or paths would double the time of the first build, and a scan is quick enough.
+CREATE TABLE commits (
+    row INTEGER PRIMARY KEY, id TEXT, place INTEGER, written INTEGER, committed INTEGER,
+    is_bot INTEGER, is_merge INTEGER, language TEXT, length INTEGER, prose_length INTEGER,
+    headline TEXT, files BLOB
+);
+CREATE INDEX commits_of_bots ON commits (is_bot) WHERE is_bot;
+CREATE TABLE renames (row INTEGER, old_path TEXT, path TEXT);
+-- What each revert says that it undoes: the start of an id, or else a headline.
+CREATE TABLE reverts (row INTEGER, id TEXT, headline TEXT);
+"""
+
+_SCHEMA = Schema(
+    _VERSION, _TABLES + TERM_TABLES, "SELECT (SELECT count(*) FROM commits) = (SELECT total(pills) FROM totals)"
+)
 
 
 class Indexed(NamedTuple):
@@ -38,7 +65,7 @@ class Activity(NamedTuple):
 
 def _where(db: Connection, condition: str, *parameters: object) -> list[Indexed]:
     return [
-        Indexed(row, id, headline, written, (committed, place), is_bot, is_merge, length, schema.unpack(files))
+        Indexed(row, id, headline, written, (committed, place), is_bot, is_merge, length, unpack(files))
         for row, id, headline, written, committed, place, is_bot, is_merge, length, files in db.execute(
             f"{_SELECT} WHERE {condition}", parameters
         )
@@ -88,8 +115,8 @@ def touching(db: Connection, paths: Iterable[str]) -> list[Indexed]:
     renames, folders = Renames.of(db), tuple(f"{path}/" for path in paths)
     candidates: dict[int, Indexed] = {}
     # A file's path ends at a NUL, and a folder's at a slash.
-    needles = [schema.pack([path]) for path in {*paths, *renames.former_paths(paths)}]
-    needles += [schema.pack([folder])[:-1] for folder in folders]
+    needles = [pack([path]) for path in {*paths, *renames.former_paths(paths)}]
+    needles += [pack([folder])[:-1] for folder in folders]
     for start in range(0, len(needles), 200):
         some = needles[start : start + 200]
         candidates |= {it.row: it for it in _where(db, " OR ".join(["instr(files, ?)"] * len(some)), *some)}
@@ -134,3 +161,61 @@ class Renames:
         while step := next((rename for rename in self._later.get(path, ()) if rename[0] > moment), None):
             moment, path = step
         return path
+
+
+def in_force(db: Connection) -> dict[str, list[str]]:
+    """The ids of each reverted commit's reverts. A revert that was reverted in turn undoes nothing."""
+    return db.remember("reverts", lambda: _work_out(db))
+
+
+def _work_out(db: Connection) -> dict[str, list[str]]:
+    ids: dict[int, list[str]] = defaultdict(list)
+    headlines: dict[int, str] = {}
+    for row, id, headline in db.execute("SELECT row, id, headline FROM reverts"):
+        if id:
+            ids[row].append(id)
+        else:
+            headlines[row] = headline
+    if not ids and not headlines:
+        return {}
+    by_name: dict[str, list[Indexed]] = defaultdict(list)
+    for commit in called(db, (id[:7] for named in ids.values() for id in named), headlines.values()):
+        by_name[commit.id[:7]].append(commit)
+        by_name[commit.headline].append(commit)
+    found: dict[str, list[str]] = {}
+    for revert in sorted(at_rows(db, {*ids, *headlines}), key=lambda it: it.moment, reverse=True):
+        if revert.id not in found:
+            undone = _undone(revert, ids[revert.row], headlines.get(revert.row, ""), by_name)
+            for commit in dict.fromkeys(undone):
+                if _may_undo(revert, commit, Renames.of(db)):
+                    found.setdefault(commit.id, []).append(revert.id)
+    return found
+
+
+def _undone(revert: Indexed, ids: list[str], headline: str, by_name: dict[str, list[Indexed]]) -> Iterator[Indexed]:
+    by_id = [commit for id in ids for commit in by_name[id[:7]] if commit.id.startswith(id)]
+    yield from by_id
+    namesakes = [it for it in by_name[headline] if it.headline == headline and it.moment < revert.moment]
+    # A pull request's merge has the title of its commit, and goes with it.
+    yield from [commit for commit in namesakes if commit.is_merge][:1]
+    if not by_id:
+        yield from [commit for commit in namesakes if not commit.is_merge][:1]
+
+
+def _may_undo(revert: Indexed, commit: Indexed, renames: Renames) -> bool:
+    """A squashed branch can quote a revert that it took back again, and then changes none of that commit's files."""
+    if not revert.files or not commit.files:
+        return True
+    return not {*revert.files, *renames.files_now(revert)}.isdisjoint({*commit.files, *renames.files_now(commit)})
+
+
+def cache_in(folder: Path) -> Cache:
+    return Cache(folder, "history", _SCHEMA)
+
+
+def pack(paths: Iterable[str]) -> bytes:
+    return "\0".join(["", *paths, ""]).encode(errors="replace")
+
+
+def unpack(files: bytes) -> tuple[str, ...]:
+    return tuple(files.decode().split("\0")[1:-1])

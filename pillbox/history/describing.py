@@ -2,11 +2,11 @@
 
 from datetime import UTC, datetime
 
-from pillbox.files import screening
-from pillbox.history import bullets, messages
+from pillbox.history import messages
 from pillbox.history.reading import Reader, Record
 from pillbox.history.results import Commit
 from pillbox.history.suggesting import is_supporting
+from pillbox.safety import screening
 from pillbox.search.snippets import Highlighter
 
 _LONGEST_EXCERPT = 450
@@ -55,4 +55,4 @@ def _reason_first(revert: Record) -> tuple[bool, bool]:
 
 def _excerpt(text: str, highlighter: Highlighter | None) -> str:
     """All of a short text. Of a long one, the part that matches best, or else the start."""
-    return (highlighter or Highlighter([], [])).excerpt(bullets.as_sentences(text), _LONGEST_EXCERPT)
+    return (highlighter or Highlighter([], [])).excerpt(messages.as_sentences(text), _LONGEST_EXCERPT)

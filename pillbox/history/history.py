@@ -7,9 +7,9 @@ from pathlib import Path
 
 from pillbox import model
 from pillbox.errors import PillboxError, invalid
-from pillbox.files.cleaning import bounded, listed
+from pillbox.format.text import bounded, listed
 from pillbox.git.repository import Repository
-from pillbox.history import commits, highlights, indexing, ranking, reverts, schema, shaping, suggesting, targets
+from pillbox.history import commits, indexing, ranking, suggesting, targets, why
 from pillbox.history.background import Background
 from pillbox.history.describing import describe
 from pillbox.history.ranking import Question, Scored
@@ -18,8 +18,8 @@ from pillbox.history.results import Gap, HistoryResults, LikelyFile
 from pillbox.history.suggesting import Tree
 from pillbox.history.targets import Target
 from pillbox.index.cache import Cache
-from pillbox.index.comparing import Progress
 from pillbox.index.connection import Connection
+from pillbox.index.scan import Progress
 from pillbox.index.snapshot import Snapshot, query
 
 # In seconds: how long a server lets a call wait for the index, before it answers from what it has.
@@ -82,8 +82,8 @@ class History:
     def _open(self) -> tuple[Reader, Cache] | None:
         # `git init` may come later, while a server runs.
         if self._opened is None and (repository := Repository.around(self.project)):
-            cache = schema.cache_in(repository.cache)
-            cache.start_from(schema.cache_in(repository.main_cache))
+            cache = commits.cache_in(repository.cache)
+            cache.start_from(commits.cache_in(repository.main_cache))
             self._opened = Reader(repository), cache
         return self._opened
 
@@ -126,7 +126,7 @@ def _search(index: Snapshot, reader: Reader, text: str, wanted: Sequence[Target]
         return HistoryResults(gaps=("no_commits",))
     tree = _tree(db, reader)
     if not text and not wanted:
-        ids, files = highlights.telling_commits(db, tree, limit), highlights.most_fixed_files(db, tree)
+        ids, files = suggesting.telling_commits(db, tree, limit), suggesting.most_fixed_files(db, tree)
         return _results(db, reader, ids, files)
     question = Question(db, text) if text else None
     places = [target for target in wanted if target.lines or target.symbol]
@@ -161,7 +161,7 @@ def _about(db: Connection, question: Question | None, paths: list[str]) -> list[
 def _shaped(db: Connection, reader: Reader, places: list[Target], limit: int) -> list[str]:
     """Each place's commits take turns."""
     head, prefix = indexing.facts(db)["head"], reader.repository.prefix
-    lists = [shaping.shaped(reader.git, prefix, head, place, limit) for place in places]
+    lists = [why.shaped(reader.git, prefix, head, place, limit) for place in places]
     return list(dict.fromkeys(id for turn in zip_longest(*lists) for id in turn if id))
 
 
@@ -189,7 +189,7 @@ def _results(
         "capped": facts["capped"],
     }
     return HistoryResults(
-        commits=describe(reader, ids, reverts.in_force(db), highlighter, is_partial=bool(facts["partial"])),
+        commits=describe(reader, ids, commits.in_force(db), highlighter, is_partial=bool(facts["partial"])),
         files=tuple(LikelyFile(path=path) for path in files),
         widened=question.matching.widened if question else {},
         gaps=tuple(gap for gap, holds in gaps.items() if holds),

@@ -11,11 +11,11 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
 from pillbox.errors import PillboxError
-from pillbox.history import bullets, schema
+from pillbox.history import commits, messages
 from pillbox.history.reading import Reader, Record
 from pillbox.index import analysis
-from pillbox.index.comparing import Progress
 from pillbox.index.connection import IN_LIST, Connection, json_list
+from pillbox.index.scan import Progress
 from pillbox.index.terms import TermWriter
 
 MOST_COMMITS = 250_000
@@ -187,7 +187,7 @@ def _columns(row: int, place: int, record: Record, terms: analysis.Terms) -> tup
         record.is_merge,
         terms.language,
         terms.length,
-        round(terms.length * bullets.share_of_prose(record.message.rest)),
+        round(terms.length * messages.share_of_prose(record.message.rest)),
         record.message.headline,
-        schema.pack(change.path for change in record.changes),
+        commits.pack(change.path for change in record.changes),
     )

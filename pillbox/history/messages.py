@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from pillbox.files import screening
+from pillbox.safety import screening
 
 # A longer body is mostly a pasted log or changelog.
 _LONGEST_BODY = 8_000
@@ -40,6 +40,12 @@ _PULL_REQUEST_NUMBER = re.compile(r"(?: \([#!]\d+\))+$")
 _BOT = re.compile(r"(?i)\[bot\]|(?<![a-z])(?:ro)?bot\b|dependabot|renovate|greenkeeper|github.actions|pre-commit.ci")
 # These commit under a bot's name, but make real changes and explain them.
 _CODING_AGENT = re.compile(r"(?i)copilot|claude|codex|cursor|devin|jules|gemini|openhands")
+
+_BULLET = r"^[ \t]*[*•-] +"
+_START_OF_ITEM = re.compile(_BULLET, re.MULTILINE)
+# An item that is longer than a subject, or that runs on into the next line, explains something.
+_SHORT_ITEM = re.compile(rf"{_BULLET}\S.{{0,99}}(?:\n+|\Z)(?![ \t]+[^\s*•-])", re.MULTILINE)
+_BETWEEN_PARTS = re.compile(rf"{_BULLET}|\n\n", re.MULTILINE)
 
 
 class Message(NamedTuple):
@@ -113,3 +119,19 @@ def revert_reason(headline: str, body: str) -> str:
     in_subject = (quoted[2] or "").strip(" ,.:-") if quoted else headline
     extent = "in part" if re.search(r"This (?:partially|partly|mostly) reverts", body) else ""
     return ": ".join(filter(None, [extent, in_subject, explanation(body)]))
+
+
+def share_of_prose(body: str) -> float:
+    """From 0, for a body that only lists changes, to 1."""
+    if "* " not in body and "- " not in body and "• " not in body:
+        return 1
+    return len(_SHORT_ITEM.sub("", body)) / len(body)
+
+
+def as_sentences(body: str) -> str:
+    """Each item becomes a sentence, given once, so that the items stay apart when they are shown on one line."""
+    # In a quoted diff, a dash means a removed line.
+    if not _START_OF_ITEM.search(body) or re.search(r"^[ \t]*\+", body, re.MULTILINE):
+        return body
+    parts = dict.fromkeys(filter(None, map(str.strip, _BETWEEN_PARTS.split(body))))
+    return " ".join(part if part[-1] in ".,:;!?。" else f"{part}." for part in parts)

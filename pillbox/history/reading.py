@@ -3,10 +3,9 @@
 from typing import NamedTuple
 
 from pillbox.errors import PillboxError
-from pillbox.files import names
+from pillbox.format import names
 from pillbox.git.repository import Repository
-from pillbox.git.runner import lines
-from pillbox.git.timestamps import seconds
+from pillbox.git.runner import lines, seconds
 from pillbox.history import messages
 from pillbox.history.messages import Message, Reverted
 

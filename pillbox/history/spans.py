@@ -12,7 +12,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from pillbox.files.text import source_code
+from pillbox.format.text import source_code
 
 _CONTEXT_LINES = 3
 # Comparing takes quadratic time at worst. Above this length, difflib may ignore the commonest items.

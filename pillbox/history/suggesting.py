@@ -5,9 +5,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import zip_longest
 
 from pillbox.history import commits
-from pillbox.history.commits import Activity, Renames
+from pillbox.history.commits import Activity, Indexed, Renames
 from pillbox.history.ranking import Question, Scored
 from pillbox.index import analysis
 from pillbox.index.connection import Connection
@@ -28,6 +29,12 @@ _SUPPORTING = re.compile(
 )
 # A path, and the line number that makes it a frame of a traceback.
 _PATH = re.compile(r"(?<![\w./\\@-])([\w./\\@-]{1,300}\.[A-Za-z]\w{0,9})(\", line \d|:\d|\(\d)?")
+
+# Older commits are more and more about code that has been replaced.
+_LATEST = 3_000
+_FIX = re.compile(r"(?i)\b(?:(?:bug|hot)?fix(?:e[sd])?|bug|regression|crash(?:es)?)\b")
+# In words. A message that is longer still is no more telling.
+_FULL_EXPLANATION = 150
 
 
 class Tree:
@@ -121,3 +128,38 @@ def _name_weight(path: str, question: Question) -> float:
     stems = [analysis.stem(word) for word in analysis.split(name)[0]]
     importance = sum(question.importance.get(stem, 0) for stem in stems) / max(len(stems), 1)
     return math.exp(0.06 * min(importance, 20))
+
+
+def telling_commits(db: Connection, tree: Tree, limit: int) -> list[str]:
+    """Reverted commits take turns with long explanations."""
+    renames = Renames.of(db)
+
+    def is_about_todays_code(commit: Indexed) -> bool:
+        paths = renames.files_now(commit)
+        is_code = any(path in tree.paths and not is_supporting(path) for path in paths)
+        return is_code and len(paths) <= WIDEST_COMMIT
+
+    def interest(commit: Indexed, words: int) -> tuple[object, ...]:
+        return is_about_todays_code(commit), min(words, _FULL_EXPLANATION) // 10, commit.moment
+
+    undone = commits.in_force(db)
+    revert_ids = {id for ids in undone.values() for id in ids}
+    known = {commit.id: commit for commit in commits.with_ids(db, {*undone, *revert_ids})}
+    reverted = [known[id] for id in undone if id not in revert_ids and not (known[id].is_merge or known[id].is_bot)]
+    reverted.sort(key=lambda it: interest(it, max(known[id].prose_length for id in undone[it.id])), reverse=True)
+    explained = [commit for commit in commits.latest(db, _LATEST) if commit.id not in known]
+    explained.sort(key=lambda it: interest(it, it.prose_length), reverse=True)
+    return [commit.id for pair in zip_longest(reverted, explained) for commit in pair if commit][:limit]
+
+
+def most_fixed_files(db: Connection, tree: Tree) -> list[str]:
+    renames, activity = Renames.of(db), commits.activity(db)
+    fixes = Counter(
+        path
+        for commit in commits.latest(db, _LATEST)
+        if _FIX.search(commit.headline) and len(commit.files) <= WIDEST_COMMIT
+        for path in renames.files_now(commit)
+        if path in tree.paths and not is_supporting(path)
+    )
+    ranked = sorted(fixes, key=lambda path: (-fixes[path] * file_weight(path, activity), path))
+    return ranked[:MOST_FILES]

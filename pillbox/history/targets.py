@@ -9,7 +9,7 @@ from pillbox.drift import citations
 from pillbox.drift.outline import Definition
 from pillbox.drift.parsing.outlines import outline
 from pillbox.errors import PillboxError, invalid
-from pillbox.files import location, project_files
+from pillbox.format.paths import is_folder_in_project, project_file, read_in_project
 from pillbox.history.spans import split_lines
 
 _MOST_LISTED = 10
@@ -40,11 +40,11 @@ def locate(given: str, project: Path, in_hand: Path) -> Target:
         raise invalid(f"Lines are counted from 1. Try `{path}:1`.")
     if not lines and not name:
         return Target(path)
-    if location.project_file(project, path) is None:
+    if project_file(project, path) is None:
         raise invalid(f"{path} leads out of the project, so Pillbox does not read it. Give a path inside {project}.")
-    if project_files.is_folder(project, path):
+    if is_folder_in_project(project, path):
         raise invalid(f"{path} is a folder, so it has no lines or symbols. Give the folder alone, or a file in it.")
-    source = project_files.read(project, path)
+    source = read_in_project(project, path)
     if not isinstance(source, bytes):
         return Target(path, lines, name or None)
     return _at_lines(path, source, *lines) if lines else _at_symbol(path, source, name)

@@ -6,15 +6,12 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from pillbox.errors import invalid
-from pillbox.files import dates, formats, names
+from pillbox.format import dates, documents, names
 from pillbox.importers import decision_words
 from pillbox.importers.scopes import Scopes
-
-if TYPE_CHECKING:
-    from pillbox.importers.sources import Source
 
 MAX_ITEMS = 100_000
 MAX_TOTAL = 512 << 20
@@ -66,11 +63,21 @@ class Copy:
 
     path: str
     data: bytes
-    parsed: formats.Parsed
+    parsed: documents.Parsed
 
     @property
     def personal(self) -> bool:
         return self.path.startswith(names.CAPSULES)
+
+
+class Provenance(Protocol):
+    """The file that a record came from."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def why_it_may_be_a_strangers(self) -> str | None: ...
 
 
 @dataclass(frozen=True)
@@ -95,13 +102,13 @@ class Batch:
     encoding: str | None = None
     items: dict[str, Item] = field(default_factory=dict)
     copies: dict[str, Copy] = field(default_factory=dict)
-    withheld: dict["Source", list[Item | Copy]] = field(default_factory=dict)
+    withheld: dict[Provenance, list[Item | Copy]] = field(default_factory=dict)
     skipped: list[Remark] = field(default_factory=list)
     notes: list[Remark] = field(default_factory=list)
     exports: int = 0
     size: int = 0
 
-    def add(self, record: Item | Copy, source: "Source") -> None:
+    def add(self, record: Item | Copy, source: Provenance) -> None:
         """The only way in. A capsule speaks for the user in every project, so no stranger's file may give one."""
         if record.personal and not self.allow_capsules and (doubt := source.why_it_may_be_a_strangers):
             if source not in self.withheld:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from pillbox.errors import PillboxError
-from pillbox.files import location
+from pillbox.format import paths
 from pillbox.git.repository import files_in
 from pillbox.importers import ignoring
 from pillbox.importers.agent_files import INSTRUCTIONS, RULES_FOLDER
@@ -31,7 +31,7 @@ def find(project: Path, variables: Mapping[str, str]) -> list[str]:
         if (candidate := _candidate(path)) and not scopes.is_personal(project / path, project):
             found.add(candidate)
     own = [path for path in found if _PLAIN_PATH.fullmatch(path) and not _NOT_THE_PROJECTS_OWN.search(path)]
-    without_links = [path for path in own if location.project_file(project, path) == project / path]
+    without_links = [path for path in own if paths.project_file(project, path) == project / path]
     there = [path for path in without_links if os.path.exists(project / path)]
     return sorted(there, key=lambda path: (path.count("/"), path))
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from datetime import date
 
-from pillbox.files import dates
+from pillbox.format import dates
 from pillbox.importers.batch import dated
 from pillbox.importers.decision_words import dates_in_numbers, in_english
 from pillbox.importers.markdown import plain

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
-from pillbox.files import names
+from pillbox.format import names
 from pillbox.importers import decision_facts, decision_status, decision_words, notes
 from pillbox.importers.batch import Batch, Item, dated
 from pillbox.importers.decision_status import ENDED

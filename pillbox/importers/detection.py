@@ -5,8 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from pillbox.errors import invalid
-from pillbox.files import names
-from pillbox.files.text import Unreadable
+from pillbox.format import names
+from pillbox.format.text import Unreadable
 from pillbox.importers import (
     claude_memory,
     decisions,

@@ -1,80 +1,26 @@
 """Our own export, both ways: JSON Lines with a record for each file. Every later release must read version 1."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
-from pillbox.core.store import Store
 from pillbox.errors import PillboxError
-from pillbox.files import dates, formats, names, text
-from pillbox.files.credentials import redact
-from pillbox.files.fields import FIELDS, HINTS, PILL_KEYS, PRESCRIPTION_KEYS, Field
-from pillbox.files.header import Header
-from pillbox.files.text import Unreadable
+from pillbox.format import dates, documents, names, text
+from pillbox.format.fields import FIELDS, HINTS, PILL_KEYS, PRESCRIPTION_KEYS, Field
+from pillbox.format.text import Unreadable
 from pillbox.importers.batch import Batch, Copy
 from pillbox.importers.importer import Candidate, Importer
 from pillbox.importers.rows import Row
 from pillbox.importers.sources import Source
-from pillbox.index import files, pills, prescriptions
-from pillbox.model import FOR_DRIFT, Pill, Prescription, Problem
-from pillbox.render.records import record
+from pillbox.model import FOR_DRIFT, Pill, Prescription
+from pillbox.safety.credentials import redact
+from pillbox.store.export import KINDS, TYPE, VERSION
 
-VERSION = 1
-TYPE = "pillbox-export"
 MAX_BYTES = 256 << 20
-
-# By path: what follows from other files than the one at that path.
-Derived = dict[str, dict[str, str | None]]
-
-_KINDS = ("prescription", "discarded", "pill", "closed", "confirmed")
 _NOTE = re.compile(rf"(?m)^(\w+) ([0-9a-f ]+(?:{FOR_DRIFT})?)$")
 _PATH = re.compile(rf"(?:{re.escape(names.BOTTLE)}|{names.CAPSULES})(?:/[^./\\\0-\x1f][^/\\\0-\x1f]{{0,254}}){{1,40}}")
-
-
-def write(store: Store) -> tuple[list[str], list[Problem]]:
-    """The lines of the export, and the files that are not in it because they cannot be read."""
-    # Under the writers' lock, so that the export is of one moment. Readers do not wait for it.
-    with store.locked(), store.snapshot() as view:
-        left_out = files.unreadable(view.index)
-        paths = files.digests_below(view.index, store.folder.top).keys() - {problem.path for problem in left_out}
-        derived: Derived = {
-            pill.path: {"state": pill.state, "prescription_id": pill.prescription_id}
-            for pill in pills.everything(view.index)
-        }
-        derived |= {each.path: {"state": each.state} for each in prescriptions.newest(view.index, prescriptions.STATES)}
-        records = [
-            _record(path, store.folder.read(path), derived) for path in sorted(paths) if names.kind_of(path) in _KINDS
-        ]
-    return [json.dumps(each) for each in ({"type": TYPE, "version": VERSION}, *records, {"type": "end"})], left_out
-
-
-def _record(path: str, data: bytes, derived: Derived) -> dict[str, Any]:
-    parsed = formats.parse(path, data)
-    if pill := parsed.pill:
-        kind = "capsule" if path.startswith(names.CAPSULES) else "pill"
-        keys = [key for key in (*PILL_KEYS, "content") if key not in HINTS or getattr(pill, key)]
-        fields = {key: getattr(pill, key) for key in keys} | derived[path]
-        # Without the hints, so that they are in `header` too, where release 1 keeps them.
-        usual = formats.write_pill(replace(pill, symbols=(), baseline=None))
-    elif prescription := parsed.prescription:
-        kind = "prescription"
-        fields = {key: getattr(prescription, key) for key in PRESCRIPTION_KEYS}
-        fields |= derived[prescription.path]
-        usual = formats.write_prescription(prescription)
-    else:
-        marker: dict[str, Any] = {"type": names.kind_of(path), "path": path, "ids": parsed.ids}
-        if parsed.notes:
-            marker["notes"] = [f"{id} {note}" for id, note in parsed.notes.items()]
-        if data != formats.write_ids(parsed.ids, parsed.notes):
-            marker["header"] = text.plain(data)
-        return marker
-    if (source := text.plain(data)).encode() != usual:
-        # What a person typed: other keys, comments, or no header at all.
-        fields["header"] = source[: len(source) - len(Header(source).body)] if pill else source
-    return {"type": kind, **record(fields), "path": path}
 
 
 def is_export(row: Row) -> bool:
@@ -101,7 +47,7 @@ def read(rows: Iterable[Row], source: Source, batch: Batch) -> None:
 
 def _copy(kind: str, row: Row, batch: Batch) -> Copy:
     path = row.exact("path")
-    if kind not in (*_KINDS, "capsule"):
+    if kind not in (*KINDS, "capsule"):
         raise row.fault(f"has the unknown type `{kind[:40]}`")
     fits = names.kind_of(path) == kind.replace("capsule", "pill") and path.startswith(".") != (kind == "capsule")
     if not (_PATH.fullmatch(path) and fits and path == path.encode(errors="replace").decode()):
@@ -110,12 +56,12 @@ def _copy(kind: str, row: Row, batch: Batch) -> Copy:
         if kind in ("pill", "capsule", "prescription"):
             data = _file(kind, path, row)
         else:
-            data = formats.write_ids(row.texts("ids"), dict(_NOTE.findall("\n".join(row.texts("notes")))))
+            data = documents.write_ids(row.texts("ids"), dict(_NOTE.findall("\n".join(row.texts("notes")))))
             typed = row.exact("header").encode()
             data = typed if typed and _agree(path, typed, data) else data
         if len(data) > text.MAX_FILE_BYTES:
             raise text.too_large()
-        return _without_credentials(Copy(path, data, formats.parse(path, data)), batch)
+        return _without_credentials(Copy(path, data, documents.parse(path, data)), batch)
     except UnicodeEncodeError:
         raise row.fault("has text that is not valid Unicode") from None
     except Unreadable as error:
@@ -131,14 +77,14 @@ def _file(kind: str, path: str, row: Row) -> bytes:
     typed = row.exact("header")
     if kind == "prescription":
         author, agent, branch = (row.text(key) or None for key in ("author", "agent", "branch"))
-        usual = formats.write_prescription(
+        usual = documents.write_prescription(
             Prescription(
                 id=id, title=row.text("title"), author=author, agent=agent, branch=branch, opened=_time(row, "opened")
             )
         )
     else:
         pill = _pill(row)
-        usual = formats.write_pill(pill)
+        usual = documents.write_pill(pill)
         if pill.content:
             typed += ("\n" if typed else "") + text.escape_markers(pill.content) + "\n"
     # The fields are the truth. The header as it was typed is used for as long as it agrees with them.
@@ -171,7 +117,7 @@ def _time(row: Row, key: str) -> datetime | None:
 
 def _agree(path: str, first: bytes, second: bytes) -> bool:
     try:
-        one, other = formats.parse(path, first), formats.parse(path, second)
+        one, other = documents.parse(path, first), documents.parse(path, second)
     except Unreadable:
         return False
     if one.pill and other.pill:
@@ -190,18 +136,18 @@ def _without_credentials(copy: Copy, batch: Batch) -> Copy:
     path, data = copy.path, copy.data
     if pill:
         clean = replace(pill, **dict(_redacted(pill, (*PILL_KEYS, "content"))))
-        data = formats.write_pill(clean)
+        data = documents.write_pill(clean)
         if clean.title != pill.title:
             path = f"{names.folder_of(path)}/{names.name_for(clean.title, pill.id)}.md"
     elif prescription:
-        data = formats.write_prescription(replace(prescription, **dict(_redacted(prescription, PRESCRIPTION_KEYS))))
+        data = documents.write_prescription(replace(prescription, **dict(_redacted(prescription, PRESCRIPTION_KEYS))))
     else:
-        data = formats.write_ids(copy.parsed.ids, copy.parsed.notes)
+        data = documents.write_ids(copy.parsed.ids, copy.parsed.notes)
     # This keeps what a person typed beside the fields, unless the redaction has broken the header.
     if _agree(path, redacted.encode(), data):
         data = redacted.encode()
     batch.note(path, f"had a credential, which is redacted ({', '.join(kinds)}).")
-    return Copy(path, data, formats.parse(path, data))
+    return Copy(path, data, documents.parse(path, data))
 
 
 def _redacted(holder: Pill | Prescription, keys: Iterable[str]) -> Iterator[tuple[str, Any]]:

@@ -4,11 +4,12 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pillbox.files import hidden, text
-from pillbox.files.cleaning import Cleaner
+from pillbox.format import text
 from pillbox.importers import blocks
 from pillbox.importers.batch import Batch, Item
 from pillbox.model import MAX_CONTENT, MAX_PATH, MAX_TITLE
+from pillbox.safety import page
+from pillbox.safety.cleaning import Cleaner
 
 # Below the limit by enough to close and reopen a code block.
 _PART = MAX_CONTENT - 1_000
@@ -27,7 +28,7 @@ def fit(item: Item, batch: Batch) -> list[Item]:
         if images:
             batch.note(item.source, f"is too long with its embedded images, which are left out ({images:,}).")
     content = cleaner.text(_tidy(content))
-    if (shown := hidden.shown(content)) != content:
+    if (shown := page.with_hidden_text_shown(content)) != content:
         batch.note(item.source, "had hidden text (a comment or invisible characters), which now shows.")
     content = text.trim(shown)
     whole_title = _line(item.title, cleaner) or _line(content.lstrip("#").partition("\n")[0][:80], cleaner)
@@ -77,7 +78,7 @@ def _tidy(value: str) -> str:
 
 
 def _line(value: str, cleaner: Cleaner) -> str:
-    return hidden.shown(cleaner.text(" ".join(_tidy(value).split())))
+    return page.with_hidden_text_shown(cleaner.text(" ".join(_tidy(value).split())))
 
 
 def _short(value: str, limit: int) -> str:

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from pillbox.files import names, text
+from pillbox.format import names, text
 from pillbox.importers.batch import Batch, Item, Work
 from pillbox.importers.importer import Candidate, Importer
 from pillbox.importers.markdown import Document

@@ -7,9 +7,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 
-from pillbox.files import names, text
-from pillbox.files.header import Header
-from pillbox.files.text import Unreadable
+from pillbox.format import names, text
+from pillbox.format.header import Header
+from pillbox.format.text import Unreadable
 from pillbox.importers import asciidoc, blocks, restructured_text
 from pillbox.importers.agent_files import GLOB_KEYS
 from pillbox.importers.batch import MAX_ITEMS, Batch

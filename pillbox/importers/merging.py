@@ -4,13 +4,14 @@ from collections import Counter
 from dataclasses import replace
 from itertools import count, takewhile
 
-from pillbox.files import editing, formats, hidden, names, text
-from pillbox.files.fields import PILL_KEYS
-from pillbox.files.header import Header
+from pillbox.format import documents, editing, names, text
+from pillbox.format.fields import PILL_KEYS
+from pillbox.format.header import Header
 from pillbox.importers.batch import Batch, Item, Work
 from pillbox.importers.fitting import fit, part_name
 from pillbox.importers.plan import Plan
 from pillbox.model import Pill, Prescription
+from pillbox.safety import hidden
 
 # The header key that holds a short digest of each of these fields, in this order, as it was last imported.
 # It tells a change in the source from a change made here. Only ever add to the end.
@@ -115,7 +116,7 @@ class _Merge:
             month = work.opened.isoformat()[:7] if work.opened else "imported"
             folder = self.plan.folders[id] = f"{names.BOTTLE}/{month}/{names.name_for(work.title, id)}"
             prescription = Prescription(id=id, title=work.title, author=work.author, opened=work.opened)
-            self.plan.create(f"{folder}/{names.PRESCRIPTION}", formats.write_prescription(prescription))
+            self.plan.create(f"{folder}/{names.PRESCRIPTION}", documents.write_prescription(prescription))
         self._close(work)
         return self.plan.folders[id]
 

@@ -5,13 +5,13 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
 
-from pillbox.core.bottle import Bottle
-from pillbox.core.store import Store
 from pillbox.errors import Overtaken, PillboxError
-from pillbox.files import disk, formats, names, text
-from pillbox.git.standing import standings
+from pillbox.format import disk, documents, names, text
 from pillbox.index import files, pills, prescriptions
 from pillbox.model import Pill
+from pillbox.store.bottle import Bottle
+from pillbox.store.labels import standings_of
+from pillbox.store.store import Store
 
 Action = Literal["added", "updated", "unchanged"]
 
@@ -58,7 +58,7 @@ class Plan:
 
     def pill_at(self, path: str) -> Pill:
         try:
-            pill = formats.parse(path, self.read(path)).pill
+            pill = documents.parse(path, self.read(path)).pill
         except text.Unreadable as error:
             raise PillboxError("storage_error", f"{path}: {error.message} Nothing was imported.") from error
         assert pill
@@ -70,7 +70,7 @@ class Plan:
         if not ledger:
             return False
         with ledger.snapshot() as head:
-            return standings(head, {path: text.blob_id(self.read(path))})[path] != "uncommitted"
+            return standings_of(head, {path: text.blob_id(self.read(path))})[path] != "uncommitted"
 
     def exists(self, path: str) -> bool:
         return path in self.writes or self.folder.exists(path)

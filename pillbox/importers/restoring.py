@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from pillbox.files import editing, formats, names, text
-from pillbox.files.fields import PILL_KEYS
+from pillbox.format import documents, editing, names, text
+from pillbox.format.fields import PILL_KEYS
 from pillbox.importers.batch import Batch, Copy
 from pillbox.importers.plan import Plan
 from pillbox.model import Pill
@@ -32,7 +32,7 @@ def restore(copies: list[Copy], plan: Plan, batch: Batch) -> None:
             if plan.exists(path):
                 path = f"{names.folder_of(path)}/{names.name_for(pill.title, pill.id)}.md"
             # A pill with no header has its id from its path.
-            plan.writes[path] = copy.data if path == copy.path else formats.write_pill(pill)
+            plan.writes[path] = copy.data if path == copy.path else documents.write_pill(pill)
             plan.record("added", replace(pill, path=path))
     for copy in copies:
         if names.kind_of(copy.path) == "discarded" and copy.path not in plan.writes and plan.exists(copy.path):
@@ -42,7 +42,7 @@ def restore(copies: list[Copy], plan: Plan, batch: Batch) -> None:
 def _update(old: Pill, new: Pill, plan: Plan, batch: Batch) -> None:
     """An export does not say which side is newer, so it replaces only text that git can bring back."""
     data, here = plan.read(old.path), plan.pill_at(old.path)
-    differing = [key for key in formats.differences(here, new) if key not in ("supersedes", "pinned")]
+    differing = [key for key in documents.differences(here, new) if key not in ("supersedes", "pinned")]
     is_kept = bool(differing) and not plan.is_committed(old.path)
     if is_kept:
         way_out = "purge it" if plan.store.noun == "capsule" else "commit or purge it"
@@ -66,11 +66,11 @@ def _update(old: Pill, new: Pill, plan: Plan, batch: Batch) -> None:
 
 def _extend(copy: Copy, plan: Plan, batch: Batch) -> None:
     try:
-        here = formats.parse(copy.path, plan.read(copy.path))
+        here = documents.parse(copy.path, plan.read(copy.path))
     except text.Unreadable as error:
         batch.skip(copy.path, f"its file here needs repair first. {error.message}")
         return
     if missing := set(copy.parsed.ids) - set(here.ids):
         # Added at the end, so that a person's comments stay.
         typed = text.plain(plan.read(copy.path)).rstrip("\n")
-        plan.writes[copy.path] = f"{typed}\n".lstrip("\n").encode() + formats.write_ids(missing, copy.parsed.notes)
+        plan.writes[copy.path] = f"{typed}\n".lstrip("\n").encode() + documents.write_ids(missing, copy.parsed.notes)

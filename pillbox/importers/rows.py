@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 
-from pillbox.files.text import Unreadable
+from pillbox.format.text import Unreadable
 from pillbox.importers.batch import MAX_ITEMS
 
 MAX_VALUES = 2_000_000

@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from pillbox.files import names
+from pillbox.format import names
 from pillbox.importers.agent_files import GLOB_KEYS, RULES_FOLDER
 from pillbox.importers.batch import Batch, Item
 from pillbox.importers.globs import ProjectFiles

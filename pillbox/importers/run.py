@@ -7,18 +7,19 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pillbox.core.bottle import Bottle
-from pillbox.core.capsules import Capsules
-from pillbox.core.store import Store
 from pillbox.errors import PillboxError, invalid
-from pillbox.files import location, text
-from pillbox.files.credentials import redact
+from pillbox.format import text
 from pillbox.git.repository import Repository
 from pillbox.importers import detection, merging, restoring
 from pillbox.importers.batch import Batch, Item, Remark
 from pillbox.importers.plan import Outcome, Plan, carry_out
 from pillbox.importers.scopes import Scopes
 from pillbox.index import pills
+from pillbox.safety.credentials import redact
+from pillbox.store import location
+from pillbox.store.bottle import Bottle
+from pillbox.store.capsules import Capsules
+from pillbox.store.store import Store
 
 
 @dataclass(frozen=True)
@@ -68,7 +69,7 @@ def run(
                 merging.merge(items, plan, batch)
             elif items or copies:
                 if len(items) + len(copies) == len(batch.items) + len(batch.copies):
-                    raise location.no_bottle(Path.cwd())
+                    raise location.no_bottle_at(Path.cwd())
                 for name in [item.source for item in items] + [copy.path for copy in copies]:
                     batch.skip(name, "belongs to a project, and there is no bottle here")
         if not plans and (batch.withheld or not batch.exports):

@@ -7,12 +7,13 @@ from collections import Counter, defaultdict
 from contextlib import closing
 from pathlib import Path
 
-from pillbox.files import location
-from pillbox.files.text import Unreadable
+from pillbox.format.paths import project_file
+from pillbox.format.text import Unreadable
 from pillbox.importers.batch import MAX_ITEMS, Batch, Item, Work
 from pillbox.importers.importer import Candidate, Importer
 from pillbox.importers.rows import Row
 from pillbox.importers.sources import Source, cannot_read, require_size
+from pillbox.store import location
 
 MAX_BYTES = 1 << 30
 MAX_VALUE = 16 << 20
@@ -131,7 +132,7 @@ def _copy(database: Path, copy: Path) -> None:
     def stamps() -> dict[str, tuple[int, int]]:
         paths = {suffix: Path(f"{database}{suffix}") for suffix in ("", "-wal", "-journal")}
         # A log that links to another database's would bring in that one's pages.
-        own = {end: path for end, path in paths.items() if location.project_file(database.parent, path) == path}
+        own = {end: path for end, path in paths.items() if project_file(database.parent, path) == path}
         return {end: (path.stat().st_size, path.stat().st_mtime_ns) for end, path in own.items() if path.is_file()}
 
     for _ in range(5):

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from pillbox.files.text import Unreadable
+from pillbox.format.text import Unreadable
 from pillbox.importers.batch import MAX_ITEMS, Batch, Item, Work
 from pillbox.importers.importer import Candidate, Importer
 from pillbox.importers.rows import Row

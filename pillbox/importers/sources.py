@@ -10,8 +10,8 @@ from functools import cached_property
 from pathlib import Path
 
 from pillbox.errors import PillboxError, invalid
-from pillbox.files import location, names, text
-from pillbox.files.text import Unreadable
+from pillbox.format import names, paths, text
+from pillbox.format.text import Unreadable
 from pillbox.importers import agent_files, ignoring
 from pillbox.importers.agent_files import INSTRUCTIONS
 from pillbox.importers.batch import Batch, Work
@@ -141,7 +141,7 @@ def _check_links(given: Path, batch: Batch) -> Path | None:
         step = folder / name
         root = next((root for root in roots if folder.is_relative_to(root)), None)
         if root and name != "..":
-            real = location.project_file(root, step)
+            real = paths.project_file(root, step)
             if real is None:
                 raise invalid(
                     f"{step.relative_to(root)} leads out of the project's files, so nothing was imported. "

@@ -6,6 +6,7 @@ import threading
 import unicodedata
 from collections.abc import Collection, Iterable
 from functools import cache, lru_cache
+from itertools import product
 from typing import NamedTuple
 
 import Stemmer
@@ -77,6 +78,9 @@ _LONGEST_TERM = 64
 _MEMO_SIZE = 40_000
 
 _local = threading.local()
+
+_SHORTEST = 3
+_ARABIC_ARTICLES = ("ال", "لل")
 
 
 class _Folds(dict[int, str]):
@@ -188,9 +192,9 @@ def stem_terms(word: str, languages: Iterable[str]) -> list[str]:
     if is_unspaced(word):
         return [word]
     if has_affixes(word):
-        from pillbox.index import affixes  # Few texts need it, and a hook waits for every import.
+        # DROPPED  # Few texts need it, and a hook waits for every import.
 
-        return [f"~{form}" for form in affixes.bare_forms(word)]
+        return [f"~{form}" for form in bare_forms(word)]
     root = stem(word)
     return [root, f"~{root}", *(f"~{each}~{stem(word, each)}" for each in languages if each != "en")]
 
@@ -296,3 +300,45 @@ def analyse(title: str, content: str) -> Terms:
     # The title's terms go in twice, which is what weighs them double.
     others = f"{others} {title} {title_others} {title_others}"
     return Terms(title, content, others, length + 2 * title_length, language)
+
+
+class _Affixes(NamedTuple):
+    prefixes: tuple[str, ...]
+    # Those of plurals and the feminine, longest first.
+    endings: tuple[str, ...]
+
+
+def _in_turn(*choices: list[str]) -> tuple[str, ...]:
+    """Every way to take one or none from each list."""
+    return tuple(dict.fromkeys(map("".join, product(*(["", *choice] for choice in choices)))))
+
+
+_HEBREW = _Affixes(
+    prefixes=_in_turn(["ו"], ["ש", "כש"], ["ב", "כ", "ל", "מ", "ה", "מה"]),
+    endings=("ימ", "ות", "ה"),
+)
+_ARABIC = _Affixes(
+    # The last three are Persian: they start verbs, and are typed both with a space and without.
+    prefixes=(*_in_turn(["و", "ف"], ["ال", "بال", "كال", "لل", "ب", "ل"]), "مي", "نمي", "بي"),
+    endings=("هاي", "ها", "ات", "ون", "ين", "ان", "ه"),
+)
+
+
+def bare_forms(word: str) -> list[str]:
+    """What the word may be without its prefixes and its ending. Two forms of one word have one of these in common."""
+    affixes = _HEBREW if word[0] < "\u0600" else _ARABIC
+    forms = []
+    for prefix in filter(word.startswith, affixes.prefixes):
+        rest = word.removeprefix(prefix)
+        # The article is seldom a word's own start, so less need follow it.
+        shortest = 2 if prefix.endswith(_ARABIC_ARTICLES) else _SHORTEST
+        if not prefix or len(rest) >= shortest:
+            forms.append(_without_ending(rest, affixes.endings))
+    return list(dict.fromkeys(forms))
+
+
+def _without_ending(word: str, endings: tuple[str, ...]) -> str:
+    for ending in endings:
+        if word.endswith(ending) and len(word) - len(ending) >= _SHORTEST:
+            return word.removesuffix(ending)
+    return word

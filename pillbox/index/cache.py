@@ -17,7 +17,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pillbox.errors import PillboxError, unexpected
-from pillbox.files import disk, lock, mounts
+from pillbox.format import disk
+from pillbox.index import lock, watcher
 from pillbox.index.connection import MEMORY, Connection, Damaged, is_busy, is_refused
 
 _IDLE_CONNECTIONS = 4
@@ -42,7 +43,7 @@ class Cache:
         self._schema = schema
         # WAL lets readers and a writer work at once, but it needs memory that all of them share. So a machine that
         # reaches this folder through a share keeps a database of its own, with a rollback journal.
-        self._on_share = mounts.may_be_shared(folder)
+        self._on_share = watcher.may_be_shared(folder)
         self._family = f"{name}-{schema.version}{'s' if self._on_share else ''}"
         self.pointer = folder / f"{self._family}.current"
         self._idle: list[Connection] = []

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
-from pillbox.files import lock
+from pillbox.index import lock
 
 T = TypeVar("T")
 

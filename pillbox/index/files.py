@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Literal
 
-from pillbox.files import names
+from pillbox.format import names
 from pillbox.index import pills, prescriptions
 from pillbox.index.connection import IN_LIST, json_list
 from pillbox.index.snapshot import Snapshot, query

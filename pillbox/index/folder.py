@@ -7,14 +7,14 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from pillbox.errors import Overtaken, PillboxError
-from pillbox.files import disk, lock, names, scan
-from pillbox.files.text import Unreadable, blob_id
-from pillbox.files.watcher import Watcher
-from pillbox.index import comparing
+from pillbox.format import disk, names, text
+from pillbox.format.text import Unreadable, blob_id
+from pillbox.index import lock, scan
 from pillbox.index.cache import Cache, delete
 from pillbox.index.connection import Connection
 from pillbox.index.schema import SCHEMA
 from pillbox.index.snapshot import Snapshot
+from pillbox.index.watcher import Watcher
 
 
 class IndexedFolder:
@@ -27,7 +27,7 @@ class IndexedFolder:
         self.base = base
         self.top = top
         self.cache = Cache(cache_folder, "index", SCHEMA)
-        self.progress: comparing.Progress | None = None
+        self.progress: scan.Progress | None = None
 
         self.removals = 0
         self._hurried = hurried
@@ -139,7 +139,7 @@ class IndexedFolder:
                 if self._watcher or is_writer:
                     self._index_known_changes(db, is_writer)
                     return
-        self._index(db, _outermost(comparing.changed_folders(db, self.base, self.top)) if self._hurried else [self.top])
+        self._index(db, _outermost(scan.changed_folders(db, self.base, self.top)) if self._hurried else [self.top])
 
     def _index_known_changes(self, db: Connection, is_writer: bool) -> None:
         """What the watcher reports, and what was written here. Without a watcher, a writer scans only once."""
@@ -163,19 +163,19 @@ class IndexedFolder:
         folders: dict[str, int] = {}
 
         def on_folder(folder: str, signature: int) -> None:
-            folders[scan.storable(folder)] = signature
+            folders[text.storable(folder)] = signature
             if self._watcher:
                 self._watcher.watch(folder)
 
         for scope in scopes:
             listing |= scan.scan(self.base, scope, on_folder)
-        scopes = list(map(scan.storable, scopes))
-        if suspects := comparing.suspects(db, listing, scopes):
+        scopes = list(map(text.storable, scopes))
+        if suspects := scan.suspects(db, listing, scopes):
             # Imported only now, since a hook seldom has anything to index.
             from pillbox.index import updating
 
             updating.update(db, _Disk(self.base, listing), suspects, self.progress)
-        comparing.note_folders(db, folders, scopes)
+        scan.note_folders(db, folders, scopes)
 
 
 class _Disk:

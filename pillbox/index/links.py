@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from pillbox.files import mentions
-from pillbox.files.mentions import Address
+from pillbox.format import documents, mentions
+from pillbox.format.mentions import Address
 from pillbox.index.connection import IN_LIST, Connection, json_list
 from pillbox.index.snapshot import Snapshot, query
 from pillbox.model import Pill, amended
@@ -48,7 +48,7 @@ def add(db: Connection, pills: dict[int, Pill]) -> None:
     for row, pill in pills.items():
         if pill.source:
             origins.append((row, *mentions.origin(pill.source)))
-        distinct = dict.fromkeys(mention._replace(line=0) for mention in mentions.find(pill.content))
+        distinct = dict.fromkeys(mention._replace(line=0) for mention in documents.mentions_in(pill.content))
         for place, mention in enumerate(distinct):
             addresses = mentions.addresses(mention, pill.path, pill.source)
             links += [(row, place, choice, *address) for choice, address in enumerate(addresses)]

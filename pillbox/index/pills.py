@@ -1,11 +1,15 @@
 """Named queries for pills."""
 
+import json
 import sqlite3
+import zlib
 from collections.abc import Iterable
-from typing import NamedTuple, get_args
+from datetime import datetime
+from typing import Any, NamedTuple, get_args
 
-from pillbox.files import names
-from pillbox.index import links, packing
+from pillbox.format import names
+from pillbox.format.fields import FIELDS
+from pillbox.index import links
 from pillbox.index.connection import IN_LIST, Connection, Damaged, json_list
 from pillbox.index.filters import Filters
 from pillbox.index.snapshot import Snapshot, query
@@ -15,6 +19,8 @@ _PILLS = """
 SELECT row, pills.state, path, digest, checksum, header, content, prescriptions.id AS prescription_id
 FROM pills LEFT JOIN prescriptions USING (folder)
 """
+
+_encode = json.JSONEncoder(default=datetime.isoformat, separators=(",", ":")).encode
 
 
 class Citing(NamedTuple):
@@ -179,11 +185,11 @@ def _select(db: Connection, condition: str, *parameters: object) -> dict[int, Pi
 
 
 def _pill(db: Connection, record: sqlite3.Row) -> Pill:
-    if record["checksum"] != packing.checksum(record["path"], record["digest"], record["header"], record["content"]):
+    if record["checksum"] != checksum(record["path"], record["digest"], record["header"], record["content"]):
         raise Damaged(f"the row of {record['path']} has changed")
     if record["state"] not in get_args(PillState):
         raise Damaged(f"{record['path']} has no state")
-    header = packing.unpack(record["header"])
+    header = unpack(record["header"])
     header["discarded"] = record["state"] == "discarded"
     successors, rivals = [], []
     if record["state"] == "superseded":
@@ -203,3 +209,23 @@ def _pill(db: Connection, record: sqlite3.Row) -> Pill:
         superseded_by=tuple(successors),
         rivals=tuple(rivals),
     )
+
+
+def pack(pill: Pill) -> str:
+    return _encode({field.name: value for field in FIELDS if (value := getattr(pill, field.name))})
+
+
+def unpack(header: str) -> dict[str, Any]:
+    values: dict[str, Any] = json.loads(header)
+    for field in FIELDS:
+        if field.name in values:
+            if field.type == "time":
+                values[field.name] = datetime.fromisoformat(values[field.name])
+            elif field.is_list:
+                values[field.name] = tuple(values[field.name])
+    return values
+
+
+def checksum(path: str, digest: str, header: str, content: str) -> int:
+    """SQLite notices damage to its own structures, but not to the values in them."""
+    return zlib.crc32(f"{path}{digest}{header}{content}".encode())

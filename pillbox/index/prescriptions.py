@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import datetime
 from typing import NamedTuple
 
-from pillbox.files import names
+from pillbox.format import names
 from pillbox.index.connection import IN_LIST, Damaged, json_list
 from pillbox.index.snapshot import Snapshot, query
 from pillbox.model import Prescription

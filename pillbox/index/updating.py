@@ -2,24 +2,30 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
+from contextlib import closing, contextmanager, nullcontext
+from graphlib import CycleError, TopologicalSorter
+from pathlib import Path
 from typing import NamedTuple, Protocol
 
-from pillbox import deadline
 from pillbox.errors import Busy
-from pillbox.files import formats, mentions, names, screening
-from pillbox.files.dates import write_time
-from pillbox.files.scan import UNSETTLED, Listing
-from pillbox.files.text import Unreadable, blob_id
-from pillbox.index import analysis, cited_names, links, packing, succession
-from pillbox.index.comparing import Progress
+from pillbox.format import documents, mentions, names
+from pillbox.format.dates import write_time
+from pillbox.format.text import Unreadable, blob_id
+from pillbox.index import analysis, deadline, links, pills
+from pillbox.index.cache import Cache
 from pillbox.index.connection import IN_LIST, Connection, json_list
-from pillbox.index.terms import TermWriter
+from pillbox.index.scan import UNSETTLED, Listing, Progress
+from pillbox.index.schema import SCHEMA
+from pillbox.index.snapshot import Snapshot
+from pillbox.index.terms import TermWriter, with_citations
 from pillbox.model import Pill, Prescription, Problem
+from pillbox.safety import screening
 
 _BATCH = 1_000
 # In seconds. A caller with less time left, such as a hook, skips the merge.
 _TIME_TO_MERGE = 10
+
+_LINKS = "SELECT pills.id, target, state FROM supersedes JOIN pills USING (row)"
 
 
 class Files(Protocol):
@@ -147,7 +153,7 @@ class _Batch:
             parsed = screening.parse(path, data)
             problems = parsed.warnings
         except Unreadable as error:
-            parsed = formats.Parsed()
+            parsed = documents.Parsed()
             problems = (Problem(path=path, line=error.line, message=error.message),)
         if problems:
             rows = [(path, problem.line, problem.severity, problem.message) for problem in problems]
@@ -168,7 +174,7 @@ class _Batch:
         supersedes: list[tuple[int, str]] = []
         for pill in pills:
             terms = analysis.analyse(pill.title, pill.content)
-            row = self.terms.add(cited_names.with_citations(terms, pill.files, pill.symbols))
+            row = self.terms.add(with_citations(terms, pill.files, pill.symbols))
             by_row[row] = pill
             records.append(_columns(row, pill, files[pill.path].digest, terms))
             citations += [(row, place, path) for place, path in enumerate(pill.files)]
@@ -207,7 +213,7 @@ class _Batch:
             " + (SELECT count(*) FROM prescriptions WHERE prescriptions.id = value) > 1",
             ids,
         )
-        succession.update(db, self.ids)
+        _update_successors(db, self.ids)
         self.terms.finish()
 
     def _settle_folder(self, folder: str) -> None:
@@ -217,7 +223,7 @@ class _Batch:
         if not declared:
             self._remove_prescription(folder)
             if db.value("SELECT 1 FROM pills WHERE folder = ?", folder):
-                self._put_prescription(formats.implied_prescription(folder), declared=False)
+                self._put_prescription(documents.implied_prescription(folder), declared=False)
         state = "discarded" if "discarded" in markers else "closed" if "closed" in markers or not declared else "open"
         db.execute("UPDATE prescriptions SET state = ? WHERE folder = ? AND state != ?", (state, folder, state))
         if "discarded" in markers or folder in self.folders_with_new_discards:
@@ -232,7 +238,7 @@ class _Batch:
 
 def _columns(row: int, pill: Pill, digest: str, terms: analysis.Terms) -> dict[str, object]:
     text = f"{pill.title}\n{pill.content}"
-    header = packing.pack(pill)
+    header = pills.pack(pill)
     return {
         "row": row,
         "state": pill.state,
@@ -251,7 +257,7 @@ def _columns(row: int, pill: Pill, digest: str, terms: analysis.Terms) -> dict[s
         "length": terms.length,
         "text_hash": int.from_bytes(hashlib.sha256(text.encode()).digest()[:7]),
         "english": terms.language == "en" and _is_in_latin_letters(text),
-        "checksum": packing.checksum(pill.path, digest, header, pill.content),
+        "checksum": pills.checksum(pill.path, digest, header, pill.content),
         "header": header,
         "content": pill.content,
     }
@@ -263,3 +269,69 @@ def _is_in_latin_letters(text: str) -> bool:
         return True
     letters = "".join(filter(str.isalpha, text))
     return len(letters.encode()) <= 1.3 * len(letters)
+
+
+def _update_successors(db: Connection, ids: set[str]) -> None:
+    """Settle `successors` and the `superseded` state for every pill linked, however remotely, to `ids`."""
+    if not db.value("SELECT EXISTS (SELECT 1 FROM supersedes) OR EXISTS (SELECT 1 FROM successors)"):
+        return
+    family, links = _family(db, ids)
+    members = json_list(family)
+    present = set(db.column(f"SELECT id FROM pills WHERE id {IN_LIST} AND +state != 'discarded'", members))
+    replacers: dict[str, set[str]] = {}
+    for source, target in links:
+        if target in present:
+            replacers.setdefault(target, set()).add(source)
+    successors = _successors(replacers)
+    db.execute(f"DELETE FROM successors WHERE id {IN_LIST}", (members,))
+    db.executemany(
+        "INSERT INTO successors VALUES (?, ?)", [(id, successor) for id in successors for successor in successors[id]]
+    )
+    db.execute(f"UPDATE pills SET state = 'live' WHERE id {IN_LIST} AND +state = 'superseded'", (members,))
+    db.execute(
+        f"UPDATE pills SET state = 'superseded' WHERE id {IN_LIST} AND +state = 'live'", (json_list(successors),)
+    )
+
+
+def _family(db: Connection, ids: set[str]) -> tuple[set[str], set[tuple[str, str]]]:
+    family: set[str] = set()
+    links = set()
+    while ids:
+        family |= ids
+        query = f"{_LINKS} WHERE pills.id {IN_LIST} UNION ALL {_LINKS} WHERE target {IN_LIST}"
+        found = db.execute(query, [json_list(ids)] * 2).fetchall()
+        links |= {(source, target) for source, target, state in found if state != "discarded"}
+        ids = {id for source, target, _ in found for id in (source, target)} - family
+    return family, links
+
+
+def _successors(replacers: dict[str, set[str]]) -> dict[str, set[str]]:
+    try:
+        order = list(TopologicalSorter(replacers).static_order())
+    except CycleError:
+        above = {id: _reachable(replacers, id) for id in replacers}
+        return _successors({id: {each for each in replacers[id] if id not in above.get(each, ())} for id in replacers})
+    successors: dict[str, set[str]] = {}
+    for id in order:
+        if replacers.get(id):
+            successors[id] = {
+                successor for replacer in replacers[id] for successor in successors.get(replacer, {replacer})
+            }
+    return successors
+
+
+def _reachable(replacers: dict[str, set[str]], start: str) -> set[str]:
+    seen: set[str] = set()
+    edge = replacers[start]
+    while edge:
+        seen |= edge
+        edge = {further for id in edge for further in replacers.get(id, ())} - seen
+    return seen
+
+
+@contextmanager
+def in_memory(files: Files) -> Iterator[Snapshot]:
+    with closing(Cache(Path("/"), "unsaved", SCHEMA)) as cache:
+        cache.keep_in_memory()
+        with Snapshot(cache, lambda db: update(db, files, sorted(files.listing))) as index:
+            yield index

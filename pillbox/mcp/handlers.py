@@ -5,18 +5,17 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from pillbox.core import prescriptions
-from pillbox.core.bottle import Bottle
-from pillbox.core.places import usable
-from pillbox.core.workspace import Workspace
 from pillbox.errors import PillboxError, invalid
 from pillbox.model import Pill, naming_bottles
-from pillbox.operations import browsing, check, context, review, routing, searching
-from pillbox.operations.browsing import PillDetails
-from pillbox.render import context as context_text
-from pillbox.render import drift, links, replies
+from pillbox.recall import context, context_text
+from pillbox.render import evidence, replies
 from pillbox.render import history as history_text
-from pillbox.render import review as review_text
+from pillbox.review import check, queue
+from pillbox.store import details, prescriptions, searching, workspace
+from pillbox.store.bottle import Bottle
+from pillbox.store.details import PillDetails, prescription_details
+from pillbox.store.location import usable
+from pillbox.store.workspace import Workspace
 
 
 @dataclass(frozen=True)
@@ -74,7 +73,7 @@ def bottle_context(call: Call, files: Iterable[str] = (), **options: Any) -> str
 
 
 def bottle_review(call: Call, limit: int = 10, offset: int = 0) -> str:
-    return review_text.page(review.page(call.workspace.covered(call.place), limit, offset))
+    return queue.page_text(queue.page(call.workspace.covered(call.place), limit, offset))
 
 
 def history_search(call: Call, query: str = "", files: Sequence[str] = (), limit: int = 10) -> str:
@@ -92,7 +91,7 @@ def prescription_open(call: Call, title: str) -> str:
 
 def prescription_context(call: Call, prescription_id: str, limit: int = 20, offset: int = 0) -> str:
     bottle = call.bottle()
-    details = browsing.prescription_details(bottle, prescription_id, limit, offset)
+    details = prescription_details(bottle, prescription_id, limit, offset)
     is_elsewhere = prescriptions.is_elsewhere(bottle, details.prescription)
     item = replies.prescription_item(details.prescription, is_elsewhere=is_elsewhere)
     # Not as a list item: the items are its pills.
@@ -114,8 +113,8 @@ def prescription_discard(call: Call, prescription_id: str) -> str:
 
 
 def pill_store(call: Call, prescription_id: str = "", files: Sequence[str] = (), **fields: Any) -> str:
-    bottle = routing.for_storing(call.workspace, call.place, prescription_id, fields.get("supersedes", ()))
-    files = routing.files_for(bottle, call.workspace, call.place, files)
+    bottle = workspace.for_storing(call.workspace, call.place, prescription_id, fields.get("supersedes", ()))
+    files = workspace.files_for(bottle, call.workspace, call.place, files)
     saved = bottle.store(prescription_id, agent=call.agent, files=files, **fields)
     for id in filter(None, (saved.pill.id, saved.pill.prescription_id)):
         call.workspace.wrote(id, bottle)
@@ -134,18 +133,18 @@ def pill_search(call: Call, **options: Any) -> str:
 
 def pill_read(call: Call, id: str, ref: str | None = None, offset: int = 0) -> str:
     bottle = call.bottle()
-    return _page(browsing.pill_details(bottle, id, ref), offset, call.whereabouts(bottle))
+    return _page(details.pill_details(bottle, id, ref), offset, call.whereabouts(bottle))
 
 
 def pill_revise(call: Call, files: Sequence[str] = (), **fields: Any) -> str:
     bottle = call.bottle()
-    files = routing.files_for(bottle, call.workspace, call.place, files)
+    files = workspace.files_for(bottle, call.workspace, call.place, files)
     return "\n".join([replies.revised(bottle.revise(files=files, **fields), "pill"), *call.whereabouts(bottle)])
 
 
 def pill_confirm(call: Call, ids: list[str]) -> str:
-    confirmed = routing.confirm(call.workspace, call.place, ids)
-    return replies.confirmed(confirmed, routing.held_elsewhere(call.workspace, call.place, confirmed))
+    confirmed = workspace.confirm(call.workspace, call.place, ids)
+    return replies.confirmed(confirmed, workspace.held_elsewhere(call.workspace, call.place, confirmed))
 
 
 def pill_discard(call: Call, id: str) -> str:
@@ -162,7 +161,7 @@ def capsule_search(call: Call, **options: Any) -> str:
 
 
 def capsule_read(call: Call, id: str, offset: int = 0) -> str:
-    return _page(browsing.pill_details(call.workspace.capsules, id), offset)
+    return _page(details.pill_details(call.workspace.capsules, id), offset)
 
 
 def capsule_revise(call: Call, **fields: Any) -> str:
@@ -177,7 +176,11 @@ def _page(details: PillDetails, offset: int, whereabouts: Sequence[str] = ()) ->
     pill = details.pill
     if not 0 <= offset <= len(pill.content):
         raise invalid(f"`offset` must be from 0 to {len(pill.content)}, the length of the content.")
-    notes = [*whereabouts, *drift.explanation(details.explanation), *links.lists(details.links, details.linked_from)]
+    notes = [
+        *whereabouts,
+        *evidence.explanation(details.explanation),
+        *replies.link_lists(details.links, details.linked_from),
+    ]
     return replies.whole(pill, offset, replies.problems(details.problems), [] if offset else notes)
 
 

@@ -13,8 +13,8 @@ from mcp.server.context import ServerRequestContext
 from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from pillbox.core.places import usable
-from pillbox.core.workspace import Workspace
+from pillbox.store.location import usable
+from pillbox.store.workspace import Workspace
 
 logger = logging.getLogger(__name__)
 

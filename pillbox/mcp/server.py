@@ -17,11 +17,11 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
 import pillbox
-from pillbox.core.workspace import Workspace
 from pillbox.errors import PillboxError, unexpected
 from pillbox.mcp import prompts, tools
 from pillbox.mcp.roots import Roots
 from pillbox.render import replies
+from pillbox.store.workspace import Workspace
 
 logger = logging.getLogger(__name__)
 

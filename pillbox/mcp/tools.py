@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from pillbox.core.workspace import Workspace
 from pillbox.mcp import handlers
 from pillbox.mcp.arguments import Argument, coerce, schema
+from pillbox.store.workspace import Workspace
 
 INSTRUCTIONS = """\
 Pillbox is this project's memory: call pill_search before you explore code or propose a design, and pill_store \

@@ -1,1 +1,1 @@
-"""The model as text, JSON and Markdown."""
+"""What several features show in the same way, as text and as JSON."""

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 
 from pillbox.index import analysis
-from pillbox.search import compounds, parsing, stop_words, widening
+from pillbox.search import parsing, stop_words, widening
 from pillbox.search.scoring import Scorer, Scores, sum_of
 from pillbox.search.snippets import Highlighter
 
@@ -97,15 +97,15 @@ class Matching:
         return scores if weight == 1 else {row: weight * score for row, score in scores.items()}
 
     def _what_was_meant(self, word: str) -> Scores:
-        if parts := compounds.code_apart(self.scorer, word):
+        if parts := widening.code_apart(self.scorer, word):
             self.report(word, [" ".join(parts)])
             return self.scorer.bm25(self.scorer.sequence(parts), widening.WEIGHT)
         others = widening.meant(self.scorer, word)
         if others:
             self._spellings[word] = others[0]
-        others += compounds.holding(self.scorer, word)
+        others += widening.holding(self.scorer, word)
         if not others and widening.can_widen(word) and word not in self.query.joined:
-            others = compounds.halves(self.scorer, word)
+            others = widening.halves(self.scorer, word)
         self.report(word, others)
         return self._instead(others)
 

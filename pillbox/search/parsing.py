@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pillbox.index import analysis, cited_names
+from pillbox.index import analysis, terms
 from pillbox.search import stop_words, unspaced
 from pillbox.search.stop_words import StopWord
 
@@ -89,4 +89,4 @@ def _citations(loose: str, phrases: list[str]) -> list[str]:
     names = list(dict.fromkeys(names))
     # `a.py::f` is a file and a symbol, while `Client::login` is one symbol.
     names += [part for name in names if "::" in name for part in name.split("::", 1)]
-    return list(dict.fromkeys(term for name in names[:_MOST_IDENTIFIERS] for term in cited_names.path_terms(name)))
+    return list(dict.fromkeys(term for name in names[:_MOST_IDENTIFIERS] for term in terms.path_terms(name)))

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
-from pillbox.files import names
-from pillbox.files.dates import write_time
+from pillbox.format import names
+from pillbox.format.dates import write_time
 from pillbox.index import pills
 from pillbox.index.connection import IN_LIST, json_list
 from pillbox.index.filters import Filters

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-from pillbox.index import affixes, analysis
+from pillbox.index import analysis
 from pillbox.model import Hit, Pill, Span
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ class Highlighter:
         self._needles = []
         for word in dict.fromkeys(words):
             if analysis.has_affixes(word):
-                forms = affixes.bare_forms(word)
+                forms = analysis.bare_forms(word)
                 self._needles += [(form, word, set(forms)) for form in forms]
             else:
                 stems = {analysis.stem(word, language) for language in languages}
@@ -127,7 +127,7 @@ def _affixed_word_at(text: str, place: int, word: str, forms: set[str]) -> Span:
     while end < min(len(text), place + _LONGEST_WORD) and text[end].isalnum():
         end += 1
     whole = text[start:end]
-    return (start, end) if whole.startswith(word) or forms.intersection(affixes.bare_forms(whole)) else (0, 0)
+    return (start, end) if whole.startswith(word) or forms.intersection(analysis.bare_forms(whole)) else (0, 0)
 
 
 class _Letters(dict[str, str]):

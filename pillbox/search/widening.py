@@ -1,14 +1,24 @@
 """Words of the bottle that a query's word may have meant: its right spelling, or its long form."""
 
+import re
+from collections.abc import Iterator
+from itertools import islice
+
 from pillbox.index import analysis
 from pillbox.index.connection import Connection
-from pillbox.search import compounds
 from pillbox.search.scoring import Scorer
 
 WEIGHT = 0.8
 _ALIKE = 0.85
 _TYPOS = 3
 _LONG_FORMS = 20
+
+_SHORTEST_PART = 4
+_MOST = 20
+# What German and its neighbours put between the two halves of a compound.
+_LINKS = ("", "s", "n", "en", "es")
+_CODE = re.compile(r"(0x|[^\W\d]*)(\d+)([^\W\d]*)")
+_MOST_LEADING_ZEROS = 4
 
 
 def can_widen(word: str) -> bool:
@@ -46,7 +56,7 @@ def long_forms(scorer: Scorer, word: str) -> list[str]:
 
 def last_resort(scorer: Scorer, word: str) -> list[str]:
     """For a search that has found nothing: the compounds that hold the word, or else any words that look like it."""
-    found = compounds.holding(scorer, word)
+    found = holding(scorer, word)
     if found or not can_widen(word):
         return found
     return _alike(scorer, word, _of_length(scorer, 4, 3 * len(word)), _TYPOS)
@@ -76,3 +86,78 @@ def _of_length(scorer: Scorer, shortest: int, longest: int) -> list[str]:
         for db in scorer.dbs:
             words += load(db, length)
     return words if len(scorer.dbs) == 1 else list(dict.fromkeys(words))
+
+
+def holding(scorer: Scorer, word: str) -> list[str]:
+    """`2345` is in `TS2345`, and `Verbindung` in `Datenbankverbindung`. The shortest come first."""
+    if word.isdigit():
+        found = _codes_with_number(scorer, word) if len(word) > 1 else []
+    elif len(word) < _SHORTEST_PART or analysis.is_unspaced(word):
+        found = []
+    elif word.isalpha():
+        found = _compounds_with(scorer, word)
+    else:
+        found = [code for code in _containing(scorer, "codes", word) if code.endswith(word) and code != word]
+    in_use = filter(scorer.exact, sorted(set(found), key=lambda longer: (len(longer), longer)))
+    return list(islice(in_use, _MOST))
+
+
+def halves(scorer: Scorer, word: str) -> list[str]:
+    """`Datenbankverbindung` as `Datenbank` and `Verbindung`, if the bottle has both."""
+    cuts = [
+        (word[:cut].removesuffix(link), word[cut:])
+        for cut in range(_SHORTEST_PART, len(word) - _SHORTEST_PART + 1)
+        for link in _LINKS
+        if word[:cut].endswith(link) and cut - len(link) >= _SHORTEST_PART
+    ]
+    if not cuts:
+        return []
+    known = scorer.holders(half for cut in cuts for half in cut)
+    return next(([first, second] for first, second in cuts if known[first] and known[second]), [])
+
+
+def code_apart(scorer: Scorer, word: str) -> list[str]:
+    """`TS2345` as it is in `TS-2345` or `TS 2345`, if the bottle has that."""
+    code = _CODE.fullmatch(word)
+    parts = list(filter(None, code.groups())) if code else []
+    return parts if len(parts) > 1 and scorer.sequence(parts) else []
+
+
+def _codes_with_number(scorer: Scorer, number: str) -> list[str]:
+    """Neither a longer number counts, nor a hash that has these digits by chance."""
+    codes = map(_CODE.fullmatch, _containing(scorer, "codes", number))
+    # In `ORA-00942`, the number is a word of its own.
+    padded = ["0" * zeros + number for zeros in range(1, _MOST_LEADING_ZEROS + 1)]
+    return [code[0] for code in codes if code and code[2].lstrip("0") == number.lstrip("0")] + padded
+
+
+def _compounds_with(scorer: Scorer, word: str) -> list[str]:
+    start = analysis.common_start(word, scorer.languages)
+    if len(start) <= _SHORTEST_PART:
+        start = word
+    # What comes before must be long enough to be a word too: `rust` is no part of `trust`, nor `port` of `support`.
+    least = _SHORTEST_PART if len(start) == _SHORTEST_PART else _SHORTEST_PART - 1
+    stems = {(language, analysis.stem(word, language)) for language in scorer.languages}
+
+    def is_a_part(rest: str) -> bool:
+        return rest.startswith(word) or any(analysis.stem(rest, language) == stem for language, stem in stems)
+
+    places = ((longer, longer.find(start, least)) for longer in _containing(scorer, "words", start))
+    return [longer for longer, place in places if place > 0 and is_a_part(longer[place:])]
+
+
+def _containing(scorer: Scorer, table: str, part: str) -> Iterator[str]:
+    for db in scorer.dbs:
+        text = _all_in(db, table)
+        place = text.find(part)
+        while place >= 0:
+            end = text.index(" ", place)
+            yield text[text.rindex(" ", 0, place) + 1 : end]
+            place = text.find(part, end)
+
+
+def _all_in(db: Connection, table: str) -> str:
+    """As one text, with a space on each side of each word, which is far quicker to look through than a list."""
+    column = "word" if table == "words" else "spaced"
+    select = f"SELECT ' ' || ifnull(group_concat({column}, ' '), '') || ' ' FROM {table}"
+    return db.remember(("all in", table), lambda: str(db.value(select)))

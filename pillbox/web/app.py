@@ -12,8 +12,8 @@ from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 from starlette.types import ASGIApp
 
-from pillbox.core.workspace import Workspace
 from pillbox.mcp import server as mcp
+from pillbox.store.workspace import Workspace
 from pillbox.web import api, failures, pages
 from pillbox.web.guard import Guard
 from pillbox.web.site import Site

@@ -2,11 +2,14 @@
 
 import json
 import logging
+import shlex
 from collections.abc import Mapping
 
 from starlette.responses import Response
 
 from pillbox.errors import Code, PillboxError, unexpected
+from pillbox.store.location import Absence
+from pillbox.web.language import Language
 
 logger = logging.getLogger(__name__)
 
@@ -31,3 +34,35 @@ def foreseen(error: Exception) -> PillboxError:
 def as_json(status: int, code: str, message: str, headers: Mapping[str, str] | None = None) -> Response:
     # Escaped to ASCII: a message may quote input that is not valid Unicode.
     return Response(json.dumps({"code": code, "message": message}), status, headers, "application/json")
+
+
+def as_error(language: Language, name: str, absent: Absence) -> PillboxError:
+    return PillboxError("bottle_not_found", _sentence(language, name, absent))
+
+
+def _sentence(language: Language, name: str, absent: Absence) -> str:
+    match absent.reason:
+        case "folder_gone":
+            return language.say(
+                "The folder `{folder}` is gone. If it was moved, run `pillbox status` in its new place. To take it off the list, run `pillbox bottle forget {name}`.",  # noqa: E501
+                folder=absent.folder,
+                name=shlex.quote(name),
+            )
+        case "forbidden":
+            return language.say("Pillbox is not allowed into `{folder}`. Check its permissions.", folder=absent.folder)
+        case "not_on_branch":
+            return language.say(
+                "The project in `{folder}` is on `{branch}`, which has no bottle. Switch to a branch that has one, or merge that branch.",  # noqa: E501
+                folder=absent.folder,
+                branch=absent.branch,
+            )
+        case "deleted_but_committed":
+            return language.say(
+                "The bottle was deleted from `{folder}`, but git still has it. To bring it back, run `git checkout HEAD -- .pillbox` there.",  # noqa: E501
+                folder=absent.folder,
+            )
+        case "deleted":
+            return language.say(
+                "The bottle was deleted from `{folder}`. To start a new one, run `pillbox init` there.",
+                folder=absent.folder,
+            )

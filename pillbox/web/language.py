@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date, datetime
 from pathlib import Path
 
-from pillbox.files import dates
+from pillbox.format import dates
 
 
 class Said(str):

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup, escape
 
-from pillbox.core.links import Target
 from pillbox.errors import PillboxError
-from pillbox.files.hidden import reveal
-from pillbox.files.mentions import BARE_ID, Mention
+from pillbox.format.mentions import BARE_ID, Mention
 from pillbox.model import MAX_TITLE, Pill
-from pillbox.operations import browsing
+from pillbox.safety.hidden import reveal
+from pillbox.store import details
+from pillbox.store.links import Target
 from pillbox.web import markup
-from pillbox.web.allowance import Allowance
+from pillbox.web.markup import Allowance
 
 if TYPE_CHECKING:
     from pillbox.web.pages.visit import Visit
@@ -74,7 +74,7 @@ class Linker:
     def _follow(self, found: list[Mention], within: Pill | None = None) -> dict[Mention, Target]:
         # The page may be the one that says why the store cannot be opened.
         with suppress(PillboxError):
-            return browsing.follow(self._visit.store, found, within) if found else {}
+            return details.follow(self._visit.store, found, within) if found else {}
         return {}
 
     def _url(self, target: Target) -> str:

@@ -5,6 +5,7 @@ import html
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 from markdown_it.rules_core import StateCore
@@ -15,17 +16,38 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 from pygments.util import ClassNotFound
 
-from pillbox.files.hidden import reveal
-from pillbox.files.link_syntax import DEEPEST, Parser
-from pillbox.files.mentions import Mention
+from pillbox.format.markdown import DEEPEST, Parser
+from pillbox.format.mentions import Mention
 from pillbox.model import Span
+from pillbox.safety.hidden import reveal
 from pillbox.search.snippets import WIDTH, opening
-from pillbox.web.allowance import Allowance
-from pillbox.web.wrapping import wraps
+
+_FOR_ANY_TEXT = 20_000
+_PER_CHARACTER = 12
 
 _LONGEST_HIGHLIGHTED = 20_000
 _MOST_HTML = 2_000_000
 _MOST_WORDS_COMPARED = 1_500
+
+_NARROWEST_MARGIN = 50
+# People and models that wrap text themselves stop a little short of the margin.
+_SLACK = 12
+_FINISHED = re.compile(r"[.!?:;。][\"'”’)*_`]*$")
+_LABELLED = re.compile(r"\s*[*_]*[A-Z][\w -]{0,24}[*_]*:[*_]*\s")
+
+
+class Allowance:
+    """For one text. Once it is spent, the text's other links are shown as plain words."""
+
+    def __init__(self, text: str) -> None:
+        self._left = _FOR_ANY_TEXT + _PER_CHARACTER * len(text)
+
+    @property
+    def is_spent(self) -> bool:
+        return self._left <= 0
+
+    def spend(self, *pieces: object) -> None:
+        self._left -= sum(len(str(piece)) for piece in pieces)
 
 
 class Destination(NamedTuple):
@@ -230,3 +252,23 @@ def diff(unified: str) -> Markup:
     kinds = {"+": "added", "-": "removed", "@": "hunk"}
     line = Markup('<span class="{}">{}\n</span>')
     return Markup().join(line.format(kinds.get(text[:1], "same"), reveal(text)) for text in unified.split("\n"))
+
+
+def wraps(lines: Sequence[str]) -> list[bool]:
+    """For each break between a paragraph's lines, whether it is only there because the line was full."""
+    # A line that is one long address runs past the margin, and says nothing of where that is.
+    margin = max((len(line) for line in lines if " " in line.strip()), default=0)
+    breaks = list(pairwise(lines))
+    are_full = [_is_full(line, following, margin) for line, following in breaks]
+    # Sentences of a similar length, one to a line, are full too. Only wrapping cuts one in the middle.
+    is_wrapped = any(
+        is_full and not _FINISHED.search(line.rstrip()) for is_full, (line, _) in zip(are_full, breaks, strict=True)
+    )
+    return [is_wrapped and is_full for is_full in are_full]
+
+
+def _is_full(line: str, following: str, margin: int) -> bool:
+    if margin < _NARROWEST_MARGIN or _LABELLED.match(following):
+        return False
+    next_word = following.strip().partition(" ")[0]
+    return len(line) + 1 + len(next_word) > margin - _SLACK

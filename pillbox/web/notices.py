@@ -1,15 +1,20 @@
 """What was just done, and how to take it back. Kept in memory, for the latest actions."""
 
 import secrets
+import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Generic, TypeVar
 
-from pillbox.operations.undoing import Journal
-from pillbox.web.latest import Latest
+from pillbox.review.journal import Journal
 
 # A double click, on a slow connection.
 _REPEAT_SECONDS = 10
+
+_KEPT = 200
+
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -49,3 +54,20 @@ class Notices:
             return None
         notice, is_still_true, moment = found
         return notice if time.monotonic() - moment < _REPEAT_SECONDS and is_still_true() else None
+
+
+class Latest(Generic[Value]):
+    def __init__(self) -> None:
+        self._values: dict[str, Value] = {}
+        self._lock = threading.Lock()
+
+    def put(self, key: str, value: Value) -> None:
+        with self._lock:
+            self._values.pop(key, None)
+            self._values[key] = value
+            if len(self._values) > _KEPT:
+                del self._values[next(iter(self._values))]
+
+    def get(self, key: str) -> Value | None:
+        with self._lock:
+            return self._values.get(key)

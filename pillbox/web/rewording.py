@@ -19,7 +19,7 @@ from typing import NamedTuple
 
 from markupsafe import Markup, escape
 
-from pillbox.files.hidden import reveal
+from pillbox.safety.hidden import reveal
 from pillbox.web.catalogue import WORDINGS
 from pillbox.web.language import Language, Said
 

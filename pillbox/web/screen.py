@@ -6,11 +6,11 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from pillbox.core.store import Store
 from pillbox.model import Pill, Prescription
-from pillbox.operations import seen
-from pillbox.operations.pruning import Selection
-from pillbox.operations.seen import Seen
+from pillbox.review import seen
+from pillbox.review.pruning import Selection
+from pillbox.review.seen import Seen
+from pillbox.store.store import Store
 
 if TYPE_CHECKING:
     from pillbox.web.pages.visit import Visit

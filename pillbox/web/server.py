@@ -15,9 +15,9 @@ from urllib.parse import quote
 
 import uvicorn
 
-from pillbox.core.workspace import Workspace
 from pillbox.errors import PillboxError, invalid
 from pillbox.model import MAX_QUERY
+from pillbox.store.workspace import Workspace
 from pillbox.web import app
 
 _SECONDS_TO_OPEN = 120

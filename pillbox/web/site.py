@@ -3,15 +3,15 @@
 import threading
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from pillbox.core import registry
-from pillbox.core.bottle import Bottle
-from pillbox.core.places import usable
-from pillbox.core.workspace import Workspace
 from pillbox.errors import PillboxError
-from pillbox.operations.absence import Absence, absence
-from pillbox.web.latest import Latest
-from pillbox.web.notices import Notices
+from pillbox.review import changes
+from pillbox.store import registry
+from pillbox.store.bottle import Bottle
+from pillbox.store.location import Absence, absence, usable
+from pillbox.store.workspace import Workspace
+from pillbox.web.notices import Latest, Notices
 
 
 class Site:
@@ -51,3 +51,21 @@ class Site:
         if not usable(name):
             raise self.workspace.unknown(name)
         return self.workspace.bottle(name)
+
+
+class Standing(NamedTuple):
+    """`changes` is a question mark where git cannot say. The Changes page then gives the reason."""
+
+    in_git: bool = False
+    branch: str | None = None
+    changes: int | str = 0
+
+
+def standing_of(site: Site, name: str | None) -> Standing:
+    # The page may be the one that says why the bottle cannot be opened.
+    with suppress(PillboxError):
+        if name and (repository := (bottle := site.bottle(name)).repository()):
+            with suppress(PillboxError):
+                return Standing(True, repository.branch(), changes.count(bottle))
+            return Standing(True, repository.branch(), "?")
+    return Standing()

@@ -6,11 +6,11 @@ from zlib import crc32
 import jinja2
 from markupsafe import Markup, escape
 
-from pillbox.files.dates import write_time
-from pillbox.files.hidden import reveal
+from pillbox.format.dates import write_time
 from pillbox.model import MAX_BYTES
-from pillbox.operations.explaining import SHALLOW
-from pillbox.web import markup, rewording, standing
+from pillbox.safety.hidden import reveal
+from pillbox.store.flags import SHALLOW
+from pillbox.web import markup, rewording, site
 from pillbox.web.language import Language
 
 _HUES = 8
@@ -34,7 +34,7 @@ def _environment(language: Language) -> jinja2.Environment:
     environment.globals.update(
         language=language, say=language.say, count=language.count, max_bytes=MAX_BYTES, shallow_clone=SHALLOW
     )
-    environment.globals.update(standing_of=standing.of)
+    environment.globals.update(standing_of=site.standing_of)
     environment.globals.update(reword=partial(rewording.reword, language))
     environment.filters.update(
         marked=markup.marked,

@@ -9,14 +9,14 @@ import click.core
 import pytest
 
 from pillbox import cli
-from pillbox.cli import windows
+from pillbox.cli import session
 
 
 @pytest.fixture
 def on_windows(project, monkeypatch):
     """Runs the command's entry point, while click and our own expansion believe that this is Windows."""
     monkeypatch.setattr(click.core, "os", SimpleNamespace(**vars(os) | {"name": "nt"}))
-    monkeypatch.setattr(windows, "sys", SimpleNamespace(platform="win32"))
+    monkeypatch.setattr(session, "sys", SimpleNamespace(platform="win32"))
     monkeypatch.chdir(project.path)
 
     def run(*arguments):
@@ -54,7 +54,7 @@ def test_import_expands_the_home_folder_variables_and_wildcards(project, home, o
 
 def test_a_path_that_exists_is_not_expanded(home):
     (home / "%HOME%").mkdir()
-    assert windows.expanded(Path("%HOME%")) == [Path("%HOME%")]
+    assert session.expanded(Path("%HOME%")) == [Path("%HOME%")]
 
 
 def test_a_pattern_with_no_match_is_named_in_the_error(on_windows, capsys):

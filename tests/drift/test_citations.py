@@ -6,8 +6,8 @@ import pytest
 
 from pillbox.drift.citations import resolve
 from pillbox.errors import PillboxError
-from pillbox.files.cleaning import cited_paths
 from pillbox.git.runner import Git
+from pillbox.safety.cleaning import cited_paths
 
 CORE = "src/click/core.py"
 SOURCE = """\

@@ -1,6 +1,6 @@
 import pytest
 
-from pillbox.operations.explaining import explain
+from pillbox.store.flags import explain
 from tests.drift.shells import SHELLS, add_a_shell, change_another_function, edit, move, move_the_function, start
 
 

@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from pillbox.hooks.answer import answer
+from pillbox.recall.hook import answer
 from tests.project import listed
 
 CODE = """\

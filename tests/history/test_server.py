@@ -99,7 +99,7 @@ async def test_if_the_background_process_fails_answers_say_what_they_lack_and_ca
 ):
     monkeypatch.setattr(sys, "executable", python)
     monkeypatch.setattr("pillbox.history.history._SERVER_PATIENCE", 0)
-    monkeypatch.setattr("pillbox.operations.context._HISTORY_PATIENCE", 0)
+    monkeypatch.setattr("pillbox.recall.context._HISTORY_PATIENCE", 0)
     async with agent_in(long_history.path) as agent:
         reply = await agent("history_search", query="tree")
         assert subjects_in(reply) == ["Plant the newest tree"]

@@ -3,8 +3,8 @@
 import pytest
 
 from pillbox.git.runner import Git
-from pillbox.history.shaping import shaped
 from pillbox.history.targets import Target, locate
+from pillbox.history.why import shaped
 from tests.project import refused
 
 TOTAL = """\

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from pillbox.errors import PillboxError
-from pillbox.files import disk
+from pillbox.format import disk
 from pillbox.model import MAX_CONTENT
 from tests.importers.samples import INSTRUCTIONS, TOKEN, adr, entity, files, held, put
 

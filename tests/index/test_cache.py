@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from pillbox import Bottle
-from pillbox.files import disk, mounts
-from pillbox.index import updating
+from pillbox.format import disk
+from pillbox.index import updating, watcher
 from pillbox.search.scoring import Scorer
 from tests.project import index_file, refused
 from tests.safety.runs import needs_posix
@@ -148,7 +148,7 @@ def test_a_first_index_that_is_interrupted_keeps_its_progress(project, monkeypat
 
 def test_on_a_share_it_uses_no_shared_memory(project, monkeypatch):
     project.run("search")  # As the machine that owns the disk would.
-    monkeypatch.setattr(mounts, "may_be_shared", lambda path: True)
+    monkeypatch.setattr(watcher, "may_be_shared", lambda path: True)
     project.write("a.py", "1")
     pill = project.store("Shared", files=["a.py"])
     project.commit()

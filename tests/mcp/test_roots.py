@@ -3,10 +3,10 @@ import mcp_types as types
 import pytest
 from mcp import Client
 
-from pillbox.core.workspace import Workspace
-from pillbox.files.location import home_store
+from pillbox.format.paths import home_store
 from pillbox.mcp.roots import Roots
 from pillbox.mcp.server import build
+from pillbox.store.workspace import Workspace
 from tests.project import Agent, Project, listed, stdio_agent
 
 pytestmark = pytest.mark.anyio

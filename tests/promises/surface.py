@@ -11,17 +11,18 @@ import click
 
 import pillbox
 from pillbox.cli import cli
-from pillbox.core.workspace import Workspace
 from pillbox.errors import Code
 from pillbox.mcp.tools import TOOLS
-from pillbox.operations import commit, diff, log, review, sync
+from pillbox.review import commit, diff, log, queue
+from pillbox.store import sync
+from pillbox.store.workspace import Workspace
 from pillbox.web.api import build
 from pillbox.web.site import Site
 
 PRINTED_AS_JSON = (
     commit.Committed,
     log.Event,
-    review.Item,
+    queue.Item,
     sync.Synced,
     diff.Diff,
     diff.PrescriptionChanges,

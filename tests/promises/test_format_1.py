@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from pillbox.web import token
+from pillbox.store import token
 from tests.project import Project
 
 SAMPLE = Path(__file__).with_name("format_1")

@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pillbox.errors import PillboxError
-from pillbox.operations.commit import commit
-from tests.files.test_credentials import BODY, SECRETS
+from pillbox.review.commit import commit
 from tests.project import agent_in
 from tests.safety.effort import examples
+from tests.safety.test_credentials import BODY, SECRETS
 from tests.web.serving import API, client_in
 
 PIECES = [

@@ -6,9 +6,9 @@ from pathlib import Path
 import pytest
 
 from pillbox.git.runner import Git
-from pillbox.history.ignoring import ignored_prefixes
-from pillbox.hooks.senders import has_own_hooks
-from tests.hooks.session import Session
+from pillbox.history.why import ignored_prefixes
+from pillbox.recall.clients import has_own_hooks
+from tests.recall.session import Session
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="needs symbolic links")
 

@@ -11,9 +11,9 @@ import pytest
 
 from benchmarks.parallel import refuse_folder_locks
 from pillbox import Bottle
-from pillbox.core.capsules import Capsules
-from pillbox.files import lock
+from pillbox.index import lock
 from pillbox.index.filters import Filters
+from pillbox.store.capsules import Capsules
 from tests.project import index_being_written, refused
 from tests.safety.runs import needs_posix, python
 

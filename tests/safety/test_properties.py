@@ -8,9 +8,9 @@ from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 from benchmarks import fuzz
-from pillbox.files import formats
-from pillbox.files.credentials import redact
+from pillbox.format import documents
 from pillbox.model import Pill
+from pillbox.safety.credentials import redact
 from tests.safety.effort import examples
 
 SYNTAX = [
@@ -56,8 +56,8 @@ def test_any_title_and_content_read_back_exactly_and_yaml_agrees(project, title,
 def test_every_field_is_written_so_that_we_and_yaml_read_it_alike(value, name):
     fields = {"title": value, "compound": value, "author": value, "source": value}
     pill = Pill(id="p8h2m4qzt7c", content="", path=".pillbox/a.md", files=(f"{name}.py".strip(),), **fields)
-    data = formats.write_pill(pill)
-    assert formats.parse(pill.path, data) == formats.Parsed(pill=pill)
+    data = documents.write_pill(pill)
+    assert documents.parse(pill.path, data) == documents.Parsed(pill=pill)
     assert yaml_header(data) == {"id": pill.id, "files": list(pill.files), **fields}
 
 
@@ -81,7 +81,7 @@ def test_a_header_that_a_yaml_library_wrote_reads_as_it_meant(title, files, styl
         pair = yaml.ScalarNode("tag:yaml.org,2002:str", key), node
         return yaml.serialize(yaml.MappingNode("tag:yaml.org,2002:map", [pair]), allow_unicode=unicode, width=width)
 
-    pill = formats.parse(".pillbox/a.md", f"---\n{entry('title', title)}{entry('files', files)}---\n".encode()).pill
+    pill = documents.parse(".pillbox/a.md", f"---\n{entry('title', title)}{entry('files', files)}---\n".encode()).pill
     assert (pill.title, pill.files) == (title, tuple(files))
 
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.hooks.session import Session
 from tests.project import agent_in
+from tests.recall.session import Session
 from tests.web.serving import API, SHOP, client_in
 
 PASSWORD = "x7Kq92mZr4Tb8w"

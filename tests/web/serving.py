@@ -6,8 +6,8 @@ from contextlib import closing, contextmanager
 
 from starlette.testclient import TestClient
 
-from pillbox.core.workspace import Workspace
-from pillbox.files.location import home_store
+from pillbox.format.paths import home_store
+from pillbox.store.workspace import Workspace
 from pillbox.web import app, server, sign_in
 
 TOKEN = "test-token"

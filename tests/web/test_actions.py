@@ -188,7 +188,7 @@ def test_a_bulk_action_that_fails_halfway_changes_nothing(client, project, monke
     def full_disk(*_):
         raise PillboxError("storage_error", "No space left.")
 
-    monkeypatch.setattr("pillbox.core.prescriptions.discard", full_disk)
+    monkeypatch.setattr("pillbox.store.prescriptions.discard", full_disk)
     assert client.post(f"{SHOP}/discard", data={"id": [pill.id, folder.name[-11:]]}).status_code == 500
     assert files_of(project) == before
 

@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from pillbox.operations.activity import activity
+from pillbox.review.overviews import activity
 from tests.web.serving import API, SHOP, idle
 
 

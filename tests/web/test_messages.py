@@ -6,8 +6,8 @@ import shutil
 
 import pytest
 
-from pillbox.core.workspace import Workspace
-from pillbox.files.location import home_store
+from pillbox.format.paths import home_store
+from pillbox.store.workspace import Workspace
 from tests.web.serving import API, SHOP
 
 SPANISH = {"accept-language": "es"}

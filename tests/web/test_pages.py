@@ -6,7 +6,7 @@ import pytest
 
 from pillbox import Bottle
 from pillbox.index import counts
-from pillbox.operations.activity import activity as chart
+from pillbox.review.overviews import activity as chart
 from tests.web.serving import SHOP, client_in, drifted, duplicates, files_of, hidden, idle
 
 

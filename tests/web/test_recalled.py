@@ -3,7 +3,7 @@
 import os
 import re
 
-from tests.hooks.session import Session, records
+from tests.recall.session import Session, records
 from tests.web.serving import SHOP
 
 

@@ -14,7 +14,8 @@ from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
 from pillbox import Bottle
-from pillbox.web import server, token
+from pillbox.store import token
+from pillbox.web import server
 from tests.project import Agent, listed, pillbox, stdio_agent
 from tests.web.serving import BEARER, SHOP
 

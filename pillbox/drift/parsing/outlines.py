@@ -11,7 +11,7 @@ from pillbox.drift.parsing.definitions import find_definitions, with_digests
 from pillbox.drift.parsing.languages import BY_EXTENSION, Language
 from pillbox.drift.parsing.physical import physical_lines
 from pillbox.drift.parsing.tokens import read_tokens
-from pillbox.files.text import MAX_FILE_BYTES, source_code
+from pillbox.format.text import MAX_FILE_BYTES, source_code
 
 if TYPE_CHECKING:
     import tree_sitter

@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from pillbox.errors import PillboxError
-from pillbox.index.comparing import Progress
 from pillbox.index.connection import IN_LIST, json_list
 from pillbox.index.folder import IndexedFolder
+from pillbox.index.scan import Progress
 from pillbox.index.snapshot import Snapshot, query
 from pillbox.search.semantic import models
 from pillbox.search.semantic.embedding import Embedder, ModelFailure

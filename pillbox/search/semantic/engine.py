@@ -4,10 +4,10 @@ import threading
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from pillbox.files import location
-from pillbox.index.comparing import Progress
+from pillbox.format import paths
 from pillbox.index.connection import IN_LIST, json_list
 from pillbox.index.folder import IndexedFolder
+from pillbox.index.scan import Progress
 from pillbox.index.snapshot import Snapshot, query
 
 if TYPE_CHECKING:
@@ -61,7 +61,7 @@ class Semantic:
             self._embedded = self._stamp = None
 
     def _load(self) -> "EmbeddedFolder | None":
-        stamp = location.model_stamp(self._home) if self.enabled else None
+        stamp = paths.model_stamp(self._home) if self.enabled else None
         with self._loading:
             if stamp != self._stamp:
                 self.close()

@@ -1,28 +1,19 @@
 """The embedding model in the home store: installing, describing and removing it."""
 
-import hashlib
 import json
-import os
-import re
 import shutil
 from contextlib import suppress
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from pillbox.errors import PillboxError, invalid, storage_errors
-from pillbox.files import location
+from pillbox.errors import storage_errors
+from pillbox.format import paths
 
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
 WEIGHTS = "model.onnx"
 TOKENIZER = "tokenizer.json"
 INSTALL = 'Install the extra: `pip install ".[semantic]"` in a clone of Pillbox.'
-
-_POOLING = "1_Pooling/config.json"
-# Where publishers put the weights, smallest first.
-_WEIGHTS_AT = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", WEIGHTS)
-# An English model's vocabulary has about 30,000 entries, a multilingual one's 100,000 or more.
-_MULTILINGUAL = 80_000
 
 
 @dataclass(frozen=True)
@@ -34,7 +25,7 @@ class Model:
 
 
 def folder(home: Path) -> Path:
-    return location.model_settings(home).parent
+    return paths.model_settings(home).parent
 
 
 def vectors_folder(home: Path) -> Path:
@@ -42,28 +33,11 @@ def vectors_folder(home: Path) -> Path:
 
 
 def describe(home: Path) -> Model:
-    return Model(**json.loads(location.model_settings(home).read_bytes()))
+    return Model(**json.loads(paths.model_settings(home).read_bytes()))
 
 
 def has_extra() -> bool:
     return all(find_spec(name) for name in ("numpy", "onnxruntime", "tokenizers", "huggingface_hub"))
-
-
-def install(home: Path, source: str) -> Model:
-    """From a folder, or from Hugging Face. The old model stays until the new one has been seen to work."""
-    import tempfile
-
-    if not has_extra():
-        raise invalid(f"Semantic search needs more packages. {INSTALL}")
-    with storage_errors(f"install the model in {home}"):
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=home, prefix=".model-") as scratch:
-            staged = Path(scratch, "staged")
-            origin = Path(source) if os.path.isdir(source) else _download(source, Path(scratch, "download"))
-            model = _stage(origin, staged, source)
-            remove(home, keep_vectors=model.fingerprint)
-            staged.rename(folder(home))
-    return model
 
 
 def remove(home: Path, keep_vectors: str = "") -> bool:
@@ -77,57 +51,3 @@ def remove(home: Path, keep_vectors: str = "") -> bool:
                 with suppress(OSError):
                     path.unlink()
     return present
-
-
-def _download(name: str, into: Path) -> Path:
-    if not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
-        raise PillboxError("not_found", f"{name!r} is neither a folder nor a Hugging Face model like {DEFAULT}.")
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    from huggingface_hub import hf_hub_download
-
-    failures: list[Exception] = []
-
-    def fetch(path: str) -> bool:
-        try:
-            hf_hub_download(name, path, local_dir=into)
-        except Exception as error:  # noqa: BLE001 - The hub passes on whatever its HTTP client raises.
-            failures.append(error)
-            return False
-        return True
-
-    if not (fetch(TOKENIZER) and any(map(fetch, _WEIGHTS_AT))):
-        raise PillboxError(
-            "not_found",
-            f"Could not download {name} ({' '.join(str(failures[0]).split())[:300]}). "
-            f"Check the name and the network, or give a folder that holds {WEIGHTS} and {TOKENIZER}.",
-        )
-    fetch(_POOLING)
-    return into
-
-
-def _stage(origin: Path, staged: Path, source: str) -> Model:
-    from pillbox.search.semantic.embedding import Embedder
-
-    weights = next((origin / path for path in _WEIGHTS_AT if (origin / path).is_file()), None)
-    if weights is None or not (origin / TOKENIZER).is_file():
-        raise invalid(f"{source} is not a model. It needs {TOKENIZER}, and {WEIGHTS} or onnx/{WEIGHTS}.")
-    staged.mkdir()
-    shutil.copyfile(weights, staged / WEIGHTS)
-    shutil.copyfile(origin / TOKENIZER, staged / TOKENIZER)
-    try:
-        pooling = json.loads((origin / _POOLING).read_bytes()) if (origin / _POOLING).is_file() else {}
-        model = Model(
-            name=origin.resolve().name if os.path.isdir(source) else source,
-            pooling="cls" if pooling.get("pooling_mode_cls_token") else "mean",
-            multilingual=len(json.loads((staged / TOKENIZER).read_bytes())["model"]["vocab"]) > _MULTILINGUAL,
-        )
-        Embedder(staged, model)
-    except Exception as error:  # The runtime's errors have no base class of their own.
-        raise invalid(f"{source} does not load as an embedding model ({str(error)[:300]}). Try another.") from error
-    digest = hashlib.sha256(model.pooling.encode())
-    for name in (WEIGHTS, TOKENIZER):
-        with (staged / name).open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    model = replace(model, fingerprint=digest.hexdigest()[:16])
-    (staged / location.model_settings(staged).name).write_text(json.dumps(asdict(model)))
-    return model

@@ -4,11 +4,12 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Query, Response
 
-from pillbox.core import prescriptions
-from pillbox.files.scan import storable
-from pillbox.operations import browsing, context, review
-from pillbox.render import context as context_text
-from pillbox.render.records import record
+from pillbox.format.records import record
+from pillbox.format.text import storable
+from pillbox.recall import context, context_text
+from pillbox.review import queue
+from pillbox.store import details, prescriptions
+from pillbox.store.details import prescription_details
 from pillbox.web.api import calls, schemas
 from pillbox.web.api.calls import Files, Id, IfMatch, Limit, Offset, Purge, Text, TheBottle, TheSite
 
@@ -37,7 +38,7 @@ def bottle_context(
 @router.get("/{name}/review", response_model=schemas.Review, tags=["bottles"])
 def bottle_review(site: TheSite, bottle: TheBottle, limit: Limit = 10, offset: Offset = 0) -> Any:
     """What may mislead an agent, most pressing first, with the evidence for each flag."""
-    page = review.queue(site.workspace.covering(bottle), limit=limit, offset=offset)
+    page = queue.queue(site.workspace.covering(bottle), limit=limit, offset=offset)
     # Past the end, the queue gives its last page, and the other lists give nothing.
     return {"items": record(page.items) if page.offset == offset else [], "next_offset": page.next_offset}
 
@@ -50,7 +51,7 @@ def prescription_list(
     offset: Offset = 0,
 ) -> Any:
     """Newest first. Without `state`, the open and the closed ones."""
-    found, next_offset = browsing.prescription_list(bottle, state, limit, offset)
+    found, next_offset = details.prescription_list(bottle, state, limit, offset)
     return {"items": record(found), "next_offset": next_offset}
 
 
@@ -71,7 +72,7 @@ def prescription_context(bottle: TheBottle, id: Id, response: Response, limit: L
     """A prescription and its pills, newest first."""
     # Taken first: if a pill arrives in between, the ETag is stale, and not the list.
     response.headers["ETag"] = f'"{prescriptions.version(bottle, prescriptions.read(bottle, id))}"'
-    details = browsing.prescription_details(bottle, id, limit, offset)
+    details = prescription_details(bottle, id, limit, offset)
     return record(details.prescription) | calls.found(details.results)
 
 

@@ -5,10 +5,10 @@ from typing import Annotated, Any
 from fastapi import Depends, Header, Path, Query, Request, Response
 
 from pillbox import model
-from pillbox.core.bottle import Bottle
-from pillbox.core.capsules import Capsules
 from pillbox.errors import invalid
-from pillbox.render.records import record
+from pillbox.format.records import record
+from pillbox.store.bottle import Bottle
+from pillbox.store.capsules import Capsules
 from pillbox.web.api import schemas
 from pillbox.web.site import Site
 

@@ -4,8 +4,8 @@ from typing import Any, Literal
 
 from fastapi import APIRouter, Response
 
+from pillbox.format.records import record
 from pillbox.model import PillState
-from pillbox.render.records import record
 from pillbox.web.api import calls, schemas
 from pillbox.web.api.calls import Id, IfMatch, Limit, Name, Offset, Purge, Text, TheCapsules
 

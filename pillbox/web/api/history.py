@@ -4,8 +4,8 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Query
 
-from pillbox.operations import why as asking_why
-from pillbox.render.records import record
+from pillbox.format.records import record
+from pillbox.store import searching
 from pillbox.web.api import schemas
 from pillbox.web.api.calls import Files, Limit, Text, TheBottle
 
@@ -34,4 +34,4 @@ def why(
     limit: Limit = 10,
 ) -> Any:
     """The pills about a file or a symbol, then the commits that shaped it. `limit` holds for each list."""
-    return record(asking_why.why(bottle, path, limit))
+    return record(searching.why(bottle, path, limit))

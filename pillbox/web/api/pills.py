@@ -5,9 +5,9 @@ from typing import Annotated, Any, Literal
 
 from fastapi import APIRouter, Path, Response
 
+from pillbox.format.records import record
 from pillbox.model import PillState
-from pillbox.operations import searching
-from pillbox.render.records import record
+from pillbox.store import searching
 from pillbox.web.api import calls, schemas
 from pillbox.web.api.calls import Files, Id, IfMatch, Limit, Name, Offset, Purge, Ref, Text, TheBottle, TheSite
 

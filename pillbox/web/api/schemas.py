@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from pillbox import model
 from pillbox.errors import Code
 from pillbox.history.results import Gap
-from pillbox.operations import review
+from pillbox.review import queue
 
 Line = Annotated[str, Field(max_length=model.MAX_TITLE)]
 Title = Annotated[str, Field(min_length=1, max_length=model.MAX_TITLE)]
@@ -263,7 +263,7 @@ class Evidence(BaseModel):
 
 
 class ReviewItem(BaseModel):
-    kind: review.Kind
+    kind: queue.Kind
     reason: str
     pills: list[Pill]
     prescription: Prescription | None

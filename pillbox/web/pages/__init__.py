@@ -2,7 +2,7 @@
 
 from starlette.routing import Route
 
-from pillbox.web.pages import actions, browsing, changes, commits, editing, pill, review
+from pillbox.web.pages import actions, browsing, changes, commits, editing
 from pillbox.web.pages.visit import no_such_page, route
 
 __all__ = ["ROUTES", "no_such_page"]
@@ -17,7 +17,7 @@ def _of_either_store(base: str, item: str) -> list[Route]:
         route("POST", f"{base}/purge", actions.purge),
         route("POST", f"{base}/discard", actions.discard),
         route("POST", f"{base}/restore", actions.restore),
-        route("GET", item, pill.show),
+        route("GET", item, browsing.pill),
         route("GET", f"{item}/edit", editing.form),
         route("POST", f"{item}/edit", editing.save),
     ]
@@ -30,7 +30,7 @@ ROUTES = [
     route("GET", f"{_BOTTLE}/search", browsing.search),
     route("GET", f"{_BOTTLE}/timeline", browsing.timeline),
     route("GET", f"{_BOTTLE}/prescriptions/{{id}}", browsing.prescription),
-    route("GET", f"{_BOTTLE}/pills/{{id}}/history", pill.history),
+    route("GET", f"{_BOTTLE}/pills/{{id}}/history", browsing.pill_log),
     route("GET", f"{_BOTTLE}/history", commits.search),
     route("POST", f"{_BOTTLE}/history", commits.ask),
     route("GET", f"{_BOTTLE}/why", commits.why),
@@ -38,8 +38,8 @@ ROUTES = [
     route("POST", f"{_BOTTLE}/changes", changes.commit),
     route("GET", f"{_BOTTLE}/changes/count", changes.count),
     route("POST", f"{_BOTTLE}/changes/message", changes.message),
-    route("GET", f"{_BOTTLE}/review", review.page),
-    route("GET", f"{_BOTTLE}/review/count", review.count),
+    route("GET", f"{_BOTTLE}/review", browsing.review_queue),
+    route("GET", f"{_BOTTLE}/review/count", browsing.review_count),
     route("POST", f"{_BOTTLE}/confirm", actions.confirm),
     route("POST", f"{_BOTTLE}/close", actions.close),
     *_of_either_store(_BOTTLE, f"{_BOTTLE}/pills/{{id}}"),

@@ -6,10 +6,10 @@ from functools import partial
 from starlette.responses import Response
 
 from pillbox.errors import invalid
-from pillbox.operations import pruning, undoing
-from pillbox.operations.pruning import NotDiscarded, Outcome, Selection
-from pillbox.operations.seen import NotAsSeen
-from pillbox.operations.undoing import CannotUndo
+from pillbox.review import journal, pruning
+from pillbox.review.journal import CannotUndo
+from pillbox.review.pruning import NotDiscarded, Outcome, Selection
+from pillbox.review.seen import NotAsSeen
 from pillbox.web.notices import Notice, Offer
 from pillbox.web.pages.visit import Visit
 
@@ -77,7 +77,7 @@ def undo(visit: Visit) -> Response:
     if notice is None or not notice.undo:
         return _refused(visit, say("That can no longer be undone here. What was discarded is in the archive."), 404)
     try:
-        undoing.undo(notice.undo)
+        journal.undo(notice.undo)
     except CannotUndo as refusal:
         return _refused(visit, f"{say('Nothing was undone.')} {_why_not_undone(visit, refusal)}")
     return visit.done(say("Undone."))
@@ -90,7 +90,7 @@ def _act(
     _require_ids(visit)
     notices, selection = visit.site.notices, visit.screen.selection()
     try:
-        with undoing.locked(selection):
+        with journal.locked(selection):
             notice = notices.earlier_answer(visit.fingerprint) if visit.screen.has_versions() else None
             if notice is None:
                 outcome = action(selection)

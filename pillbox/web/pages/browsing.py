@@ -6,8 +6,13 @@ from starlette.responses import RedirectResponse, Response
 
 from pillbox.errors import PillboxError
 from pillbox.model import Results
-from pillbox.operations import activity, browsing, searching
-from pillbox.web import failures
+from pillbox.recall import conversations
+from pillbox.review import overviews, pruning
+from pillbox.review.log import log
+from pillbox.review.queue import queue
+from pillbox.store import searching
+from pillbox.store.details import pill_details, prescription_details
+from pillbox.web import failures, markup
 from pillbox.web.pages.visit import PAGE, Visit
 
 
@@ -21,13 +26,16 @@ def home(visit: Visit) -> Response:
 
 def overview(visit: Visit) -> Response:
     period = visit.given.get("period", "")
-    period = period if period in activity.PERIODS else activity.RECENT
-    return visit.show("overview.html", **vars(browsing.overview(visit.bottle, PAGE, period)), chosen_period=period)
+    period = period if period in overviews.PERIODS else overviews.RECENT
+    found = overviews.overview(
+        visit.bottle, conversations.recall_counts(visit.bottle.folder.cache.folder), PAGE, period
+    )
+    return visit.show("overview.html", **vars(found), chosen_period=period)
 
 
 def search(visit: Visit) -> Response:
     asked = {name: visit.given.get(name, "") for name in ("query", "compound", "author", "files", "state", "bottle")}
-    choices = browsing.filter_choices(visit.store)
+    choices = overviews.filter_choices(visit.store)
     results, refusal = Results(), None
     try:
         results = _search(visit, asked, visit.offset)
@@ -60,7 +68,7 @@ def _search(visit: Visit, asked: dict[str, str], offset: int) -> Results:
 
 def timeline(visit: Visit) -> Response:
     state = visit.given.get("state", "")
-    page_at = partial(browsing.timeline, visit.bottle, state, PAGE)
+    page_at = partial(overviews.timeline, visit.bottle, state, PAGE)
     page = page_at(visit.offset)
     if visit.offset and not page.prescriptions:
         return visit.earlier_page(lambda offset: page_at(offset).prescriptions)
@@ -68,7 +76,7 @@ def timeline(visit: Visit) -> Response:
 
 
 def prescription(visit: Visit) -> Response:
-    page_at = partial(browsing.prescription_details, visit.bottle, visit.id, PAGE, hidden_too=True)
+    page_at = partial(prescription_details, visit.bottle, visit.id, PAGE, hidden_too=True)
     details = page_at(visit.offset)
     if visit.offset and not details.results.hits:
         return visit.earlier_page(lambda offset: page_at(offset).results.hits)
@@ -76,8 +84,32 @@ def prescription(visit: Visit) -> Response:
 
 
 def archive(visit: Visit) -> Response:
-    page_at = partial(browsing.archive, visit.store, PAGE)
+    page_at = partial(overviews.archive, visit.store, PAGE)
     page = page_at(visit.offset)
     if visit.offset and page.is_empty:
         return visit.earlier_page(lambda offset: not page_at(offset).is_empty)
     return visit.show("archive.html", **vars(page))
+
+
+def pill(visit: Visit) -> Response:
+    visit.screen.commit()
+    details = pill_details(visit.store, visit.id)
+    return visit.show("pill.html", **vars(details), would_revive=pruning.would_revive(details.pill, details.related))
+
+
+def pill_log(visit: Visit) -> Response:
+    """A page of its own, which the pill's page loads afterwards: in a long history, git takes a while."""
+    pill = visit.bottle.read(visit.id)
+    events = log(visit.bottle, pill.id) if visit.bottle.repository() else None
+    return visit.show("history.html", pill=pill, events=events)
+
+
+def review_queue(visit: Visit) -> Response:
+    visit.screen.commit()
+    found = queue(visit.bottle, visit.given.get("kind", ""), PAGE, visit.offset)
+    return visit.show("review.html", **vars(found), contrasted=markup.contrasted)
+
+
+def review_count(visit: Visit) -> Response:
+    """For the overview, which does not wait for it."""
+    return visit.show("review_count.html", waiting=queue(visit.bottle, limit=0, explained=False).counts.total())

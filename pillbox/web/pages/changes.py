@@ -5,12 +5,12 @@ from collections.abc import Collection
 from starlette.responses import PlainTextResponse, Response
 
 from pillbox.errors import PillboxError, Stale
-from pillbox.files.text import unix_lines
-from pillbox.operations import commit as committing
-from pillbox.operations import seen
-from pillbox.operations.commit import Outcome, Refused, Unfinished, Unfit
-from pillbox.operations.uncommitted import Group, Uncommitted
-from pillbox.web import failures, standing
+from pillbox.format.text import unix_lines
+from pillbox.review import commit as committing
+from pillbox.review import seen
+from pillbox.review.changes import Group, Uncommitted
+from pillbox.review.commit import Outcome, Refused, Unfinished, Unfit
+from pillbox.web import failures, site
 from pillbox.web.notices import Notice
 from pillbox.web.pages.visit import Visit
 
@@ -24,7 +24,7 @@ def page(visit: Visit) -> Response:
 
 def count(visit: Visit) -> Response:
     """For a page that changes pills without being loaded again."""
-    return PlainTextResponse(str(standing.of(visit.site, visit.name).changes or ""))
+    return PlainTextResponse(str(site.standing_of(visit.site, visit.name).changes or ""))
 
 
 def message(visit: Visit) -> Response:

@@ -3,11 +3,10 @@
 from starlette.responses import RedirectResponse, Response
 
 from pillbox.errors import PillboxError
-from pillbox.files.cleaning import listed
-from pillbox.files.text import unix_lines
+from pillbox.format.text import listed, unix_lines
 from pillbox.history.results import HistoryResults
 from pillbox.model import MAX_RESULTS
-from pillbox.operations import why as asking_why
+from pillbox.store import searching
 from pillbox.web import failures
 from pillbox.web.pages.visit import PAGE, Visit
 
@@ -46,7 +45,7 @@ def why(visit: Visit) -> Response:
     found, refusal = None, None
     if place.strip():
         try:
-            found = asking_why.why(bottle, place, limit)
+            found = searching.why(bottle, place, limit)
         except PillboxError as error:
             refusal = error
     longest_list = max(len(found.pills), len(found.commits)) if found else 0

@@ -1,21 +1,50 @@
 """The edit form. Whatever goes wrong, it comes back with what was typed."""
 
+import secrets
 from dataclasses import dataclass, replace
 from itertools import islice
+from typing import NamedTuple, Self
 
 from starlette.responses import RedirectResponse, Response
 
 from pillbox.errors import PillboxError
-from pillbox.files.cleaning import listed
-from pillbox.files.text import trim, unix_lines
+from pillbox.format.text import listed, trim, unix_lines
 from pillbox.model import Pill, Saved
-from pillbox.operations import browsing, forms
-from pillbox.operations.forms import ChangedMeanwhile, CheckedTooEarly, Draft
+from pillbox.review import forms, overviews
+from pillbox.review.forms import ChangedMeanwhile, CheckedTooEarly, Draft
 from pillbox.web import differences, failures, markup
-from pillbox.web.opening import Opening
 from pillbox.web.pages.visit import Visit
 
+# Matches no value, so that a save which differs from the file in this field is a conflict.
+_UNKNOWN = "x"
+
 _MOST_PASSAGES = 50
+
+
+class Opening(NamedTuple):
+    """`key` tells one opening of a form from another. `digests` are those of its draft."""
+
+    key: str
+    digests: tuple[str, ...]
+
+    @classmethod
+    def of(cls, draft: Draft) -> Self:
+        return cls(secrets.token_hex(6), draft.digests())
+
+    @classmethod
+    def parse(cls, written: str) -> Self | None:
+        key, *digests = written.split(".")
+        return cls(key, tuple(digests)) if len(digests) == len(Draft().digests()) else None
+
+    def shown_again(self, draft: Draft) -> "Opening":
+        """For the same form, loaded again with `draft`. A field that has changed may hold either value."""
+        if self.digests == draft.digests():
+            return self
+        pairs = zip(self.digests, draft.digests(), strict=True)
+        return Opening(secrets.token_hex(6), tuple(old if old == new else _UNKNOWN for old, new in pairs))
+
+    def __str__(self) -> str:
+        return ".".join([self.key, *self.digests])
 
 
 @dataclass(frozen=True)
@@ -143,5 +172,5 @@ def _show(
         more_passages=sum(1 for _ in passages),
         contrasted=markup.contrasted,
         # After an error, the store itself may be what is gone.
-        compounds=[] if error else browsing.filter_choices(visit.store)["compound"],
+        compounds=[] if error else overviews.filter_choices(visit.store)["compound"],
     )

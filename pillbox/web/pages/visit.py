@@ -12,12 +12,12 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from pillbox.core.bottle import Bottle
-from pillbox.core.capsules import Capsules
 from pillbox.errors import PillboxError, invalid
-from pillbox.operations import seen
-from pillbox.operations.absence import Absence
-from pillbox.web import absent, failures, language, sign_in, templating
+from pillbox.review import seen
+from pillbox.store.bottle import Bottle
+from pillbox.store.capsules import Capsules
+from pillbox.store.location import Absence
+from pillbox.web import failures, language, sign_in, templating
 from pillbox.web.linking import Linker
 from pillbox.web.notices import Notice
 from pillbox.web.screen import Screen
@@ -48,7 +48,7 @@ class Visit:
     def bottle(self) -> Bottle:
         name = self.name or ""
         if absence := self.site.absence(name):
-            raise absent.as_error(self.language, name, absence)
+            raise failures.as_error(self.language, name, absence)
         bottle = self.site.bottle(name)
         if self.is_shown:
             self.site.last_shown = name
@@ -129,7 +129,7 @@ class Visit:
         return self.show("error.html", status or failures.STATUS[error.code], error=error, absent=None)
 
     def show_absence(self, name: str, absence: Absence, status: int) -> Response:
-        return self.show("error.html", status, error=absent.as_error(self.language, name, absence), absent=absence)
+        return self.show("error.html", status, error=failures.as_error(self.language, name, absence), absent=absence)
 
     def earlier_page(self, has_items: Callable[[int], object]) -> Response:
         """For a page that was emptied: the one before it, or else the first. The notice of the change comes along."""

@@ -1,1 +1,0 @@
-"""Format 1 on disk: reading, writing and watching the files."""

@@ -1,0 +1,1 @@
+"""Format 1 on disk: each kind of file, and how it is read and written."""

@@ -1,0 +1,99 @@
+"""One writer at a time in a folder, among threads and processes. The system drops the lock of a dead one."""
+
+import os
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from pillbox.errors import Busy, storage_errors
+from pillbox.format import paths
+from pillbox.format.names import derived_id
+from pillbox.index import deadline
+
+# Long enough for another process to build its first index of a very large bottle.
+PATIENCE = 300.0
+
+
+@contextmanager
+def locked(folder: Path, spare: Path) -> Iterator[None]:
+    """Lock the folder itself, which needs no write access and survives a deleted cache.
+
+    Where a folder cannot be locked (Windows, NFS), the file `spare` and one in the temporary folder stand in.
+    """
+    with ExitStack() as stack:
+        if not _lock_folder(folder, stack):
+            _lock_files(folder, spare, stack)
+        yield
+
+
+@contextmanager
+def named(home: Path, name: str) -> Iterator[None]:
+    """A lock for one file of the home store, so that changing it never waits for the capsules' lock."""
+    folder = home / "locks" / name
+    paths.prepare_home_store(home)
+    with storage_errors(f"create {folder}"):
+        folder.mkdir(parents=True, exist_ok=True)
+    with locked(folder, folder / "lock"):
+        yield
+
+
+def _lock_folder(folder: Path, stack: ExitStack) -> bool:
+    if sys.platform == "win32":
+        return False
+    import fcntl
+
+    with suppress(OSError):
+        for _ in attempts(folder):
+            with ExitStack() as attempt, suppress(BlockingIOError):
+                descriptor = os.open(folder, os.O_RDONLY)
+                attempt.callback(os.close, descriptor)
+                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                # Another folder may have taken this one's place since it was opened.
+                if os.path.samestat(os.fstat(descriptor), os.stat(folder)):
+                    stack.push(attempt.pop_all())
+                    return True
+    return False
+
+
+def attempts(place: Path | str) -> Iterator[None]:
+    """Pauses between tries at something that another process holds, and gives up after `PATIENCE`."""
+    end = time.monotonic() + deadline.remaining(PATIENCE)
+    pause = 0.0005
+    while True:
+        yield
+        if time.monotonic() >= end:
+            raise busy(place)
+        time.sleep(pause)
+        pause = min(pause * 1.5, 0.01)
+
+
+def _lock_files(folder: Path, spare: Path, stack: ExitStack) -> None:
+    """Both, where it can: other machines see only `spare`, and deleting the cache takes that one away."""
+    import tempfile
+
+    from filelock import FileLock, Timeout
+
+    name = f"pillbox-{derived_id('r', ascii(str(folder)))}.lock"
+    failures = []
+    with storage_errors(f"lock {folder}"):
+        # Another machine may know the folder by another path, so the name of `spare` does not depend on it.
+        for path in (Path(tempfile.gettempdir(), name), spare):
+            try:
+                path.parent.mkdir(parents=True, exist_ok=True)
+                stack.enter_context(FileLock(path).acquire(timeout=deadline.remaining(PATIENCE), poll_interval=0.005))
+            except Timeout:
+                raise busy(folder) from None
+            except OSError as error:
+                failures.append(error)
+        if len(failures) == 2:
+            raise failures[1]
+
+
+def busy(place: Path | str) -> Busy:
+    return Busy(
+        "storage_error",
+        f"Another Pillbox process, or a program that locks the same folder, has held {place} "
+        "for too long. Resume or end it, and try again.",
+    )

@@ -1,0 +1,131 @@
+"""What a finished tool call did. The clients' names for tools and arguments do not clash, so one table serves all."""
+
+import os
+
+from pillbox.recall.event import (
+    LAST_LINE,
+    MAX_TOUCHES,
+    Event,
+    Touch,
+    is_file_rather_than_folder,
+    join_code,
+    line_range,
+    patch_touches,
+    usable,
+)
+from pillbox.recall.payloads import (
+    Fields,
+    command_result,
+    list_field,
+    number_field,
+    object_field,
+    reports_an_error,
+    text_field,
+    was_stopped,
+)
+
+# In lower case.
+SHELL_TOOLS = {"bash", "shell", "powershell", "exec_command", "shell_command", "run_shell_command", "run_in_terminal"}
+READ_TOOLS = {"read", "view", "read_file", "read_many_files", "notebookread"}
+SEARCH_TOOLS = {"grep", "rg", "grep_search", "search_file_content"}
+EDIT_TOOLS = {
+    *("edit", "multiedit", "notebookedit", "write", "create", "delete", "replace", "write_file", "strreplace"),
+    *("str_replace", "str_replace_editor", "editnotebook", "editfiles", "create_file", "edit_notebook_file"),
+    *("replace_string_in_file", "multi_replace_string_in_file", "insert_edit_into_file", "apply_patch", "patch"),
+}
+STORING_TOOLS = ("pill_store", "pill_revise", "prescription_close")
+
+ARGUMENT_FIELDS = ("tool_input", "toolArgs")
+PATH_FIELDS = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "target_file", "target_notebook")
+CODE_FIELDS = (
+    *("old_string", "old_str", "oldString", "new_string", "new_str", "newString"),
+    *("content", "contents", "file_text", "new_source", "newCode", "code"),
+)
+
+
+def describe_tool_call(event: Event, sender: str, payload: Fields, is_failure: bool) -> Event | None:
+    """`event` with what the call did, or None if it did nothing that recall has a use for."""
+    tool = text_field(payload, "tool_name", "toolName").lower()
+    arguments = object_field(payload, *ARGUMENT_FIELDS)
+    if tool in SHELL_TOOLS:
+        return _describe_command(event, sender, payload, arguments, is_failure)
+    if is_failure or reports_an_error(payload):
+        return None
+    if _stores_a_pill(tool):
+        return event._replace(stored=True)
+
+    touches: list[Touch] = []
+    if tool in READ_TOOLS or (tool == "str_replace_editor" and arguments.get("command") == "view"):
+        touches = [Touch(path, lines=_lines_read(sender, arguments)) for path in _paths(arguments)]
+    elif tool in SEARCH_TOOLS:
+        pattern = join_code([text_field(arguments, "pattern", "query")])
+        paths = [path for path in _paths(arguments) if is_file_rather_than_folder(os.path.join(event.folder, path))]
+        touches = [Touch(path, code=pattern) for path in paths]
+    elif tool in EDIT_TOOLS:
+        # Copilot's arguments for a patch are the patch itself.
+        patch = text_field(arguments, "command", "input", "patch", "patchText") or text_field(payload, *ARGUMENT_FIELDS)
+        touches = _edits(arguments, _lines_edited(payload)) or patch_touches(patch)
+    kept = usable(touches)
+    return event._replace(touches=kept) if kept else None
+
+
+def _stores_a_pill(tool: str) -> bool:
+    """Clients join the server's name on with `__`, `_`, `-` or `/`. Cursor leaves it out, and writes `MCP:`."""
+    return tool.removeprefix("mcp:") in STORING_TOOLS or ("pillbox" in tool and tool.endswith(STORING_TOOLS))
+
+
+def _paths(arguments: Fields) -> list[str]:
+    if path := text_field(arguments, *PATH_FIELDS) or text_field(arguments, "paths"):
+        return [path]
+    listed = list_field(arguments, "files", "paths", "include")[:MAX_TOUCHES]
+    return [path for path in listed if isinstance(path, str) and "*" not in path]
+
+
+def _lines_read(sender: str, arguments: Fields) -> tuple[int, int] | None:
+    view_range = list_field(arguments, "view_range")
+    if len(view_range) == 2:
+        arguments = {"start_line": view_range[0], "end_line": view_range[1]}
+    first = number_field(arguments, "start_line", "startLine")
+    last = number_field(arguments, "end_line", "endLine")
+    if (offset := number_field(arguments, "offset")) is not None:
+        # Only Gemini counts from 0.
+        first = offset + 1 if sender == "gemini" else offset
+    first = max(first or 1, 1)
+    if limit := number_field(arguments, "limit"):
+        last = first + limit - 1
+    return line_range(first, LAST_LINE if last is None or last == -1 else last)
+
+
+def _lines_edited(payload: Fields) -> tuple[int, int] | None:
+    """Only Claude Code gives them. Several hunks give no range, because the lines between them were not edited."""
+    hunks = list_field(object_field(payload, "tool_response"), "structuredPatch")
+    if len(hunks) != 1 or not isinstance(hunks[0], dict):
+        return None
+    first, count = number_field(hunks[0], "newStart"), number_field(hunks[0], "newLines")
+    return line_range(first, first + count - 1) if first and count else None
+
+
+def _edits(arguments: Fields, lines: tuple[int, int] | None) -> list[Touch]:
+    """One touch for each file. The edits of a multi-edit may share the call's file, or name their own."""
+    code_by_path: dict[str, list[str]] = {}
+    for edit in (arguments, *list_field(arguments, "edits", "replacements")[:MAX_TOUCHES]):
+        if isinstance(edit, dict):
+            for path in _paths(edit) or _paths(arguments):
+                code_by_path.setdefault(path, []).append(join_code(text_field(edit, name) for name in CODE_FIELDS))
+    return [Touch(path, True, lines, join_code(code)) for path, code in code_by_path.items()]
+
+
+def _describe_command(event: Event, sender: str, payload: Fields, arguments: Fields, is_failure: bool) -> Event | None:
+    # Imported here, so that the other tools do not pay for it.
+    from pillbox.recall.shell.effects import describe_command
+
+    command = text_field(arguments, "command", "cmd")
+    if not command:
+        words = [word for word in list_field(arguments, "command")[:1000] if isinstance(word, str)]
+        command = " ".join("'" + word.replace("'", "'\\''") + "'" for word in words)
+    if not command or was_stopped(payload):
+        return None
+    # Codex's `cwd` is already the command's own folder.
+    folder = "" if sender == "codex" else text_field(arguments, "workdir", "dir_path", "working_directory", "cwd")
+    described = describe_command(event, command, folder, command_result(sender, payload, is_failure))
+    return described if described != event else None

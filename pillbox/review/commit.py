@@ -1,0 +1,246 @@
+"""Commits the bottle's changes, or some of them, and nothing else."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from pillbox.errors import PillboxError, Stale, invalid
+from pillbox.format import names
+from pillbox.git import status
+from pillbox.git.status import Refused as Refused
+from pillbox.index import files, pills
+from pillbox.index.filters import covering
+from pillbox.model import Problem
+from pillbox.render import replies
+from pillbox.review import check, encodings
+from pillbox.review.changes import Change, Group, Uncommitted, Verb
+from pillbox.safety.hidden import inline
+from pillbox.store.bottle import Bottle
+
+LONGEST_MESSAGE = 20_000
+_LONGEST_SUBJECT = 72
+_MOST_LINES = 50
+_IMPERATIVES: dict[Verb, str] = {
+    "stored": "store",
+    "revised": "revise",
+    "confirmed": "confirm",
+    "discarded": "discard",
+    "restored": "restore",
+    "removed": "remove",
+    "closed": "close",
+    "opened": "open",
+    "moved": "move",
+    "edited": "edit",
+    "added": "add",
+}
+
+
+@dataclass(frozen=True)
+class Committed:
+    """`commit` is None if there was nothing to commit, or it was a dry run."""
+
+    commit: str | None
+    message: str
+    paths: list[str]
+
+
+@dataclass(frozen=True)
+class Outcome(Committed):
+    """With what a person should be told. `groups` say what `paths` hold."""
+
+    groups: list[Group]
+    # The titles of changes that were not chosen, but share a file with one that was.
+    brought_along: list[str] = field(default_factory=list)
+    # The titles of new pills that stay behind, though a committed pill links to, supersedes or is superseded by them.
+    related_pills_left: list[str] = field(default_factory=list)
+    # The uncommitted files that the pills cite. Committing them later will flag the pills.
+    cited_files_left: list[str] = field(default_factory=list)
+    added_by_hooks: list[str] = field(default_factory=list)
+
+
+class Unfit(PillboxError):
+    """A file that should not reach the team."""
+
+    def __init__(self, problem: Problem) -> None:
+        place = f"{inline(problem.path, 400)}:{problem.line}"
+        super().__init__("validation_error", f"{place}: {inline(problem.message, 600)} Nothing was committed.")
+        self.problem = problem
+
+
+class Unfinished(PillboxError):
+    def __init__(self, operation: str) -> None:
+        super().__init__("conflict", f"A {operation} is under way. Finish or abort it with git first.")
+        self.operation = operation
+
+
+def commit(bottle: Bottle, message: str | None = None, ids: Iterable[str] = (), *, dry_run: bool = False) -> Outcome:
+    """With `ids`, only those pills, and all the changes of those prescriptions."""
+    pending = _pending(bottle)
+    named = [_named(pending, id) for id in ids]
+    chosen = [change for changes in named for change in changes] if named else list(pending.changes.values())
+    return _commit(bottle, pending, chosen, message, dry_run=dry_run)
+
+
+def commit_seen(bottle: Bottle, versions: Mapping[str, str], message: str | None) -> Outcome:
+    """The changes with these keys, provided that each still has the version at which a person saw it."""
+    pending = _pending(bottle)
+    for key, version in versions.items():
+        if key not in pending.changes or pending.version(pending.changes[key]) != version:
+            raise Stale("conflict", "The changes are no longer those that were shown. Look at them again.")
+    return _commit(bottle, pending, [pending.changes[key] for key in versions], message, dry_run=False)
+
+
+def suggested_message(groups: list[Group]) -> str:
+    """New work goes by its title, and pruning by a tally. The body lists what was done."""
+    changes = [change for group in groups for change in group.changes]
+    if not changes:
+        return ""
+    works = [group.prescription for group in groups if group.prescription]
+    subject = f"Pillbox: {_tally(changes)}"
+    if len(works) == 1 and any("stored" in change.verbs for change in changes):
+        subject = f"Pillbox: {inline(works[0].title, 60)}"
+    elif len(subject) > _LONGEST_SUBJECT:
+        done = {verb for change in changes for verb in change.verbs}
+        verbs = ", ".join(imperative for verb, imperative in _IMPERATIVES.items() if verb in done)
+        subject = inline(f"Pillbox: {len(changes):,} changes ({verbs})", _LONGEST_SUBJECT)
+    lines = [
+        f"- {', '.join(change.verbs).capitalize()}: {inline(title_of(change, group), 100)}"
+        for group in groups
+        for change in group.changes
+    ]
+    rest = [f"- and {len(lines) - _MOST_LINES:,} more"] if lines[_MOST_LINES:] else []
+    return "\n".join([subject, "", *lines[:_MOST_LINES], *rest])
+
+
+def title_of(change: Change, group: Group) -> str:
+    if change.pill:
+        return change.pill.title
+    return f"the prescription {group.prescription.title}" if group.prescription else change.key
+
+
+def narrowed_to(bottle: Bottle, pending: Uncommitted, chosen: Iterable[Change]) -> Uncommitted:
+    """What committing these changes would commit. A file may bring others: one confirmation can list several pills."""
+    paths = {path for change in chosen for path in pending.needed_by(change)}
+    return pending if len(paths) == len(pending.files) else Uncommitted(bottle, paths)
+
+
+def _cited_files_left(bottle: Bottle, paths: list[str]) -> list[str]:
+    with bottle.snapshot() as view:
+        cited = dict.fromkeys(file for pill in pills.citing_at(view.index, paths) for file in pill.files)
+    if not cited:
+        return []
+    changed = status.changed_files(bottle.require_repository("`pillbox commit`"))
+    touched = covering(tuple(file.path for file in changed))
+    return [path for path in cited if path in touched]
+
+
+def _related_pills_left(pending: Uncommitted, going: Uncommitted) -> list[str]:
+    related = {
+        id
+        for change in going.changes.values()
+        if change.pill and {"stored", "revised"} & set(change.verbs)
+        for id in (*change.pill.links, *change.pill.supersedes, *change.pill.superseded_by)
+    }
+    return [
+        change.pill.title
+        for key, change in pending.changes.items()
+        if key in related and change.pill and "stored" in change.verbs and change.pill.path not in going.files
+    ]
+
+
+def _pending(bottle: Bottle) -> Uncommitted:
+    if operation := bottle.require_repository("`pillbox commit`").unfinished():
+        raise Unfinished(operation)
+    if ignored := check.ignored(bottle):
+        raise Unfit(ignored[0])
+    return Uncommitted(bottle)
+
+
+def _named(pending: Uncommitted, given: str) -> list[Change]:
+    """The start of an id will do, if it is unique among the changes."""
+    start = given.strip().strip("[]").lower()
+    known = {change.key: [change] for change in pending.changes.values()}
+    known |= {group.prescription.id: group.changes for group in pending.groups if group.prescription}
+    found = [given] if given in known else [key for key in known if start and key.startswith(start) and "/" not in key]
+    if len(found) > 1:
+        raise invalid(
+            f"More than one change has an id that starts with {start}: {', '.join(found[:10])}. Give more of it."
+        )
+    if not found:
+        raise PillboxError(
+            "not_found",
+            f"{given[:60]!r} has no uncommitted change, so nothing was committed. See `pillbox diff --uncommitted`.",
+        )
+    return known[found[0]]
+
+
+def _commit(
+    bottle: Bottle, pending: Uncommitted, chosen: list[Change], message: str | None, *, dry_run: bool
+) -> Outcome:
+    # No lock is held over `git commit`: its hooks may run `pillbox check`.
+    if len(message or "") > LONGEST_MESSAGE:
+        raise invalid(f"The message is over the limit of {LONGEST_MESSAGE:,} characters. Shorten it.")
+    going = narrowed_to(bottle, pending, chosen)
+    paths = list(going.files)
+    if not paths:
+        return Outcome(None, "", [], [])
+    _refuse_faults(bottle, paths)
+    message = (message or "").strip() or suggested_message(going.groups)
+    brought = {change.key for change in pending.brought_by(chosen)}
+    plan = Outcome(
+        None,
+        message,
+        paths,
+        going.groups,
+        brought_along=[title_of(it, group) for group in pending.groups for it in group.changes if it.key in brought],
+        related_pills_left=_related_pills_left(pending, going),
+        cited_files_left=_cited_files_left(bottle, paths),
+    )
+    if dry_run:
+        return plan
+    repository = bottle.require_repository("`pillbox commit`")
+    status.commit_only(repository, list(going.files.values()), message)
+    added = set(status.paths_in_last_commit(repository)) - {repository.prefix + path for path in paths}
+    return replace(plan, commit=repository.tips()[0], added_by_hooks=sorted(added))
+
+
+def _refuse_faults(bottle: Bottle, paths: list[str]) -> None:
+    """History would keep a credential for good, and pass a broken file on to everyone."""
+    going = set(paths)
+    with bottle.snapshot() as view:
+        problems = [problem for problem in files.problems(view.index) if problem.path in going]
+    present = [path for path in paths if names.kind_of(path) and bottle.folder.exists(path)]
+    problems += [problem for path in present for problem in check.unsafe(bottle.folder, path)]
+    problems += encodings.marked_binary(bottle, present)
+    for problem in problems:
+        if problem.severity == "error":
+            raise Unfit(problem)
+
+
+def _tally(changes: list[Change]) -> str:
+    """Such as "confirm 12 pills, discard 3 pills, close 1 prescription"."""
+    counts = Counter(
+        (verb, "pill" if change.pill else "file" if "/" in change.key else "prescription")
+        for change in changes
+        for verb in change.verbs
+    )
+    ordered = sorted(counts.items(), key=lambda item: list(_IMPERATIVES).index(item[0][0]))
+    return ", ".join(f"{_IMPERATIVES[verb]} {n:,} {noun}{'' if n == 1 else 's'}" for (verb, noun), n in ordered)
+
+
+def cautions(done: Outcome) -> list[str]:
+    """Where a commit holds more than was chosen, or less than its pills rest on."""
+    sentences = [
+        ("Not chosen, but in a file that is committed whole: {}.", done.brought_along),
+        ("A commit hook added: {}.", done.added_by_hooks),
+        (
+            "These pills link to, supersede or are superseded by pills that stay uncommitted: {}.",
+            done.related_pills_left,
+        ),
+        (
+            "These pills cite files that are not committed yet: {}. "
+            "Once they are, confirm those pills, or they will be flagged `files changed`.",
+            done.cited_files_left,
+        ),
+    ]
+    return [sentence.format(replies.some(list(map(replies.inline, names)))) for sentence, names in sentences if names]

@@ -1,0 +1,165 @@
+"""What a branch does to the bottle, and which pills it puts in doubt, from its merge base to HEAD."""
+
+from dataclasses import dataclass, field
+
+from pillbox.drift import anchors, comparing, evidence
+from pillbox.drift.code import Code
+from pillbox.drift.evidence import Evidence
+from pillbox.drift.subject import Subject
+from pillbox.errors import PillboxError
+from pillbox.format import documents
+from pillbox.git.refs import UNREAD
+from pillbox.git.repository import Repository
+from pillbox.index import files, pills, prescriptions
+from pillbox.index.prescriptions import Confirmation
+from pillbox.index.snapshot import Snapshot
+from pillbox.model import Pill, Prescription, Problem
+from pillbox.store.bottle import Bottle
+
+VERBS = ("added", "revised", "superseded", "discarded", "restored", "confirmed", "removed")
+
+
+@dataclass(frozen=True)
+class Affected:
+    """A pill from before the branch, and the files in which the branch changes what it is about."""
+
+    pill: Pill
+    files: tuple[str, ...]
+    evidence: tuple[Evidence, ...] = ()
+
+
+def affected(bottle: Bottle, index: Snapshot, start: str) -> list[Affected]:
+    """Among the pills of `index`, for the branch from `start` to HEAD."""
+    with bottle.snapshot_at(start) as view:
+        older = {pill.id for pill in pills.live_citing(view.index)}
+    citing = [pill for pill in pills.live_citing(index) if pill.id in older]
+    ledger = bottle.ledger()
+    assert ledger
+    with ledger.snapshot(with_history=True) as head:
+        code = Code(head)
+        findings = anchors.drifted(index, head, citing)
+        in_doubt = [path for path, finding in findings.items() if finding.has("changed", "gone", "unknown")]
+        found = []
+        for _, pill in sorted(pills.at_paths(index, in_doubt).items()):
+            subject = Subject(pill)
+            if shown := evidence.gather(
+                code, subject, start, tuple(comparing.since(code, subject, start, findings[pill.path].first))
+            ):
+                found.append(Affected(pill, tuple(dict.fromkeys(each.drift.path for each in shown)), tuple(shown)))
+    return sorted(found, key=lambda each: each.evidence[0].drift.change != "gone")
+
+
+def span(repository: Repository, base: str | None) -> tuple[str, str]:
+    """HEAD, and its merge base with `base` or the default branch."""
+    head, default = repository.tips()
+    if not head:
+        raise PillboxError("not_found", "This branch has no commit yet. Commit first.")
+    if not base and not default:
+        raise PillboxError(
+            "not_found",
+            "There is no main or master branch here. Fetch it, or name the base: `diff BASE`, or `check --base BASE`.",
+        )
+    if found := repository.git.merge_base(head, repository.resolve(base) if base else default):
+        return head, found
+    raise PillboxError(
+        "not_found",
+        f"HEAD shares no commit with {base or 'the default branch'}. In a shallow clone, run `git fetch --unshallow`.",
+    )
+
+
+@dataclass(frozen=True)
+class PillChange:
+    """`fields` are those that a revision changed."""
+
+    change: str
+    pill: Pill
+    fields: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class PrescriptionChanges:
+    """`change` is what became of the prescription itself, if anything."""
+
+    prescription: Prescription
+    change: str | None
+    pills: list[PillChange] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Diff:
+    base: str
+    merge_base: str
+    prescriptions: list[PrescriptionChanges]
+    affected: list[Affected]
+    problems: list[Problem]
+
+
+@dataclass(frozen=True)
+class _Contents:
+    pills: dict[str, Pill]
+    prescriptions: dict[str, Prescription]
+    confirmations: set[Confirmation]
+    problems: tuple[Problem, ...]
+
+
+def diff(bottle: Bottle, base: str | None = None) -> Diff:
+    repository = bottle.require_repository("`pillbox diff`")
+    head, start = span(repository, base)
+    with bottle.snapshot():
+        pass  # Each commit's index starts as a copy of the work tree's, so that one is built first.
+    before, after = _contents(bottle, start), _contents(bottle, head)
+    groups: dict[str, PrescriptionChanges] = {}
+    for id, prescription in (before.prescriptions | after.prescriptions).items():
+        was = before.prescriptions.get(id)
+        now = prescription.state if id in after.prescriptions else "removed"
+        change = "opened" if was is None and now == "open" else None if was and was.state == now else now
+        groups[id] = PrescriptionChanges(prescription, change)
+    changes = _pill_changes(before, after)
+    for each in sorted(changes, key=lambda each: (VERBS.index(each.change), each.pill.path)):
+        groups[each.pill.prescription_id or ""].pills.append(each)
+    with bottle.snapshot_at(head) as view:
+        in_doubt = affected(bottle, view.index, start)
+    return Diff(
+        base=base or "the default branch",
+        merge_base=start,
+        prescriptions=[group for group in groups.values() if group.change or group.pills],
+        affected=in_doubt,
+        problems=[problem for problem in after.problems if problem not in before.problems] + _not_fetched(before),
+    )
+
+
+def _not_fetched(contents: _Contents) -> list[Problem]:
+    return [problem for problem in contents.problems if problem.message == UNREAD]
+
+
+def _contents(bottle: Bottle, commit: str) -> _Contents:
+    with bottle.snapshot_at(commit) as view:
+        return _Contents(
+            {pill.id: pill for pill in reversed(pills.everything(view.index))},
+            {each.id: each for each in prescriptions.newest(view.index, prescriptions.STATES)},
+            set(prescriptions.confirmations(view.index)),
+            files.problems(view.index),
+        )
+
+
+def _pill_changes(before: _Contents, after: _Contents) -> list[PillChange]:
+    confirmed = {it.id for it in after.confirmations - before.confirmations}
+    broken = {problem.path for problem in after.problems}
+    not_fetched = {problem.path for problem in _not_fetched(before)}
+    changes = [
+        PillChange("removed", pill)
+        for id, pill in before.pills.items()
+        if id not in after.pills and pill.path not in broken
+    ]
+    for id, pill in after.pills.items():
+        old = before.pills.get(id)
+        if old is None:
+            changes.append(PillChange("revised" if pill.path in not_fetched else "added", pill))
+            continue
+        if fields := documents.differences(old, pill):
+            changes.append(PillChange("revised", pill, fields))
+        if old.state != pill.state:
+            changes.append(PillChange("restored" if pill.state == "live" else pill.state, pill))
+        elif id in confirmed and not fields:
+            changes.append(PillChange("confirmed", pill))
+    return changes

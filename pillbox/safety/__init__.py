@@ -1,0 +1,1 @@
+"""What must not be stored or shown: credentials, and text that a reviewer cannot see."""

@@ -1,0 +1,84 @@
+"""Checks and cleans what a caller wants stored, before any of it is written."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from pillbox.errors import invalid
+from pillbox.format import fields
+from pillbox.format.paths import inside_project
+from pillbox.format.text import bounded, listed, one_line, trim, unix_lines
+from pillbox.model import MAX_CONTENT, MAX_FILES, MAX_PATH, MAX_TITLE
+from pillbox.safety.credentials import redact
+
+
+class Cleaner:
+    """Cleans the fields of one write, and remembers the kinds of credential that it took out."""
+
+    def __init__(self) -> None:
+        self.redacted: tuple[str, ...] = ()
+
+    def header(self, given: Mapping[str, Any], project: Path) -> dict[str, Any]:
+        """The settable keys among `given`, each cleaned by its type. An empty value is left out."""
+        cleaned: dict[str, Any] = {}
+        for name, value in given.items():
+            field = fields.BY_NAME.get(name)
+            if field is None or not field.settable:
+                raise invalid(f"`{name}` is not a field that can be set.")
+            if not value:
+                continue
+            match field.type:
+                case "text":
+                    cleaned[name] = self.line(name, value) if value.strip() else None
+                case "paths":
+                    cleaned[name] = self.files(value, project)
+                case "ids":
+                    cleaned[name] = tuple(listed(value))
+                case "flag":
+                    cleaned[name] = True
+        return {name: value for name, value in cleaned.items() if value}
+
+    def line(self, name: str, value: str) -> str:
+        value = one_line(bounded(name, value.strip(), MAX_TITLE))
+        if not value:
+            raise invalid(f"`{name}` is empty. Give a few words.")
+        return self.text(value)
+
+    def content(self, value: str, name: str = "content") -> str:
+        return self.text(bounded(name, trim(unix_lines(value)), MAX_CONTENT))
+
+    def files(self, paths: Iterable[str], project: Path) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.text(path) for path in cited_paths(paths, project)))
+
+    def text(self, value: str) -> str:
+        value, kinds = redact(value)
+        self.redacted = tuple(dict.fromkeys(self.redacted + kinds))
+        return value
+
+
+def cited_paths(paths: Iterable[str], project: Path) -> tuple[str, ...]:
+    """Paths from the project's root, with `/`. An absolute path inside the project is made relative."""
+    paths = listed(paths)
+    if len(paths) > MAX_FILES:
+        raise invalid(f"`files` has {len(paths):,} paths, and the limit is {MAX_FILES}. Cite their folder.")
+    cited = []
+    for given in paths:
+        path = inside_project(bounded("files", given, MAX_PATH)) or _from_absolute(given, project)
+        if path is None:
+            raise invalid(
+                f"`files` has {given!r}, which is not a path inside the project. "
+                "Give it from the project's root, like src/app.py."
+            )
+        cited.append(path)
+    return tuple(dict.fromkeys(cited))
+
+
+def _from_absolute(given: str, project: Path) -> str | None:
+    path = Path(given)
+    if not path.is_absolute():
+        return None
+    try:
+        whole = path if path.is_relative_to(project) else path.resolve()
+        return inside_project(whole.relative_to(project).as_posix())
+    except (ValueError, OSError, RuntimeError):
+        return None

@@ -1,0 +1,117 @@
+"""The one way out for text. Whatever Pillbox shows of a pill, a commit or a diff has passed through here.
+
+A file that was written by hand, or that an old commit holds, may have a credential or hidden text. The index keeps
+only what `parse` gives, so no search, hook or page can show more.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import TypeVar
+
+from pillbox.format import documents, text
+from pillbox.format.header import Header
+from pillbox.format.text import Unreadable
+from pillbox.model import Pill, Prescription, Problem, amended
+from pillbox.safety import credentials, hidden
+
+Record = TypeVar("Record", Pill, Prescription)
+
+# These name the record and its file, which could not be found again under any other name.
+_AS_WRITTEN = ("id", "path")
+_ANY_KEY = "title: "
+
+_MOST_WARNINGS = 5
+
+
+def plain(text: str) -> str:
+    """For text that is shown as it was typed, such as a commit's message."""
+    return credentials.redact(text)[0]
+
+
+def markdown(text: str) -> str:
+    """Also without the words that a reviewer would not see on a rendered page."""
+    text = plain(text)
+    if not hidden.may_drop_words(text):
+        return text
+    from pillbox.safety import page
+
+    return page.without_hidden_text(text)
+
+
+def lines(text: str) -> list[str]:
+    """A whole file's lines, each in its place. Cut only afterwards: a part of a credential does not look like one."""
+    pieces, position = [], 0
+    for credential in credentials.find(text):
+        line_ends = "\n" * text.count("\n", credential.start, credential.end)
+        pieces += [text[position : credential.start], f"[redacted: {credential.kind}]{line_ends}"]
+        position = credential.end
+    return plain("".join(pieces) + text[position:]).split("\n")
+
+
+def parse(path: str, data: bytes) -> documents.Parsed:
+    """As `documents.parse`, for showing. Never write the result back to the file."""
+    try:
+        parsed = documents.parse(path, data)
+    except Unreadable as error:
+        raise Unreadable(plain(error.message), error.line) from None
+    return amended(
+        parsed,
+        pill=parsed.pill and record(parsed.pill),
+        prescription=parsed.prescription and record(parsed.prescription),
+        warnings=tuple(replace(warning, message=markdown(warning.message)) for warning in parsed.warnings),
+    )
+
+
+def record(written: Record) -> Record:
+    """With each of its texts screened."""
+    screened: dict[str, object] = {}
+    for name, value in vars(written).items():
+        if value and name not in _AS_WRITTEN:
+            if isinstance(value, str):
+                screened[name] = markdown(value) if name == "content" else _header_value(value)
+            elif isinstance(value, tuple):
+                screened[name] = tuple(map(_header_value, value))
+    return amended(written, **screened)
+
+
+def _header_value(value: str) -> str:
+    """It follows its key on the line, so it opens no block: `[Bug]: crash` is no link's definition."""
+    return markdown(f"{_ANY_KEY}{value}").removeprefix(_ANY_KEY)
+
+
+def problems(path: str, source: str) -> Iterator[Problem]:
+    """The credentials and the hidden text in a file's text."""
+    line, position = 1, 0
+    for credential in credentials.find(source):
+        line += source.count("\n", position, credential.start)
+        position = credential.start
+        message = f"This looks like a credential ({credential.kind}). Revoke it, and take it out of the file."
+        yield Problem(path=path, line=line, message=message)
+    for line, what in _hidden(source):
+        message = f"Hidden text: {what}. Agents read it and reviewers do not. Remove it, or show it as code."
+        yield Problem(path=path, line=line, message=message)
+
+
+def warnings(path: str, data: bytes) -> tuple[str, ...]:
+    """The first few problems of a file that was just written, as `check` prints them."""
+    found = islice(problems(path, text.plain(data)), _MOST_WARNINGS)
+    return tuple(f"{path}:{problem.line}: {problem.message}" for problem in found)
+
+
+def _hidden(source: str) -> Iterator[tuple[int, str]]:
+    """A header is not Markdown, so nothing in it can open a code block over the lines below."""
+    if not hidden.may_hide(source):
+        return
+    from pillbox.safety import page
+
+    try:
+        body = Header(source).body
+    except text.Unreadable:
+        body = source
+    header_lines = source[: len(source) - len(body)].split("\n")[:-1]
+    for number, line in enumerate(header_lines, 1):
+        value = re.sub(r'\\([\\"])', r"\1", line) if line.endswith('"') else line
+        yield from ((number, what) for _, what in page.hidden_lines(value.lstrip(" ")))
+    yield from ((number + len(header_lines), what) for number, what in page.hidden_lines(body))

@@ -1,0 +1,207 @@
+"""The clients that Pillbox can connect: how each is noticed, and the entries that it gets."""
+
+import os
+import shutil
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pillbox.setup import hooks, jsonc, storage
+from pillbox.setup.entries import ConfigEntry, Unsafe
+from pillbox.setup.guidance import Block, Skill, block_copies
+from pillbox.setup.hooks import Hooks, Plugin
+from pillbox.setup.settings import AllowRule, Server, ServerPermission, StartupWait
+
+NAMES = ("claude-code", "cursor", "vscode", "codex", "gemini", "opencode", "copilot", "zed", "claude-desktop")
+_SERVER_VARIABLES = (
+    "PILLBOX_HOME",
+    "PILLBOX_BOTTLE",
+    "PILLBOX_SEMANTIC",
+    "PILLBOX_WATCH",
+    "PILLBOX_RECALL",
+    "PILLBOX_DEBUG",
+)
+
+
+@dataclass(frozen=True)
+class Machine:
+    """`command` starts this Pillbox by an absolute path. `variables` is the environment."""
+
+    home: Path
+    command: tuple[str, ...]
+    variables: Mapping[str, str]
+    platform: str = sys.platform
+
+    def has(self, program: str) -> bool:
+        return shutil.which(program, path=self.variables.get("PATH", "")) is not None
+
+    def folder(self, variable: str, default: str) -> Path:
+        return Path(self.variables.get(variable) or self.home / default)
+
+
+@dataclass(frozen=True)
+class Client:
+    """It is in use if its `program` is on PATH or one of its `traces` exists. `then` is left for the user to do.
+
+    Every connection needs the `server` and the `others`. The user chooses whether it gets the `hooks` and
+    the `permission`. A `tuning` is always offered, but its absence is no fault.
+    """
+
+    name: str
+    server: Server
+    others: tuple[ConfigEntry, ...]
+    program: str | None
+    traces: tuple[Path, ...]
+    then: str
+    hooks: Hooks | Plugin | None = None
+    then_for_hooks: str = ""
+    permission: ConfigEntry | None = None
+    tuning: ConfigEntry | None = None
+
+    @property
+    def required(self) -> tuple[ConfigEntry, ...]:
+        return (self.server, *self.others)
+
+    @property
+    def entries(self) -> tuple[ConfigEntry, ...]:
+        optional = (self.tuning, self.hooks, self.permission)
+        return (*self.required, *(entry for entry in optional if entry))
+
+    def is_in_use(self, machine: Machine) -> bool:
+        return any(map(os.path.exists, self.traces)) or bool(self.program and machine.has(self.program))
+
+
+def clients(project: Path, machine: Machine) -> dict[str, Client]:
+    home, config = machine.home, machine.folder("XDG_CONFIG_HOME", ".config")
+    block = Block(project / "AGENTS.md")
+    guidance = (Skill(project / ".agents/skills/pillbox/SKILL.md"), block)
+    plain: dict[str, Any] = {"command": "pillbox", "args": ["mcp"]}
+    # These editors may start a server in the home folder.
+    placed = {"type": "stdio", "command": "pillbox", "args": ["mcp", "--bottle", "${workspaceFolder}"]}
+    commented = project / "opencode.jsonc"
+    opencode = commented if os.path.lexists(commented) else project / "opencode.json"
+    codex = Server(project / ".codex/config.toml", "mcp_servers", plain, forwarded=_SERVER_VARIABLES)
+    gemini = Server(project / ".gemini/settings.json", "mcpServers", plain)
+    copilot_hooks = Hooks(project / ".github/hooks/pillbox.json", hooks.COPILOT)
+    found = (
+        Client(
+            "claude-code",
+            Server(project / ".mcp.json", "mcpServers", plain),
+            (Skill(project / ".claude/skills/pillbox/SKILL.md"), block, *_claude_blocks(project)),
+            "claude",
+            (project / ".claude", project / "CLAUDE.md", project / ".mcp.json", home / ".claude"),
+            "Start Claude Code here, trust the folder, and approve the pillbox server.",
+            hooks=Hooks(project / ".claude/settings.json", hooks.CLAUDE_CODE),
+            permission=AllowRule(project / ".claude/settings.json", "mcp__pillbox"),
+        ),
+        Client(
+            "cursor",
+            Server(project / ".cursor/mcp.json", "mcpServers", placed),
+            guidance,
+            "cursor",
+            (project / ".cursor", project / ".cursorrules", home / ".cursor"),
+            "Turn the pillbox server on in Cursor's MCP settings.",
+            hooks=Hooks(project / ".cursor/hooks.json", hooks.CURSOR),
+        ),
+        Client(
+            "vscode",
+            Server(project / ".vscode/mcp.json", "servers", placed),
+            guidance,
+            "code",
+            (project / ".vscode", home / ".vscode"),
+            "Trust the pillbox server when VS Code asks.",
+            hooks=copilot_hooks,
+        ),
+        Client(
+            "codex",
+            codex,
+            guidance,
+            "codex",
+            (project / ".codex", machine.folder("CODEX_HOME", ".codex")),
+            "Start Codex here, and trust the project.",
+            hooks=Hooks(project / ".codex/hooks.json", hooks.CODEX),
+            then_for_hooks="Approve the hooks when Codex asks: until then it skips them, even in `codex exec`.",
+            permission=ServerPermission(codex, "default_tools_approval_mode", "approve"),
+            tuning=StartupWait(codex.path),
+        ),
+        Client(
+            "gemini",
+            gemini,
+            (*guidance, *_gemini_blocks(project)),
+            "gemini",
+            (project / ".gemini", project / "GEMINI.md", home / ".gemini"),
+            "Start Gemini CLI here, and trust the folder.",
+            hooks=Hooks(gemini.path, hooks.GEMINI),
+            permission=ServerPermission(gemini, "trust", True),
+        ),
+        Client(
+            "opencode",
+            Server(opencode, "mcp", {"type": "local", "command": ["pillbox", "mcp"]}),
+            guidance,
+            "opencode",
+            (opencode, project / ".opencode", config / "opencode"),
+            "Start OpenCode here.",
+            hooks=Plugin(project / ".opencode/plugins/pillbox.js"),
+        ),
+        Client(
+            "copilot",
+            # It reads `.mcp.json` too, but an entry there could not be told from Claude Code's.
+            Server(project / ".github/mcp.json", "mcpServers", plain),
+            guidance,
+            "copilot",
+            (project / ".github/mcp.json", machine.folder("COPILOT_HOME", ".copilot")),
+            "Start Copilot CLI here, and trust the folder. With `copilot -p`, pass `--allow-tool pillbox`.",
+            hooks=copilot_hooks,
+        ),
+        Client(
+            "zed",
+            Server(project / ".zed/settings.json", "context_servers", plain),
+            guidance,
+            "zed",
+            (project / ".zed", config / "zed"),
+            "Open the project in Zed, and trust it.",
+        ),
+        _claude_desktop(project, machine),
+    )
+    return {client.name: client for client in found}
+
+
+def _claude_blocks(project: Path) -> tuple[Block, ...]:
+    """Claude Code skips AGENTS.md when there is a CLAUDE.md."""
+    for path in (project / "CLAUDE.md", project / ".claude/CLAUDE.md"):
+        if os.path.exists(path):
+            return block_copies(path, project / "AGENTS.md", needed=True)
+    return ()
+
+
+def _gemini_blocks(project: Path) -> tuple[Block, ...]:
+    """Gemini reads AGENTS.md only if a setting lists it. Unlike that setting, GEMINI.md is found from a subfolder."""
+    context = None
+    with suppress(Unsafe):
+        context = jsonc.load(storage.read(project / ".gemini/settings.json", project).text).get("context")
+    is_listed = isinstance(context, dict) and "AGENTS.md" in str(context.get("fileName"))
+    return block_copies(project / "GEMINI.md", project / "AGENTS.md", needed=not is_listed)
+
+
+def _claude_desktop(project: Path, machine: Machine) -> Client:
+    """It has no project settings, and starts servers with neither the shell's PATH nor a useful folder."""
+    program, *arguments = machine.command
+    entry: dict[str, Any] = {"command": program, "args": [*arguments, "mcp", "--bottle", str(project)]}
+    if store := machine.variables.get("PILLBOX_HOME"):
+        entry["env"] = {"PILLBOX_HOME": os.path.abspath(os.path.expanduser(store))}
+    folder = _desktop_folder(machine)
+    server = Server(folder / "claude_desktop_config.json", "mcpServers", entry, personal=True)
+    return Client("claude-desktop", server, (), None, (folder,), "Quit Claude Desktop, and start it again.")
+
+
+def _desktop_folder(machine: Machine) -> Path:
+    if machine.platform == "darwin":
+        return machine.home / "Library/Application Support/Claude"
+    if machine.platform != "win32":
+        return machine.folder("XDG_CONFIG_HOME", ".config") / "Claude"
+    # Windows gives the packaged app a private copy of AppData.
+    packaged = machine.folder("LOCALAPPDATA", "AppData/Local").glob("Packages/Claude_*/LocalCache/Roaming/Claude")
+    return min(packaged, default=machine.folder("APPDATA", "AppData/Roaming") / "Claude")

@@ -1,0 +1,235 @@
+"""Connects and disconnects clients, and finds what is wrong with a connection."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, Literal
+
+from pillbox.errors import PillboxError
+from pillbox.git import repository
+from pillbox.model import Fault
+from pillbox.setup import clients, on_path, storage
+from pillbox.setup.clients import Client, Machine
+from pillbox.setup.entries import ConfigEntry, Unsafe
+from pillbox.setup.hooks import Hooks
+from pillbox.setup.settings import words
+
+Action = Literal["added", "updated", "removed", "unchanged", "kept", "skipped"]
+
+
+@dataclass(frozen=True)
+class Change:
+    """What became of one entry. A skipped one has the `reason`, and the `snippet` to add by hand."""
+
+    client: str
+    path: str
+    what: str
+    action: Action
+    reason: str | None = None
+    snippet: str | None = None
+
+
+@dataclass(frozen=True)
+class Survey:
+    connected: list[str]
+    only_detected: list[str]
+    with_hooks: list[str]
+    faults: list[Fault]
+
+
+class Connections:
+    def __init__(self, project: Path, machine: Machine) -> None:
+        self.project = project
+        self.machine = machine
+        self.clients = clients.clients(project, machine)
+
+    @cached_property
+    def command(self) -> on_path.OnPath:
+        return on_path.identify(self.machine)
+
+    def survey(self, *, has_bottle: bool) -> Survey:
+        connected = self.connected()
+        others = [name for name in self.detected() if name not in connected]
+        faults = self.faults([*connected, *others])
+        # The connected clients may all start Pillbox in another way, such as `uv run pillbox`.
+        is_needless = self.command.state == "missing" and bool(connected)
+        if self.command.fault and self.command.fault not in faults and not is_needless:
+            faults.append(self.command.fault)
+        if has_bottle and not connected:
+            faults.append(Fault("No client is connected in this project's settings.", "Run `pillbox setup`."))
+        return Survey(connected, others, [name for name in connected if self._has_hooks(name)], faults)
+
+    def connected(self) -> list[str]:
+        return [name for name, client in self.clients.items() if self._configured_server(client)]
+
+    def detected(self) -> list[str]:
+        """The clients in use. Claude Desktop is not taken from another project unless it is named."""
+        return [
+            name
+            for name, client in self.clients.items()
+            if client.is_in_use(self.machine) and not self._serves_another(client)
+        ]
+
+    def connect(self, names: Sequence[str], *, hooks: bool = True, allow: bool = False) -> list[Change]:
+        """Without `hooks`, ours are taken out. Without `allow`, a permission that is there stays."""
+        changes = []
+        for client, entry in self._entries(names):
+            if entry is client.hooks and not hooks:
+                changes.append(self._remove(client, entry, self._other_users(entry, names)))
+            elif entry is not client.permission or allow:
+                changes.append(self._add(client, entry))
+        return changes
+
+    def disconnect(self, names: Sequence[str]) -> list[Change]:
+        """With no names, every entry of this project. An entry stays while another client uses it."""
+        names = names or [name for name, client in self.clients.items() if not self._serves_another(client)]
+        return [self._remove(client, entry, self._other_users(entry, names)) for client, entry in self._entries(names)]
+
+    def lacking_permission(self, names: Iterable[str]) -> list[str]:
+        """Those that would refuse our tools when nobody is there to approve them."""
+        return [name for name in names if (entry := self.clients[name].permission) and not self._is_present(entry)]
+
+    def faults(self, names: Iterable[str]) -> list[Fault]:
+        """What would keep these clients from reaching Pillbox."""
+        return list(dict.fromkeys(fault for name in names for fault in self._faults(self.clients[name])))
+
+    def unshared(self, names: Iterable[str]) -> list[Fault]:
+        """The settings that git would leave out of a commit."""
+        entries = [entry for client, entry in self._entries(names) if not client.server.personal]
+        targets = [Path(os.path.realpath(entry.path)) for entry in entries if os.path.exists(entry.path)]
+        inside = [path for path in dict.fromkeys(targets) if path.is_relative_to(self.project)]
+        try:
+            ignored = repository.ignored(self.project, inside)
+        except PillboxError:
+            return []
+        message = "Git ignores {}, so teammates will not get it."
+        names = [self._shown(path) for path in inside if path in ignored]
+        return [Fault(message.format(name), f"To share it, run `git add --force {name}`.") for name in names]
+
+    def _entries(self, names: Iterable[str]) -> list[tuple[Client, ConfigEntry]]:
+        """An entry that several of them share comes once."""
+        found: dict[tuple[str, str], tuple[Client, ConfigEntry]] = {}
+        for name in names:
+            for entry in self.clients[name].entries:
+                found.setdefault(_identity(entry), (self.clients[name], entry))
+        return list(found.values())
+
+    def _other_users(self, entry: ConfigEntry, names: Sequence[str]) -> list[str]:
+        """The connected clients, other than these, that share the entry."""
+        sharing = [client for client in self.clients.values() if _identity(entry) in map(_identity, client.entries)]
+        return [client.name for client in sharing if client.name not in names and self._configured_server(client)]
+
+    def _has_hooks(self, name: str) -> bool:
+        hooks = self.clients[name].hooks
+        with suppress(Unsafe):
+            return hooks is not None and hooks.is_complete(self._read(hooks).text)
+        return False
+
+    def _add(self, client: Client, entry: ConfigEntry) -> Change:
+        about = (client.name, self._shown(entry.path), entry.noun)
+        try:
+            file = self._read(entry)
+            if (edited := entry.added(file.text)) == file.text:
+                return Change(*about, "unchanged")
+            if not entry.is_in(edited):
+                raise Unsafe("the edit would not read back")
+            storage.write(file, edited)
+        except Unsafe as error:
+            return Change(*about, "skipped", str(error), entry.added(""))
+        return Change(*about, "updated" if entry.is_in(file.text) else "added")
+
+    def _remove(self, client: Client, entry: ConfigEntry, users: list[str]) -> Change:
+        about = (client.name, self._shown(entry.path), entry.noun)
+        if users and os.path.exists(entry.path):
+            return Change(*about, "kept", f"still used by {', '.join(users)}")
+        try:
+            file = self._read(entry)
+            # A damaged file that never names Pillbox has nothing of ours.
+            if "pillbox" not in file.text.lower() or not entry.is_in(file.text):
+                return Change(*about, "unchanged")
+            if entry.is_in(edited := entry.removed(file.text)):
+                raise Unsafe("the edit would not read back")
+            storage.write(file, edited)
+        except Unsafe as error:
+            return Change(*about, "skipped", str(error))
+        return Change(*about, "removed")
+
+    def _configured_server(self, client: Client) -> dict[str, Any] | None:
+        with suppress(Unsafe):
+            return client.server.found(self._read(client.server).text)
+        return None
+
+    def _serves_another(self, client: Client) -> bool:
+        server = self._configured_server(client) if client.server.personal else None
+        return server is not None and str(self.project) not in words(server)
+
+    def _faults(self, client: Client) -> Iterator[Fault]:
+        again = f"`pillbox setup {client.name}`"
+        server = self._configured_server(client)
+        for entry in client.required if server else [client.server]:
+            path = self._shown(entry.path)
+            try:
+                if not entry.is_in(self._read(entry).text) and server:
+                    yield Fault(f"{client.name} lacks {entry.noun} in {path}.", f"Run {again}.")
+            except Unsafe as error:
+                yield _unusable(path, error)
+        if not server:
+            return
+        yield from self._hook_faults(client)
+        path = self._shown(client.server.path)
+        if server.get("enabled") is False or server.get("disabled") is True:
+            yield Fault(f"The pillbox server is turned off in {path}.", "Turn it on there.")
+        program = next(iter(words(server)), "")
+        if (program == "pillbox" or self._hooks_need_path(client)) and self.command.fault:
+            yield self.command.fault
+        # Only the client can resolve a variable, or a path from its own working directory.
+        if os.path.isabs(program):
+            if not os.path.exists(program):
+                yield Fault(f"{path} starts {program}, which is not there.", f"Run {again}.")
+        elif program != "pillbox" and program.replace("-", "").isalnum() and not self.machine.has(program):
+            yield Fault(f"`{program}` is not on PATH, so clients cannot start it.", f"Install it, or correct {path}.")
+
+    def _hooks_need_path(self, client: Client) -> bool:
+        """Whether it has hooks that run plain `pillbox`, as OpenCode's plugin always does."""
+        if client.hooks is None or not self._is_present(client.hooks):
+            return False
+        if isinstance(client.hooks, Hooks):
+            return client.hooks.launcher(self._read(client.hooks).text) == "pillbox"
+        return True
+
+    def _hook_faults(self, client: Client) -> Iterator[Fault]:
+        """Having no hooks is a choice. Having only some of them is a fault."""
+        if client.hooks is None:
+            return
+        path = self._shown(client.hooks.path)
+        try:
+            text = self._read(client.hooks).text
+            if client.hooks.is_in(text) and not client.hooks.is_complete(text):
+                message = f"{client.name} has only some of the hooks in {path}."
+                yield Fault(message, f"Run `pillbox setup {client.name}`.")
+        except Unsafe as error:
+            yield _unusable(path, error)
+
+    def _read(self, entry: ConfigEntry) -> storage.File:
+        is_personal = any(client.server.personal and entry in client.entries for client in self.clients.values())
+        return storage.read(entry.path, None if is_personal else self.project)
+
+    def _is_present(self, entry: ConfigEntry) -> bool:
+        with suppress(Unsafe):
+            return entry.is_in(self._read(entry).text)
+        return False
+
+    def _shown(self, path: Path) -> str:
+        return path.relative_to(self.project).as_posix() if path.is_relative_to(self.project) else str(path)
+
+
+def _unusable(path: str, error: Unsafe) -> Fault:
+    return Fault(f"{path} cannot be used: {error}.", "Repair it, then run `pillbox setup`.")
+
+
+def _identity(entry: ConfigEntry) -> tuple[str, str]:
+    # `.claude/skills` is often a link to `.agents/skills`, and `.cursor/mcp.json` one to `.mcp.json`.
+    return os.path.realpath(entry.path), getattr(entry, "group", entry.noun)

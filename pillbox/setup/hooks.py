@@ -1,0 +1,218 @@
+"""The hooks that make a client run `pillbox hook`: each client's events, and how they go into its settings."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from pillbox.setup import entries, jsonc
+from pillbox.setup.entries import Unsafe, line_end
+from pillbox.setup.settings import listed, words
+
+_SECONDS = 10
+_SAVING_TOOLS = "(pill_store|pill_revise|prescription_close)"
+
+# Every command must parse in sh and in Windows PowerShell, which has no `||`. `exit 0` covers a teammate
+# who has no Pillbox, or has release 1: its status for an unknown command is 2, which would block the prompt.
+_COMMAND = "{launcher} hook {client}; exit 0"
+_COMMAND_WITH_EVENT = "{launcher} hook {client} {event}; exit 0"
+# Where `hook` is unknown, release 1's start context takes its place. PowerShell has no `eval`, and goes on.
+_COMMAND_WITH_FALLBACK = "{launcher} hook {client}; eval {fallback}; exit 0"
+# Gemini shows a hook's standard error even after exit 0. PowerShell discards it with `2>$null`, so sh is given
+# a variable of that name. PowerShell applies a `trap` to the whole line, which silences an unknown command.
+_DEFINE_NULL = "null=/dev/null; "
+_SILENT_COMMAND = _DEFINE_NULL + "{launcher} hook {client} 2>$null; exit 0; trap {{continue}}"
+
+_PROGRAM = r"""\bpillbox(?:\.exe)?["']?"""
+_RUNS_PILLBOX = re.compile(rf"{_PROGRAM} (?:hook|context)\b")
+# The words that start Pillbox, such as `uv run pillbox`, unless they are part of a longer script.
+_LAUNCHER = rf"([^;&|<>()`\n]*?{_PROGRAM})"
+_RELEASE_1_COMMAND = re.compile(rf"{_LAUNCHER} context --hook(?:; exit 0)?")
+
+
+_CLAUDE_TOOLS = "Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell"
+_GEMINI_TOOLS = "read_file|read_many_files|replace|write_file|run_shell_command"
+_COPILOT_TOOLS = "view|edit|create|str_replace_editor|apply_patch|bash|powershell"
+
+_COMMENT = "// {}"
+
+
+@dataclass(frozen=True)
+class Event:
+    """`tools` is a regular expression for the tools that are worth a process."""
+
+    name: str
+    tools: str | None = None
+    command: str = _COMMAND
+
+
+@dataclass(frozen=True)
+class Format:
+    """A `grouped` client wants its hooks inside groups that hold the matcher. The others want a `version`."""
+
+    client: str
+    events: tuple[Event, ...]
+    grouped: bool
+    timeout_key: str = "timeout"
+    timeout: int = _SECONDS
+
+
+CLAUDE_CODE = Format(
+    "claude-code",
+    (
+        Event("SessionStart", command=_COMMAND_WITH_FALLBACK),
+        Event("SubagentStart"),
+        Event("UserPromptSubmit"),
+        Event("PostToolUse", f"^({_CLAUDE_TOOLS}|mcp__pillbox__{_SAVING_TOOLS})$"),
+        Event("PostToolUseFailure", f"^({_CLAUDE_TOOLS})$"),
+    ),
+    grouped=True,
+)
+CODEX = Format(
+    "codex",
+    (
+        Event("SessionStart"),
+        Event("SubagentStart"),
+        Event("UserPromptSubmit"),
+        Event("PostToolUse", f"^(Bash|apply_patch|mcp__pillbox__{_SAVING_TOOLS})$"),
+    ),
+    grouped=True,
+)
+GEMINI = Format(
+    "gemini",
+    (
+        Event("SessionStart", command=_SILENT_COMMAND),
+        Event("BeforeAgent", command=_SILENT_COMMAND),
+        Event("AfterTool", f"^({_GEMINI_TOOLS}|mcp_pillbox_{_SAVING_TOOLS})$", _SILENT_COMMAND),
+    ),
+    grouped=True,
+    timeout=_SECONDS * 1000,
+)
+# Copilot's JSON does not name the event.
+COPILOT = Format(
+    "copilot",
+    (
+        Event("sessionStart", command=_COMMAND_WITH_EVENT),
+        Event("subagentStart", command=_COMMAND_WITH_EVENT),
+        Event("userPromptSubmitted", command=_COMMAND_WITH_EVENT),
+        Event("postToolUse", f"^({_COPILOT_TOOLS}|pillbox-{_SAVING_TOOLS})$", _COMMAND_WITH_EVENT),
+        Event("postToolUseFailure", f"^({_COPILOT_TOOLS})$", _COMMAND_WITH_EVENT),
+        Event("preCompact", command=_COMMAND_WITH_EVENT),
+    ),
+    grouped=False,
+    timeout_key="timeoutSec",
+)
+# Cursor's subagentStart takes no context: it only grants or refuses permission.
+CURSOR = Format(
+    "cursor",
+    (
+        Event("sessionStart"),
+        Event("beforeSubmitPrompt"),
+        Event("postToolUse", f"^(Read|Write|Shell|MCP:.*{_SAVING_TOOLS})$"),
+        Event("postToolUseFailure", "^(Read|Write|Shell)$"),
+        Event("preCompact"),
+    ),
+    grouped=False,
+)
+
+
+@dataclass(frozen=True)
+class _Found:
+    """One of our hooks in a file. `keys` lead to its whole group, unless it shares that with other hooks."""
+
+    event: str
+    keys: jsonc.Keys
+    command: str
+
+
+@dataclass(frozen=True)
+class Hooks:
+    """A hook that someone adapted is kept, and the missing ones start Pillbox in the same way."""
+
+    path: Path
+    format: Format
+    noun: str = "the hooks"
+
+    def is_in(self, text: str) -> bool:
+        return any(self._ours(text))
+
+    def is_complete(self, text: str) -> bool:
+        return self.added(text) == text
+
+    def added(self, text: str) -> str:
+        launcher = self.launcher(text)
+        while old := next((hook for hook in self._ours(text) if _RELEASE_1_COMMAND.fullmatch(hook.command)), None):
+            text = jsonc.drop(text, old.keys)
+        if not self.format.grouped and not jsonc.load(text):
+            text = jsonc.put(text, ("version",), 1)
+        present = {hook.event for hook in self._ours(text)}
+        for event in self.format.events:
+            if event.name not in present:
+                end = len(listed(jsonc.load(text), "hooks", event.name))
+                text = jsonc.put(text, ("hooks", event.name, end), self._entry(event, launcher))
+        return text
+
+    def removed(self, text: str) -> str:
+        while hook := next(self._ours(text), None):
+            text = jsonc.drop(text, hook.keys)
+        if not self.format.grouped and jsonc.load(text) == {"version": 1}:
+            return jsonc.drop(text, ("version",))
+        return text
+
+    def _entry(self, event: Event, launcher: str) -> dict[str, Any]:
+        fallback = shlex.quote(f"test $? = 0 || {launcher} context --hook")
+        command = event.command.format(
+            launcher=launcher, client=self.format.client, event=event.name, fallback=fallback
+        )
+        hook = {"type": "command", "command": command, self.format.timeout_key: self.format.timeout}
+        matcher = {"matcher": event.tools} if event.tools else {}
+        return {**matcher, "hooks": [hook]} if self.format.grouped else {**matcher, **hook}
+
+    def launcher(self, text: str) -> str:
+        for hook in self._ours(text):
+            if found := re.match(rf"{_LAUNCHER} (?:hook|context)\b", hook.command.removeprefix(_DEFINE_NULL)):
+                return found[1]
+        return "pillbox"
+
+    def _ours(self, text: str) -> Iterator[_Found]:
+        settings = jsonc.load(text)
+        for event in self.format.events:
+            for place, entry in enumerate(listed(settings, "hooks", event.name)):
+                keys = ("hooks", event.name, place)
+                hooks = listed(entry, "hooks") if self.format.grouped else [entry]
+                for place_in_group, hook in enumerate(hooks):
+                    if _RUNS_PILLBOX.search(command := _command_line(hook)):
+                        yield _Found(event.name, keys if len(hooks) == 1 else (*keys, "hooks", place_in_group), command)
+
+
+def _command_line(hook: object) -> str:
+    if not isinstance(hook, dict):
+        return ""
+    # Copilot also takes a command under the name of its shell.
+    return " ".join(words(hook)) or str(hook.get("bash") or hook.get("powershell") or "")
+
+
+@dataclass(frozen=True)
+class Plugin:
+    path: Path
+    noun: str = "the plugin"
+
+    def is_in(self, text: str) -> bool:
+        return bool(text.strip())
+
+    def is_complete(self, text: str) -> bool:
+        return self.is_in(text)
+
+    def added(self, text: str) -> str:
+        if self.is_in(text) and not entries.is_unedited(text, _COMMENT):
+            return text
+        source = resources.files("pillbox").joinpath("setup", "opencode.js").read_text(encoding="utf-8")
+        return entries.signed(source, _COMMENT).replace("\n", line_end(text))
+
+    def removed(self, text: str) -> str:
+        if self.is_in(text) and not entries.is_unedited(text, _COMMENT):
+            raise Unsafe("someone has edited it")
+        return ""

@@ -1,0 +1,393 @@
+"""One project's memory."""
+
+import os
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+from pillbox.drift import citations
+from pillbox.errors import PillboxError, invalid
+from pillbox.format import disk, documents, names
+from pillbox.format.text import Unreadable, listed, one_line
+from pillbox.git.ledger import Ledger
+from pillbox.git.repository import Repository, author, find_git_directory
+from pillbox.index.filters import Filters
+from pillbox.index.folder import IndexedFolder
+from pillbox.model import Pill, Prescription, Results, Saved, amended
+from pillbox.safety import screening
+from pillbox.safety.cleaning import Cleaner, cited_paths
+from pillbox.safety.credentials import redact
+from pillbox.search.semantic.engine import Semantic
+from pillbox.store import confirmations, labels, links, location, prescriptions, registry
+from pillbox.store.store import Changes, Store
+from pillbox.store.view import RefView, View, WorkTreeView
+
+if TYPE_CHECKING:
+    from pillbox.history.history import History
+
+
+class Opened(NamedTuple):
+    """`redacted` holds the kinds of credential that were taken out."""
+
+    prescription: Prescription
+    redacted: tuple[str, ...]
+    warnings: tuple[str, ...]
+
+
+class Closed(NamedTuple):
+    """`uncommitted` are its files that git does not have yet."""
+
+    prescription: Prescription
+    redacted: tuple[str, ...]
+    uncommitted: list[str]
+    warnings: tuple[str, ...]
+
+
+class Bottle(Store):
+    """The bottle at or above `directory`. `hurried` is as for `IndexedFolder`."""
+
+    noun = "pill"
+    kind = "p"
+
+    def __init__(
+        self, directory: Path, home: Path, *, watch: bool = False, semantic: bool = True, hurried: bool = False
+    ) -> None:
+        self.directory = location.find_project(directory, home)
+        self._is_served = watch
+        self._callers_folder = directory.resolve()
+        self._ledger: Ledger | None = None
+        self._history: History | None = None
+        self._finder: location.Finder | None = None
+        self._options = {"watch": watch, "semantic": semantic, "hurried": hurried}
+        self._others: dict[Path, Bottle] = {}
+        # Set by a workspace, so that it has one `Bottle` for each project.
+        self.open_other: Callable[[Path], Bottle] | None = None
+        self._name: tuple[int | None, str] | None = None
+        self._known_author: tuple[object, str] = (None, "")
+        self._git_directory = find_git_directory(self.directory)
+        cache = location.cache_folder(self.directory, home)
+        folder = IndexedFolder(self.directory, names.BOTTLE, cache, watch=watch, hurried=hurried)
+        super().__init__(folder, home, watch=watch, semantic=semantic)
+        self._require_usable()
+
+    @classmethod
+    def create(cls, project: Path, home: Path) -> Self:
+        """Give `project` a bottle. If it has one, that is opened."""
+        if not os.path.isdir(project):
+            raise invalid(f"{project} is not a folder. Give the root of an existing project.")
+        if location.is_home_store(project / names.BOTTLE, home) or project.is_relative_to(home):
+            raise invalid(f"{project / names.BOTTLE} is for the home store. Give the root of a project.")
+        if inner := {names.BOTTLE, ".git"} & set(project.parts):
+            raise invalid(f"{project} is in a project's {inner.pop()} folder. Give the project's root.")
+        if left_out := location.left_out(project, or_above=False):
+            raise left_out
+        if location.has_bottle(project, home):
+            cls(project, home)  # Refuses a newer format before anything is written.
+        documents.write_skeleton(project)
+        return cls(project, home)
+
+    @contextmanager
+    def snapshot(self) -> Iterator[WorkTreeView]:
+        self._require_usable()
+        with self.folder.snapshot() as index:
+            yield WorkTreeView(
+                index, self.semantic, self.ledger(), self.name(), partial(links.with_links_elsewhere, self)
+            )
+
+    @contextmanager
+    def snapshot_at(self, ref: str | None) -> Iterator[View]:
+        """Of a commit; for `*`, of what only other branches and work trees have; with no ref, of the work tree."""
+        ref = (ref or "").strip()
+        if not ref:
+            with self.snapshot() as view:
+                yield view
+            return
+        # Imported only now, to keep a hook quick.
+        from pillbox.git import refs
+        from pillbox.git.elsewhere import Elsewhere
+
+        if ref == "*":
+            ledger = self._require_ledger("`ref`")
+            with self.snapshot() as view:
+                elsewhere = Elsewhere(view.index, ledger)
+            with elsewhere.snapshot() as index:
+                yield RefView(index, ref, elsewhere.places, self.name())
+        else:
+            repository = self.require_repository("`ref`")
+            self._require_usable()
+            with refs.at_commit(repository, repository.resolve(ref), self.folder.cache) as index:
+                yield RefView(index, ref, {}, self.name())
+
+    def search(
+        self,
+        query: str | None = None,
+        *,
+        compound: str | None = None,
+        files: Iterable[str] = (),
+        author: str | None = None,
+        prescription_id: str | None = None,
+        state: str = "live",
+        ref: str | None = None,
+        limit: int = 10,
+        offset: int = 0,
+        path_part: str = "",
+    ) -> Results:
+        filters = Filters(state=state, compound=compound, author=author, files=self.sought(files), path_part=path_part)
+        with self.snapshot_at(ref) as view:
+            if prescription_id:
+                filters = filters._replace(folder=view.prescription(prescription_id).path)
+            return view.search(query, filters, limit, offset)
+
+    def read(self, id: str, ref: str | None = None) -> Pill:
+        with self.snapshot_at(ref) as view:
+            return view.read(id)
+
+    def store(
+        self,
+        prescription_id: str,
+        title: str,
+        content: str,
+        *,
+        prescription_title: str | None = None,
+        agent: str | None = None,
+        **header: Any,
+    ) -> Saved:
+        """Add a pill to an open prescription. The same title and content again return the first pill.
+
+        Without an id, that is this author's open prescription of `prescription_title`, which is opened if need be.
+        """
+        cleaner = Cleaner()
+        draft = replace(self._draft(cleaner, title, content, header), author=self.author())
+        draft = replace(draft, baseline=confirmations.baseline(self.ledger(), draft))
+        with self.locked():
+            if not prescription_id.strip() and (prescription_title or "").strip():
+                work = self._new_prescription(cleaner.line("prescription_title", prescription_title or ""), agent)
+                # Looked up first, so that a pill that is refused leaves no empty prescription behind.
+                self._predecessors(draft.supersedes)
+                prescription = prescriptions.find_open(self, work) or prescriptions.create(self, work)
+            else:
+                prescription = prescriptions.require_open(self, prescription_id)
+            saved = self._add(prescription.path, draft)
+            saved = replace(saved, redacted=cleaner.redacted, warnings=saved.warnings + self._warnings(prescription))
+        return self._with_missing_files(saved)
+
+    def revise(self, id: str, **changes: Any) -> Saved:
+        return self._with_missing_files(super().revise(id, **changes))
+
+    def confirm(self, ids: Iterable[str], *, as_distinct: bool = False) -> list[Pill]:
+        """Record that these pills are still true of the code as it is now.
+
+        For a flagged pill that answers only the flag, unless it was judged `as_distinct` from its near-duplicate.
+        """
+        ids = listed(ids)
+        if not ids:
+            raise invalid("`ids` is empty. Give the ids of the pills that you found still true.")
+        with self.locked():
+            found = list({pill.id: pill for pill in map(self.to_change, ids)}.values())
+            with self.snapshot() as view:
+                flagged = [pill.id for pill in view.labelled(found) if pill.files_changed or pill.files_gone]
+            confirmations.write(self.folder, self.ledger(), found, for_drift=() if as_distinct else flagged)
+            return [self._reread(pill) for pill in found]
+
+    def open_prescription(self, title: str, *, agent: str | None = None) -> Opened:
+        cleaner = Cleaner()
+        draft = self._new_prescription(cleaner.line("title", title), agent)
+        with self.locked():
+            prescription = prescriptions.create(self, draft)
+            return Opened(prescription, cleaner.redacted, self._warnings(prescription))
+
+    def close_prescription(self, id: str, summary: str | None = None) -> Closed:
+        """Store the summary, if any, and close. Closing again succeeds, and keeps a new summary too."""
+        cleaner = Cleaner()
+        summary = cleaner.content(summary or "", "summary")
+        with self.locked():
+            prescription = prescriptions.to_change(self, id)
+            if summary and prescription.state == "discarded":
+                raise PillboxError(
+                    "prescription_required", f"{prescription.id} is discarded. Restore it to add a summary."
+                )
+            warnings = self._warnings(prescription)
+            if summary:
+                draft = self._draft(cleaner, prescription.title[:255], summary, {"compound": "summary"})
+                warnings += self._add(prescription.path, replace(draft, author=self.author()), hints=False).warnings
+            prescriptions.close(self, prescription)
+            with self.snapshot() as view:
+                uncommitted = view.uncommitted(prescription.path)
+                return Closed(view.prescription(prescription.id), cleaner.redacted, uncommitted, warnings)
+
+    def sought(self, files: Iterable[str]) -> tuple[str, ...]:
+        """Paths as a search filters by them. The project's root cannot be cited, but may be asked about."""
+        if not (files := listed(files)):
+            return ()
+        if any(path in (".", "./", str(self.directory), f"{self.directory}/") for path in files):
+            return (".",)
+        return cited_paths(citations.resolve(files, self.directory, self._callers_folder).files, self.directory)
+
+    def author(self) -> str | None:
+        repository = self.repository()
+        stamp = repository and repository.settings_stamp(), time.monotonic() // 60
+        if self._known_author[0] != stamp:
+            self._known_author = stamp, author(self.directory)
+        return _harmless_value(self._known_author[1])
+
+    def ledger(self) -> Ledger | None:
+        # `git init` may come after the bottle, while a server runs.
+        if self._ledger is None and (repository := Repository.around(self.directory)):
+            self._ledger = Ledger(repository, works_ahead=self._is_served)
+        return self._ledger
+
+    def name(self) -> str:
+        stamp = registry.stamp(self.home)
+        if self._name is None or self._name[0] != stamp:
+            self._name = stamp, registry.name_of(self.home, self.directory)
+        return self._name[1]
+
+    def other_projects(self, *, thorough: bool = False) -> list[Path]:
+        """The rest of this repository's projects: those around this one, nearest first, and then all the others."""
+        if not (repository := self.repository()):
+            return []
+        # A server can afford to walk the work tree once.
+        thorough |= self._is_served and self._finder is None
+        self._finder = self._finder or location.Finder(repository, self.home)
+        found = [*location.above(self.directory, self.home), *self._finder.projects(thorough=thorough)]
+        return [project for project in dict.fromkeys(found) if project != self.directory]
+
+    def other(self, project: Path) -> "Bottle":
+        """Another project's bottle. It is closed along with this one, or with their workspace."""
+        if project == self.directory:
+            return self
+        if self.open_other:
+            return self.open_other(project)
+        if project not in self._others:
+            self._others[project] = Bottle(project, self.home, **self._options)
+        return self._others[project]
+
+    def history(self) -> "History":
+        self.follow_repository()
+        # Imported only now, to keep a hook quick.
+        from pillbox.history.history import History
+
+        if self._history is None:
+            self._history = History(self.directory, served=self._is_served)
+        return self._history
+
+    def repository(self) -> Repository | None:
+        return ledger.repository if (ledger := self.ledger()) else None
+
+    def require_repository(self, what: str) -> Repository:
+        return self._require_ledger(what).repository
+
+    def follow_repository(self) -> None:
+        """The folder may have come to belong to another git directory, as a work tree does that is added again."""
+        if self.folder.is_locked or (found := find_git_directory(self.directory)) == self._git_directory:
+            return
+        self._git_directory = found
+        cache = location.cache_folder(self.directory, self.home)
+        self.close()
+        self._ledger = self._history = self._finder = None
+        watch, hurried = self._options["watch"], self._options["hurried"]
+        self.folder = IndexedFolder(self.directory, names.BOTTLE, cache, watch=watch, hurried=hurried)
+        self.semantic = Semantic(self.home, self.folder, enabled=self._options["semantic"], background=watch)
+
+    def close(self) -> None:
+        super().close()
+        if self._ledger:
+            self._ledger.cache.close()
+        if self._history:
+            self._history.close()
+        for other in self._others.values():
+            other.close()
+
+    def _new_prescription(self, title: str, agent: str | None) -> Prescription:
+        repository = self.repository()
+        branch = _harmless_value(repository.branch() if repository else None)
+        return Prescription(id="", title=title, author=self.author(), agent=_harmless_value(agent), branch=branch)
+
+    def _require_ledger(self, what: str) -> Ledger:
+        self.follow_repository()
+        if ledger := self.ledger():
+            return ledger
+        raise invalid(f"{what} needs git, and {self.directory} is not in a repository. Run `git init` there.")
+
+    def _require_usable(self) -> None:
+        location.require_usable(self.directory)
+        self.follow_repository()
+
+    def _delete_caches(self) -> None:
+        """Also those of the other work trees, which index this one's pills for a search of every branch."""
+        repository = self.repository()
+        others = repository.caches_of_every_work_tree() if repository else []
+        self.folder.delete_caches(also_in=[*others, location.cache_without_git(self.directory, self.home)])
+        if self._ledger:
+            self._ledger.cache.close()
+
+    def _clean(self, cleaner: Cleaner, header: dict[str, Any]) -> dict[str, Any]:
+        cited = citations.resolve(listed(header.get("files") or ()), self.directory, self._callers_folder)
+        cleaned = super()._clean(cleaner, header | {"files": cited.files})
+        return cleaned | {"symbols": tuple(map(cleaner.text, cited.symbols))} if cited.symbols else cleaned
+
+    def _warnings(self, prescription: Prescription) -> tuple[str, ...]:
+        """Its file is committed with its pills, so a fault in it holds them up too."""
+        path = f"{prescription.path}/{names.PRESCRIPTION}"
+        try:
+            return screening.warnings(path, disk.read(self.folder.base, path) or b"")
+        except Unreadable:
+            return ()
+
+    def _with_missing_files(self, saved: Saved) -> Saved:
+        pill = saved.pill
+        missing = [path for path in pill.files if not self.folder.exists(path)]
+        undefined = citations.undefined(pill.symbols, pill.files, self.directory) if pill.symbols else []
+        return replace(saved, missing_files=(*missing, *undefined))
+
+    def _edit(self, pill: Pill, changes: Changes, content: str | None = None, *, checked: bool = True) -> Saved:
+        if "files" in changes or content is not None:
+            changes = changes | self._hints_after(pill, changes, content, checked=checked)
+        saved = super()._edit(pill, changes, content, checked=checked)
+        if changes.get("discarded") is False and saved.pill.discarded:
+            prescriptions.take_off_discarded_list(self, pill)
+            return Saved(pill=self._reread(pill))
+        return saved
+
+    def _hints_after(self, pill: Pill, changes: Changes, content: str | None, *, checked: bool) -> Changes:
+        after = amended(pill, **changes, content=pill.content if content is None else content)
+        symbols = pill.symbols
+        if after.content != pill.content and checked:
+            # This confirms the pill, so a file that was dropped while flagged need be watched no longer.
+            symbols = tuple(symbol for symbol in symbols if "#" in symbol)
+            pill = replace(pill, symbols=symbols)
+        elif "files" in changes:
+            pill = self._reread(pill)
+        if "files" in changes:
+            cited = after.symbols if "symbols" in changes else ()
+            symbols = confirmations.symbols_after(pill, after.files, cited, f"{after.title}\n{after.content}")
+        after = replace(after, symbols=symbols)
+        if (after.content, after.files) == (pill.content, pill.files) or self._is_committed(pill):
+            return {"symbols": symbols}
+        return {"symbols": symbols, "baseline": confirmations.baseline(self.ledger(), after)}
+
+    def _is_committed(self, pill: Pill) -> bool:
+        ledger = self.ledger()
+        return ledger is not None and labels.is_in_head(ledger, pill.path)
+
+    def _save_edit(self, before: Pill, data: bytes, *, checked: bool) -> Saved:
+        # A pill that git has not seen is fresh anyway.
+        if not self._is_committed(before):
+            return super()._save_edit(before, data, checked=checked)
+        labelled = self._reread(before)
+        saved = super()._save_edit(before, data, checked=checked)
+        if confirmations.is_implied(labelled, saved.pill, checked=checked):
+            # `git restore` can undo the revision and leave this file, which must then vouch for nothing.
+            same_text = saved.pill.content == labelled.content
+            confirmations.write(self.folder, self.ledger(), [saved.pill], for_drift=[before.id], with_files=same_text)
+            return replace(saved, pill=self._reread(saved.pill))
+        return saved
+
+
+def _harmless_value(value: str | None) -> str | None:
+    """A header value that comes from the surroundings. Whatever it holds, it must not fail a write."""
+    return redact(one_line(value or "").encode(errors="replace").decode())[0][:255].strip() or None

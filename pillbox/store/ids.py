@@ -1,0 +1,65 @@
+"""From an id as a caller gives it, whole or only its start, to what it names. An id is never joined to a path."""
+
+import re
+from collections.abc import Sequence
+from typing import TypeVar
+
+from pillbox.errors import PillboxError, invalid
+from pillbox.format import names
+from pillbox.index import files, pills, prescriptions
+from pillbox.index.snapshot import Snapshot
+from pillbox.model import Pill, Prescription
+
+Record = TypeVar("Record", Pill, Prescription)
+
+NOUNS = {"p": "pill", "c": "capsule", "r": "prescription"}
+_START_OF_AN_ID = re.compile(r"[0-9a-z]{1,11}")
+
+
+def bare(given: str) -> str:
+    """A caller may copy an id with the brackets that a reply or a link has around it."""
+    return given.strip().strip("[]").lower()
+
+
+def whole_id(index: Snapshot, kind: names.IdKind, given: str) -> str:
+    noun = NOUNS[kind]
+    prefix = bare(given)
+    if not prefix:
+        raise invalid(f"The id is empty. Give the id of a {noun}, as a search or a list shows it.")
+    titles: dict[str, str] = {}
+    if _START_OF_AN_ID.fullmatch(prefix):
+        titles = prescriptions.ids_starting(index, prefix) if kind == "r" else pills.ids_starting(index, prefix)
+    if len(titles) == 1:
+        return next(iter(titles))
+    if titles:
+        candidates = ", ".join(f'{id} "{title[:60]}"' for id, title in list(titles.items())[:10])
+        raise invalid(f"More than one {noun} has an id that starts with {prefix}: {candidates}. Give more of it.")
+    for problem in files.problems(index) if kind != "r" else ():
+        if prefix == names.implied_id(kind, problem.path):
+            raise PillboxError("conflict", f"{problem.path}:{problem.line}: {problem.message}")
+    if names.ID.fullmatch(prefix) and prefix[0] != kind:
+        advice = f"That is the id of a {NOUNS[prefix[0]]}."
+    elif kind == "c":
+        advice = "Search or list to find its id."
+    else:
+        advice = "Search or list to find its id. If it is in another project or work tree, name that with `bottle`."
+    raise PillboxError("not_found", f"There is no {noun} {given[:60]!r} here. {advice}")
+
+
+def is_known(index: Snapshot, given: str) -> bool:
+    """Whether the id of some pill or prescription starts so."""
+    prefix = bare(given)
+    if not _START_OF_AN_ID.fullmatch(prefix):
+        return False
+    return bool(prescriptions.ids_starting(index, prefix) or pills.ids_starting(index, prefix))
+
+
+def the_only(found: Sequence[Record]) -> Record:
+    """A change is refused while two files have the same id, since it could be meant for either."""
+    if len(found) > 1:
+        raise PillboxError(
+            "conflict",
+            f"{found[0].id} is the id of {' and '.join(each.path for each in found[:5])}. "
+            "Delete one, or give the copy another id in its header and its name.",
+        )
+    return found[0]

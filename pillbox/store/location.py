@@ -1,0 +1,298 @@
+"""Which project a path or a name means, and where its caches are. A hook needs this before it loads anything else."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import Literal
+
+from pillbox.errors import PillboxError
+from pillbox.format import disk, names, paths
+from pillbox.format.paths import directory, home_store, upwards
+from pillbox.git.repository import Repository, ignored
+from pillbox.store import registry
+
+_SETTINGS = f"{names.BOTTLE}/{names.SETTINGS}"
+_TRACKED = "tracked-bottles"
+
+
+class LeftOut(PillboxError):
+    """The project has a bottle, but a sparse checkout has not brought it."""
+
+    def __init__(self, repository: Repository) -> None:
+        super().__init__(
+            "bottle_not_found",
+            "This sparse checkout leaves out the project's bottle. "
+            f"Run `git sparse-checkout add {repository.bottle}` in {repository.git.folder}.",
+        )
+
+
+def locate(given: str, home: Path, here: str = "") -> Path:
+    """The project for a known bottle's name, or for a folder from `here`.
+
+    The name wins, unless such a folder has its own bottle.
+    """
+    folder = paths.directory(os.path.join(here, os.path.expanduser(given)))
+    if is_name(given) and not has_bottle(folder, home) and (place := registry.known(home).get(given)):
+        if not has_bottle(place, home):
+            raise no_bottle(place)
+        return place
+    return find_project(folder, home)
+
+
+def find_project(start: Path, home: Path) -> Path:
+    try:
+        return project_at_or_above(start, home)
+    except PillboxError as error:
+        raise (left_out(start) if error.code == "bottle_not_found" else None) or error from None
+
+
+def no_bottle(project: Path) -> PillboxError:
+    return left_out(project) or no_bottle_at(project)
+
+
+def left_out(folder: Path, *, or_above: bool = True) -> LeftOut | None:
+    """`pillbox init` would be the wrong advice there: it gives an empty memory."""
+    repository = Repository.around(folder)
+    with suppress(PillboxError):
+        while repository and not repository.leaves_out_bottle():
+            repository = Repository.around(repository.project.parent) if or_above and repository.prefix else None
+        return LeftOut(repository) if repository else None
+    return None
+
+
+def require_usable(project: Path) -> None:
+    """A checkout can take the bottle away, or bring a newer format, between any two calls."""
+    if os.path.islink(folder := f"{project}{os.sep}{names.BOTTLE}"):
+        raise PillboxError("storage_error", f"{folder}: {disk.LINK}")
+    settings = disk.attempt(project, f"{names.BOTTLE}/{names.SETTINGS}")
+    if settings is None:
+        raise no_bottle(project)
+    # Nearly every bottle has the file as `init` wrote it, which needs no parser.
+    if isinstance(settings, bytes) and settings.strip() != b"format: 1":
+        from pillbox.format import documents
+
+        documents.require_format(settings)
+
+
+def is_name(given: str) -> bool:
+    return given not in (".", "..", "~") and "/" not in given and os.sep not in given
+
+
+def cache_folder(project: Path, home: Path) -> Path:
+    repository = Repository.around(project)
+    if repository and repository.has_directory():
+        return repository.cache
+    return cache_without_git(project, home)
+
+
+def cache_without_git(project: Path, home: Path) -> Path:
+    return home / "cache" / names.derived_id("r", ascii(str(project)))
+
+
+def usable(setting: str | None) -> str:
+    """Nothing for a setting such as `${workspaceFolder}` that the client left unexpanded."""
+    return "" if not setting or re.search(r"\$\{[^}]*\}", setting) else setting.strip()
+
+
+def is_on(setting: str | None) -> bool:
+    """A feature is on unless its variable turns it off."""
+    return (setting or "").strip().lower() not in ("0", "false", "no", "off")
+
+
+def inside(project: Path, folder: str, path: str) -> str | None:
+    """`path`, which is absolute or from `folder`, as a path from the project's root. None if it lies outside."""
+    whole = os.path.normpath(os.path.join(folder, path))
+    for spelling in (whole, os.path.realpath(whole)):
+        if spelling.startswith(f"{project}{os.sep}"):
+            return spelling[len(str(project)) + 1 :].replace(os.sep, "/")
+    return None
+
+
+def is_home_store(folder: Path, home: Path) -> bool:
+    return directory(folder) in (home, home_store(None))
+
+
+def has_bottle(project: Path | str, home: Path) -> bool:
+    folder = os.path.join(project, names.BOTTLE)
+    if not os.path.lexists(f"{folder}/{names.SETTINGS}"):
+        return False
+    return not any(_is_same_folder(folder, store) for store in (home, os.path.expanduser(f"~/{names.BOTTLE}")))
+
+
+def project_at_or_above(start: Path, home: Path) -> Path:
+    """Look upward from `start`, but not out of its git repository."""
+    if not os.path.exists(start):
+        raise PillboxError("bottle_not_found", f"{start} does not exist. Give the folder of a project.")
+    for project in upwards(start):
+        if has_bottle(project, home):
+            if os.path.islink(folder := os.path.join(project, names.BOTTLE)):
+                raise PillboxError("storage_error", f"{folder}: {disk.LINK}")
+            return start if project == str(start) else Path(project)
+        if os.path.lexists(os.path.join(project, ".git")):
+            break
+    raise no_bottle_at(start)
+
+
+def _is_same_folder(first: str, second: Path | str) -> bool:
+    try:
+        return os.path.samefile(first, second)
+    except OSError:
+        return False
+
+
+def no_bottle_at(place: Path) -> PillboxError:
+    return PillboxError(
+        "bottle_not_found",
+        f"There is no bottle at {place}. Create one in the project's root with `pillbox init` "
+        "(the tool bottle_create), or name another with `bottle` (see bottle_list, or `pillbox bottle list`). "
+        "If another branch has one, merge that branch.",
+    )
+
+
+def root_of(folder: Path) -> Path | None:
+    """The top of the work tree that the folder is in."""
+    root = next((place for place in paths.upwards(folder) if os.path.lexists(os.path.join(place, ".git"))), None)
+    return Path(root) if root else None
+
+
+def above(project: Path, home: Path) -> list[Path]:
+    """The projects around this one, nearest first."""
+    projects: list[Path] = []
+    for inner, folder in pairwise(paths.upwards(project)):
+        if os.path.lexists(os.path.join(inner, ".git")):
+            return projects
+        if has_bottle(folder, home):
+            projects.append(Path(folder))
+    return projects if root_of(project) else []
+
+
+def nearest(path: Path, caller: Path, home: Path) -> Path | None:
+    """The project whose bottle is closest to a file or folder, in the work tree that has the folder `caller`."""
+    root = root_of(caller)
+    if root is None or not path.is_relative_to(root):
+        return None
+    folders = [folder for folder in (path, *path.parents) if folder.is_relative_to(root)]
+    # A submodule's file belongs to the project around the submodule.
+    submodules = [place for place, folder in enumerate(folders[:-1]) if os.path.lexists(folder / ".git")]
+    folders = folders[max(submodules, default=-1) + 1 :]
+    projects = (folder for folder in folders if has_bottle(folder, home))
+    # Git is not asked about the caller's own bottles, so a repository with only one pays for no process.
+    return next((it for it in projects if caller.is_relative_to(it) or not _ignored(root, [it])), None)
+
+
+class Finder:
+    """Lists the projects of one repository, and remembers what git said until its index changes."""
+
+    def __init__(self, repository: Repository, home: Path) -> None:
+        self._repository = repository
+        self._home = home
+        self._git = repository.git.with_patterns()
+        self._listed: set[Path] = set()
+        self._stamp: object = None
+
+    def projects(self, *, thorough: bool) -> list[Path]:
+        """Outermost first.
+
+        Only a `thorough` look, which walks the work tree, finds a bottle that is neither in git nor known here.
+        """
+        root = self._git.folder
+        stamp = self._repository.index_stamp(), registry.stamp(self._home)
+        if thorough or stamp != self._stamp:
+            known = [place for place in registry.known(self._home).values() if place.is_relative_to(root)]
+            self._listed = self._listed | set(self._ask_git(thorough=thorough))
+            only_known = {place for place in known if place not in self._listed and root_of(place) == root}
+            # The asking project is there whatever git says of it, and asking would cost it a process.
+            self._listed = self._listed | (only_known - _ignored(root, only_known - {self._repository.project}))
+            self._stamp = stamp
+        return sorted(project for project in self._listed if has_bottle(project, self._home))
+
+    def _ask_git(self, *, thorough: bool) -> list[Path]:
+        root = self._git.folder
+        try:
+            files = self._settings_files("--others", "--exclude-standard") if thorough else self._tracked()
+        except PillboxError:
+            return list(_walk(root)) if thorough else []
+        return [(root / file).parent.parent for file in files]
+
+    def _tracked(self) -> list[str]:
+        """Kept beside the caches, since in a large repository git's answer takes longer than a search."""
+        cache, stamp = self._repository.cache, self._repository.index_stamp()
+        if isinstance(kept := disk.attempt(cache, _TRACKED), bytes):
+            kept_stamp, *files = os.fsdecode(kept).split("\0")
+            if kept_stamp == stamp:
+                return files
+        files = self._settings_files()
+        with suppress(PillboxError):
+            disk.write(cache, _TRACKED, os.fsencode("\0".join([stamp, *files])))
+        return files
+
+    def _settings_files(self, *options: str) -> list[str]:
+        return self._git.fields("ls-files", "-z", "--cached", *options, "--", f":(glob)**/{_SETTINGS}")
+
+
+def below(folder: Path, home: Path) -> list[Path]:
+    """The projects in this folder of a repository, the folder itself included. It walks the work tree."""
+    repository = Repository.around(folder)
+    projects = Finder(repository, home).projects(thorough=True) if repository else []
+    return [project for project in projects if project.is_relative_to(folder)]
+
+
+def _ignored(root: Path, folders: Iterable[Path]) -> set[Path]:
+    """Those that git ignores. If it cannot answer, no folder counts as ignored."""
+    try:
+        return ignored(root, [folder for folder in folders if folder != root])
+    except PillboxError:
+        return set()
+
+
+def _walk(root: Path) -> Iterator[Path]:
+    """For when git cannot answer."""
+    for folder, subfolders, files in os.walk(root):
+        is_another_repository = folder != str(root) and (".git" in subfolders or ".git" in files)
+        if names.BOTTLE in subfolders and not is_another_repository:
+            yield Path(folder)
+        is_worth_a_look = [name for name in subfolders if not name.startswith(".") and name != "node_modules"]
+        subfolders[:] = [] if is_another_repository else is_worth_a_look
+
+
+@dataclass(frozen=True)
+class Absence:
+    """A folder that was moved leaves no trace, so it is `folder_gone` like one that was deleted."""
+
+    folder: Path
+    reason: Literal["folder_gone", "forbidden", "not_on_branch", "deleted_but_committed", "deleted"]
+    branch: str = ""
+
+
+def absence(project: Path, home: Path) -> Absence | None:
+    """None while the bottle is there, or only left out of a sparse checkout, which its own error says."""
+    if has_bottle(project, home) or left_out(project):
+        return None
+    try:
+        (project / names.BOTTLE / names.SETTINGS).lstat()
+    except PermissionError:
+        return Absence(project, "forbidden")
+    except (OSError, ValueError):
+        pass
+    with suppress(PillboxError):
+        if found := _according_to_git(project):
+            return found
+    return Absence(project, "deleted" if project.is_dir() else "folder_gone")
+
+
+def _according_to_git(project: Path) -> Absence | None:
+    if not (repository := Repository.around(project)):
+        return None
+    settings = f"{repository.bottle}/{names.SETTINGS}"
+    head, committed = repository.git.objects(["HEAD", f"HEAD:{settings}"])
+    if committed:
+        return Absence(project, "deleted_but_committed") if project.is_dir() else None
+    # In a monorepo, the branch may lack the project's whole folder.
+    others = repository.git.text("for-each-ref", "--format=%(objectname)", "refs/heads", "refs/remotes").split()
+    if others and any(repository.git.objects([f"{commit}:{settings}" for commit in others])):
+        return Absence(project, "not_on_branch", repository.branch() or head[:8])
+    return None

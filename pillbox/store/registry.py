@@ -1,0 +1,71 @@
+"""The bottles that this user has used, by name."""
+
+import json
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
+from pathlib import Path
+
+from pillbox.errors import PillboxError
+from pillbox.format import disk, paths
+from pillbox.format.text import storable
+from pillbox.index import lock
+
+_FILE = "bottles.json"
+
+
+def known(home: Path) -> dict[str, Path]:
+    """A damaged list counts as empty: each bottle is learned again when it is next used."""
+    data = disk.attempt(home, _FILE)
+    with suppress(ValueError, RecursionError):
+        if isinstance(data, bytes) and isinstance(entries := json.loads(data), dict):
+            return {name: Path(place) for name, place in sorted(entries.items()) if isinstance(place, str)}
+    return {}
+
+
+def stamp(home: Path) -> int | None:
+    """Changes when a bottle is added or forgotten."""
+    with suppress(OSError):
+        return (home / _FILE).stat().st_mtime_ns
+    return None
+
+
+def name_of(home: Path, project: Path) -> str:
+    """As `remember` gives it, but without adding the project to the list."""
+    return _name(known(home), project)
+
+
+def remember(home: Path, project: Path) -> str:
+    """The project's name: its folder's, made unique. A home that cannot be written stops no work."""
+    name = _name(known(home), project)
+    with suppress(PillboxError):
+        paths.prepare_home_store(home)
+        if name not in known(home):
+            with _changing(home) as bottles:
+                name = _name(bottles, project)
+                bottles[name] = project
+    return name
+
+
+def forget(home: Path, name: str) -> Path:
+    with _changing(home) as bottles:
+        if name not in bottles:
+            raise PillboxError("bottle_not_found", f"No bottle is named {name!r}. See `pillbox bottle list`.")
+        return bottles.pop(name)
+
+
+def _name(bottles: dict[str, Path], project: Path) -> str:
+    for name, place in bottles.items():
+        if place == project:
+            return name
+    base = storable(project.name) or "root"
+    return next(name for number in count(1) if (name := base if number == 1 else f"{base}-{number}") not in bottles)
+
+
+@contextmanager
+def _changing(home: Path) -> Iterator[dict[str, Path]]:
+    with lock.named(home, "bottles"):
+        bottles = known(home)
+        yield bottles
+        entries = {name: str(place) for name, place in bottles.items()}
+        disk.write(home, _FILE, f"{json.dumps(entries, indent=2)}\n".encode())

@@ -1,0 +1,238 @@
+"""Searches that look beyond one bottle: to the rest of its repository, or to every known bottle."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from pillbox import model
+from pillbox.drift import names
+from pillbox.drift.subject import split
+from pillbox.errors import PillboxError, invalid
+from pillbox.format import paths
+from pillbox.format.names import BOTTLE
+from pillbox.format.text import listed
+from pillbox.history.history import History
+from pillbox.history.results import Gap, Why
+from pillbox.history.targets import Target
+from pillbox.index import files as indexed_files
+from pillbox.index.filters import Filters
+from pillbox.model import Pill, Problem, Results, from_bottle
+from pillbox.search import ranking
+from pillbox.store import location, monorepo, registry
+from pillbox.store.bottle import Bottle
+from pillbox.store.location import LeftOut
+from pillbox.store.view import View, check_page, clean_query, search_together
+from pillbox.store.workspace import Workspace
+
+EVERY_BOTTLE = "*"
+
+
+def search(bottle: Bottle, query: str | None = None, *, files: Iterable[str] = (), **options: Any) -> Results:
+    """In one bottle. The results say which of the repository's other bottles have matches too."""
+    files = listed(files)
+    is_about_this_bottle = options.get("ref") or options.get("prescription_id") or options.get("offset")
+    if is_about_this_bottle or not (clean_query(query) or files) or not (projects := bottle.other_projects()):
+        return bottle.search(query, files=files, **options)
+    own, paths = monorepo.located(bottle, files)
+    if files and not own:
+        check_page(options.get("limit", 10), 0)
+        results = Results()  # All the files lie elsewhere in the repository.
+    else:
+        results = bottle.search(query, files=own, **options)
+    _give_names(bottle.home, [bottle.directory, *projects])
+    filters = Filters(options.get("state", "live"), options.get("compound"), options.get("author"))
+    filters = filters._replace(path_part=options.get("path_part", ""))
+    skipped: dict[str, str] = {}
+    with ExitStack() as stack:
+        views: list[tuple[View, Filters]] = [(stack.enter_context(bottle.snapshot()), filters._replace(files=own))]
+        for project in projects:
+            with _skipping(skipped, registry.name_of(bottle.home, project)):
+                other = bottle.other(project)
+                if (sought := monorepo.within(other, paths)) or not files:
+                    views.append((stack.enter_context(other.snapshot()), filters._replace(files=sought)))
+        matched = ranking.those_with_matches([view.searched(each) for view, each in views], clean_query(query))
+    also_in = [view.bottle or "" for (view, _), has_matches in zip(views[1:], matched[1:], strict=True) if has_matches]
+    return replace(results, also_in=tuple(also_in), skipped=skipped)
+
+
+def search_known(workspace: Workspace, query: str | None = None, **options: Any) -> Results:
+    """As `search_all`, for a front end. If its own bottle cannot be opened, that is skipped like any other."""
+    own = None
+    with suppress(PillboxError):
+        own = workspace.bottle_if_any()
+    return search_all(workspace.home, workspace.open, own, query, **options)
+
+
+def search_all(
+    home: Path,
+    open: Callable[[Path], Bottle],
+    own: Bottle | None,
+    query: str | None = None,
+    *,
+    files: Iterable[str] = (),
+    ref: str | None = None,
+    prescription_id: str | None = None,
+    limit: int = 10,
+    offset: int = 0,
+    **filters: Any,
+) -> Results:
+    """In every known bottle, as if they were one. A pill that several clones share is found once, in `own` if there."""
+    if ref or prescription_id:
+        raise invalid(f"`{'ref' if ref else 'prescription_id'}` is for one bottle. Leave it out, or name that bottle.")
+    check_page(limit, offset)
+    files = listed(files)
+    projects = [own.directory, *own.other_projects()] if own else []
+    _give_names(home, projects)
+    skipped: dict[str, str] = {}
+    with ExitStack() as stack:
+        views: list[tuple[View, Filters]] = []
+        for project in dict.fromkeys([*projects, *registry.known(home).values()]):
+            with _skipping(skipped, registry.name_of(home, project)):
+                if not location.has_bottle(project, home):
+                    raise _missing(project)
+                bottle = open(project)
+                paths = _paths_in(project, files, own.directory if own and project in projects else None)
+                if paths or not files:
+                    sought = Filters(files=bottle.sought(paths), **filters)
+                    views.append((stack.enter_context(bottle.snapshot()), sought))
+        results = search_together(views, query, limit, offset) if views else Results()
+        problems = [
+            replace(problem, path=f"{view.bottle}: {problem.path}")
+            for view, _ in views
+            for problem in indexed_files.problems(view.index)
+        ]
+    if not views and not skipped and not files:
+        raise PillboxError("bottle_not_found", "No bottle is known yet. Run `pillbox init` in a project.")
+    return replace(results, problems=tuple(problems), skipped=skipped)
+
+
+def _paths_in(project: Path, files: Iterable[str], caller: Path | None) -> list[str]:
+    """A relative path is tried in every project. From a `caller` in the same repository, it may also lead into one."""
+    found = []
+    for file in files:
+        whole = os.path.normpath(caller / file) if caller else file
+        if Path(whole).is_relative_to(project):
+            found.append(whole)
+        if not os.path.isabs(file) and not file.startswith("../"):
+            found.append(file)
+    return found
+
+
+def _give_names(home: Path, projects: list[Path]) -> None:
+    """Until they are on the list, two packages whose folders are named alike would answer to the same name."""
+    known = set(registry.known(home).values())
+    for project in projects:
+        if project not in known:
+            registry.remember(home, project)
+
+
+@contextmanager
+def _skipping(skipped: dict[str, str], name: str) -> Iterator[None]:
+    """A wrong argument is not the bottle's fault, and still fails the search."""
+    try:
+        yield
+    except PillboxError as error:
+        if error.code == "validation_error":
+            raise
+        skipped[name] = error.message
+
+
+def _missing(project: Path) -> PillboxError:
+    what = "has no bottle on its present branch" if os.path.isdir(project) else "was moved or deleted"
+    return PillboxError("bottle_not_found", f"{project} {what}. `pillbox bottle forget` takes it off the list.")
+
+
+def why(bottle: Bottle, given: str, limit: int = 10) -> Why:
+    """`limit` holds for the pills and for the commits."""
+    history = bottle.history()
+    return _answer(history, bottle, history.locate(given), limit)
+
+
+def in_workspace(workspace: Workspace, history: History, given: str, limit: int) -> Why:
+    """A folder with no bottle of its own uses the one nearest to the file, or else has only commits."""
+    target = history.locate(given)
+    try:
+        bottle, _ = workspace.bottle_for(None, [str(history.project / target.path)])
+    except PillboxError as error:
+        if error.code != "bottle_not_found":
+            raise
+        problems = (Problem(path=BOTTLE, message=error.message),) if isinstance(error, LeftOut) else ()
+        return replace(_answer(history, None, target, limit), problems=problems)
+    return _answer(history, bottle, target, limit)
+
+
+def _unread(project: Path, bottle: Bottle, file: str) -> list[Problem]:
+    """The bottles and files that may have a pill about `file`, but cannot be read. Paths are from `project`."""
+
+    def from_project(holder: Bottle, problem: Problem) -> Problem:
+        return replace(problem, path=_relative(holder.directory / problem.path, project))
+
+    bottles, failures = monorepo.applying(bottle, [file])
+    problems = [from_project(bottle, failure) for failure in failures]
+    for other, _ in bottles:
+        with other.snapshot() as view:
+            problems += [from_project(other, problem) for problem in indexed_files.unreadable(view.index)]
+    return problems
+
+
+def _relative(path: Path, project: Path) -> str:
+    return os.path.relpath(path, project).replace(os.sep, "/")
+
+
+def _answer(history: History, bottle: Bottle | None, target: Target, limit: int) -> Why:
+    found = history.shaping(target, limit)
+    pills = _pills_about(history.project, bottle, target)[:limit] if bottle else []
+    if not (pills or found.commits or paths.exists_in_project(history.project, target.path)):
+        raise _not_found(target.path, found.gaps)
+    problems = _unread(history.project, bottle, str(history.project / target.path)) if bottle else []
+    return Why(
+        path=target.path,
+        symbol=target.symbol,
+        pills=tuple(pills),
+        commits=found.commits,
+        gaps=found.gaps,
+        problems=tuple(problems),
+    )
+
+
+def _not_found(path: str, gaps: tuple[Gap, ...]) -> PillboxError:
+    clone = next((gap for gap in gaps if gap in ("shallow", "partial")), None)
+    if clone:
+        searched = f"the project or in the part of its history that this {clone} clone has"
+    elif "no_repository" in gaps:
+        searched = "the project, which is not in a git repository"
+    else:
+        searched = "the project or in its history"
+    return PillboxError("not_found", f"There is no {path} in {searched}. Check the path's spelling.")
+
+
+def _pills_about(project: Path, bottle: Bottle, target: Target) -> list[Pill]:
+    """Those about the symbol come first, then those that cite the file itself, and then its folders. Newest first."""
+    ranked = []
+    for other, files in monorepo.applying(bottle, [_relative(project / target.path, bottle.directory)])[0]:
+        path = _relative(project / target.path, other.directory)
+        for pill in _citing(other, Filters(files=files), target.symbol) if files else []:
+            rank = -_closeness(pill, target._replace(path=path)), path not in pill.files
+            ranked.append((rank, pill if other.directory == project else from_bottle(pill, other.name())))
+    return [pill for _, pill in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def _citing(bottle: Bottle, filters: Filters, symbol: str | None) -> list[Pill]:
+    with bottle.snapshot() as view:
+        hits = view.search(None, filters, model.MAX_RESULTS).hits
+        if symbol and len(hits) == model.MAX_RESULTS:
+            hits += view.search(symbol, filters, model.MAX_RESULTS).hits
+    return list({hit.pill.path: hit.pill for hit in hits}.values())
+
+
+def _closeness(pill: Pill, target: Target) -> int:
+    """2 if it cites or names the symbol, and 1 if a class around it."""
+    if not target.symbol:
+        return 0
+    cited = [symbol for path, symbol in map(split, (*pill.symbols, *pill.files)) if path == target.path and symbol]
+    mentioned = names.in_pill(f"{pill.title}\n{pill.content}") | {part for it in cited for part in it.split(".")}
+    *around, name = target.symbol.split(".")
+    return 2 if name in mentioned else int(not mentioned.isdisjoint(around))

@@ -1,0 +1,101 @@
+import re
+
+import pytest
+import yaml
+
+from pillbox.mcp.tools import TOOLS
+from pillbox.setup.entries import Unsafe, signed
+from pillbox.setup.guidance import Block, Skill
+
+START, END = "<!-- pillbox:start -->", "<!-- pillbox:end -->"
+
+
+@pytest.fixture
+def block(tmp_path):
+    return Block(tmp_path / "AGENTS.md")
+
+
+@pytest.fixture
+def skill(tmp_path):
+    return Skill(tmp_path / "SKILL.md")
+
+
+@pytest.mark.parametrize("text", ["", "\n", "# A", "# A\n", "# A\r\n\r\n", f"```\n{START}\nquoted\n{END}\n```\n"])
+def test_the_block_is_added_once_and_leaves_no_trace(block, text):
+    added = block.added(text)
+    assert added.startswith(text)
+    assert "pill_search" in added
+    assert block.added(added) == added
+    assert block.removed(added) == text
+
+
+def test_an_old_block_is_updated_where_it_stands(block):
+    text = f"# A\n\n{START}\nold\n{END}\n\n## B\n"
+    assert block.added(text) == f"# A\n\n{block.added('')}\n## B\n"
+    assert block.removed(text) == "# A\n\n## B\n"
+
+
+@pytest.mark.parametrize("text", [f"{START}\nmine\n", f"{END}\n{START}\n", f"{START}\n{END}\n" * 2, "```\nopen\n"])
+def test_unpaired_markers_are_refused(block, text):
+    with pytest.raises(Unsafe):
+        block.added(text)
+
+
+def test_a_link_that_git_checked_out_as_text_is_refused(block, tmp_path):
+    (tmp_path / "CLAUDE.md").write_text("# A\n")
+    with pytest.raises(Unsafe, match="link"):
+        block.added("CLAUDE.md")
+
+
+def test_the_skill_has_a_valid_header(skill):
+    header = yaml.safe_load(skill.added("").split("---\n")[1])
+    assert header["name"] == "pillbox"
+    assert 0 < len(header["description"]) <= 1024
+
+
+def test_guidance_names_only_tools_that_exist(skill, block):
+    for text in (skill.added(""), block.added("")):
+        assert (
+            {"bottle_context", "pill_store"}
+            <= set(re.findall(r"`([a-z]+_[a-z]+)`", text))
+            <= {*TOOLS, "prescription_title"}
+        )
+
+
+@pytest.mark.parametrize(
+    ("client", "name"), [("claude-code", "CLAUDE.md"), ("claude-code", ".claude/CLAUDE.md"), ("gemini", "GEMINI.md")]
+)
+def test_a_file_that_is_read_in_place_of_agents_md_gets_the_block_too(project, client, name):
+    project.write(name, "# Rules\n")
+    project.run("setup", client)
+    assert project.text(name) == "# Rules\n\n" + project.text("AGENTS.md")
+    project.run("setup", "--remove")
+    assert project.text(name) == "# Rules\n"
+
+
+def test_gemini_md_is_created_but_claude_md_is_not(project):
+    project.run("setup", "claude-code", "gemini")
+    assert project.text("GEMINI.md") == project.text("AGENTS.md")
+    assert not (project.path / "CLAUDE.md").exists()
+
+
+def test_a_client_that_already_reads_agents_md_gets_no_copy(project):
+    project.write("CLAUDE.md", "@AGENTS.md\n")
+    project.write(".gemini/settings.json", '{"context": {"fileName": ["AGENTS.md"]}}')
+    project.run("setup", "claude-code", "gemini")
+    assert project.text("CLAUDE.md") == "@AGENTS.md\n"
+    assert not (project.path / "GEMINI.md").exists()
+
+
+def test_an_earlier_skill_is_updated_but_an_edited_one_is_kept(skill):
+    assert skill.added(signed("An earlier text.\n", "<!-- {} -->")) == skill.added("")
+    assert skill.removed(skill.added("").replace("\n", "\r\n")) == ""
+    for edited in (skill.added("").replace("trap", "snare"), skill.added("") + "Ours.\n"):
+        assert skill.added(edited) == edited
+        with pytest.raises(Unsafe, match="edited"):
+            skill.removed(edited)
+
+
+@pytest.mark.parametrize("text", [f"Like so:\n\n    {START}\n    {END}\n", f"- ```\n  {START}\n  {END}\n  ```\n"])
+def test_markers_in_an_indented_block_or_a_listed_fence_are_only_quoted(tmp_path, text):
+    assert Block(tmp_path / "AGENTS.md").added(text).startswith(text)

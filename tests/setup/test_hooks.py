@@ -1,0 +1,157 @@
+import json
+import os
+import re
+import shutil
+import subprocess
+from importlib import resources
+from pathlib import Path
+
+import pytest
+
+from tests.setup.test_connections import tree
+
+FILES = {
+    "claude-code": ".claude/settings.json",
+    "codex": ".codex/hooks.json",
+    "gemini": ".gemini/settings.json",
+    "copilot": ".github/hooks/pillbox.json",
+    "cursor": ".cursor/hooks.json",
+}
+PLUGIN = ".opencode/plugins/pillbox.js"
+# What release 1's `pillbox setup` wrote for these clients, by path.
+RELEASE_1_CLIENTS = ("claude-code", "cursor", "vscode", "codex", "gemini", "opencode", "zed")
+RELEASE_1_FILES = json.loads((Path(__file__).parent / "release-1-files.json").read_text(encoding="utf-8"))
+# Stand-ins for a teammate's `pillbox`.
+PROGRAMS = {
+    "current": 'read -r event; echo "$* $event"',
+    "release 1": '[ "$1" = context ] && echo "start context" && exit 0; echo "No such command" >&2; exit 2',
+}
+
+
+def entries(project, client):
+    """Each event's entries."""
+    return json.loads(project.text(FILES[client]))["hooks"]
+
+
+def commands(project, client):
+    return [
+        (event, hook["command"])
+        for event, found in entries(project, client).items()
+        for entry in found
+        for hook in entry.get("hooks", [entry])
+    ]
+
+
+def run(shell, command, folder, program):
+    if not shutil.which(shell) or os.name == "nt":
+        pytest.skip(f"needs {shell}, and a system that runs shell scripts")
+    folder.mkdir(exist_ok=True)
+    if program:
+        (folder / "pillbox").write_text(f"#!/bin/sh\n{PROGRAMS[program]}\n")
+        (folder / "pillbox").chmod(0o755)
+    variables = os.environ | {"PATH": str(folder), "POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
+    line = [shutil.which(shell), "-c", command]
+    return subprocess.run(line, input="{}\n", env=variables, cwd=folder, capture_output=True, text=True, check=True)
+
+
+@pytest.mark.parametrize("shell", ["sh", "bash", "pwsh"])
+@pytest.mark.parametrize("program", ["current", "release 1", None])
+@pytest.mark.parametrize("client", FILES)
+def test_the_start_hook_succeeds_whatever_a_teammate_has(project, tmp_path, client, program, shell):
+    project.run("setup", client)
+    event, command = commands(project, client)[0]
+    done = run(shell, command, tmp_path / "bin", program)
+    if program == "current":
+        assert done.stdout == (f"hook copilot {event} {{}}\n" if client == "copilot" else f"hook {client} {{}}\n")
+    elif program == "release 1" and client == "claude-code" and shell != "pwsh":
+        assert done.stdout == "start context\n"
+    else:
+        assert done.stdout == ""
+    # Gemini is the client that shows standard error after exit 0.
+    if client == "gemini":
+        assert done.stderr == ""
+    assert {path.name for path in (tmp_path / "bin").iterdir()} <= {"pillbox"}
+
+
+@pytest.mark.parametrize("client", FILES)
+def test_no_hook_runs_before_a_tool_or_at_a_stop(project, client):
+    project.run("setup", client)
+    for event, command in commands(project, client):
+        assert not re.search("(?i)stop|pretool|beforetool|afteragent", event)
+        assert "; exit 0" in command
+
+
+@pytest.mark.parametrize(
+    ("client", "event", "wanted", "unwanted"),
+    [
+        ("claude-code", "PostToolUse", "Read Write Bash mcp__pillbox__pill_store", "TodoWrite mcp__pillbox__pill_read"),
+        ("codex", "PostToolUse", "Bash apply_patch mcp__pillbox__pill_revise", "spawn_agent"),
+        ("gemini", "AfterTool", "read_file replace run_shell_command mcp_pillbox_prescription_close", "glob"),
+        ("copilot", "postToolUse", "view edit bash pillbox-pill_store", "task read_bash"),
+        ("cursor", "postToolUse", "Read Write Shell MCP:pill_store", "Grep"),
+    ],
+)
+def test_only_tools_that_matter_start_a_process(project, client, event, wanted, unwanted):
+    project.run("setup", client)
+    (entry,) = entries(project, client)[event]
+    assert [tool for tool in f"{wanted} {unwanted}".split() if re.search(entry["matcher"], tool)] == wanted.split()
+
+
+def test_no_hooks_installs_none_and_takes_ours_out(project):
+    project.write(".cursor/hooks.json", '{"version": 1, "hooks": {"stop": [{"command": "date"}]}}')
+    project.run("setup", *FILES, "opencode", "--no-hooks")
+    without = tree(project.path)
+    assert not any(b"pillbox hook" in data for data in without.values() if isinstance(data, bytes))
+    project.run("setup", *FILES, "opencode")
+    assert tree(project.path) != without
+    project.run("setup", *FILES, "opencode", "--no-hooks")
+    assert tree(project.path) == without
+
+
+def test_copilot_and_vscode_share_their_hooks(project):
+    project.run("setup", "copilot", "vscode")
+    assert "still used by vscode" in project.run("setup", "copilot", "--remove").stdout
+    assert len(entries(project, "copilot")["sessionStart"]) == 1
+    project.run("setup", "vscode", "--remove")
+    assert not (project.path / ".github").exists()
+
+
+def test_the_plugin_is_the_packaged_one_until_someone_edits_it(project):
+    project.run("setup", "opencode")
+    assert project.text(PLUGIN).startswith((resources.files("pillbox") / "hooks/opencode.js").read_text("utf-8"))
+    edited = "// Ours.\n" + project.text(PLUGIN)
+    project.write(PLUGIN, edited)
+    project.run("setup", "opencode")
+    assert "someone has edited it" in project.run("setup", "--remove", code=1).stdout
+    assert project.text(PLUGIN) == edited
+
+
+def test_what_release_1_wrote_becomes_what_a_new_project_gets(project):
+    empty = tree(project.path)
+    project.run("setup", *RELEASE_1_CLIENTS)
+    new = tree(project.path)
+    project.run("setup", "--remove")
+    for name, text in RELEASE_1_FILES.items():
+        project.write(name, text)
+    project.run("setup", *RELEASE_1_CLIENTS)
+    assert tree(project.path) == new
+    project.run("setup", "--remove")
+    assert tree(project.path) == empty
+
+
+def test_an_adapted_start_hook_shows_how_to_start_the_others(project):
+    name = FILES["claude-code"]
+    project.write(name, RELEASE_1_FILES[name].replace("pillbox context", "uv run pillbox context"))
+    project.run("setup", "claude-code")
+    found = commands(project, "claude-code")
+    assert len(found) == 5
+    assert all(command.startswith("uv run pillbox hook claude-code;") for _, command in found)
+
+
+@pytest.mark.parametrize("client", FILES)
+def test_adapted_hooks_are_kept(project, client):
+    project.run("setup", client)
+    adapted = project.text(FILES[client]).replace("pillbox hook", "uv run pillbox hook")
+    project.write(FILES[client], adapted)
+    project.run("setup", client)
+    assert project.text(FILES[client]) == adapted
