@@ -54,7 +54,8 @@ call POST "$bottle/prescriptions/$prescription/close" --data '{"summary": "Tried
 echo '# What the next agent is told'
 call GET "$bottle/context" --get --data-urlencode 'query=payments'
 
-echo '# Discard the pill, restore it, then purge the whole prescription'
+echo '# Discard the pill, restore it, then discard and purge the whole prescription'
 call DELETE "$bottle/pills/$pill"
 call POST "$bottle/pills/$pill/restore"
+call DELETE "$bottle/prescriptions/$prescription"
 call DELETE "$bottle/prescriptions/$prescription?purge=true"

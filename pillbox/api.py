@@ -60,7 +60,7 @@ def _as_declared(name: str, declared: object, value: Any) -> object:
 
 
 def _wrong(name: str, wanted: str, value: object) -> PillboxError:
-    return invalid(f"`{name}` must be {wanted}, not {repr(value)[:80]}.")
+    return invalid("`{name}` must be {wanted}, not {value}.", name=name, wanted=wanted, value=repr(value)[:80])
 
 
 class _Shared:

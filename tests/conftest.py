@@ -11,9 +11,9 @@ from tests.project import Project
 @pytest.fixture(autouse=True)
 def patient_hooks(monkeypatch):
     """A slow machine must not look like a hook that has nothing to say."""
-    limits = ("start._WAIT", "start._WAIT_FOR_CAPSULES", "recall._WAIT_FOR_INDEX", "recall._WAIT_FOR_GIT")
-    for name in (*limits, "from_git._WAIT"):
-        monkeypatch.setattr(f"pillbox.operations.recall.{name}", 60)
+    limits = ("start._WAIT", "start._WAIT_FOR_CAPSULES", "moments._WAIT_FOR_INDEX", "moments._WAIT_FOR_GIT")
+    for name in (*limits, "for_files._WAIT"):
+        monkeypatch.setattr(f"pillbox.recall.{name}", 60)
 
 
 @pytest.fixture(autouse=True)

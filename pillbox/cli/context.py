@@ -50,7 +50,7 @@ def context(query: tuple[str, ...], files: tuple[str, ...], max_chars: int, hook
 
 def _plain(query: str, files: tuple[str, ...], budget: int) -> str:
     if budget < SMALLEST_BUDGET:
-        raise invalid(f"`--max-chars` must be at least {SMALLEST_BUDGET}.")
+        raise invalid("`--max-chars` must be at least {smallest_budget}.", smallest_budget=SMALLEST_BUDGET)
     capsules = contexts.pinned_capsules(session.capsules())
     try:
         bottle, paths = session.workspace().bottle_for(None, files)

@@ -58,13 +58,13 @@ def in_editor(store: Store, id: str) -> Saved:
         click.edit(filename=name)
         after = text.decode(draft.read_bytes())[0]
         if not after.strip():
-            raise invalid(f"The text was left empty. To drop {pill.id}, discard it.")
+            raise invalid("The text was left empty. To drop {id}, discard it.", id=pill.id)
         saved = Saved(pill=pill, changed=False) if after == before else store.rewrite(pill.id, after, pill.version)
     except (PillboxError, click.ClickException, text.Unreadable) as error:
         code = error.code if isinstance(error, PillboxError) else "validation_error"
         message = f"{error.message.rstrip('.')}. Nothing was saved."
         if draft.read_bytes().strip() not in (b"", before.encode().strip()):
-            raise PillboxError(code, f"{message} Your text is in {draft}.") from error
+            raise PillboxError(code, "{message} Your text is in {draft}.", message=message, draft=draft) from error
         draft.unlink()
         raise PillboxError(code, message) from error
     draft.unlink()

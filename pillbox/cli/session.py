@@ -135,11 +135,13 @@ def content(given: str | None) -> str:
         return given or ""
     data = sys.stdin.buffer.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
-        raise invalid(f"Standard input is over the limit of {MAX_BYTES >> 20} MiB. Shorten or split it.")
+        raise invalid(
+            "Standard input is over the limit of {max_bytes} MiB. Shorten or split it.", max_bytes=MAX_BYTES >> 20
+        )
     try:
         return text.plain(data, advice="Send it as UTF-8.")
     except text.Unreadable as error:
-        raise invalid(f"Standard input, line {error.line}: {error.message}") from error
+        raise invalid("Standard input, line {line}: {message}", line=error.line, message=error.message) from error
 
 
 def confirm_purge(what: str, yes: bool) -> None:

@@ -61,7 +61,7 @@ def setup(clients: tuple[str, ...], remove: bool, no_hooks: bool, allow: bool) -
         names = names or connections.detected()
         if not names:
             advice = f"Name yours, as in `pillbox setup cursor`. The names: {', '.join(NAMES)}."
-            raise PillboxError("not_found", f"No client was detected. {advice}")
+            raise PillboxError("not_found", "No client was detected. {advice}", advice=advice)
         changes = connections.connect(names, hooks=not no_hooks, allow=allow)
         skipped = {change.client for change in changes if change.action == "skipped"}
         working = [name for name in names if name not in skipped]

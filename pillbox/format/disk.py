@@ -103,7 +103,7 @@ def _remove_folder(folder: Path) -> None:
 def _refuse_links(base: Path, path: str) -> None:
     while path:
         if os.path.islink(f"{base}/{path}"):
-            raise PillboxError("storage_error", f"{path}: {LINK}")
+            raise PillboxError("storage_error", "{path}: {link}", path=path, link=LINK)
         path = path.rpartition("/")[0]
 
 

@@ -141,7 +141,7 @@ def _hint(header: Header, field: Field) -> editing.Value:
 
 
 def _warn_of_limit(header: Header, key: str, limit: int) -> None:
-    header.warn(key, f"`{key}` is over its limit of {limit:,}. Shorten it, or split the pill.")
+    header.warn(key, "`{key}` is over its limit of {limit:,}. Shorten it, or split the pill.", key=key, limit=limit)
 
 
 def _prescription(path: str, header: Header) -> Parsed:
@@ -171,7 +171,7 @@ def _stated_format(source: str) -> int:
     header = Header(source, fenced=False)
     if number := _FORMAT_NUMBER.fullmatch(header.word("format")):
         return int(number[1])
-    raise Unreadable(f"The format is not stated. Write `format: {model.FORMAT}`.", header.line("format"))
+    raise Unreadable("The format is not stated. Write `format: {format}`.", header.line("format"), format=model.FORMAT)
 
 
 def require_format(settings: bytes) -> None:
@@ -185,14 +185,18 @@ def require_format(settings: bytes) -> None:
     if newest > model.FORMAT:
         raise PillboxError(
             "unsupported_format",
-            f"This bottle is in format {newest}, and this Pillbox reads format {model.FORMAT}. Upgrade Pillbox.",
+            "This bottle is in format {newest}, and this Pillbox reads format {format}. Upgrade Pillbox.",
+            newest=newest,
+            format=model.FORMAT,
         )
 
 
 def _id(header: Header, kind: names.IdKind) -> str:
     id = header.word("id").lower()
     if id and not (id[0] == kind and names.ID.fullmatch(id)):
-        header.warn("id", f"`{id[:40]}` is not an id like {kind}8h2m4qzt7c, so it is ignored. Remove the line.")
+        header.warn(
+            "id", "`{id}` is not an id like {kind}8h2m4qzt7c, so it is ignored. Remove the line.", id=id[:40], kind=kind
+        )
         return ""
     return id
 
@@ -201,13 +205,18 @@ def _notice_unread(header: Header, id: str, keys: tuple[str, ...]) -> None:
     """Name what was surely meant as a field, and is not read as one."""
     for key in header.entries:
         if key not in keys and (meant := _near_key(key, keys)) and meant not in header.entries:
-            header.warn(key, f"`{key}` is not a key that Pillbox reads. If you meant `{meant}`, write that.")
+            header.warn(
+                key,
+                "`{key}` is not a key that Pillbox reads. If you meant `{meant}`, write that.",
+                key=key,
+                meant=meant,
+            )
     if header.fences is None:
         top = "\n".join(header.body[:2000].split("\n")[:15])
         advice = "Start the file with a line of `---`, and end the header with another."
         # Our own header, displaced. Reading it as text could revive a discarded pill.
         if (start := top.find(f"id: {id}")) >= 0:
-            raise Unreadable(f"The header is out of place. {advice}", text.line_at(top, start))
+            raise Unreadable("The header is out of place. {advice}", text.line_at(top, start), advice=advice)
         if _FENCE_LIKE.search(top) and (field := _OUR_KEY.search(top)):
             message = f"This looks like a header, but is read as content. {advice}"
             header.warnings.append((text.line_at(top, field.start()), message))
@@ -223,7 +232,12 @@ def _near_key(key: str, keys: tuple[str, ...]) -> str | None:
 def _missing(header: Header, record: Pill | Prescription, stated: dict[str, str]) -> tuple[str, ...]:
     missing = tuple(key for key, value in stated.items() if not value and not header.optional(key))
     for key in missing:
-        header.warn(key, f"No `{key}`, so it is `{getattr(record, key)}`. `pillbox check --fix` writes that.")
+        header.warn(
+            key,
+            "No `{key}`, so it is `{record}`. `pillbox check --fix` writes that.",
+            key=key,
+            record=getattr(record, key),
+        )
     return missing
 
 
@@ -231,11 +245,11 @@ def _paths(header: Header, key: str) -> tuple[str, ...]:
     paths = []
     for item in header.paths(key):
         if item[0] in "`“‘" and item[-1] in "`”’":
-            header.warn(key, f"The marks around {item[:80]} are read as part of the path. Remove them.")
+            header.warn(key, "The marks around {item} are read as part of the path. Remove them.", item=item[:80])
         if path := inside_project(item):
             paths.append(path)
         else:
-            header.warn(key, f"`{item[:80]}` is ignored. Cite a path from the project's root, inside it.")
+            header.warn(key, "`{item}` is ignored. Cite a path from the project's root, inside it.", item=item[:80])
     return tuple(dict.fromkeys(paths))
 
 
@@ -245,7 +259,7 @@ def _ids(header: Header, key: str) -> tuple[str, ...]:
         found = _LISTED_ID.findall(item.lower().partition("#")[0])
         ids += found
         if not found:
-            header.warn(key, f"`{item[:40]}` is ignored. List the whole ids of the replaced pills.")
+            header.warn(key, "`{item}` is ignored. List the whole ids of the replaced pills.", item=item[:40])
     return tuple(dict.fromkeys(ids))
 
 

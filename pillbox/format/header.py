@@ -8,6 +8,7 @@ import re
 from datetime import datetime
 from typing import NamedTuple
 
+from pillbox.errors import Message
 from pillbox.format import dates, scalars
 from pillbox.format.text import Unreadable, refuse_conflicts
 
@@ -64,7 +65,9 @@ class Header:
 
     def _group(self, lines: list[str], offset: int) -> None:
         if len(lines) > MAX_LINES:
-            raise Unreadable(f"The header is over the limit of {MAX_LINES:,} lines. Shorten it.", offset + 1)
+            raise Unreadable(
+                "The header is over the limit of {max_lines:,} lines. Shorten it.", offset + 1, max_lines=MAX_LINES
+            )
         entry, in_comment = None, False
         for number, line in enumerate(lines, offset):
             bare = line.lstrip()
@@ -89,7 +92,12 @@ class Header:
                 key, value = match[2].rstrip(), match[3]
             key = key.lower()
             if key in self.entries:
-                raise Unreadable(f"The key `{key}` is also on line {self.line(key)}. Keep one.", number + 1)
+                raise Unreadable(
+                    "The key `{key}` is also on line {other_key}. Keep one.",
+                    number + 1,
+                    key=key,
+                    other_key=self.line(key),
+                )
             entry = self.entries[key] = Entry(number, value.strip(), [])
         self._refuse_aliases()
 
@@ -107,8 +115,8 @@ class Header:
     def line(self, key: str) -> int:
         return self.entries[key].start + 1 if key in self.entries else 1
 
-    def warn(self, key: str, message: str) -> None:
-        self.warnings.append((self.line(key), message))
+    def warn(self, key: str, message: str, /, **arguments: object) -> None:
+        self.warnings.append((self.line(key), Message(message, **arguments)))
 
     def text(self, key: str) -> str:
         entry = self.entries.get(key)
@@ -123,7 +131,7 @@ class Header:
         if isinstance(value, list):
             return ", ".join(value)
         if value is None:
-            raise Unreadable(f"`{key}` must be one piece of text. Put it in quotes.", entry.start + 1)
+            raise Unreadable("`{key}` must be one piece of text. Put it in quotes.", entry.start + 1, key=key)
         return value.strip()
 
     def _scalar(self, key: str, raw: str, line: int) -> str:
@@ -175,7 +183,9 @@ class Header:
         if (wrapped := _wrapped_item(entry.rest)) is not None:
             if isinstance(listed := scalars.load(entry.source, line), list):
                 return [item for item in listed if item]
-            raise Unreadable(f"Each item of `{key}` needs its own line that starts with `- `.", line + 1 + wrapped)
+            raise Unreadable(
+                "Each item of `{key}` needs its own line that starts with `- `.", line + 1 + wrapped, key=key
+            )
         found: list[str] = []
         for number, raw in enumerate(["" if first[:1] in "|>" else first, *entry.rest], line):
             bare = raw.strip()
@@ -192,7 +202,7 @@ class Header:
     def flag(self, key: str) -> bool:
         value = self.word(key).lower()
         if value not in _TRUE and value not in _FALSE:
-            raise Unreadable(f"`{key}` must be true or false, not `{value[:40]}`.", self.line(key))
+            raise Unreadable("`{key}` must be true or false, not `{value}`.", self.line(key), key=key, value=value[:40])
         return value in _TRUE
 
     def time(self, key: str) -> datetime | None:
@@ -202,10 +212,22 @@ class Header:
         try:
             moment = dates.read_time(value)
         except ValueError as error:
-            self.warn(key, f"`{key}: {value[:40]}` {error}. Write it like 2026-12-25T10:04:11Z.")
+            self.warn(
+                key,
+                "`{key}: {value}` {error}. Write it like 2026-12-25T10:04:11Z.",
+                key=key,
+                value=value[:40],
+                error=error,
+            )
             return None
         if not dates.is_iso(value):
-            self.warn(key, f"`{key}: {value[:40]}` is read as {dates.write_time(moment)}. Write it that way.")
+            self.warn(
+                key,
+                "`{key}: {value}` is read as {moment}. Write it that way.",
+                key=key,
+                value=value[:40],
+                moment=dates.write_time(moment),
+            )
         return moment
 
 

@@ -33,7 +33,9 @@ def directory(given: str | os.PathLike[str]) -> Path:
     try:
         return Path(os.path.realpath(os.path.expanduser(given)))
     except (OSError, ValueError) as error:
-        raise PillboxError("bottle_not_found", f"{given!r} is not a usable path. Give a project's folder.") from error
+        raise PillboxError(
+            "bottle_not_found", "{given!r} is not a usable path. Give a project's folder.", given=given
+        ) from error
 
 
 def project_file(project: Path, path: str | os.PathLike[str]) -> Path | None:

@@ -69,7 +69,7 @@ def read(raw: str, line: int) -> tuple[str, bool]:
         return value, False
     closer = {'"': '"', "[": "]", "{": "}"}.get(raw[0])
     if closer and closer not in raw[1:]:
-        raise Unreadable(f"The {raw[0]} is never closed. Close it, or put the value in quotes.", line)
+        raise Unreadable("The {raw} is never closed. Close it, or put the value in quotes.", line, raw=raw[0])
     if raw[0] == typed[-1:] == '"' and '"' not in typed[1:-1]:
         return typed[1:-1], True  # A Windows path, say, whose backslashes are no escapes.
     return typed, not is_plain(typed)
@@ -104,7 +104,9 @@ def references(source: str, line: int) -> tuple[set[str], set[str]]:
     anchors: set[str] = set()
     aliases: set[str] = set()
     depth = 0
-    too_deep = Unreadable(f"The value nests past the limit of {_MAX_DEPTH} levels. Flatten it.", line)
+    too_deep = Unreadable(
+        "The value nests past the limit of {max_depth} levels. Flatten it.", line, max_depth=_MAX_DEPTH
+    )
     try:
         for event in yaml.parse(f"key: {source}\n", getattr(yaml, "CBaseLoader", yaml.BaseLoader)):
             depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import webencodings
 
-from pillbox.errors import invalid
+from pillbox.errors import Message, invalid
 
 MAX_FILE_BYTES = 1 << 20
 
@@ -27,10 +27,10 @@ _ESCAPED = re.compile(rf"^\\(?=\\*+{_MARKER})", re.MULTILINE)
 class Unreadable(Exception):
     """A file that must be neither served nor rewritten."""
 
-    def __init__(self, message: str, line: int = 1) -> None:
-        super().__init__(message)
-        self.message = message
+    def __init__(self, message: str, line: int = 1, /, **arguments: object) -> None:
+        self.message = Message(message, **arguments)
         self.line = line
+        super().__init__(self.message)
 
 
 class NotText(Unreadable):
@@ -38,7 +38,9 @@ class NotText(Unreadable):
 
 
 def too_large() -> Unreadable:
-    return Unreadable(f"The file is over the limit of {MAX_FILE_BYTES >> 20} MiB. Shorten or split it.")
+    return Unreadable(
+        "The file is over the limit of {max_file_bytes} MiB. Shorten or split it.", max_file_bytes=MAX_FILE_BYTES >> 20
+    )
 
 
 def decode(data: bytes, advice: str = RESAVE_ADVICE) -> tuple[str, str]:
@@ -47,7 +49,9 @@ def decode(data: bytes, advice: str = RESAVE_ADVICE) -> tuple[str, str]:
         text, encoding = webencodings.decode(data, webencodings.UTF8, errors="strict")
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
-        raise NotText(f"The text is not UTF-8, nor UTF-16 with a byte order mark. {advice}", line) from error
+        raise NotText(
+            "The text is not UTF-8, nor UTF-16 with a byte order mark. {advice}", line, advice=advice
+        ) from error
     # A stored pill may quote a NUL. Its header shows that the encoding is right.
     if "\0" in text and not _OPENS_WITH_HEADER.match(text):
         message = f"The text has a NUL character, as UTF-32 does, and UTF-16 without a byte order mark. {advice}"
@@ -68,7 +72,8 @@ def encoding_named(name: str) -> str:
         "\n".encode(name)
     except (LookupError, ValueError) as error:
         raise invalid(
-            f"{name[:40]!r} is not an encoding. Give one of Python's names, such as windows-1252, utf-16-le or utf-32."
+            "{name!r} is not an encoding. Give one of Python's names, such as windows-1252, utf-16-le or utf-32.",
+            name=name[:40],
         ) from error
     return codecs.lookup(name).name
 
@@ -90,7 +95,10 @@ def as_utf8(data: bytes, encoding: str | None = None, advice: str = RESAVE_ADVIC
 
 def _decode_named(data: bytes, encoding: str) -> str:
     """Most codecs take nearly any bytes, so a decoding without errors does not show that the name is right."""
-    wrong = NotText(f"The text is not in {encoding}. Name its own encoding with `--encoding`, or save it as UTF-8.")
+    wrong = NotText(
+        "The text is not in {encoding}. Name its own encoding with `--encoding`, or save it as UTF-8.",
+        encoding=encoding,
+    )
     try:
         text = data.decode(encoding)
         text.encode()
@@ -163,11 +171,18 @@ def blob_id(data: bytes, algorithm: str = "sha1") -> str:
 
 def bounded(name: str, value: str, limit: int) -> str:
     if len(value) > limit:
-        raise invalid(f"`{name}` has {len(value):,} characters, and the limit is {limit:,}. Shorten or split it.")
+        raise invalid(
+            "`{name}` has {count:,} characters, and the limit is {limit:,}. Shorten or split it.",
+            name=name,
+            count=len(value),
+            limit=limit,
+        )
     try:
         value.encode()
     except UnicodeEncodeError as error:
-        raise invalid(f"`{name}` is not valid Unicode at character {error.start + 1}. Send UTF-8.") from None
+        raise invalid(
+            "`{name}` is not valid Unicode at character {start}. Send UTF-8.", name=name, start=error.start + 1
+        ) from None
     return value
 
 

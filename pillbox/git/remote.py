@@ -63,7 +63,7 @@ class BareRepository:
         except ImportError as error:
             reason = str(error).partition("\n")[0].rstrip(".")
             raise PillboxError(
-                "storage_error", f"GitPython could not start ({reason}). Install git, and put it on PATH."
+                "storage_error", "GitPython could not start ({reason}). Install git, and put it on PATH.", reason=reason
             ) from error
         self.folder = folder
         self.reader = Git(folder.parent, {"GIT_DIR": str(folder)})
@@ -153,8 +153,11 @@ class BareRepository:
         if not reply.succeeded:
             raise PillboxError(
                 "storage_error",
-                f"`git {arguments[0]}` failed: {reply.messages.rstrip('.')}. "
-                f"Check the permissions and the free space in {self.folder}, then sync again.",
+                "`git {arguments}` failed: {messages}. "
+                "Check the permissions and the free space in {folder}, then sync again.",
+                arguments=arguments[0],
+                messages=reply.messages.rstrip("."),
+                folder=self.folder,
             )
 
 
@@ -163,7 +166,7 @@ class Remote:
 
     def __init__(self, repository: BareRepository, url: str, progress: Progress | None = None) -> None:
         if url.startswith("-") or not url.isprintable():
-            raise invalid(f"{_redacted(url, url)!r} is not a git remote. Give its URL or its path.")
+            raise invalid("{url!r} is not a git remote. Give its URL or its path.", url=_redacted(url, url))
         self.url = os.path.abspath(url) if os.path.exists(url) else url
         self._repository = repository
         self._progress = progress
@@ -206,17 +209,20 @@ class Remote:
         said = self._quoted("\n".join([*explanation, rejection[1]]))
         raise PillboxError(
             "storage_error",
-            f"The remote refused the push, so no capsule was changed:\n{said}\n"
-            f"Check that its hooks and branch rules let you push to {branch.ref.removeprefix('refs/heads/')}, "
-            "then sync again. Or give another remote: `pillbox capsule sync URL`.",
+            "The remote refused the push, so no capsule was changed:\n{said}\nCheck that its hooks and branch "
+            "rules let you push to {ref}, then sync again. Or give another remote: `pillbox capsule sync URL`.",
+            said=said,
+            ref=branch.ref.removeprefix("refs/heads/"),
         )
 
     def _failure(self, command: str, reply: Reply) -> PillboxError:
         return PillboxError(
             "storage_error",
-            f"`git {command}` failed:\n{self._quoted(reply.messages)}\n"
-            "Check the remote's address, your connection and your access to it, then sync again. "
-            "Pillbox remembers no password or token, so use an SSH key or one of git's credential helpers.",
+            "`git {command}` failed:\n{messages}\nCheck the remote's address, your connection and your access to "
+            "it, then sync again. Pillbox remembers no password or token, so use an SSH key or one of git's "
+            "credential helpers.",
+            command=command,
+            messages=self._quoted(reply.messages),
         )
 
     def _quoted(self, said: str) -> str:

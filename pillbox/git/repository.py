@@ -140,7 +140,7 @@ class Repository:
 
     def resolve(self, ref: str) -> str:
         if ref.startswith("-") or not ref.isprintable() or len(ref) > 255:
-            raise invalid(f"{ref[:80]!r} is not a ref. Give a branch, a tag or a commit.")
+            raise invalid("{ref!r} is not a ref. Give a branch, a tag or a commit.", ref=ref[:80])
         # In two steps, since `:/text^{commit}` would search for the suffix too.
         for suffix in ("", "^{commit}"):
             found = self.git.text("rev-parse", "--verify", "--quiet", ref + suffix, allow=(0, 1, 128))
@@ -148,8 +148,9 @@ class Repository:
                 self.git.run("rev-parse", "--git-dir")  # Git may be refusing the whole repository.
                 raise PillboxError(
                     "not_found",
-                    f"Git knows no commit `{ref}`. See `git branch --all` and `git tag`; "
-                    "a teammate's branch needs `git fetch`, and is named like origin/<branch>.",
+                    "Git knows no commit `{ref}`. See `git branch --all` and `git tag`; a teammate's branch "
+                    "needs `git fetch`, and is named like origin/<branch>.",
+                    ref=ref,
                 )
             ref = found
         return ref

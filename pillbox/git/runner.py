@@ -45,7 +45,9 @@ NOT_FETCHED = (
 class NotFetched(PillboxError):
     def __init__(self) -> None:
         super().__init__(
-            "storage_error", f"Part of an earlier commit, or of another branch, cannot be read. {NOT_FETCHED}"
+            "storage_error",
+            "Part of an earlier commit, or of another branch, cannot be read. {not_fetched}",
+            not_fetched=NOT_FETCHED,
         )
 
 
@@ -217,7 +219,7 @@ def lines(items: Iterable[str]) -> bytes:
 
 
 def _failure(arguments: tuple[str, ...], reason: str) -> PillboxError:
-    return PillboxError("storage_error", f"`git {arguments[0]}` failed: {reason}.")
+    return PillboxError("storage_error", "`git {arguments}` failed: {reason}.", arguments=arguments[0], reason=reason)
 
 
 def seconds(field: str) -> int:

@@ -23,7 +23,7 @@ class Refused(PillboxError):
     """Git, or one of the project's hooks, would not make the commit. `output` is what it printed."""
 
     def __init__(self, output: str) -> None:
-        super().__init__("storage_error", f"`git commit` failed, so nothing was committed:\n{output}")
+        super().__init__("storage_error", "`git commit` failed, so nothing was committed:\n{output}", output=output)
         self.output = output
 
 

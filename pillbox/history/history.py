@@ -42,7 +42,9 @@ class History:
         _check_limit(limit)
         text = bounded("query", text or "", model.MAX_QUERY).strip()
         if len(files := listed(files)) > model.MAX_FILES:
-            raise invalid(f"`files` is over the limit of {model.MAX_FILES} paths. Give their folder.")
+            raise invalid(
+                "`files` is over the limit of {max_files} paths. Give their folder.", max_files=model.MAX_FILES
+            )
         wanted = [self.locate(given) for given in dict.fromkeys(files)]
         if not (opened := self._open()):
             return HistoryResults(gaps=("no_repository",))
@@ -116,7 +118,7 @@ def _leave_to(background: Background, db: Connection, reader: Reader, patience: 
 
 def _check_limit(limit: int) -> None:
     if not 1 <= limit <= model.MAX_RESULTS:
-        raise invalid(f"`limit` must be from 1 to {model.MAX_RESULTS}.")
+        raise invalid("`limit` must be from 1 to {max_results}.", max_results=model.MAX_RESULTS)
 
 
 @query

@@ -32,18 +32,24 @@ def locate(given: str, project: Path, in_hand: Path) -> Target:
         raise invalid("Name a file, as in `src/cart.py`, `src/cart.py:12` or `src/cart.py#Cart.total`.")
     paths, lines, name = citations.read_one(given, project, in_hand)
     if not paths:
-        raise invalid(f"{given!r} is outside the project. Give a path inside {project}.")
+        raise invalid("{given!r} is outside the project. Give a path inside {project}.", given=given, project=project)
     if len(paths) > 1:
-        raise invalid(f"{given!r} matches several paths: {_listing(paths)}. Give one of them.")
+        raise invalid("{given!r} matches several paths: {paths}. Give one of them.", given=given, paths=_listing(paths))
     path = paths[0]
     if lines and lines[0] < 1:
-        raise invalid(f"Lines are counted from 1. Try `{path}:1`.")
+        raise invalid("Lines are counted from 1. Try `{path}:1`.", path=path)
     if not lines and not name:
         return Target(path)
     if project_file(project, path) is None:
-        raise invalid(f"{path} leads out of the project, so Pillbox does not read it. Give a path inside {project}.")
+        raise invalid(
+            "{path} leads out of the project, so Pillbox does not read it. Give a path inside {project}.",
+            path=path,
+            project=project,
+        )
     if is_folder_in_project(project, path):
-        raise invalid(f"{path} is a folder, so it has no lines or symbols. Give the folder alone, or a file in it.")
+        raise invalid(
+            "{path} is a folder, so it has no lines or symbols. Give the folder alone, or a file in it.", path=path
+        )
     source = read_in_project(project, path)
     if not isinstance(source, bytes):
         return Target(path, lines, name or None)
@@ -59,7 +65,12 @@ def named(definitions: list[Definition], name: str) -> list[Definition]:
 def _at_lines(path: str, source: bytes, first: int, last: int) -> Target:
     count = len(split_lines(source))
     if first > count:
-        raise invalid(f"{path} has no line {first}: it ends at line {count}. Give an earlier line, or the file alone.")
+        raise invalid(
+            "{path} has no line {first}: it ends at line {count}. Give an earlier line, or the file alone.",
+            path=path,
+            first=first,
+            count=count,
+        )
     last = min(last, count)
     around = [one for one in outline(path, source).definitions if one.first_line <= first and last <= one.last_line]
     innermost = min(around, key=lambda one: (one.last_line - one.first_line, -len(one.name)), default=None)
@@ -73,11 +84,18 @@ def _at_symbol(path: str, source: bytes, name: str) -> Target:
         return Target(path, (number, number), name)
     matches = sorted({definition.name for definition in named(parsed.definitions, name)})
     if len(matches) > 1:
-        raise invalid(f"{name!r} matches several symbols in {path}: {_listing(matches)}. Give one of them.")
+        raise invalid(
+            "{name!r} matches several symbols in {path}: {matches}. Give one of them.",
+            name=name,
+            path=path,
+            matches=_listing(matches),
+        )
     if not matches:
         near = _near_names(parsed.definitions, name)
         advice = f"Did you mean {' or '.join(near)}?" if near else f"Give a line instead, as in `{path}:12`."
-        raise PillboxError("not_found", f"{path} does not define {name!r}. {advice}")
+        raise PillboxError(
+            "not_found", "{path} does not define {name!r}. {advice}", path=path, name=name, advice=advice
+        )
     return Target(path, None, matches[0])
 
 
@@ -88,7 +106,9 @@ def _line_with(path: str, lines: list[str], name: str) -> int:
         for number, line in enumerate(lines, 1):
             if re.search(pattern, line):
                 return number
-    raise PillboxError("not_found", f"No line of {path} holds {name!r}. Give a line instead, as in `{path}:12`.")
+    raise PillboxError(
+        "not_found", "No line of {path} holds {name!r}. Give a line instead, as in `{path}:12`.", path=path, name=name
+    )
 
 
 def _near_names(definitions: list[Definition], name: str) -> list[str]:

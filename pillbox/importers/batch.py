@@ -120,12 +120,19 @@ class Batch:
         else:
             self.items[record.key] = record
         if len(self.items) > MAX_ITEMS:
-            raise invalid(f"{source.name}: The import is over the limit of {MAX_ITEMS:,} records. Import it in parts.")
+            raise invalid(
+                "{name}: The import is over the limit of {max_items:,} records. Import it in parts.",
+                name=source.name,
+                max_items=MAX_ITEMS,
+            )
 
     def charge(self, size: int) -> None:
         self.size += size
         if self.size > MAX_TOTAL:
-            raise invalid(f"The sources are over the limit of {MAX_TOTAL >> 20} MiB in all. Import fewer at a time.")
+            raise invalid(
+                "The sources are over the limit of {max_total} MiB in all. Import fewer at a time.",
+                max_total=MAX_TOTAL >> 20,
+            )
 
     def skip(self, source: str, reason: str) -> None:
         self.skipped.append(Remark(source, reason))
@@ -154,7 +161,12 @@ class Batch:
             found = {name for name in projects if _bare(name) == _bare(self.chosen)}
             if projects and not found:
                 listed = ", ".join(sorted(projects)[:20])
-                raise invalid(f"{source} has no project {self.chosen!r}. Give --project one of: {listed}.")
+                raise invalid(
+                    "{source} has no project {chosen!r}. Give --project one of: {listed}.",
+                    source=source,
+                    chosen=self.chosen,
+                    listed=listed,
+                )
             return found
         here = {os.path.normcase(self.project)} if self.project else set()
         found = {name for name, folders in projects.items() if here & set(map(_real, folders))}

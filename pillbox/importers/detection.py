@@ -64,7 +64,12 @@ def _read_file(candidate: Candidate, importers: list[Importer], batch: Batch) ->
             return
     if candidate.source.named:
         *others, last = (importer.description for importer in importers)
-        raise Unreadable(f"{_why_unknown(candidate)} Pillbox imports {', '.join(others)}, and {last}.")
+        raise Unreadable(
+            "{candidate} Pillbox imports {choices}, and {last}.",
+            candidate=_why_unknown(candidate),
+            choices=", ".join(others),
+            last=last,
+        )
     batch.skip(candidate.source.name, UNKNOWN)
 
 
@@ -90,15 +95,19 @@ def _sources(paths: Iterable[Path], batch: Batch) -> list[Source]:
                 )
                 continue
             if (source.name, source.personal) in taken and not sources.claude_project(source.path):
-                raise invalid(f"Two of the sources go by the name {source.name}. Import the folder that holds both.")
+                raise invalid(
+                    "Two of the sources go by the name {name}. Import the folder that holds both.", name=source.name
+                )
             if (
                 batch.project
                 and source.path.is_relative_to(batch.project / names.BOTTLE)
                 and names.kind_of(source.name)
             ):
-                raise invalid(f"{source.name} is in the bottle already. Give a file from outside it.")
+                raise invalid("{name} is in the bottle already. Give a file from outside it.", name=source.name)
             taken.add((source.name, source.personal))
             found[source.path] = source
         if given.name == names.BOTTLE and not listed:
-            raise invalid(f"{given} has no pillbox.db. To copy a bottle, import what `pillbox export` writes there.")
+            raise invalid(
+                "{given} has no pillbox.db. To copy a bottle, import what `pillbox export` writes there.", given=given
+            )
     return sorted(found.values(), key=lambda source: source.path)

@@ -36,8 +36,11 @@ def read(rows: Iterable[Row], source: Source, batch: Batch) -> None:
             if row.text("version").removesuffix(".0") != str(VERSION):
                 raise PillboxError(
                     "unsupported_format",
-                    f"{source.name} is an export of version {row.text('version')[:20]}, "
-                    f"and this Pillbox reads version {VERSION}. Upgrade Pillbox.",
+                    "{name} is an export of version {value}, and this Pillbox reads version {version}. "
+                    "Upgrade Pillbox.",
+                    name=source.name,
+                    value=row.text("version")[:20],
+                    version=VERSION,
                 )
         elif kind != "end":
             batch.add(_copy(kind, row, batch), source)

@@ -25,8 +25,10 @@ def is_tracked(file: Path) -> bool:
     except PillboxError as error:
         raise PillboxError(
             error.code,
-            f"Nothing was imported, since git cannot say whether it tracks {file}. Put git right, or add "
-            f"--allow-capsules if the file is your own. {error.message}",
+            "Nothing was imported, since git cannot say whether it tracks {file}. "
+            "Put git right, or add --allow-capsules if the file is your own. {message}",
+            file=file,
+            message=error.message,
         ) from error
 
 
@@ -61,6 +63,8 @@ def _ask(repository: Path, paths: set[Path]) -> set[Path]:
     except PillboxError as error:
         raise PillboxError(
             error.code,
-            f"Nothing was imported, since git cannot say which files of {repository} are ignored, and those may be "
-            f"private. Put git right, or name each file to import. {error.message}",
+            "Nothing was imported, since git cannot say which files of {repository} are ignored, and those may "
+            "be private. Put git right, or name each file to import. {message}",
+            repository=repository,
+            message=error.message,
         ) from error

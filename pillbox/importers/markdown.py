@@ -64,7 +64,7 @@ class Document:
         self.source = source
         whole = source.read(batch, MAX_BYTES)
         if whole.count("\n") > MAX_LINES:
-            raise Unreadable(f"The file is over the limit of {MAX_LINES:,} lines. Split it.")
+            raise Unreadable("The file is over the limit of {max_lines:,} lines. Split it.", max_lines=MAX_LINES)
         self.fields: dict[str, str] = {}
         body = whole
         if (front := _FRONT.match(whole)) and (end := _FRONT_END.search(whole, front.end())):
@@ -204,7 +204,7 @@ def _sections(shown: list[str], parsed: blocks.Blocks) -> list[Section]:
         if len(heading.text) <= _LONGEST_HEADING and (title := plain(re.sub(r"<!--.*?(?:-->|$)", "", heading.text))):
             found.append((heading.level, title, heading.top, heading.stop))
     if len(found) > MAX_ITEMS:
-        raise Unreadable(f"The file is over the limit of {MAX_ITEMS:,} headings. Split it.")
+        raise Unreadable("The file is over the limit of {max_items:,} headings. Split it.", max_items=MAX_ITEMS)
     stops = [top for _, _, top, _ in found[1:]] + [len(shown)]
     return [Section(*heading, stop) for heading, stop in zip(found, stops, strict=True)]
 

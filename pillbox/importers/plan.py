@@ -60,7 +60,9 @@ class Plan:
         try:
             pill = documents.parse(path, self.read(path)).pill
         except text.Unreadable as error:
-            raise PillboxError("storage_error", f"{path}: {error.message} Nothing was imported.") from error
+            raise PillboxError(
+                "storage_error", "{path}: {message} Nothing was imported.", path=path, message=error.message
+            ) from error
         assert pill
         return pill
 
@@ -94,8 +96,9 @@ def carry_out(plans: Sequence[Plan], progress: Callable[[int, int], None] | None
             if disk.attempt(plan.folder.base, path) != before:
                 raise PillboxError(
                     "conflict",
-                    f"{path} has text that this import has not read, and would overwrite. "
+                    "{path} has text that this import has not read, and would overwrite. "
                     "If it has just been saved, import again. Otherwise rename it first.",
+                    path=path,
                 )
             done.append((plan, path))
             if data is None:
@@ -110,7 +113,7 @@ def carry_out(plans: Sequence[Plan], progress: Callable[[int, int], None] | None
         left = [path for plan, path in reversed(done) if not _put_back(plan, path)]
         if isinstance(error, PillboxError):
             outcome = f"These could not be put back: {', '.join(left[:10])}." if left else "Nothing was imported."
-            raise PillboxError(error.code, f"{error.message} {outcome}") from error
+            raise PillboxError(error.code, "{message} {outcome}", message=error.message, outcome=outcome) from error
         raise
 
 

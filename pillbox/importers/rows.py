@@ -29,7 +29,9 @@ class Row:
         return self._values.get(_bare(key)) == value
 
     def fault(self, problem: str) -> Unreadable:
-        return Unreadable(f"{self.what} {problem}. Correct it, or export the source again.", self.line)
+        return Unreadable(
+            "{what} {problem}. Correct it, or export the source again.", self.line, what=self.what, problem=problem
+        )
 
     def exact(self, key: str) -> str:
         value = self._values.get(_bare(key))
@@ -59,7 +61,9 @@ class Row:
 
     def rows(self, key: str) -> list["Row"]:
         if len(self._list(key)) > MAX_ITEMS:
-            raise Unreadable(f"`{key}` is over the limit of {MAX_ITEMS:,} records. Split it.", self.line)
+            raise Unreadable(
+                "`{key}` is over the limit of {max_items:,} records. Split it.", self.line, key=key, max_items=MAX_ITEMS
+            )
         return [Row(value, f"Item {place} of `{key}`", self.line) for place, value in enumerate(self._list(key), 1)]
 
     def nested(self, key: str) -> "Row":
@@ -87,7 +91,9 @@ class Row:
 def from_json(source: str) -> Iterator[Row]:
     """Each object of a text, whether they come one to a line, indented, or in one array."""
     if source.count("{") + source.count("[") > MAX_VALUES + len(source) // 100:
-        raise Unreadable(f"The JSON is over the limit of {MAX_VALUES:,} objects and lists. Split it.")
+        raise Unreadable(
+            "The JSON is over the limit of {max_values:,} objects and lists. Split it.", max_values=MAX_VALUES
+        )
     decoder = json.JSONDecoder(strict=False)
     position, counted, line = 0, 0, 1
     while (space := _SPACE.match(source, position)) and (position := space.end()) < len(source):

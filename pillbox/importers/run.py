@@ -125,4 +125,4 @@ def _nothing(batch: Batch) -> PillboxError:
     lines = [f"\n  {each.source}: {each.message}" for each in _shown(batch.skipped[:20])]
     more = f"\n  and {len(batch.skipped) - 20:,} more" if len(batch.skipped) > 20 else ""
     cause = f"Skipped:{''.join(lines)}{more}" if lines else "The source is empty."
-    return invalid(f"There is nothing to import; `pillbox import --help` lists the formats. {cause}")
+    return invalid("There is nothing to import; `pillbox import --help` lists the formats. {cause}", cause=cause)

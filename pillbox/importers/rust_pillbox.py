@@ -108,9 +108,11 @@ def _tables(source: Source, batch: Batch) -> dict[str, list[Row]]:
                     raise Unreadable("This SQLite database has no table `pills` or `capsules`, so it is not Pillbox's.")
                 return {table: _rows(db, table, batch) if table in present else [] for table in _TABLES}
         except sqlite3.DataError as error:
-            raise Unreadable(f"A value is over the limit of {MAX_VALUE >> 20} MiB. Shorten it.") from error
+            raise Unreadable(
+                "A value is over the limit of {max_value} MiB. Shorten it.", max_value=MAX_VALUE >> 20
+            ) from error
         except (sqlite3.Error, UnicodeDecodeError) as error:
-            raise Unreadable(f"The database is damaged ({str(error)[:100]}). Get a whole copy.") from error
+            raise Unreadable("The database is damaged ({error}). Get a whole copy.", error=str(error)[:100]) from error
 
 
 def _rows(db: sqlite3.Connection, table: str, batch: Batch) -> list[Row]:
@@ -118,13 +120,19 @@ def _rows(db: sqlite3.Connection, table: str, batch: Batch) -> list[Row]:
     columns = [column[0].lower() for column in cursor.description]
     for needed in ("id", "title", "content") if table in ("pills", "capsules") else ("id",):
         if needed not in columns:
-            raise Unreadable(f"The table `{table}` has no column `{needed}`, so this is not a database of Pillbox's.")
+            raise Unreadable(
+                "The table `{table}` has no column `{needed}`, so this is not a database of Pillbox's.",
+                table=table,
+                needed=needed,
+            )
     rows: list[Row] = []
     for values in cursor:
         batch.charge(sum(len(value) for value in values if isinstance(value, str | bytes)))
         rows.append(Row(dict(zip(columns, values, strict=True)), f"Row {len(rows) + 1} of `{table}`"))
         if len(rows) > MAX_ITEMS:
-            raise Unreadable(f"The table `{table}` is over the limit of {MAX_ITEMS:,} records.")
+            raise Unreadable(
+                "The table `{table}` is over the limit of {max_items:,} records.", table=table, max_items=MAX_ITEMS
+            )
     return rows
 
 

@@ -71,7 +71,9 @@ def _read_graph(rows: Iterable[Row], source: Source, batch: Batch) -> None:
             else:
                 raise row.fault("is neither an entity with a `name`, nor a relation with `from` and `to`")
         if len(entities) > MAX_ITEMS:
-            raise Unreadable(f"The graph is over the limit of {MAX_ITEMS:,} entities. Split it.", line.line)
+            raise Unreadable(
+                "The graph is over the limit of {max_items:,} entities. Split it.", line.line, max_items=MAX_ITEMS
+            )
     for start, kind, end in relations:
         for name in filter(_USER_NAME.fullmatch, (start, end)):
             entities.setdefault(name, _Entity(name))

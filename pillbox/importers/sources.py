@@ -67,7 +67,9 @@ class Source:
 
     def error(self, fault: Unreadable) -> PillboxError:
         line = f":{fault.line}" if fault.line > 1 else ""
-        return invalid(f"{self.name}{line}: {fault.message} Nothing was imported.")
+        return invalid(
+            "{name}{line}: {message} Nothing was imported.", name=self.name, line=line, message=fault.message
+        )
 
     def start(self) -> bytes:
         """Enough to tell its format by."""
@@ -86,11 +88,13 @@ class Source:
                 with gzip.open(self.path) as file:
                     data = file.read(limit + 1)
                 if len(data) > limit:
-                    raise Unreadable(f"The file expands past the limit of {limit >> 20} MiB. Split it.")
+                    raise Unreadable("The file expands past the limit of {limit} MiB. Split it.", limit=limit >> 20)
             else:
                 data = self.path.read_bytes()
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise Unreadable(f"The gzip data is damaged or cut short ({error}). Get a whole copy.") from error
+            raise Unreadable(
+                "The gzip data is damaged or cut short ({error}). Get a whole copy.", error=error
+            ) from error
         except OSError as error:
             raise cannot_read(error) from error
         batch.charge(len(data))
@@ -99,11 +103,11 @@ class Source:
 
 def require_size(size: int, limit: int) -> None:
     if size > limit:
-        raise Unreadable(f"The file is over the limit of {limit >> 20:,} MiB. Split it.")
+        raise Unreadable("The file is over the limit of {limit:,} MiB. Split it.", limit=limit >> 20)
 
 
 def cannot_read(error: OSError) -> Unreadable:
-    return Unreadable(f"The file cannot be read: {error.strerror}. Check its permissions.")
+    return Unreadable("The file cannot be read: {strerror}. Check its permissions.", strerror=error.strerror)
 
 
 def find(given: Path, batch: Batch) -> list[Source]:
@@ -111,9 +115,9 @@ def find(given: Path, batch: Batch) -> list[Source]:
     project_of_link = _check_links(given, batch)
     path = Path(os.path.realpath(given))
     if not os.path.exists(path):
-        raise invalid(f"{given} does not exist. Give a file or folder to import.")
+        raise invalid("{given} does not exist. Give a file or folder to import.", given=given)
     if not (path.is_file() or path.is_dir()):
-        raise invalid(f"{given} is not a file or folder. Save it to a file, and import that.")
+        raise invalid("{given} is not a file or folder. Save it to a file, and import that.", given=given)
     found = [_named_file(path, given, batch)] if path.is_file() else _files_below(path, given, batch)
     if not project_of_link:
         return found
@@ -144,8 +148,9 @@ def _check_links(given: Path, batch: Batch) -> Path | None:
             real = paths.project_file(root, step)
             if real is None:
                 raise invalid(
-                    f"{step.relative_to(root)} leads out of the project's files, so nothing was imported. "
-                    "To share what it leads to with the team, give that file or folder's own path."
+                    "{step} leads out of the project's files, so nothing was imported. "
+                    "To share what it leads to with the team, give that file or folder's own path.",
+                    step=step.relative_to(root),
                 )
             if real != step:
                 project_of_link = root
@@ -225,9 +230,15 @@ def _walk(top: Path, base: Path, batch: Batch) -> Iterator[Path]:
         try:
             entries = sorted(folder.iterdir())
         except OSError as error:
-            raise invalid(f"{folder} cannot be listed: {error.strerror}. Check its permissions.") from error
+            raise invalid(
+                "{folder} cannot be listed: {strerror}. Check its permissions.", folder=folder, strerror=error.strerror
+            ) from error
         if (seen := seen + len(entries)) > MAX_FILES:
-            raise invalid(f"{top} is over the limit of {MAX_FILES:,} files. Import the folders inside it that matter.")
+            raise invalid(
+                "{top} is over the limit of {max_files:,} files. Import the folders inside it that matter.",
+                top=top,
+                max_files=MAX_FILES,
+            )
         for path in (entry for entry in entries if _is_worth_reporting(entry, batch)):
             if reason := _reason_to_skip(path, batch):
                 batch.skip(_name(path, base, batch.project), reason)

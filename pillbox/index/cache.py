@@ -223,8 +223,9 @@ class Cache:
         except sqlite3.Error as error:
             raise PillboxError(
                 "storage_error",
-                f"The search index cannot be made, even in memory: {error}. No pill is lost. "
+                "The search index cannot be made, even in memory: {error}. No pill is lost. "
                 "Pillbox needs a Python whose SQLite has FTS5.",
+                error=error,
             ) from error
         return memory
 

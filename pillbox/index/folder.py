@@ -90,9 +90,9 @@ class IndexedFolder:
             self._note(path)
             raise Overtaken(path)
         if isinstance(data, Unreadable):
-            raise PillboxError("storage_error", f"{path}: {data.message}")
+            raise PillboxError("storage_error", "{path}: {message}", path=path, message=data.message)
         if data is None:
-            raise PillboxError("not_found", f"{path} has just been removed. Search again.")
+            raise PillboxError("not_found", "{path} has just been removed. Search again.", path=path)
         return data
 
     def exists(self, path: str) -> bool:

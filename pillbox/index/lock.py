@@ -94,6 +94,7 @@ def _lock_files(folder: Path, spare: Path, stack: ExitStack) -> None:
 def busy(place: Path | str) -> Busy:
     return Busy(
         "storage_error",
-        f"Another Pillbox process, or a program that locks the same folder, has held {place} "
-        "for too long. Resume or end it, and try again.",
+        "Another Pillbox process, or a program that locks the same folder, has held {place} for too long. "
+        "Resume or end it, and try again.",
+        place=place,
     )

@@ -92,7 +92,9 @@ def differing_folders(base: Path, signatures: Iterable[tuple[str, int]]) -> set[
 
 
 def too_deep() -> Unreadable:
-    return Unreadable(f"This is more than {MAX_DEPTH} folders deep, so it is not read. Move it higher up.")
+    return Unreadable(
+        "This is more than {max_depth} folders deep, so it is not read. Move it higher up.", max_depth=MAX_DEPTH
+    )
 
 
 def _is_reached(base: Path, path: str) -> bool:
@@ -104,7 +106,7 @@ def _is_reached(base: Path, path: str) -> bool:
 
 
 def _unlisted(error: OSError) -> Unreadable:
-    return Unreadable(f"This cannot be listed: {error.strerror}. Check its permissions.")
+    return Unreadable("This cannot be listed: {strerror}. Check its permissions.", strerror=error.strerror)
 
 
 def _signature(status: os.stat_result, now: int) -> int:

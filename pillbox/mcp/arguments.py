@@ -38,14 +38,20 @@ def coerce(arguments: tuple[Argument, ...], given: Mapping[str, Any]) -> dict[st
     """The arguments to call with. An optional one that is empty is left out: agents fill in defaults."""
     known = {argument.name: argument for argument in arguments}
     if unknown := [name[:60] for name in given if name not in known]:
-        raise invalid(f"Unknown argument {', '.join(unknown[:10])}. This tool takes: {', '.join(known) or 'none'}.")
+        raise invalid(
+            "Unknown argument {choices}. This tool takes: {other_choices}.",
+            choices=", ".join(unknown[:10]),
+            other_choices=", ".join(known) or "none",
+        )
     if len(json.dumps(given, ensure_ascii=False).encode(errors="replace")) > MAX_BYTES:
-        raise invalid(f"The request is over the limit of {MAX_BYTES >> 20} MiB. Split it into several pills.")
+        raise invalid(
+            "The request is over the limit of {max_bytes} MiB. Split it into several pills.", max_bytes=MAX_BYTES >> 20
+        )
     values = {}
     for name, argument in known.items():
         value = given.get(name)
         if value is None and argument.required:
-            raise invalid(f"`{name}` is required. This tool takes: {', '.join(known)}.")
+            raise invalid("`{name}` is required. This tool takes: {choices}.", name=name, choices=", ".join(known))
         if argument.required or not (value is None or value is False or value in ("", [])):
             values[name] = _COERCIONS[argument.type](name, value)
     return {name: value for name, value in values.items() if value or known[name].required}
@@ -81,7 +87,7 @@ def _array(name: str, value: object) -> list[str]:
 
 
 def _wrong(name: str, wanted: str, value: object) -> PillboxError:
-    return invalid(f"`{name}` must be {wanted}, not {json.dumps(value)[:80]}.")
+    return invalid("`{name}` must be {wanted}, not {value}.", name=name, wanted=wanted, value=json.dumps(value)[:80])
 
 
 _COERCIONS = {"string": _string, "integer": _integer, "boolean": _boolean, "array": _array}

@@ -175,7 +175,7 @@ def capsule_discard(call: Call, id: str) -> str:
 def _page(details: PillDetails, offset: int, whereabouts: Sequence[str] = ()) -> str:
     pill = details.pill
     if not 0 <= offset <= len(pill.content):
-        raise invalid(f"`offset` must be from 0 to {len(pill.content)}, the length of the content.")
+        raise invalid("`offset` must be from 0 to {count}, the length of the content.", count=len(pill.content))
     notes = [
         *whereabouts,
         *evidence.explanation(details.explanation),

@@ -87,7 +87,7 @@ def gather(
 ) -> Context:
     """The query and the files are asked about separately: a pill on either is worth knowing."""
     if max_chars < SMALLEST_BUDGET:
-        raise invalid(f"`max_chars` must be at least {SMALLEST_BUDGET}.")
+        raise invalid("`max_chars` must be at least {smallest_budget}.", smallest_budget=SMALLEST_BUDGET)
     budget = min(max_chars, LARGEST_BUDGET)
     bottles, failures = monorepo.applying(bottle, paths)
     query = (query or "").strip()

@@ -63,13 +63,20 @@ class Unfit(PillboxError):
 
     def __init__(self, problem: Problem) -> None:
         place = f"{inline(problem.path, 400)}:{problem.line}"
-        super().__init__("validation_error", f"{place}: {inline(problem.message, 600)} Nothing was committed.")
+        super().__init__(
+            "validation_error",
+            "{place}: {message} Nothing was committed.",
+            place=place,
+            message=inline(problem.message, 600),
+        )
         self.problem = problem
 
 
 class Unfinished(PillboxError):
     def __init__(self, operation: str) -> None:
-        super().__init__("conflict", f"A {operation} is under way. Finish or abort it with git first.")
+        super().__init__(
+            "conflict", "A {operation} is under way. Finish or abort it with git first.", operation=operation
+        )
         self.operation = operation
 
 
@@ -164,12 +171,15 @@ def _named(pending: Uncommitted, given: str) -> list[Change]:
     found = [given] if given in known else [key for key in known if start and key.startswith(start) and "/" not in key]
     if len(found) > 1:
         raise invalid(
-            f"More than one change has an id that starts with {start}: {', '.join(found[:10])}. Give more of it."
+            "More than one change has an id that starts with {start}: {choices}. Give more of it.",
+            start=start,
+            choices=", ".join(found[:10]),
         )
     if not found:
         raise PillboxError(
             "not_found",
-            f"{given[:60]!r} has no uncommitted change, so nothing was committed. See `pillbox diff --uncommitted`.",
+            "{given!r} has no uncommitted change, so nothing was committed. See `pillbox diff --uncommitted`.",
+            given=given[:60],
         )
     return known[found[0]]
 
@@ -179,7 +189,10 @@ def _commit(
 ) -> Outcome:
     # No lock is held over `git commit`: its hooks may run `pillbox check`.
     if len(message or "") > LONGEST_MESSAGE:
-        raise invalid(f"The message is over the limit of {LONGEST_MESSAGE:,} characters. Shorten it.")
+        raise invalid(
+            "The message is over the limit of {longest_message:,} characters. Shorten it.",
+            longest_message=LONGEST_MESSAGE,
+        )
     going = narrowed_to(bottle, pending, chosen)
     paths = list(going.files)
     if not paths:

@@ -63,7 +63,8 @@ def span(repository: Repository, base: str | None) -> tuple[str, str]:
         return head, found
     raise PillboxError(
         "not_found",
-        f"HEAD shares no commit with {base or 'the default branch'}. In a shallow clone, run `git fetch --unshallow`.",
+        "HEAD shares no commit with {base}. In a shallow clone, run `git fetch --unshallow`.",
+        base=base or "the default branch",
     )
 
 

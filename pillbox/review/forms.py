@@ -37,7 +37,9 @@ class ChangedMeanwhile(Stale):
     """`merged` has the changes of both sides, and the person's where both changed a field."""
 
     def __init__(self, theirs: Pill, merged: Draft) -> None:
-        super().__init__("conflict", f"{theirs.id} has changed since the form was opened. Compare, and save again.")
+        super().__init__(
+            "conflict", "{id} has changed since the form was opened. Compare, and save again.", id=theirs.id
+        )
         self.theirs = theirs
         self.merged = merged
 

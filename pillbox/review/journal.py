@@ -20,7 +20,7 @@ class CannotUndo(Stale):
     """`what` is the branch on which the action was taken, or else a path."""
 
     def __init__(self, reason: Literal["branch", "changed", "gone"], what: str) -> None:
-        super().__init__("conflict", f"Nothing was undone: {what} is not as the action left it.")
+        super().__init__("conflict", "Nothing was undone: {what} is not as the action left it.", what=what)
         self.reason = reason
         self.what = what
 

@@ -24,7 +24,9 @@ class NotDiscarded(PillboxError):
     """A purge would have deleted something that nobody had discarded."""
 
     def __init__(self, title: str) -> None:
-        super().__init__("conflict", f"“{title}” is not discarded, so nothing was purged. Discard it first.")
+        super().__init__(
+            "conflict", "“{title}” is not discarded, so nothing was purged. Discard it first.", title=title
+        )
         self.title = title
 
 

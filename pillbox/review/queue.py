@@ -81,7 +81,7 @@ def queue(
 ) -> Queue:
     """The queue shrinks as it is worked. So a `kind` that is done gives all, and a page past the end gives the last."""
     if kind and kind not in _KINDS:
-        raise invalid(f"`kind` must be one of {', '.join(_KINDS)}.")
+        raise invalid("`kind` must be one of {choices}.", choices=", ".join(_KINDS))
     covered = Covered.only(bottles) if isinstance(bottles, Bottle) else bottles
     with ExitStack() as stack:
         views = [stack.enter_context(member.bottle.snapshot()) for member in covered.members]

@@ -22,7 +22,7 @@ _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 class NotAsSeen(Stale):
     def __init__(self, title: str, change: Change) -> None:
-        super().__init__("conflict", f"“{title}” has changed since it was shown. Look at it again.")
+        super().__init__("conflict", "“{title}” has changed since it was shown. Look at it again.", title=title)
         self.title = title
         self.change = change
 

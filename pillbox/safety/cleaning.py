@@ -24,7 +24,7 @@ class Cleaner:
         for name, value in given.items():
             field = fields.BY_NAME.get(name)
             if field is None or not field.settable:
-                raise invalid(f"`{name}` is not a field that can be set.")
+                raise invalid("`{name}` is not a field that can be set.", name=name)
             if not value:
                 continue
             match field.type:
@@ -41,7 +41,7 @@ class Cleaner:
     def line(self, name: str, value: str) -> str:
         value = one_line(bounded(name, value.strip(), MAX_TITLE))
         if not value:
-            raise invalid(f"`{name}` is empty. Give a few words.")
+            raise invalid("`{name}` is empty. Give a few words.", name=name)
         return self.text(value)
 
     def content(self, value: str, name: str = "content") -> str:
@@ -60,14 +60,19 @@ def cited_paths(paths: Iterable[str], project: Path) -> tuple[str, ...]:
     """Paths from the project's root, with `/`. An absolute path inside the project is made relative."""
     paths = listed(paths)
     if len(paths) > MAX_FILES:
-        raise invalid(f"`files` has {len(paths):,} paths, and the limit is {MAX_FILES}. Cite their folder.")
+        raise invalid(
+            "`files` has {count:,} paths, and the limit is {max_files}. Cite their folder.",
+            count=len(paths),
+            max_files=MAX_FILES,
+        )
     cited = []
     for given in paths:
         path = inside_project(bounded("files", given, MAX_PATH)) or _from_absolute(given, project)
         if path is None:
             raise invalid(
-                f"`files` has {given!r}, which is not a path inside the project. "
-                "Give it from the project's root, like src/app.py."
+                "`files` has {given!r}, which is not a path inside the project. "
+                "Give it from the project's root, like src/app.py.",
+                given=given,
             )
         cited.append(path)
     return tuple(dict.fromkeys(cited))

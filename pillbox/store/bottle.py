@@ -78,11 +78,15 @@ class Bottle(Store):
     def create(cls, project: Path, home: Path) -> Self:
         """Give `project` a bottle. If it has one, that is opened."""
         if not os.path.isdir(project):
-            raise invalid(f"{project} is not a folder. Give the root of an existing project.")
+            raise invalid("{project} is not a folder. Give the root of an existing project.", project=project)
         if location.is_home_store(project / names.BOTTLE, home) or project.is_relative_to(home):
-            raise invalid(f"{project / names.BOTTLE} is for the home store. Give the root of a project.")
+            raise invalid(
+                "{project} is for the home store. Give the root of a project.", project=project / names.BOTTLE
+            )
         if inner := {names.BOTTLE, ".git"} & set(project.parts):
-            raise invalid(f"{project} is in a project's {inner.pop()} folder. Give the project's root.")
+            raise invalid(
+                "{project} is in a project's {pop} folder. Give the project's root.", project=project, pop=inner.pop()
+            )
         if left_out := location.left_out(project, or_above=False):
             raise left_out
         if location.has_bottle(project, home):
@@ -208,7 +212,7 @@ class Bottle(Store):
             prescription = prescriptions.to_change(self, id)
             if summary and prescription.state == "discarded":
                 raise PillboxError(
-                    "prescription_required", f"{prescription.id} is discarded. Restore it to add a summary."
+                    "prescription_required", "{id} is discarded. Restore it to add a summary.", id=prescription.id
                 )
             warnings = self._warnings(prescription)
             if summary:
@@ -311,7 +315,11 @@ class Bottle(Store):
         self.follow_repository()
         if ledger := self.ledger():
             return ledger
-        raise invalid(f"{what} needs git, and {self.directory} is not in a repository. Run `git init` there.")
+        raise invalid(
+            "{what} needs git, and {directory} is not in a repository. Run `git init` there.",
+            what=what,
+            directory=self.directory,
+        )
 
     def _require_usable(self) -> None:
         location.require_usable(self.directory)

@@ -25,7 +25,7 @@ def whole_id(index: Snapshot, kind: names.IdKind, given: str) -> str:
     noun = NOUNS[kind]
     prefix = bare(given)
     if not prefix:
-        raise invalid(f"The id is empty. Give the id of a {noun}, as a search or a list shows it.")
+        raise invalid("The id is empty. Give the id of a {noun}, as a search or a list shows it.", noun=noun)
     titles: dict[str, str] = {}
     if _START_OF_AN_ID.fullmatch(prefix):
         titles = prescriptions.ids_starting(index, prefix) if kind == "r" else pills.ids_starting(index, prefix)
@@ -33,17 +33,26 @@ def whole_id(index: Snapshot, kind: names.IdKind, given: str) -> str:
         return next(iter(titles))
     if titles:
         candidates = ", ".join(f'{id} "{title[:60]}"' for id, title in list(titles.items())[:10])
-        raise invalid(f"More than one {noun} has an id that starts with {prefix}: {candidates}. Give more of it.")
+        raise invalid(
+            "More than one {noun} has an id that starts with {prefix}: {candidates}. Give more of it.",
+            noun=noun,
+            prefix=prefix,
+            candidates=candidates,
+        )
     for problem in files.problems(index) if kind != "r" else ():
         if prefix == names.implied_id(kind, problem.path):
-            raise PillboxError("conflict", f"{problem.path}:{problem.line}: {problem.message}")
+            raise PillboxError(
+                "conflict", "{path}:{line}: {message}", path=problem.path, line=problem.line, message=problem.message
+            )
     if names.ID.fullmatch(prefix) and prefix[0] != kind:
         advice = f"That is the id of a {NOUNS[prefix[0]]}."
     elif kind == "c":
         advice = "Search or list to find its id."
     else:
         advice = "Search or list to find its id. If it is in another project or work tree, name that with `bottle`."
-    raise PillboxError("not_found", f"There is no {noun} {given[:60]!r} here. {advice}")
+    raise PillboxError(
+        "not_found", "There is no {noun} {given!r} here. {advice}", noun=noun, given=given[:60], advice=advice
+    )
 
 
 def is_known(index: Snapshot, given: str) -> bool:
@@ -59,7 +68,8 @@ def the_only(found: Sequence[Record]) -> Record:
     if len(found) > 1:
         raise PillboxError(
             "conflict",
-            f"{found[0].id} is the id of {' and '.join(each.path for each in found[:5])}. "
-            "Delete one, or give the copy another id in its header and its name.",
+            "{id} is the id of {choices}. Delete one, or give the copy another id in its header and its name.",
+            id=found[0].id,
+            choices=" and ".join(each.path for each in found[:5]),
         )
     return found[0]

@@ -25,8 +25,9 @@ class LeftOut(PillboxError):
     def __init__(self, repository: Repository) -> None:
         super().__init__(
             "bottle_not_found",
-            "This sparse checkout leaves out the project's bottle. "
-            f"Run `git sparse-checkout add {repository.bottle}` in {repository.git.folder}.",
+            "This sparse checkout leaves out the project's bottle. Run `git sparse-checkout add {bottle}` in {folder}.",
+            bottle=repository.bottle,
+            folder=repository.git.folder,
         )
 
 
@@ -67,7 +68,7 @@ def left_out(folder: Path, *, or_above: bool = True) -> LeftOut | None:
 def require_usable(project: Path) -> None:
     """A checkout can take the bottle away, or bring a newer format, between any two calls."""
     if os.path.islink(folder := f"{project}{os.sep}{names.BOTTLE}"):
-        raise PillboxError("storage_error", f"{folder}: {disk.LINK}")
+        raise PillboxError("storage_error", "{folder}: {link}", folder=folder, link=disk.LINK)
     settings = disk.attempt(project, f"{names.BOTTLE}/{names.SETTINGS}")
     if settings is None:
         raise no_bottle(project)
@@ -126,11 +127,11 @@ def has_bottle(project: Path | str, home: Path) -> bool:
 def project_at_or_above(start: Path, home: Path) -> Path:
     """Look upward from `start`, but not out of its git repository."""
     if not os.path.exists(start):
-        raise PillboxError("bottle_not_found", f"{start} does not exist. Give the folder of a project.")
+        raise PillboxError("bottle_not_found", "{start} does not exist. Give the folder of a project.", start=start)
     for project in upwards(start):
         if has_bottle(project, home):
             if os.path.islink(folder := os.path.join(project, names.BOTTLE)):
-                raise PillboxError("storage_error", f"{folder}: {disk.LINK}")
+                raise PillboxError("storage_error", "{folder}: {link}", folder=folder, link=disk.LINK)
             return start if project == str(start) else Path(project)
         if os.path.lexists(os.path.join(project, ".git")):
             break
@@ -147,9 +148,10 @@ def _is_same_folder(first: str, second: Path | str) -> bool:
 def no_bottle_at(place: Path) -> PillboxError:
     return PillboxError(
         "bottle_not_found",
-        f"There is no bottle at {place}. Create one in the project's root with `pillbox init` "
-        "(the tool bottle_create), or name another with `bottle` (see bottle_list, or `pillbox bottle list`). "
+        "There is no bottle at {place}. Create one in the project's root with `pillbox init` (the tool "
+        "bottle_create), or name another with `bottle` (see bottle_list, or `pillbox bottle list`). "
         "If another branch has one, merge that branch.",
+        place=place,
     )
 
 

@@ -26,7 +26,9 @@ def to_change(bottle: Store, id: str, versions: Collection[str] = ()) -> Prescri
     with bottle.snapshot() as view:
         prescription = ids.the_only(view.folders_with_id(id))
     if versions and version(bottle, prescription) not in versions:
-        raise Stale("conflict", f"{prescription.id} has changed since it was read. Read it again, and redo the change.")
+        raise Stale(
+            "conflict", "{id} has changed since it was read. Read it again, and redo the change.", id=prescription.id
+        )
     return prescription
 
 
@@ -50,7 +52,9 @@ def require_open(bottle: Store, id: str) -> Prescription:
     advice = f"Open now: {listed}. Use one, or" if listed else "None is open, so"
     raise PillboxError(
         "prescription_required",
-        f"{fault} {advice} call prescription_open (`pillbox prescription open`), or give `prescription_title`.",
+        "{fault} {advice} call prescription_open (`pillbox prescription open`), or give `prescription_title`.",
+        fault=fault,
+        advice=advice,
     )
 
 
@@ -91,7 +95,13 @@ def discard(bottle: Store, id: str, versions: Collection[str] = ()) -> Prescript
         with bottle.snapshot() as view:
             for problem in files.problems(view.index):
                 if problem.path == f"{prescription.path}/{names.DISCARDED}":
-                    raise PillboxError("conflict", f"{problem.path}:{problem.line}: {problem.message}")
+                    raise PillboxError(
+                        "conflict",
+                        "{path}:{line}: {message}",
+                        path=problem.path,
+                        line=problem.line,
+                        message=problem.message,
+                    )
             present = prescriptions.pill_ids(view.index, prescription.path)
             hidden = prescriptions.discarded_ids(view.index, prescription.path)
         if prescription.state != "discarded" or present - hidden:
@@ -141,7 +151,8 @@ def require_purgeable(bottle: Store, prescription: Prescription) -> None:
             if names.folder_of(problem.path) == prescription.path and names.kind_of(problem.path) == "pill":
                 raise PillboxError(
                     "conflict",
-                    f"Nothing was purged, since {problem.path} cannot be read. Mend it, or move it out of that folder.",
+                    "Nothing was purged, since {path} cannot be read. Mend it, or move it out of that folder.",
+                    path=problem.path,
                 )
         found = pills.newest(view.index, Filters(state="all", folder=prescription.path))
         kept = {pill.path: pill for pill in found if not pill.discarded}
@@ -149,8 +160,10 @@ def require_purgeable(bottle: Store, prescription: Prescription) -> None:
     if only_copies:
         raise PillboxError(
             "conflict",
-            f"Nothing was purged, since “{only_copies[0].title}” is neither committed nor discarded. "
-            f"To give up its pills, discard {prescription.id} first.",
+            "Nothing was purged, since “{title}” is neither committed nor discarded. "
+            "To give up its pills, discard {id} first.",
+            title=only_copies[0].title,
+            id=prescription.id,
         )
 
 

@@ -50,7 +50,7 @@ def remember(home: Path, project: Path) -> str:
 def forget(home: Path, name: str) -> Path:
     with _changing(home) as bottles:
         if name not in bottles:
-            raise PillboxError("bottle_not_found", f"No bottle is named {name!r}. See `pillbox bottle list`.")
+            raise PillboxError("bottle_not_found", "No bottle is named {name!r}. See `pillbox bottle list`.", name=name)
         return bottles.pop(name)
 
 

@@ -81,7 +81,9 @@ def search_all(
 ) -> Results:
     """In every known bottle, as if they were one. A pill that several clones share is found once, in `own` if there."""
     if ref or prescription_id:
-        raise invalid(f"`{'ref' if ref else 'prescription_id'}` is for one bottle. Leave it out, or name that bottle.")
+        raise invalid(
+            "`{value}` is for one bottle. Leave it out, or name that bottle.", value="ref" if ref else "prescription_id"
+        )
     check_page(limit, offset)
     files = listed(files)
     projects = [own.directory, *own.other_projects()] if own else []
@@ -142,7 +144,12 @@ def _skipping(skipped: dict[str, str], name: str) -> Iterator[None]:
 
 def _missing(project: Path) -> PillboxError:
     what = "has no bottle on its present branch" if os.path.isdir(project) else "was moved or deleted"
-    return PillboxError("bottle_not_found", f"{project} {what}. `pillbox bottle forget` takes it off the list.")
+    return PillboxError(
+        "bottle_not_found",
+        "{project} {what}. `pillbox bottle forget` takes it off the list.",
+        project=project,
+        what=what,
+    )
 
 
 def why(bottle: Bottle, given: str, limit: int = 10) -> Why:
@@ -206,7 +213,9 @@ def _not_found(path: str, gaps: tuple[Gap, ...]) -> PillboxError:
         searched = "the project, which is not in a git repository"
     else:
         searched = "the project or in its history"
-    return PillboxError("not_found", f"There is no {path} in {searched}. Check the path's spelling.")
+    return PillboxError(
+        "not_found", "There is no {path} in {searched}. Check the path's spelling.", path=path, searched=searched
+    )
 
 
 def _pills_about(project: Path, bottle: Bottle, target: Target) -> list[Pill]:

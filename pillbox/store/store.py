@@ -79,7 +79,9 @@ class Store:
         with self.snapshot() as view:
             pill = ids.the_only(view.files_with_id(id))
         if versions and pill.version not in versions:
-            raise Stale("conflict", f"{pill.id} has changed since it was read. Read it again, and redo the change.")
+            raise Stale(
+                "conflict", "{id} has changed since it was read. Read it again, and redo the change.", id=pill.id
+            )
         return pill
 
     def revise(
@@ -102,9 +104,11 @@ class Store:
         added = changes.pop("supersedes", ())
         for key in listed(clear):
             if key not in fields.CLEARABLE:
-                raise invalid(f"`clear` takes {', '.join(fields.CLEARABLE)}, not `{key[:40]}`.")
+                raise invalid(
+                    "`clear` takes {choices}, not `{key}`.", choices=", ".join(fields.CLEARABLE), key=key[:40]
+                )
             if changes.get(key):
-                raise invalid(f"`{key}` is both given and in `clear`. Leave one out.")
+                raise invalid("`{key}` is both given and in `clear`. Leave one out.", key=key)
             changes[key] = () if fields.BY_NAME[key].is_list else False
 
         def edit(pill: Pill) -> Saved:
@@ -135,7 +139,7 @@ class Store:
             data = text.encode(source, text.decode(self.folder.read(pill.path))[1])
             edited = _parse(pill.path, data, "validation_error").pill
             if edited is None or edited.id != pill.id:
-                raise invalid(f"The id must stay {pill.id}: other files may refer to it.")
+                raise invalid("The id must stay {id}: other files may refer to it.", id=pill.id)
             # For the limits alone: the text is redacted already.
             cleaner.header({it.name: getattr(edited, it.name) for it in fields.FIELDS if it.settable}, self.folder.base)
             cleaner.content(edited.content)
@@ -226,7 +230,7 @@ class Store:
         known = tuple(id for id in given if id in pill.supersedes)
         predecessors = known + self._predecessors([id for id in given if id not in known])
         if pill.id in predecessors:
-            raise invalid(f"{pill.id} cannot supersede itself, or a {self.noun} that supersedes it.")
+            raise invalid("{id} cannot supersede itself, or a {noun} that supersedes it.", id=pill.id, noun=self.noun)
         return predecessors
 
     def _edit(self, pill: Pill, changes: Changes, content: str | None = None, *, checked: bool = True) -> Saved:
@@ -260,4 +264,6 @@ def _parse(path: str, data: bytes, code: Code) -> documents.Parsed:
     try:
         return documents.parse(path, data)
     except text.Unreadable as error:
-        raise PillboxError(code, f"{path}:{error.line}: {screening.plain(error.message)}") from error
+        raise PillboxError(
+            code, "{path}:{line}: {message}", path=path, line=error.line, message=screening.plain(error.message)
+        ) from error

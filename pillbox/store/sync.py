@@ -140,8 +140,9 @@ def _address(url: str, project: Path) -> str:
 
 def _not_personal(reason: str) -> PillboxError:
     return invalid(
-        f"This remote {reason}, so nothing was synced. Capsules are personal, and need a repository of their own. "
-        "Create an empty private one, with no README or licence, then run `pillbox capsule sync URL`."
+        "This remote {reason}, so nothing was synced. Capsules are personal, and need a repository of their own. "
+        "Create an empty private one, with no README or licence, then run `pillbox capsule sync URL`.",
+        reason=reason,
     )
 
 
@@ -213,7 +214,12 @@ def _on_disk(capsules: Capsules) -> Files:
     for path, signature in scan.scan(capsules.home, names.CAPSULES).items():
         data = signature if isinstance(signature, text.Unreadable) else disk.attempt(capsules.home, path)
         if isinstance(data, text.Unreadable):
-            raise PillboxError("storage_error", f"{path}: {data.message} No capsule on this machine was changed.")
+            raise PillboxError(
+                "storage_error",
+                "{path}: {message} No capsule on this machine was changed.",
+                path=path,
+                message=data.message,
+            )
         if data is not None and _is_capsule(path):
             files[path] = data
     return files

@@ -41,7 +41,7 @@ class View:
     def searched(self, filters: Filters) -> Searched:
         """This view's part in a search."""
         if filters.state not in PILL_STATES:
-            raise invalid(f"`state` must be one of {', '.join(PILL_STATES)}.")
+            raise invalid("`state` must be one of {choices}.", choices=", ".join(PILL_STATES))
         compound = bounded("compound", filters.compound or "", model.MAX_TITLE).strip()
         author = bounded("author", filters.author or "", model.MAX_TITLE).strip()
         return Searched(self.index, filters._replace(compound=compound, author=author), self._semantic)
@@ -169,12 +169,14 @@ def clean_query(query: str | None) -> str:
 
 def prescription_states(state: str | None) -> tuple[str, ...]:
     if state and state not in (*prescriptions.STATES, "all"):
-        raise invalid(f"`state` must be one of {', '.join(prescriptions.STATES)}, all.")
+        raise invalid("`state` must be one of {choices}, all.", choices=", ".join(prescriptions.STATES))
     return prescriptions.STATES if state == "all" else (state,) if state else ("open", "closed")
 
 
 def check_page(limit: int, offset: int) -> None:
     if not 1 <= limit <= model.MAX_RESULTS:
-        raise invalid(f"`limit` must be from 1 to {model.MAX_RESULTS}. Use `offset` for further pages.")
+        raise invalid(
+            "`limit` must be from 1 to {max_results}. Use `offset` for further pages.", max_results=model.MAX_RESULTS
+        )
     if not 0 <= offset <= 10**9:
         raise invalid("`offset` must be from 0 to 1,000,000,000.")

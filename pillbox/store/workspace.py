@@ -200,7 +200,11 @@ class Workspace:
 
     def _with_nested_names(self, nested: list[Path], error: PillboxError) -> PillboxError:
         found = ", ".join(registry.remember(self.home, project) for project in nested[:20])
-        return PillboxError(error.code, f"{error.message} Below this folder are: {found}.") if nested else error
+        return (
+            PillboxError(error.code, "{message} Below this folder are: {found}.", message=error.message, found=found)
+            if nested
+            else error
+        )
 
     def _holder(self, projects: list[Path], id: str) -> Bottle | None:
         """The first that has the whole id. The start of one must be that of one bottle's alone."""
@@ -210,7 +214,7 @@ class Workspace:
                 if _holds(bottle := self.open(project), id):
                     holders.append(bottle)
         if len(holders) > 1 and not names.ID.fullmatch(ids.bare(id)):
-            raise invalid(f"More than one bottle has an id that starts with {id[:20]}. Give more of it.")
+            raise invalid("More than one bottle has an id that starts with {id}. Give more of it.", id=id[:20])
         return holders[0] if holders else None
 
     def _where_written(self, id: str | None) -> Bottle | None:
@@ -240,7 +244,13 @@ class Workspace:
     def unknown(self, given: str) -> PillboxError:
         other = "Use it once from the command line." if self.known_only else "Or give a project's directory."
         known = ", ".join(list(self.known())[:20]) or "none"
-        return PillboxError("bottle_not_found", f"No bottle is named {given[:200]!r}. Known: {known}. {other}")
+        return PillboxError(
+            "bottle_not_found",
+            "No bottle is named {given!r}. Known: {known}. {other}",
+            given=given[:200],
+            known=known,
+            other=other,
+        )
 
 
 def _working_directory() -> str:
@@ -282,8 +292,11 @@ def for_storing(workspace: Workspace, place: str | None, prescription_id: str, s
         holder = workspace.bottle(str(bottle.directory), id) if bottle.other_projects() else bottle
         if holder is not bottle:
             raise invalid(
-                f"{id[:20]} is in the bottle {holder.name()}, and a pill can supersede only those of its own. "
-                "Store it there: give `prescription_title` in place of `prescription_id`, or open a prescription there."
+                "{id} is in the bottle {name}, and a pill can supersede only those of its own. "
+                "Store it there: give `prescription_title` in place of `prescription_id`, or open a prescription "
+                "there.",
+                id=id[:20],
+                name=holder.name(),
             )
     return bottle
 
@@ -292,7 +305,7 @@ def for_committing(workspace: Workspace, ids: Iterable[str]) -> Bottle:
     bottles = {workspace.bottle(None, id) for id in ids} or {workspace.bottle()}
     if len(bottles) > 1:
         names = " and ".join(sorted(bottle.name() for bottle in bottles))
-        raise invalid(f"These ids are in the bottles {names}. Commit those of one bottle at a time.")
+        raise invalid("These ids are in the bottles {names}. Commit those of one bottle at a time.", names=names)
     return bottles.pop()
 
 

@@ -32,9 +32,14 @@ def listen(host: str, port: int) -> socket.socket:
     except (OSError, ValueError) as error:
         if getattr(error, "errno", None) == errno.EADDRINUSE:
             advice = "If that is another `pillbox serve`, it serves every known bottle. Otherwise pass another --port."
-            raise PillboxError("conflict", f"Port {port} is in use. {advice}") from error
+            raise PillboxError("conflict", "Port {port} is in use. {advice}", port=port, advice=advice) from error
         reason = getattr(error, "strerror", None) or error
-        raise invalid(f"Cannot listen on {host!r}, port {port}: {reason}. Check --host and --port.") from error
+        raise invalid(
+            "Cannot listen on {host!r}, port {port}: {reason}. Check --host and --port.",
+            host=host,
+            port=port,
+            reason=reason,
+        ) from error
     # Connections inherit this. Without it, a reply's body waits 40 ms for the headers to be acknowledged.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -24,9 +24,9 @@ def install(home: Path, source: str) -> Model:
     import tempfile
 
     if not has_extra():
-        raise invalid(f"Semantic search needs more packages. {INSTALL}")
+        raise invalid("Semantic search needs more packages. {install}", install=INSTALL)
     with storage_errors(f"install the model in {home}"):
-        home.mkdir(mode=0o700, parents=True, exist_ok=True)
+        paths.prepare_home_store(home)
         with tempfile.TemporaryDirectory(dir=home, prefix=".model-") as scratch:
             staged = Path(scratch, "staged")
             origin = Path(source) if os.path.isdir(source) else _download(source, Path(scratch, "download"))
@@ -38,7 +38,12 @@ def install(home: Path, source: str) -> Model:
 
 def _download(name: str, into: Path) -> Path:
     if not re.fullmatch(r"\w[\w.-]*/[\w.-]+", name):
-        raise PillboxError("not_found", f"{name!r} is neither a folder nor a Hugging Face model like {DEFAULT}.")
+        raise PillboxError(
+            "not_found",
+            "{name!r} is neither a folder nor a Hugging Face model like {default}.",
+            name=name,
+            default=DEFAULT,
+        )
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from huggingface_hub import hf_hub_download
 
@@ -55,8 +60,12 @@ def _download(name: str, into: Path) -> Path:
     if not (fetch(TOKENIZER) and any(map(fetch, _WEIGHTS_AT))):
         raise PillboxError(
             "not_found",
-            f"Could not download {name} ({' '.join(str(failures[0]).split())[:300]}). "
-            f"Check the name and the network, or give a folder that holds {WEIGHTS} and {TOKENIZER}.",
+            "Could not download {name} ({choices}). "
+            "Check the name and the network, or give a folder that holds {weights} and {tokenizer}.",
+            name=name,
+            choices=" ".join(str(failures[0]).split())[:300],
+            weights=WEIGHTS,
+            tokenizer=TOKENIZER,
         )
     fetch(_POOLING)
     return into
@@ -67,7 +76,12 @@ def _stage(origin: Path, staged: Path, source: str) -> Model:
 
     weights = next((origin / path for path in _WEIGHTS_AT if (origin / path).is_file()), None)
     if weights is None or not (origin / TOKENIZER).is_file():
-        raise invalid(f"{source} is not a model. It needs {TOKENIZER}, and {WEIGHTS} or onnx/{WEIGHTS}.")
+        raise invalid(
+            "{source} is not a model. It needs {tokenizer}, and {weights} or onnx/{weights}.",
+            source=source,
+            tokenizer=TOKENIZER,
+            weights=WEIGHTS,
+        )
     staged.mkdir()
     shutil.copyfile(weights, staged / WEIGHTS)
     shutil.copyfile(origin / TOKENIZER, staged / TOKENIZER)
@@ -80,7 +94,11 @@ def _stage(origin: Path, staged: Path, source: str) -> Model:
         )
         Embedder(staged, model)
     except Exception as error:  # The runtime's errors have no base class of their own.
-        raise invalid(f"{source} does not load as an embedding model ({str(error)[:300]}). Try another.") from error
+        raise invalid(
+            "{source} does not load as an embedding model ({error}). Try another.",
+            source=source,
+            error=str(error)[:300],
+        ) from error
     digest = hashlib.sha256(model.pooling.encode())
     for name in (WEIGHTS, TOKENIZER):
         with (staged / name).open("rb") as file:

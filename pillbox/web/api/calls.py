@@ -56,7 +56,11 @@ async def refuse_unknown_parameters(request: Request) -> None:
     """A misspelt filter would otherwise return everything, as if it had matched."""
     known = [parameter.alias for parameter in request.scope["route"].dependant.query_params]
     if unknown := [name[:60] for name in request.query_params if name not in known]:
-        raise invalid(f"Unknown parameter {', '.join(unknown[:10])}. This route takes: {', '.join(known) or 'none'}.")
+        raise invalid(
+            "Unknown parameter {choices}. This route takes: {other_choices}.",
+            choices=", ".join(unknown[:10]),
+            other_choices=", ".join(known) or "none",
+        )
 
 
 def versions(if_match: str) -> list[str]:
