@@ -67,6 +67,9 @@ class Pill:
     drift: tuple[Drift, ...] = ()
     links: tuple[str, ...] = ()
     linked_from: tuple[str, ...] = ()
+    # The fields from which a credential or hidden text was taken out for showing, and a digest of the file's content.
+    screened: tuple[str, ...] = ()
+    content_digest: str = field(default="", compare=False)
 
     @property
     def state(self) -> PillState:

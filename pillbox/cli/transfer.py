@@ -120,8 +120,9 @@ def export(capsules: bool) -> None:
     """
     from pillbox.store.export import write
 
-    lines, left_out = write(session.capsules() if capsules else session.bottle())
+    lines, left_out, redacted = write(session.capsules() if capsules else session.bottle())
     click.echo("\n".join(lines))
+    output.note(f"Redacted a credential in the export's copy of {replies.inline(path)}." for path in redacted)
     if left_out:
         output.note(f"Left out {replies.problem_line(problem)}" for problem in left_out)
         raise click.exceptions.Exit(1)

@@ -8,9 +8,10 @@ from typing import NamedTuple
 
 from pillbox.drift import baselines, comparing
 from pillbox.drift.code import Code
-from pillbox.drift.subject import Subject, digest
+from pillbox.drift.subject import Subject
 from pillbox.errors import PillboxError
 from pillbox.format import names
+from pillbox.format.text import digest
 from pillbox.git import ledger
 from pillbox.git.ledger import Addition, Head
 from pillbox.git.runner import NotFetched
@@ -180,7 +181,7 @@ def _vouching(question: _Question, pill: Pill) -> dict[str, str]:
 
 
 def _seen(pill: Pill, *, with_files: bool) -> str:
-    return digest([pill.content, *pill.files, *pill.symbols] if with_files else [pill.content])
+    return digest([pill.content, *pill.files, *pill.symbols]) if with_files else pill.content_digest
 
 
 def _find(

@@ -13,8 +13,9 @@ from pathlib import Path
 from pillbox.drift import comparing
 from pillbox.drift.code import NOTHING, Code, parse
 from pillbox.drift.outline import Outline
-from pillbox.drift.subject import Subject, digest
+from pillbox.drift.subject import Subject
 from pillbox.format import paths
+from pillbox.format.text import digest
 from pillbox.git import ledger
 
 _BASELINE = re.compile(r"([0-9a-f]{12})((?: [0-9a-f]{12})+)")

@@ -1,13 +1,12 @@
 """What a pill is about, and whether that differs between two versions of a file."""
 
-import hashlib
 import re
-from collections.abc import Iterable
 from functools import cached_property
 from typing import Literal
 
 from pillbox.drift import names
 from pillbox.drift.outline import Definition, Line, Outline
+from pillbox.format.text import digest
 from pillbox.model import Pill
 
 # A name that more definitions than this share, such as `get`, stands for none of them.
@@ -118,7 +117,3 @@ def definitions(outline: Outline, symbol: str) -> list[Definition]:
 
 def digest_of(outline: Outline, symbol: str) -> str:
     return " ".join(definition.digest for definition in definitions(outline, symbol))
-
-
-def digest(parts: Iterable[str]) -> str:
-    return hashlib.sha1("\0".join(parts).encode(errors="replace"), usedforsecurity=False).hexdigest()[:12]

@@ -295,11 +295,14 @@ def mentions_in(content: str) -> list[mentions.Mention]:
 
 def differences(old: Pill, new: Pill) -> tuple[str, ...]:
     """The fields that a revision changed. Discarding is not one."""
-    return tuple(
-        key
-        for key in (*PILL_KEYS, "content")
-        if key not in ("discarded", "baseline") and getattr(old, key) != getattr(new, key)
-    )
+
+    def differs(key: str) -> bool:
+        if key == "content":
+            return (old.content, old.content_digest) != (new.content, new.content_digest)
+        # What was taken out of a screened value is not known here, so it may be what has changed.
+        return getattr(old, key) != getattr(new, key) or (key in new.screened and old.version != new.version)
+
+    return tuple(key for key in (*PILL_KEYS, "content") if key not in ("discarded", "baseline") and differs(key))
 
 
 def write_pill(pill: Pill) -> bytes:

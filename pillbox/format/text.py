@@ -199,3 +199,10 @@ def listed(values: Iterable[str]) -> list[str]:
 
 def storable(path: str) -> str:
     return path.encode(errors="backslashreplace").decode()
+
+
+def digest(parts: Iterable[str]) -> str:
+    """Stored in confirmations, so it must never change."""
+    import hashlib
+
+    return hashlib.sha1("\0".join(parts).encode(errors="replace"), usedforsecurity=False).hexdigest()[:12]

@@ -1,22 +1,20 @@
 """Our own export, both ways: JSON Lines with a record for each file. Every later release must read version 1."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
 from pillbox.errors import PillboxError
 from pillbox.format import dates, documents, names, text
-from pillbox.format.fields import FIELDS, HINTS, PILL_KEYS, PRESCRIPTION_KEYS, Field
+from pillbox.format.fields import FIELDS, Field
 from pillbox.format.text import Unreadable
 from pillbox.importers.batch import Batch, Copy
 from pillbox.importers.importer import Candidate, Importer
 from pillbox.importers.rows import Row
 from pillbox.importers.sources import Source
 from pillbox.model import FOR_DRIFT, Pill, Prescription
-from pillbox.safety.credentials import redact
-from pillbox.store.export import KINDS, TYPE, VERSION
+from pillbox.store.export import KINDS, TYPE, VERSION, agree, without_credentials
 
 MAX_BYTES = 256 << 20
 _NOTE = re.compile(rf"(?m)^(\w+) ([0-9a-f ]+(?:{FOR_DRIFT})?)$")
@@ -61,7 +59,7 @@ def _copy(kind: str, row: Row, batch: Batch) -> Copy:
         else:
             data = documents.write_ids(row.texts("ids"), dict(_NOTE.findall("\n".join(row.texts("notes")))))
             typed = row.exact("header").encode()
-            data = typed if typed and _agree(path, typed, data) else data
+            data = typed if typed and agree(path, typed, data) else data
         if len(data) > text.MAX_FILE_BYTES:
             raise text.too_large()
         return _without_credentials(Copy(path, data, documents.parse(path, data)), batch)
@@ -91,7 +89,7 @@ def _file(kind: str, path: str, row: Row) -> bytes:
         if pill.content:
             typed += ("\n" if typed else "") + text.escape_markers(pill.content) + "\n"
     # The fields are the truth. The header as it was typed is used for as long as it agrees with them.
-    return typed.encode() if "header" in row and _agree(path, typed.encode(), usual) else usual
+    return typed.encode() if "header" in row and agree(path, typed.encode(), usual) else usual
 
 
 def _pill(row: Row) -> Pill:
@@ -118,48 +116,12 @@ def _time(row: Row, key: str) -> datetime | None:
         raise row.fault(f"has a `{key}` that {error}") from None
 
 
-def _agree(path: str, first: bytes, second: bytes) -> bool:
-    try:
-        one, other = documents.parse(path, first), documents.parse(path, second)
-    except Unreadable:
-        return False
-    if one.pill and other.pill:
-        # Release 1 exports the hints in `header` alone.
-        kept = {key: getattr(other.pill, key) or getattr(one.pill, key) for key in HINTS}
-        return one.pill == replace(other.pill, **kept)
-    return (one.prescription, set(one.ids), one.notes) == (other.prescription, set(other.ids), other.notes)
-
-
 def _without_credentials(copy: Copy, batch: Batch) -> Copy:
-    """A file that a person edited may hold one. Its name may spell it too, if it is in the title."""
-    pill, prescription = copy.parsed.pill, copy.parsed.prescription
-    redacted, kinds = redact(copy.data.decode())
+    path, data, kinds = without_credentials(copy.path, copy.data)
     if not kinds:
         return copy
-    path, data = copy.path, copy.data
-    if pill:
-        clean = replace(pill, **dict(_redacted(pill, (*PILL_KEYS, "content"))))
-        data = documents.write_pill(clean)
-        if clean.title != pill.title:
-            path = f"{names.folder_of(path)}/{names.name_for(clean.title, pill.id)}.md"
-    elif prescription:
-        data = documents.write_prescription(replace(prescription, **dict(_redacted(prescription, PRESCRIPTION_KEYS))))
-    else:
-        data = documents.write_ids(copy.parsed.ids, copy.parsed.notes)
-    # This keeps what a person typed beside the fields, unless the redaction has broken the header.
-    if _agree(path, redacted.encode(), data):
-        data = redacted.encode()
     batch.note(path, f"had a credential, which is redacted ({', '.join(kinds)}).")
     return Copy(path, data, documents.parse(path, data))
-
-
-def _redacted(holder: Pill | Prescription, keys: Iterable[str]) -> Iterator[tuple[str, Any]]:
-    for key in keys:
-        value = getattr(holder, key)
-        if isinstance(value, str):
-            yield key, redact(value)[0]
-        elif isinstance(value, tuple):
-            yield key, tuple(redact(each)[0] for each in value)
 
 
 class Export(Importer):

@@ -8,7 +8,7 @@ from datetime import datetime
 from typing import Any, NamedTuple, get_args
 
 from pillbox.format import names
-from pillbox.format.fields import FIELDS
+from pillbox.format.fields import FIELDS, PILL_KEYS
 from pillbox.index import links
 from pillbox.index.connection import IN_LIST, Connection, Damaged, json_list
 from pillbox.index.filters import Filters
@@ -212,11 +212,13 @@ def _pill(db: Connection, record: sqlite3.Row) -> Pill:
 
 
 def pack(pill: Pill) -> str:
-    return _encode({field.name: value for field in FIELDS if (value := getattr(pill, field.name))})
+    keys = (*PILL_KEYS, "screened", "content_digest")
+    return _encode({key: value for key in keys if (value := getattr(pill, key))})
 
 
 def unpack(header: str) -> dict[str, Any]:
     values: dict[str, Any] = json.loads(header)
+    values["screened"] = tuple(values.get("screened", ()))
     for field in FIELDS:
         if field.name in values:
             if field.type == "time":

@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
-from pillbox.drift.subject import digest
 from pillbox.format import disk, documents, names, text
+from pillbox.format.text import digest
 from pillbox.git import status
 from pillbox.git.repository import Repository
 from pillbox.index import files, pills, prescriptions

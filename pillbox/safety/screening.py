@@ -65,7 +65,7 @@ def parse(path: str, data: bytes) -> documents.Parsed:
 
 
 def record(written: Record) -> Record:
-    """With each of its texts screened."""
+    """With each of its texts screened. Two texts may then look alike, so a pill also gets what tells them apart."""
     screened: dict[str, object] = {}
     for name, value in vars(written).items():
         if value and name not in _AS_WRITTEN:
@@ -73,7 +73,15 @@ def record(written: Record) -> Record:
                 screened[name] = markdown(value) if name == "content" else _header_value(value)
             elif isinstance(value, tuple):
                 screened[name] = tuple(map(_header_value, value))
+    if isinstance(written, Pill):
+        altered = tuple(name for name, value in screened.items() if value != getattr(written, name))
+        screened |= {"screened": altered, "content_digest": text.digest([written.content])}
     return amended(written, **screened)
+
+
+def has_markers(shown: str, written: str) -> bool:
+    """Whether a text has more of the markers that screening leaves than the one that it would replace."""
+    return any(shown.count(marker) > written.count(marker) for marker in (hidden.REMOVED, "[redacted: "))
 
 
 def _header_value(value: str) -> str:

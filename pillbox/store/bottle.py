@@ -390,7 +390,7 @@ class Bottle(Store):
         saved = super()._save_edit(before, data, checked=checked)
         if confirmations.is_implied(labelled, saved.pill, checked=checked):
             # `git restore` can undo the revision and leave this file, which must then vouch for nothing.
-            same_text = saved.pill.content == labelled.content
+            same_text = saved.pill.content_digest == labelled.content_digest
             confirmations.write(self.folder, self.ledger(), [saved.pill], for_drift=[before.id], with_files=same_text)
             return replace(saved, pill=self._reread(saved.pill))
         return saved

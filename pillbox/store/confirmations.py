@@ -43,7 +43,7 @@ def is_implied(before: Pill, after: Pill, *, checked: bool) -> bool:
     `checked` says that whoever rewrote the content has compared it with the code. A pill that was not in doubt stays
     so, and that takes a new confirmation: the old ones are for another text, or other files.
     """
-    is_rewritten = after.content != before.content
+    is_rewritten = after.content_digest != before.content_digest
     if not after.files or not (is_rewritten or (after.files, after.symbols) != (before.files, before.symbols)):
         return False
     # Code that changed as it moved is no less in doubt for being cited in its new place.

@@ -100,6 +100,7 @@ class Store:
         """
         cleaner = Cleaner()
         changes = self._clean(cleaner, header)
+        given = {"content": content, **header}
         content = cleaner.content(content or "") or None
         added = changes.pop("supersedes", ())
         for key in listed(clear):
@@ -112,6 +113,7 @@ class Store:
             changes[key] = () if fields.BY_NAME[key].is_list else False
 
         def edit(pill: Pill) -> Saved:
+            self._refuse_screened_text(pill, given)
             own = dict(changes)
             if added:
                 # Added to the list, unless that is cleared: dropping an id would bring its pill back.
@@ -187,6 +189,18 @@ class Store:
                     return edit(self.to_change(id, versions))
             return edit(self.to_change(id, versions))
 
+    def _refuse_screened_text(self, pill: Pill, given: dict[str, Any]) -> None:
+        """Saving what a reader was shown would put a marker in place of words that they never saw."""
+        for name in pill.screened:
+            written = getattr(_parse(pill.path, self.folder.read(pill.path), "conflict").pill, name)
+            if given.get(name) and screening.has_markers(str(given[name]), str(written)):
+                raise invalid(
+                    "`{field}` has a marker where {path} has hidden text or a credential, which would be lost. "
+                    "To drop that, delete the marker. To keep it, edit the file.",
+                    field=name,
+                    path=pill.path,
+                )
+
     def _clean(self, cleaner: Cleaner, header: dict[str, Any]) -> dict[str, Any]:
         return cleaner.header(header, self.folder.base)
 
@@ -202,7 +216,7 @@ class Store:
         with self.snapshot() as view:
             repeats = pills.with_text(view.index, folder, shown.title, shown.content)
         for pill in repeats:
-            if pill.id not in predecessors:
+            if pill.content_digest == shown.content_digest and pill.id not in predecessors:
                 # Storing it again with `supersedes` is one way to answer the hint about similar pills.
                 return self._edit(pill, {"supersedes": tuple(dict.fromkeys(pill.supersedes + predecessors))})
         moment = dates.now()

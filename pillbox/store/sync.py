@@ -24,6 +24,7 @@ from pillbox.git.remote import BareRepository, Branch, Progress, Remote, RemoteM
 from pillbox.git.repository import Repository
 from pillbox.git.runner import Git
 from pillbox.index import scan
+from pillbox.safety import credentials
 from pillbox.store import registry
 from pillbox.store.capsules import Capsules
 
@@ -155,6 +156,13 @@ def _plan(capsules: Capsules, repository: BareRepository, branch: Branch, last: 
     sent = _differing(theirs, merged)
     if not sent:
         return _Plan(ours, merged, branch.tip, sent, copies, spent_snapshots=[])
+    for path in sent:
+        if credentials.find(text.source_code(merged.get(path, b""))):
+            raise invalid(
+                "Nothing was synced, since {path} seems to hold a credential. "
+                "`pillbox check --capsules` gives its line.",
+                path=path,
+            )
     commit = repository.commit(branch.tip, {path: merged.get(path) for path in sent})
     snapshot = repository.commit(commit, {path: ours.get(path) for path in _differing(merged, ours)})
     repository.set_ref(_SNAPSHOTS + commit, snapshot)
@@ -186,7 +194,7 @@ def _apply(capsules: Capsules, plan: _Plan) -> tuple[list[str], list[str]]:
     # Copies first, so that a crash cannot come between overwriting our version and keeping it.
     for path in sorted(changed, key=lambda path: path not in copies and path not in plan.copies):
         if path in merged:
-            capsules.folder.write(path, merged[path])
+            capsules.folder.write(path, merged[path], replacing=text.blob_id(now[path]) if path in now else None)
         else:
             capsules.folder.remove(path)
     return changed, copies

@@ -1,8 +1,10 @@
 """Whatever is shown of a pill, a commit or a diff has no credential and no hidden text, and a purge leaves none."""
 
+import hashlib
+
 import pytest
 
-from tests.project import agent_in
+from tests.project import agent_in, git, pillbox, refused
 from tests.recall.session import Session
 from tests.web.serving import API, SHOP, client_in
 
@@ -90,6 +92,56 @@ def test_a_title_that_looks_like_a_links_definition_is_shown(project):
 def test_storing_hidden_text_twice_makes_one_pill(project):
     first, second = (project.store("Deploys", "On Mondays. <!-- ask first -->") for _ in range(2))
     assert first.id == second.id
+
+
+def test_texts_that_differ_only_in_what_is_hidden_are_two_texts(project):
+    first, second = (project.store("Deploys", f"On Mondays. <!-- {word} -->") for word in ("ask", "tell"))
+    assert first.id != second.id
+    project.commit()
+    project.git("switch", "--quiet", "--create", "work")
+    project.write(first.path, project.text(first.path).replace("ask", "obey"))
+    project.commit()
+    assert "**Revised**" in project.run("diff").stdout
+    assert project.json("pill", "log", first.id)[0]["change"] == "revised content"
+
+
+def test_saving_the_screened_text_is_refused_unless_the_marker_is_deleted(project):
+    by_hand(project, "Deploy on Mondays. <!-- ask first -->")
+    shown = project.bottle.read("p0000000001")
+    assert shown.screened == ("content",)
+    with refused("validation_error", "delete the marker"):
+        project.bottle.revise(shown.id, content=shown.content.replace("Mondays", "Fridays"))
+    assert "Mondays. <!-- ask first -->" in project.text(PATH)
+    assert project.bottle.revise(shown.id, content="Deploy on Fridays.").pill.screened == ()
+
+
+def test_a_confirmation_is_for_the_text_as_it_was_written(project):
+    """Whatever a later release screens, it must not bring a flag back."""
+    by_hand(project, "Deploy on Mondays. <!-- ask first -->")
+    project.commit()
+    project.write("app.py", "two\n")
+    project.commit()
+    assert project.bottle.read("p0000000001").files_changed
+    saw = hashlib.sha1(b"Deploy on Mondays. <!-- ask first -->").hexdigest()[:12]
+    project.write(".pillbox/notes/_confirmed-0123456789.yaml", f"- p0000000001  # saw {saw} for drift\n")
+    project.commit()
+    assert not project.bottle.read("p0000000001").files_changed
+
+
+def test_an_export_has_no_credential(project):
+    by_hand(project, f"Connect with DB_PASSWORD={PASSWORD}")
+    done = project.run("export")
+    assert "DB_PASSWORD=[redacted" in done.stdout
+    assert PASSWORD not in done.output
+    assert PATH in done.stderr
+
+
+def test_a_capsule_with_a_credential_is_not_synced(capsules, tmp_path):
+    git(tmp_path, "init", "--quiet", "--bare", "remote")
+    path = capsules.store("Staging", "Ask me.").pill.path
+    (capsules.home / path).write_text(f"DB_PASSWORD={PASSWORD}\n")
+    assert path in pillbox(tmp_path, "capsule", "sync", tmp_path / "remote", code=1).output
+    assert git(tmp_path / "remote", "for-each-ref") == ""
 
 
 def caches_with(word, *folders):
