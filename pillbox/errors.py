@@ -35,7 +35,7 @@ class Message(str):
 class PillboxError(Exception):
     """A failure, with a stable `code` and a `message` that says what to do. The `arguments` fill the message in."""
 
-    def __init__(self, code: Code, message: str, /, **arguments: object) -> None:
+    def __init__(self, code: Code, message: str, **arguments: object) -> None:
         self.code = code
         self.message = Message(message, **arguments)
         super().__init__(code, self.message)

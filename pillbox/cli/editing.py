@@ -64,7 +64,7 @@ def in_editor(store: Store, id: str) -> Saved:
         code = error.code if isinstance(error, PillboxError) else "validation_error"
         message = f"{error.message.rstrip('.')}. Nothing was saved."
         if draft.read_bytes().strip() not in (b"", before.encode().strip()):
-            raise PillboxError(code, "{message} Your text is in {draft}.", message=message, draft=draft) from error
+            raise PillboxError(code, "{reason} Your text is in {draft}.", reason=message, draft=draft) from error
         draft.unlink()
         raise PillboxError(code, message) from error
     draft.unlink()

@@ -142,13 +142,16 @@ def purge(id: str, yes: bool) -> None:
     """
     bottle = session.bottle(id)
     found = prescriptions.to_change(bottle, id)
-    prescriptions.require_purgeable(bottle, found)
-    if kept := prescriptions.undiscarded_titles(bottle, found):
+    kept = prescriptions.undiscarded_titles(bottle, found)
+    prescriptions.require_purgeable(bottle, found, given_up=kept)
+    if titles := list(kept.values()):
         output.note(
-            [f"Warning: it has {replies.counted(len(kept), 'pill')} that nobody discarded: {replies.some(kept)}."]
+            [f"Warning: it has {replies.counted(len(kept), 'pill')} that nobody discarded: {replies.some(titles)}."]
         )
     session.confirm_purge(f'"{replies.inline(found.title)}" and its {replies.counted(found.pill_count, "pill")}', yes)
-    output.emit(prescriptions.purge(bottle, found.id), replies.written("Purged the prescription.", found))
+    output.emit(
+        prescriptions.purge(bottle, found.id, given_up=kept), replies.written("Purged the prescription.", found)
+    )
 
 
 def _item(bottle: Bottle, found: Prescription) -> str:

@@ -141,7 +141,7 @@ def content(given: str | None) -> str:
     try:
         return text.plain(data, advice="Send it as UTF-8.")
     except text.Unreadable as error:
-        raise invalid("Standard input, line {line}: {message}", line=error.line, message=error.message) from error
+        raise invalid("Standard input, line {line}: {reason}", line=error.line, reason=error.message) from error
 
 
 def confirm_purge(what: str, yes: bool) -> None:

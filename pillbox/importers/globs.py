@@ -74,8 +74,8 @@ class ProjectFiles:
         except PillboxError as error:
             raise PillboxError(
                 error.code,
-                "Nothing was imported, since the files that the rules name cannot be listed. {message}",
-                message=error.message,
+                "Nothing was imported, since the files that the rules name cannot be listed. {reason}",
+                reason=error.message,
             ) from error
         return [path for path in paths if "/.pillbox/" not in f"/{path}"]
 

@@ -26,9 +26,9 @@ def is_tracked(file: Path) -> bool:
         raise PillboxError(
             error.code,
             "Nothing was imported, since git cannot say whether it tracks {file}. "
-            "Put git right, or add --allow-capsules if the file is your own. {message}",
+            "Put git right, or add --allow-capsules if the file is your own. {reason}",
             file=file,
-            message=error.message,
+            reason=error.message,
         ) from error
 
 
@@ -64,7 +64,7 @@ def _ask(repository: Path, paths: set[Path]) -> set[Path]:
         raise PillboxError(
             error.code,
             "Nothing was imported, since git cannot say which files of {repository} are ignored, and those may "
-            "be private. Put git right, or name each file to import. {message}",
+            "be private. Put git right, or name each file to import. {reason}",
             repository=repository,
-            message=error.message,
+            reason=error.message,
         ) from error

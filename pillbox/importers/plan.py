@@ -61,7 +61,7 @@ class Plan:
             pill = documents.parse(path, self.read(path)).pill
         except text.Unreadable as error:
             raise PillboxError(
-                "storage_error", "{path}: {message} Nothing was imported.", path=path, message=error.message
+                "storage_error", "{path}: {reason} Nothing was imported.", path=path, reason=error.message
             ) from error
         assert pill
         return pill
@@ -113,7 +113,7 @@ def carry_out(plans: Sequence[Plan], progress: Callable[[int, int], None] | None
         left = [path for plan, path in reversed(done) if not _put_back(plan, path)]
         if isinstance(error, PillboxError):
             outcome = f"These could not be put back: {', '.join(left[:10])}." if left else "Nothing was imported."
-            raise PillboxError(error.code, "{message} {outcome}", message=error.message, outcome=outcome) from error
+            raise PillboxError(error.code, "{reason} {outcome}", reason=error.message, outcome=outcome) from error
         raise
 
 

@@ -67,9 +67,7 @@ class Source:
 
     def error(self, fault: Unreadable) -> PillboxError:
         line = f":{fault.line}" if fault.line > 1 else ""
-        return invalid(
-            "{name}{line}: {message} Nothing was imported.", name=self.name, line=line, message=fault.message
-        )
+        return invalid("{name}{line}: {reason} Nothing was imported.", name=self.name, line=line, reason=fault.message)
 
     def start(self) -> bytes:
         """Enough to tell its format by."""

@@ -90,7 +90,7 @@ class IndexedFolder:
             self._note(path)
             raise Overtaken(path)
         if isinstance(data, Unreadable):
-            raise PillboxError("storage_error", "{path}: {message}", path=path, message=data.message)
+            raise PillboxError("storage_error", "{path}: {reason}", path=path, reason=data.message)
         if data is None:
             raise PillboxError("not_found", "{path} has just been removed. Search again.", path=path)
         return data

@@ -96,8 +96,8 @@ def pill_ids(index: Snapshot, folder: str) -> set[str]:
 
 
 @query
-def undiscarded_titles(index: Snapshot, folder: str) -> list[str]:
-    return index.db.column("SELECT title FROM pills WHERE folder = ? AND +state != 'discarded'", folder)
+def undiscarded_titles(index: Snapshot, folder: str) -> dict[str, str]:
+    return dict(index.db.execute("SELECT id, title FROM pills WHERE folder = ? AND +state != 'discarded'", (folder,)))
 
 
 @query

@@ -65,9 +65,9 @@ class Unfit(PillboxError):
         place = f"{inline(problem.path, 400)}:{problem.line}"
         super().__init__(
             "validation_error",
-            "{place}: {message} Nothing was committed.",
+            "{place}: {reason} Nothing was committed.",
             place=place,
-            message=inline(problem.message, 600),
+            reason=inline(problem.message, 600),
         )
         self.problem = problem
 

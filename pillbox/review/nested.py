@@ -35,7 +35,7 @@ def fix(covered: Covered, encoding: str | None = None) -> checking.Fixed:
 def diff(covered: Covered, base: str | None) -> Diff:
     if not covered.members:
         raise PillboxError(
-            "storage_error", "{path}: {message}", path=covered.failures[0].path, message=covered.failures[0].message
+            "storage_error", "{path}: {reason}", path=covered.failures[0].path, reason=covered.failures[0].message
         )
     diffs = [(member, comparing.diff(member.bottle, base)) for member in covered.members]
     groups = [_from_the_top(member, group) for member, each in diffs for group in each.prescriptions]

@@ -183,7 +183,11 @@ def _require_discarded(chosen: Chosen) -> None:
     kept = [pill.title for pill in chosen.pills if not pill.discarded]
     for prescription in chosen.prescriptions:
         is_discarded = prescription.state == "discarded"
-        kept += prescriptions.undiscarded_titles(chosen.store, prescription) if is_discarded else [prescription.title]
+        kept += (
+            prescriptions.undiscarded_titles(chosen.store, prescription).values()
+            if is_discarded
+            else [prescription.title]
+        )
     if kept:
         raise NotDiscarded(kept[0])
     for prescription in chosen.prescriptions:

@@ -42,7 +42,7 @@ def whole_id(index: Snapshot, kind: names.IdKind, given: str) -> str:
     for problem in files.problems(index) if kind != "r" else ():
         if prefix == names.implied_id(kind, problem.path):
             raise PillboxError(
-                "conflict", "{path}:{line}: {message}", path=problem.path, line=problem.line, message=problem.message
+                "conflict", "{path}:{line}: {reason}", path=problem.path, line=problem.line, reason=problem.message
             )
     if names.ID.fullmatch(prefix) and prefix[0] != kind:
         advice = f"That is the id of a {NOUNS[prefix[0]]}."

@@ -97,10 +97,10 @@ def discard(bottle: Store, id: str, versions: Collection[str] = ()) -> Prescript
                 if problem.path == f"{prescription.path}/{names.DISCARDED}":
                     raise PillboxError(
                         "conflict",
-                        "{path}:{line}: {message}",
+                        "{path}:{line}: {reason}",
                         path=problem.path,
                         line=problem.line,
-                        message=problem.message,
+                        reason=problem.message,
                     )
             present = prescriptions.pill_ids(view.index, prescription.path)
             hidden = prescriptions.discarded_ids(view.index, prescription.path)
@@ -128,8 +128,8 @@ def take_off_discarded_list(bottle: Store, pill: Pill) -> None:
         _write_discarded_list(bottle, folder, hidden - {pill.id})
 
 
-def undiscarded_titles(bottle: Store, prescription: Prescription) -> list[str]:
-    """The pills that a purge would delete although nobody discarded them. A merge can bring such a pill."""
+def undiscarded_titles(bottle: Store, prescription: Prescription) -> dict[str, str]:
+    """By id, the pills that a purge would delete although nobody discarded them. A merge can bring one."""
     with bottle.snapshot() as view:
         return prescriptions.undiscarded_titles(view.index, prescription.path)
 
@@ -144,8 +144,8 @@ def version(bottle: Store, prescription: Prescription) -> str:
     return blob_id(ascii(own).encode())
 
 
-def require_purgeable(bottle: Store, prescription: Prescription) -> None:
-    """A purge must not take with it the only copy of something that nobody has given up."""
+def require_purgeable(bottle: Store, prescription: Prescription, given_up: Collection[str] = ()) -> None:
+    """A purge must not take the only copy of a pill that nobody discarded, unless a person has `given_up` its id."""
     with bottle.snapshot() as view:
         for problem in files.unreadable(view.index):
             if names.folder_of(problem.path) == prescription.path and names.kind_of(problem.path) == "pill":
@@ -155,7 +155,7 @@ def require_purgeable(bottle: Store, prescription: Prescription) -> None:
                     path=problem.path,
                 )
         found = pills.newest(view.index, Filters(state="all", folder=prescription.path))
-        kept = {pill.path: pill for pill in found if not pill.discarded}
+        kept = {pill.path: pill for pill in found if not pill.discarded and pill.id not in given_up}
         only_copies = [kept[path] for path in view.not_in_git(prescription.path) if path in kept]
     if only_copies:
         raise PillboxError(
@@ -167,11 +167,11 @@ def require_purgeable(bottle: Store, prescription: Prescription) -> None:
         )
 
 
-def purge(bottle: Store, id: str, versions: Collection[str] = ()) -> Prescription:
+def purge(bottle: Store, id: str, versions: Collection[str] = (), *, given_up: Collection[str] = ()) -> Prescription:
     """Delete it with its pills, and no other file. Pills go first, so that stopping halfway revives none."""
     with bottle.purging():
         prescription = to_change(bottle, id, versions)
-        require_purgeable(bottle, prescription)
+        require_purgeable(bottle, prescription, given_up)
         own = _own_files(bottle, prescription)
         for kinds in (("pill",), ("prescription",), ("confirmed", "closed", "discarded")):
             for path in own:

@@ -224,9 +224,9 @@ def _on_disk(capsules: Capsules) -> Files:
         if isinstance(data, text.Unreadable):
             raise PillboxError(
                 "storage_error",
-                "{path}: {message} No capsule on this machine was changed.",
+                "{path}: {reason} No capsule on this machine was changed.",
                 path=path,
-                message=data.message,
+                reason=data.message,
             )
         if data is not None and _is_capsule(path):
             files[path] = data

@@ -24,7 +24,7 @@ def kept(home: Path) -> str:
     with storage_errors(f"keep a token in {home} (PILLBOX_TOKEN can give one instead)"), lock.named(home, "token"):
         data = disk.attempt(home, _FILE) or b""
         if not isinstance(data, bytes):
-            raise PillboxError("storage_error", "{home}: {message}", home=home / _FILE, message=data.message)
+            raise PillboxError("storage_error", "{home}: {reason}", home=home / _FILE, reason=data.message)
         if os.path.isfile(home / _FILE):
             os.chmod(home / _FILE, 0o600)
         if not _USABLE.fullmatch(token := data.decode(errors="replace").strip()):

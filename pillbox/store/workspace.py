@@ -201,7 +201,7 @@ class Workspace:
     def _with_nested_names(self, nested: list[Path], error: PillboxError) -> PillboxError:
         found = ", ".join(registry.remember(self.home, project) for project in nested[:20])
         return (
-            PillboxError(error.code, "{message} Below this folder are: {found}.", message=error.message, found=found)
+            PillboxError(error.code, "{reason} Below this folder are: {found}.", reason=error.message, found=found)
             if nested
             else error
         )

@@ -29,7 +29,7 @@ def test_a_purge_leaves_pills_that_are_neither_committed_nor_discarded(project):
     before = files_of(project)
     with refused("conflict", "Only copy"):
         project.bottle.purge_prescription(project.work)
-    project.run("prescription", "purge", project.work, "--yes", code=1)
+    assert "Only copy" in project.run("prescription", "purge", project.work, input="n\n", code=1).output
     with client_in(project.path) as client:
         assert failure(client.delete(f"{API}/prescriptions/{project.work}?purge=true")) == (409, "conflict")
     assert files_of(project) == before

@@ -190,7 +190,7 @@ def test_why_has_the_pills_of_the_package_and_of_the_root(mono):
 
 
 def test_the_pre_commit_example_runs_for_a_nested_bottle():
-    example = (Path(__file__).parent.parent / "examples" / "pre-commit-config.yaml").read_text()
+    example = (Path(__file__).parents[2] / "examples" / "pre-commit-config.yaml").read_text()
     pattern = re.search(r"files: (.*)", example)[1]
     paths = [".pillbox/a.md", "packages/api/.pillbox/a.md", "src/not.pillbox/a.md"]
     assert [bool(re.search(pattern, path)) for path in paths] == [True, True, False]
