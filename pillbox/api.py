@@ -17,8 +17,8 @@ from pillbox.format import paths
 from pillbox.history.results import HistoryResults, Why
 from pillbox.model import Pill, Prescription, Results, Saved
 from pillbox.store import bottle, capsules, prescriptions, searching
-from pillbox.store.searching import why
 from pillbox.store.store import Store
+from pillbox.store.why import why
 
 T = TypeVar("T")
 P = ParamSpec("P")

@@ -6,7 +6,7 @@ from pillbox.cli import output, session
 from pillbox.history.history import History
 from pillbox.render import history as history_text
 from pillbox.render import replies
-from pillbox.store import searching
+from pillbox.store.why import in_workspace
 
 _limit_option = click.option("--limit", "-n", type=int, default=10, show_default=True, help="At most 100.")
 
@@ -52,7 +52,7 @@ def why(place: str, limit: int) -> None:
     """
     opened = _history()
     (target,) = session.from_here(opened.project, [place])
-    found = searching.in_workspace(session.workspace(), opened, target, limit)
+    found = in_workspace(session.workspace(), opened, target, limit)
     output.note([*replies.problems(found.problems), *history_text.gaps(found.gaps)])
     output.emit(found, history_text.why(found))
 

@@ -56,7 +56,7 @@ def _command(command):
 
 
 def _function(function):
-    parameters = list(inspect.signature(function).parameters.values())
+    parameters = [each for each in inspect.signature(function).parameters.values() if each.kind is not each.VAR_KEYWORD]
     offers = [each.name if each.default is each.empty else f"{each.name}={each.default!r}" for each in parameters]
     offers += [f"{at}: {each.name}" for at, each in enumerate(parameters) if each.kind is each.POSITIONAL_OR_KEYWORD]
     return part(offers, [each.name for each in parameters if each.default is each.empty])

@@ -80,6 +80,7 @@ def test_revise_honours_if_match_then_discard_restore_and_purge(client, project,
     assert client.delete(own).json()["state"] == "discarded" and "discarded: true" in file.read_text()
     assert (titles(client.get(path)), titles(client.get(f"{path}?state=discarded"))) == ([], ["Second"])
     assert client.post(f"{own}/restore").json()["state"] == "live"
+    project.commit()
     assert client.delete(f"{own}?purge=true").status_code == 200 and not file.exists()
     assert failure(client.get(own)) == (404, "not_found")
 
