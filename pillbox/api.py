@@ -18,7 +18,7 @@ from pillbox.history.results import HistoryResults, Why
 from pillbox.model import Pill, Prescription, Results, Saved
 from pillbox.store import bottle, capsules, prescriptions, searching
 from pillbox.store.store import Store
-from pillbox.store.why import why
+from pillbox.store.why import in_bottle
 
 T = TypeVar("T")
 P = ParamSpec("P")
@@ -252,7 +252,7 @@ class Bottle(_Shared):
     @_checked
     def why(self, path: str, *, limit: int = 10) -> Why:
         """The pills about `PATH`, `PATH:LINE` or `PATH#SYMBOL`, and the commits that shaped it."""
-        return why(self._store, path, limit)
+        return in_bottle(self._store, path, limit)
 
 
 class Capsules(_Shared):

@@ -22,7 +22,7 @@ from pillbox.store.location import LeftOut
 from pillbox.store.workspace import Workspace
 
 
-def why(bottle: Bottle, given: str, limit: int = 10) -> Why:
+def in_bottle(bottle: Bottle, given: str, limit: int = 10) -> Why:
     """`limit` holds for the pills and for the commits."""
     history = bottle.history()
     return _answer(history, bottle, history.locate(given), limit)

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Query
 
 from pillbox.format.records import record
-from pillbox.store.why import why
+from pillbox.store.why import in_bottle
 from pillbox.web.api import schemas
 from pillbox.web.api.calls import Files, Limit, Text, TheBottle
 
@@ -34,4 +34,4 @@ def why(
     limit: Limit = 10,
 ) -> Any:
     """The pills about a file or a symbol, then the commits that shaped it. `limit` holds for each list."""
-    return record(why(bottle, path, limit))
+    return record(in_bottle(bottle, path, limit))

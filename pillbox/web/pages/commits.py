@@ -6,7 +6,7 @@ from pillbox.errors import PillboxError
 from pillbox.format.text import listed, unix_lines
 from pillbox.history.results import HistoryResults
 from pillbox.model import MAX_RESULTS
-from pillbox.store.why import why
+from pillbox.store.why import in_bottle
 from pillbox.web import failures
 from pillbox.web.pages.visit import PAGE, Visit
 
@@ -45,7 +45,7 @@ def why(visit: Visit) -> Response:
     found, refusal = None, None
     if place.strip():
         try:
-            found = why(bottle, place, limit)
+            found = in_bottle(bottle, place, limit)
         except PillboxError as error:
             refusal = error
     longest_list = max(len(found.pills), len(found.commits)) if found else 0
