@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from pillbox import model
-from pillbox.errors import PillboxError
+from pillbox.errors import Message, PillboxError
 from pillbox.format import disk, editing, mentions, names, text
 from pillbox.format.fields import FIELDS, HINTS, PILL_KEYS, PRESCRIPTION_KEYS, Field
 from pillbox.format.header import Header
@@ -213,12 +213,12 @@ def _notice_unread(header: Header, id: str, keys: tuple[str, ...]) -> None:
             )
     if header.fences is None:
         top = "\n".join(header.body[:2000].split("\n")[:15])
-        advice = "Start the file with a line of `---`, and end the header with another."
+        advice = Message("Start the file with a line of `---`, and end the header with another.")
         # Our own header, displaced. Reading it as text could revive a discarded pill.
         if (start := top.find(f"id: {id}")) >= 0:
             raise Unreadable("The header is out of place. {advice}", text.line_at(top, start), advice=advice)
         if _FENCE_LIKE.search(top) and (field := _OUR_KEY.search(top)):
-            message = f"This looks like a header, but is read as content. {advice}"
+            message = Message("This looks like a header, but is read as content. {advice}", advice=advice)
             header.warnings.append((text.line_at(top, field.start()), message))
 
 
@@ -314,7 +314,7 @@ def write_prescription(prescription: Prescription) -> bytes:
 
 
 def write_ids(ids: Iterable[str], notes: Mapping[str, str] | None = None) -> bytes:
-    """A note is a comment, which release 1 passes over."""
+    """Each note is a comment after its id."""
     notes = notes or {}
     return "".join(f"- {id}  # saw {notes[id]}\n" if id in notes else f"- {id}\n" for id in sorted(ids)).encode()
 

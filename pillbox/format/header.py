@@ -83,8 +83,11 @@ class Header:
                 if not (":" in bare and _is_stray_key(entry, bare, depth)):
                     entry.rest.extend(lines[entry.start + len(entry.rest) + 1 - offset : number + 1 - offset])
                     continue
-                advice = "Line it up with the others; or, if it goes on from the line above, put both in quotes."
-                self.warnings.append((number + 1, f"This indented line is read as a key of its own. {advice}"))
+                message = Message(
+                    "This indented line is read as a key of its own. "
+                    "Line it up with the others; or, if it goes on from the line above, put both in quotes."
+                )
+                self.warnings.append((number + 1, message))
             key, colon, value = bare.partition(":")
             if not (colon and key.isidentifier() and len(key) <= 100):
                 if (match := _KEY.match(bare)) is None:
@@ -139,10 +142,16 @@ class Header:
             return raw
         value, needs_quotes = scalars.read(raw, line)
         if needs_quotes:
-            advice = f"Other YAML readers will misread `{key}`. Put it in quotes: {scalars.write(value[:300])}"
+            advice = Message(
+                "Other YAML readers will misread `{key}`. Put it in quotes: {value}",
+                key=key,
+                value=scalars.write(value[:300]),
+            )
             self.warnings.append((line, advice))
         elif "\n" in value or "\r" in value:
-            advice = f"In double quotes, the \\n or \\r in `{key}` ends a line. For a backslash, use single quotes."
+            advice = Message(
+                "In double quotes, the \\n or \\r in `{key}` ends a line. For a backslash, use single quotes.", key=key
+            )
             self.warnings.append((line, advice))
         return value
 

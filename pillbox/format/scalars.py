@@ -69,7 +69,7 @@ def read(raw: str, line: int) -> tuple[str, bool]:
         return value, False
     closer = {'"': '"', "[": "]", "{": "}"}.get(raw[0])
     if closer and closer not in raw[1:]:
-        raise Unreadable("The {raw} is never closed. Close it, or put the value in quotes.", line, raw=raw[0])
+        raise Unreadable("The {mark} is never closed. Close it, or put the value in quotes.", line, mark=raw[0])
     if raw[0] == typed[-1:] == '"' and '"' not in typed[1:-1]:
         return typed[1:-1], True  # A Windows path, say, whose backslashes are no escapes.
     return typed, not is_plain(typed)

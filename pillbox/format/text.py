@@ -11,10 +11,10 @@ from pillbox.errors import Message, invalid
 MAX_FILE_BYTES = 1 << 20
 
 # What to do about bytes that are not text. It depends on where they came from.
-RESAVE_ADVICE = "Save it as UTF-8."
-FIX_ADVICE = "Save it as UTF-8, or name its encoding: `pillbox check --fix --encoding NAME`."
-CAPSULE_ADVICE = "Save it as UTF-8, or name its encoding: `pillbox check --capsules --fix --encoding NAME`."
-IMPORT_ADVICE = "Save it as UTF-8, or name its encoding with `--encoding NAME`."
+RESAVE_ADVICE = Message("Save it as UTF-8.")
+FIX_ADVICE = Message("Save it as UTF-8, or name its encoding: `pillbox check --fix --encoding NAME`.")
+CAPSULE_ADVICE = Message("Save it as UTF-8, or name its encoding: `pillbox check --capsules --fix --encoding NAME`.")
+IMPORT_ADVICE = Message("Save it as UTF-8, or name its encoding with `--encoding NAME`.")
 
 _MARK = "\ufeff"
 _OPENS_WITH_HEADER = re.compile(r"[\s\ufeff]*+---[ \t]*+[\r\n]")
@@ -54,7 +54,10 @@ def decode(data: bytes, advice: str = RESAVE_ADVICE) -> tuple[str, str]:
         ) from error
     # A stored pill may quote a NUL. Its header shows that the encoding is right.
     if "\0" in text and not _OPENS_WITH_HEADER.match(text):
-        message = f"The text has a NUL character, as UTF-32 does, and UTF-16 without a byte order mark. {advice}"
+        message = Message(
+            "The text has a NUL character, as UTF-32 does, and UTF-16 without a byte order mark. {advice}",
+            advice=advice,
+        )
         raise NotText(message, line_at(text, text.index("\0")))
     had_mark = encoding is not webencodings.UTF8 or data.startswith(codecs.BOM_UTF8)
     return (_MARK + text if had_mark else text), encoding.name

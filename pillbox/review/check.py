@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 
 from pillbox.drift.work_tree import WorkTree
-from pillbox.errors import PillboxError
+from pillbox.errors import Message, PillboxError
 from pillbox.format import disk, documents, editing, mentions, names, text
 from pillbox.format.fields import PILL_KEYS
 from pillbox.format.header import Header
@@ -68,9 +68,13 @@ def unconfirmed(bottle: Bottle, base: str | None = None) -> list[Problem]:
         Problem(
             path=each.pill.path,
             line=_line(bottle.folder, each.pill.path, "files"),
-            message=f"This branch changes {', '.join(places(it.drift for it in each.evidence))}. "
-            f"If the pill still holds, run `pillbox pill confirm {each.pill.id}`. If not, supersede it. "
-            "If you have confirmed it already, merge the base branch in and confirm it again.",
+            message=Message(
+                "This branch changes {choices}. If the pill still holds, run `pillbox pill confirm {id}`. "
+                "If not, supersede it. If you have confirmed it already, merge the base branch in and confirm it "
+                "again.",
+                choices=", ".join(places(it.drift for it in each.evidence)),
+                id=each.pill.id,
+            ),
         )
         for each in found
     ]
@@ -89,8 +93,9 @@ def ignored(bottle: Bottle) -> list[Problem]:
         feed = "".join(f"./{repository.prefix}{path}\0" for path in paths if names.is_ours(path)).encode()
         fields = git.fields("check-ignore", "--no-index", "--stdin", "-z", "--verbose", feed=feed, allow=(0, 1))
     except PillboxError as error:
-        message = (
-            f"Git cannot say whether the pills are ignored or committed, or whether they have drifted. {error.message}"
+        message = Message(
+            "Git cannot say whether the pills are ignored or committed, or whether they have drifted. {reason}",
+            reason=error.message,
         )
         return [
             Problem(path=names.BOTTLE, message=message, severity="warning" if isinstance(error, NoGit) else "error")
@@ -98,13 +103,20 @@ def ignored(bottle: Bottle) -> list[Problem]:
     rules = {}
     for start in range(0, len(fields), 4):
         source, line, pattern, path = fields[start : start + 4]
-        rules[path.removeprefix(f"./{repository.prefix}")] = f"`{pattern}` ({source}, line {line})"
-    if rule := rules.get(settings := f"{names.BOTTLE}/{names.SETTINGS}"):
-        message = f"Git ignores the bottle, so no pill is shared. Remove the rule {rule}."
+        rule = Message("`{pattern}` ({source}, line {line})", pattern=pattern, source=source, line=line)
+        rules[path.removeprefix(f"./{repository.prefix}")] = rule
+    if (settings := f"{names.BOTTLE}/{names.SETTINGS}") in rules:
+        message = Message("Git ignores the bottle, so no pill is shared. Remove the rule {rule}.", rule=rules[settings])
         return [Problem(path=settings, message=message)]
-    advice = "Remove it, or run `pillbox check --fix` if .pillbox/.gitignore is missing."
     return [
-        Problem(path=path, message=f"Git ignores this file, by the rule {rule}. {advice}")
+        Problem(
+            path=path,
+            message=Message(
+                "Git ignores this file, by the rule {rule}. "
+                "Remove it, or run `pillbox check --fix` if .pillbox/.gitignore is missing.",
+                rule=rule,
+            ),
+        )
         for path, rule in rules.items()
     ]
 
@@ -158,15 +170,20 @@ def _convert(store: Store, encoding: str | None) -> Fixed:
 
 
 def _undeclared(folder: str) -> Problem:
-    advice = "It may arrive by a merge." if names.id_in_name(folder) else "`pillbox check --fix` writes one."
-    message = f"No {names.PRESCRIPTION}, so the folder counts as a closed prescription. {advice}"
+    advice = (
+        Message("It may arrive by a merge.")
+        if names.id_in_name(folder)
+        else Message("`pillbox check --fix` writes one.")
+    )
+    message = Message("No _prescription.md, so the folder counts as a closed prescription. {advice}", advice=advice)
     return Problem(path=folder, message=message, severity="warning")
 
 
 def _rival(folder: IndexedFolder, pill: Pill) -> Problem:
-    message = (
-        f"This is a rival successor: {', '.join(pill.rivals)} replaces the same pill. "
-        "Supersede or discard one of them; or discard the old pill, if both are meant."
+    message = Message(
+        "This is a rival successor: {choices} replaces the same pill. "
+        "Supersede or discard one of them; or discard the old pill, if both are meant.",
+        choices=", ".join(pill.rivals),
     )
     return Problem(path=pill.path, line=_line(folder, pill.path, "supersedes"), message=message, severity="warning")
 
@@ -178,13 +195,16 @@ def _moved(view: View, citing: list[Citing]) -> set[tuple[str, str]]:
 
 
 def _gone(folder: IndexedFolder, citing: list[Citing], moved: set[tuple[str, str]]) -> Iterator[Problem]:
-    advice = "Correct `files`, or supersede or discard the pill."
     work_tree = WorkTree(folder.base, folder.base)
     for pill in citing:
         line = _line(folder, pill.path, "files")
         for cited in pill.files:
             if not work_tree.exists(cited) and (pill.path, cited) not in moved:
-                message = f"The cited file {cited} is gone, or never existed. {advice}"
+                message = Message(
+                    "The cited file {cited} is gone, or never existed. "
+                    "Correct `files`, or supersede or discard the pill.",
+                    cited=cited,
+                )
                 yield Problem(path=pill.path, line=line, message=message, severity="warning")
 
 
@@ -235,12 +255,16 @@ def _is_meant_for_a_pill(store: Store, pill: Pill, mention: Mention) -> bool:
 
 def _warnings(store: Store, pill: Pill, dead: list[Mention]) -> list[Problem]:
     first_line = _first_line_of_content(store, pill) if dead else 1
-    advice = f"Correct or remove it, unless its {store.noun} is still to arrive by a merge."
     return [
         Problem(
             path=pill.path,
             line=first_line + mention.line,
-            message=f"The link to {mention.id or mention.written[:200]} leads to no {store.noun}. {advice}",
+            message=Message(
+                "The link to {id} leads to no {noun}. "
+                "Correct or remove it, unless its {noun} is still to arrive by a merge.",
+                id=mention.id or mention.written[:200],
+                noun=store.noun,
+            ),
             severity="warning",
         )
         for mention in dict.fromkeys(dead)

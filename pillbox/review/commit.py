@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 
-from pillbox.errors import PillboxError, Stale, invalid
+from pillbox.errors import Message, PillboxError, Stale, invalid
 from pillbox.format import names
 from pillbox.git import status
 from pillbox.git.status import Refused as Refused
@@ -62,20 +62,20 @@ class Unfit(PillboxError):
     """A file that should not reach the team."""
 
     def __init__(self, problem: Problem) -> None:
-        place = f"{inline(problem.path, 400)}:{problem.line}"
-        super().__init__(
-            "validation_error",
-            "{place}: {reason} Nothing was committed.",
-            place=place,
-            reason=inline(problem.message, 600),
+        message = Message(
+            "{path}:{line}: {reason} Nothing was committed.",
+            path=inline(problem.path, 400),
+            line=problem.line,
+            reason=problem.message,
         )
+        super().__init__("validation_error", message)
         self.problem = problem
 
 
 class Unfinished(PillboxError):
     def __init__(self, operation: str) -> None:
         super().__init__(
-            "conflict", "A {operation} is under way. Finish or abort it with git first.", operation=operation
+            "conflict", Message("A {operation} is under way. Finish or abort it with git first.", operation=operation)
         )
         self.operation = operation
 
@@ -190,8 +190,8 @@ def _commit(
     # No lock is held over `git commit`: its hooks may run `pillbox check`.
     if len(message or "") > LONGEST_MESSAGE:
         raise invalid(
-            "The message is over the limit of {longest_message:,} characters. Shorten it.",
-            longest_message=LONGEST_MESSAGE,
+            "The message is over the limit of {limit:,} characters. Shorten it.",
+            limit=LONGEST_MESSAGE,
         )
     going = narrowed_to(bottle, pending, chosen)
     paths = list(going.files)

@@ -3,6 +3,7 @@
 import codecs
 from collections.abc import Iterable
 
+from pillbox.errors import Message
 from pillbox.format import names, text
 from pillbox.model import Problem
 from pillbox.store.bottle import Bottle
@@ -16,10 +17,15 @@ def binary(path: str, data: bytes) -> list[Problem]:
     source, encoding = text.decode(data)
     command = "pillbox check --capsules --fix" if path.startswith(names.CAPSULES) else "pillbox check --fix"
     if encoding != "utf-8":
-        message = f"The file is UTF-16, so git shows it as binary. `{command}` converts it to UTF-8."
+        message = Message(
+            "The file is UTF-16, so git shows it as binary. `{command}` converts it to UTF-8.", command=command
+        )
         return [Problem(path=path, message=message)]
     if "\0" in source:
-        message = f"The file has a NUL character, so git shows it as binary. `{command}` writes ␀ in its place."
+        message = Message(
+            "The file has a NUL character, so git shows it as binary. `{command}` writes ␀ in its place.",
+            command=command,
+        )
         return [Problem(path=path, line=text.line_at(source, source.index("\0")), message=message)]
     return []
 
@@ -31,7 +37,7 @@ def marked_binary(bottle: Bottle, paths: Iterable[str]) -> list[Problem]:
     start = f"./{repository.prefix}"
     feed = "".join(f"{start}{path}\0" for path in paths if names.kind_of(path) != "closed").encode()
     fields = repository.git.fields("check-attr", "--stdin", "-z", "diff", feed=feed)
-    message = (
+    message = Message(
         "The file has the git attribute `-diff` or `binary`, so git shows it as binary. "
         "Remove that rule, or end .pillbox/.gitattributes with the line `* diff`."
     )

@@ -5,7 +5,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Literal
 
-from pillbox.errors import PillboxError, Stale
+from pillbox.errors import Message, PillboxError, Stale
 from pillbox.format import disk, names
 from pillbox.format.text import Unreadable, blob_id
 from pillbox.index.prescriptions import marker_paths
@@ -20,7 +20,7 @@ class CannotUndo(Stale):
     """`what` is the branch on which the action was taken, or else a path."""
 
     def __init__(self, reason: Literal["branch", "changed", "gone"], what: str) -> None:
-        super().__init__("conflict", "Nothing was undone: {what} is not as the action left it.", what=what)
+        super().__init__("conflict", Message("Nothing was undone: {what} is not as the action left it.", what=what))
         self.reason = reason
         self.what = what
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 
-from pillbox.errors import PillboxError
+from pillbox.errors import Message, PillboxError
 from pillbox.format import names
 from pillbox.index import pills
 from pillbox.index.filters import Filters
@@ -25,7 +25,7 @@ class NotDiscarded(PillboxError):
 
     def __init__(self, title: str) -> None:
         super().__init__(
-            "conflict", "“{title}” is not discarded, so nothing was purged. Discard it first.", title=title
+            "conflict", Message("“{title}” is not discarded, so nothing was purged. Discard it first.", title=title)
         )
         self.title = title
 

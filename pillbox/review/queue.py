@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, get_args
 
 from pillbox.drift.anchors import Finding
 from pillbox.drift.evidence import Evidence
-from pillbox.errors import PillboxError, invalid
+from pillbox.errors import Message, PillboxError, invalid
 from pillbox.format import dates
 from pillbox.git import repository
 from pillbox.index import files, pills, prescriptions
@@ -155,7 +155,7 @@ def _items(member: Member, view: WorkTreeView, entries: list[_Entry], *, explain
 def _rivals(index: Snapshot) -> Iterator[_Entry]:
     found = {pill.id: pill for pill in pills.rivals(index)}
     for ids in sorted({tuple(sorted([pill.id, *pill.rivals])) for pill in found.values()}):
-        yield _Entry("rivals", "These replace the same pill. Keep one.", tuple(found[id].path for id in ids))
+        yield _Entry("rivals", Message("These replace the same pill. Keep one."), tuple(found[id].path for id in ids))
 
 
 def _near_duplicates(bottle: Bottle, index: Snapshot, rivals: list[_Entry]) -> Iterator[_Entry]:
@@ -167,7 +167,7 @@ def _near_duplicates(bottle: Bottle, index: Snapshot, rivals: list[_Entry]) -> I
     for pair in pairs:
         ids = {id_at[path] for path in pair}
         if len(ids) == 2 and not ids <= confirmed and not any(group.issuperset(pair) for group in raised):
-            yield _Entry("near_duplicates", "These say nearly the same. Discard one, or confirm both.", pair)
+            yield _Entry("near_duplicates", Message("These say nearly the same. Discard one, or confirm both."), pair)
 
 
 def _drifted(view: WorkTreeView) -> Iterator[_Entry]:
@@ -178,9 +178,15 @@ def _drifted(view: WorkTreeView) -> Iterator[_Entry]:
         yield _Entry("drift_unknown", flags.why_unknown(unknown))
     for path, finding in findings.items():
         if finding.has("gone"):
-            yield _Entry("files_gone", f"Gone since it was written: {_those(finding, 'gone')}.", (path,))
+            yield _Entry(
+                "files_gone", Message("Gone since it was written: {places}.", places=_those(finding, "gone")), (path,)
+            )
         elif finding.has("changed"):
-            yield _Entry("files_changed", f"Changed since it was written: {_those(finding, 'changed')}.", (path,))
+            yield _Entry(
+                "files_changed",
+                Message("Changed since it was written: {places}.", places=_those(finding, "changed")),
+                (path,),
+            )
 
 
 def _those(finding: Finding, change: str) -> str:
@@ -193,7 +199,9 @@ def _idle(index: Snapshot) -> Iterator[_Entry]:
     for prescription in reversed(open_now):
         times = [time for time in (prescription.opened, latest.get(prescription.path)) if time]
         if times and (quiet := dates.now() - max(times)) >= IDLE:
-            yield _Entry("idle", f"Open, with nothing new for {quiet.days} days.", prescription=prescription)
+            yield _Entry(
+                "idle", Message("Open, with nothing new for {days} days.", days=quiet.days), prescription=prescription
+            )
 
 
 def heading(item: Item) -> str:

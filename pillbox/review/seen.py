@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Literal, NamedTuple, Self
 
 from pillbox.drift.code import Code
-from pillbox.errors import PillboxError, Stale
+from pillbox.errors import Message, PillboxError, Stale
 from pillbox.git.ledger import fact
 from pillbox.index import pills
 from pillbox.model import Pill, Prescription
@@ -22,7 +22,9 @@ _COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 
 class NotAsSeen(Stale):
     def __init__(self, title: str, change: Change) -> None:
-        super().__init__("conflict", "“{title}” has changed since it was shown. Look at it again.", title=title)
+        super().__init__(
+            "conflict", Message("“{title}” has changed since it was shown. Look at it again.", title=title)
+        )
         self.title = title
         self.change = change
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
-from pillbox.errors import PillboxError
+from pillbox.errors import Message, PillboxError
 from pillbox.format import names, paths
 from pillbox.git.repository import OLDEST_GIT, outdated_version, why_git_fails
 from pillbox.git.runner import NoGit
@@ -138,7 +138,8 @@ def of_model(store: Store) -> ModelStatus:
 
 def fault_from(message: str, place: str = "") -> Fault:
     """Our messages say what is wrong in their first sentence, and what to do in the rest."""
-    what, stop, fix = message.partition(". ")
+    whole = Message(message)
+    what, stop, fix = (Message(part, **whole.arguments) for part in whole.template.partition(". "))
     return Fault(place + what + stop.strip(), fix or "Correct the file.")
 
 
@@ -191,7 +192,7 @@ class Report:
         self._data |= data
 
     def add_failure(self, label: str, error: PillboxError, /, **data: object) -> None:
-        self.add(label, "cannot be opened", [fault_from(str(error))], **data)
+        self.add(label, "cannot be opened", [fault_from(error.message, f"{error.code}: ")], **data)
 
     def add_bottle(self, status: BottleStatus) -> None:
         place = f"{status.name}, in {status.directory}"

@@ -10,6 +10,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import TypeVar
 
+from pillbox.errors import Message
 from pillbox.format import documents, text
 from pillbox.format.header import Header
 from pillbox.format.text import Unreadable
@@ -55,13 +56,23 @@ def parse(path: str, data: bytes) -> documents.Parsed:
     try:
         parsed = documents.parse(path, data)
     except Unreadable as error:
-        raise Unreadable(plain(error.message), error.line) from None
+        raise Unreadable(message(error.message), error.line) from None
     return amended(
         parsed,
         pill=parsed.pill and record(parsed.pill),
         prescription=parsed.prescription and record(parsed.prescription),
-        warnings=tuple(replace(warning, message=markdown(warning.message)) for warning in parsed.warnings),
+        warnings=tuple(replace(warning, message=message(warning.message)) for warning in parsed.warnings),
     )
+
+
+def message(written: str) -> Message:
+    """Its arguments may quote the file."""
+    whole = Message(written)
+    arguments = dict(whole.arguments)
+    for name, value in arguments.items():
+        if isinstance(value, str):
+            arguments[name] = message(value) if isinstance(value, Message) else _header_value(value)
+    return Message(whole.template, **arguments)
 
 
 def record(written: Record) -> Record:
@@ -95,11 +106,15 @@ def problems(path: str, source: str) -> Iterator[Problem]:
     for credential in credentials.find(source):
         line += source.count("\n", position, credential.start)
         position = credential.start
-        message = f"This looks like a credential ({credential.kind}). Revoke it, and take it out of the file."
-        yield Problem(path=path, line=line, message=message)
+        said = Message(
+            "This looks like a credential ({kind}). Revoke it, and take it out of the file.", kind=credential.kind
+        )
+        yield Problem(path=path, line=line, message=said)
     for line, what in _hidden(source):
-        message = f"Hidden text: {what}. Agents read it and reviewers do not. Remove it, or show it as code."
-        yield Problem(path=path, line=line, message=message)
+        said = Message(
+            "Hidden text: {what}. Agents read it and reviewers do not. Remove it, or show it as code.", what=what
+        )
+        yield Problem(path=path, line=line, message=said)
 
 
 def warnings(path: str, data: bytes) -> tuple[str, ...]:

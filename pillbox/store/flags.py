@@ -7,14 +7,14 @@ from pillbox.drift import anchors, evidence, uncommitted
 from pillbox.drift.code import Code
 from pillbox.drift.evidence import Evidence
 from pillbox.drift.subject import Subject
-from pillbox.errors import PillboxError
+from pillbox.errors import Message, PillboxError
 from pillbox.git.runner import NOT_FETCHED, NotFetched
 from pillbox.index.pills import Citing
 from pillbox.model import Drift, Pill
 from pillbox.store.view import View, WorkTreeView
 
-SHALLOW = "Drift is unknown in a shallow clone. Run `git fetch --unshallow`."
-PARTIAL = f"Drift is unknown, since the earlier code cannot be read. {NOT_FETCHED}"
+SHALLOW = Message("Drift is unknown in a shallow clone. Run `git fetch --unshallow`.")
+PARTIAL = Message("Drift is unknown, since the earlier code cannot be read. {reason}", reason=NOT_FETCHED)
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def explain(view: View, pills: Sequence[Pill]) -> dict[str, Explanation]:
 
 
 def failed(error: PillboxError) -> str:
-    return f"Drift is unknown: {error.message}"
+    return Message("Drift is unknown: {reason}", reason=error.message)
 
 
 def why_unknown(finding: anchors.Finding) -> str:
