@@ -3,6 +3,8 @@
 import re
 from datetime import UTC, datetime, timedelta, timezone
 
+from pillbox.errors import Message
+
 _MONTH_NAMES = (
     "january enero",
     "february febrero",
@@ -60,7 +62,7 @@ def read_time(text: str) -> datetime:
     except _Ambiguous:
         raise
     except (ValueError, OverflowError):
-        raise ValueError("is not a date") from None
+        raise ValueError(Message("is not a date")) from None
 
 
 class _Ambiguous(ValueError):
@@ -92,12 +94,12 @@ def _day(parts: list[str]) -> tuple[int, int, int]:
     if len(parts) != 3 or len(numbers) + len(months) != 3 or len(months) > 1:
         raise ValueError
     if max(numbers[0], numbers[-1]) < 1000:
-        raise _Ambiguous("is ambiguous without a four-digit year")
+        raise _Ambiguous(Message("is ambiguous without a four-digit year"))
     if months:
         return max(numbers), months[0], min(numbers)
     first, second, third = numbers
     if first >= 1000:
         return first, second, third
     if first != second and max(first, second) <= 12:
-        raise _Ambiguous("is ambiguous: the day or the month may come first")
+        raise _Ambiguous(Message("is ambiguous: the day or the month may come first"))
     return third, min(first, second), max(first, second)

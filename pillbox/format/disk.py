@@ -9,10 +9,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from pillbox.errors import Overtaken, PillboxError, storage_errors
+from pillbox.errors import Message, Overtaken, PillboxError, storage_errors
 from pillbox.format.text import MAX_FILE_BYTES, Unreadable, blob_id, too_large
 
-LINK = "This is a symbolic link, which Pillbox does not follow. Put the file or folder itself here."
+LINK = Message("This is a symbolic link, which Pillbox does not follow. Put the file or folder itself here.")
 
 _TEMPORARY = re.compile(r"\.[0-9a-f]{12}\.tmp")
 _BINARY = getattr(os, "O_BINARY", 0)
@@ -36,8 +36,9 @@ def read(base: Path, path: str) -> bytes | None:
     except (FileNotFoundError, NotADirectoryError, IsADirectoryError):
         return None
     except OSError as error:
-        reason = f"The file cannot be read: {error.strerror}. Check its permissions."
-        raise Unreadable(LINK if error.errno == errno.ELOOP else reason) from error
+        if error.errno == errno.ELOOP:
+            raise Unreadable(LINK) from error
+        raise Unreadable("The file cannot be read: {cause}. Check its permissions.", cause=error.strerror) from error
 
 
 def attempt(base: Path, path: str) -> bytes | Unreadable | None:
@@ -55,7 +56,7 @@ def write(base: Path, path: str, data: bytes, *, mode: int = 0o666, replacing: s
     as it can be, after the slow sync. If the file has changed, this raises `Overtaken`.
     """
     target = base / path
-    with storage_errors(f"write {path}"):
+    with storage_errors(Message("write {path}", path=path)):
         _refuse_links(base, path)
         _make_folders(target.parent)
         temporary = target.with_name(f".{os.urandom(6).hex()}.tmp")
@@ -79,7 +80,7 @@ def write(base: Path, path: str, data: bytes, *, mode: int = 0o666, replacing: s
 def remove(base: Path, path: str) -> None:
     """Delete a file, and the folders that this leaves empty, as git would."""
     target = base / path
-    with storage_errors(f"remove {path}"):
+    with storage_errors(Message("remove {path}", path=path)):
         _refuse_links(base, path)
         target.unlink(missing_ok=True)
         folder = target.parent
