@@ -9,14 +9,6 @@ from tests.project import Project
 
 
 @pytest.fixture(autouse=True)
-def patient_hooks(monkeypatch):
-    """A slow machine must not look like a hook that has nothing to say."""
-    limits = ("start._WAIT", "start._WAIT_FOR_CAPSULES", "moments._WAIT_FOR_INDEX", "moments._WAIT_FOR_GIT")
-    for name in (*limits, "for_files._WAIT"):
-        monkeypatch.setattr(f"pillbox.recall.{name}", 60)
-
-
-@pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     """A scratch home, and none of the machine's own git or Pillbox settings."""
     for name in list(os.environ):
@@ -28,8 +20,16 @@ def home(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("USERPROFILE", str(folder))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
+    # A slow machine must not look like a hook that has nothing to say.
+    monkeypatch.setenv("PILLBOX_HOOK_PATIENCE", "20")
     monkeypatch.chdir(folder)
     return folder
+
+
+@pytest.fixture
+def impatient(home, monkeypatch):
+    """A hook that waits for no index, lock or git."""
+    monkeypatch.setenv("PILLBOX_HOOK_PATIENCE", "0")
 
 
 @pytest.fixture

@@ -16,6 +16,7 @@ from typing import TYPE_CHECKING
 
 from pillbox.errors import PillboxError
 from pillbox.format import paths
+from pillbox.recall import limits
 
 if TYPE_CHECKING:
     from pillbox.store.bottle import Bottle
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 
 Closeness = dict[str, float]
 
-_PATIENCE = 2.0
 # The model reads no further than this.
 _LONGEST_TEXT = 3_000
 # Raise it when the question or the answer changes.
@@ -101,14 +101,14 @@ def _serve(listener: socket.socket, bottle: "Bottle") -> None:
         while True:
             connection, _ = listener.accept()
             with suppress(OSError, ValueError, PillboxError), connection, connection.makefile("rb") as reader:
-                connection.settimeout(_PATIENCE)
+                connection.settimeout(limits.wait(limits.MODEL))
                 text = str(json.loads(reader.readline(20 * _LONGEST_TEXT)))
                 connection.sendall(json.dumps(_compute(bottle, text)).encode() + b"\n")
 
 
 def _ask(path: Path, text: str) -> Closeness | None:
     with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as reader:
-        connection.settimeout(_PATIENCE)
+        connection.settimeout(limits.wait(limits.MODEL))
         connection.connect(str(path))
         connection.sendall(json.dumps(text).encode() + b"\n")
         answer: Closeness | None = json.loads(reader.readline())

@@ -13,6 +13,7 @@ from pillbox.git.ledger import Ledger
 from pillbox.index import deadline, lookups
 from pillbox.index.lookups import Citation
 from pillbox.index.snapshot import Snapshot
+from pillbox.recall import limits
 from pillbox.recall.conversations import DOUBTED, TEXT, Conversation
 from pillbox.recall.event import Touch
 from pillbox.recall.picks import Pick
@@ -22,7 +23,6 @@ _TEXTS = 3
 _TITLES = 3
 _MOST_COMPARED = 200
 
-_WAIT = 1.0
 _MOST_FILES = 10
 # In a bottle with more pills than this, the first look for moves is left to a search by file.
 _MOST_FOLLOWED = 500
@@ -109,7 +109,7 @@ def _enclosing_names(lines: list[str], first: int, last: int) -> set[str]:
 
 def moved_to(index: Snapshot, ledger: Ledger, files: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
     """For each file, the paths of the pills whose code has moved there."""
-    with suppress(PillboxError), deadline.within(_WAIT):
+    with suppress(PillboxError), deadline.within(limits.wait(limits.MOVES)):
         with ledger.snapshot() as head:
             known, touched = git_cache.followed(head), git_cache.touched(head)
             has_many_to_follow = "" in touched and lookups.exceed(index, _MOST_FOLLOWED)

@@ -11,24 +11,20 @@ from pathlib import Path
 from pillbox.errors import PillboxError
 from pillbox.format import paths
 from pillbox.index import deadline
-from pillbox.recall import clients, conversations
+from pillbox.recall import clients, conversations, limits
 from pillbox.recall.clients import CLIENTS, Budget, find_sender
 from pillbox.recall.conversations import TEXT, Conversation
 from pillbox.recall.event import Event
 from pillbox.recall.moments import Place, note_shown, recall
 from pillbox.store import location
 
-# In seconds, and under the ten that the clients' settings allow. Each step has a shorter limit of its own.
-_LIMIT = 8.0
+# In seconds.
 _WAIT_FOR_INPUT = 2.0
 _MOST_BYTES = 64 << 20
 
 _SUBAGENT_BUDGET = 2_000
 # A start that comes late, with another event, leaves this much for what that event has to say.
 _ROOM_FOR_EVENT = 2_500
-# In seconds: the hooks of parallel tool calls take turns.
-_WAIT_FOR_TURN = 4.0
-_WAIT_FOR_TURN_AT_START = 0.5
 
 
 def run(arguments: list[str]) -> None:
@@ -44,7 +40,7 @@ def run(arguments: list[str]) -> None:
     )
     answering.start()
     with suppress(OSError, ValueError, AttributeError, KeyboardInterrupt):
-        answering.join(_LIMIT)
+        answering.join(limits.cut_off(limits.WHOLE))
         sys.stdout.buffer.write("".join(answers).encode(errors="replace"))
         sys.stdout.buffer.flush()
     os._exit(0)
@@ -119,7 +115,7 @@ def _start_in_bottle(place: Place, event: Event, budget: Budget) -> str:
     text = ""
     with (
         suppress(OSError, PillboxError),
-        deadline.within(_WAIT_FOR_TURN_AT_START),
+        deadline.within(limits.wait(limits.TURN_AT_START)),
         conversations.opened(place.cache, event.conversation, event.subagent) as conversation,
     ):
         text = _start(place, event, conversation, budget)[0] if conversation else ""
@@ -128,7 +124,7 @@ def _start_in_bottle(place: Place, event: Event, budget: Budget) -> str:
 
 def _in_bottle(place: Place, event: Event, budget: Budget) -> str:
     with (
-        deadline.within(_WAIT_FOR_TURN),
+        deadline.within(limits.wait(limits.TURN)),
         conversations.opened(place.cache, event.conversation, event.subagent) as conversation,
     ):
         if conversation is None:

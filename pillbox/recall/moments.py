@@ -15,7 +15,7 @@ from pillbox.git.repository import Repository
 from pillbox.index import deadline, lookups
 from pillbox.index.folder import IndexedFolder
 from pillbox.index.snapshot import Snapshot
-from pillbox.recall import conversations, for_files, picks
+from pillbox.recall import conversations, for_files, limits, picks
 from pillbox.recall.conversations import COUNTED, TEXT, TITLE, Conversation
 from pillbox.recall.event import Event
 from pillbox.recall.picks import Pick, Recalled
@@ -24,9 +24,6 @@ from pillbox.store import location
 if TYPE_CHECKING:
     from pillbox.model import Pill
 
-# In seconds. An index that is not ready by then keeps its progress, and a later event carries on.
-_WAIT_FOR_INDEX = 1.0
-_WAIT_FOR_GIT = 1.5
 _LONGEST_PROMPT = 100_000
 # More than one event has room for. A patch of many files can pick hundreds.
 _MOST_LOADED = 40
@@ -94,14 +91,14 @@ def _from_one_bottle(
             closeness = _closeness(place, folder, event.prompt)
         # If a pill that was picked has been edited in place, it is indexed again, and the picking starts over.
         for _ in range(3):
-            with deadline.within(_WAIT_FOR_INDEX), folder.snapshot() as index:
+            with deadline.within(limits.wait(limits.INDEX)), folder.snapshot() as index:
                 picks, counted = _pick(index, ledger, place.project, event, errors, closeness, conversation)
                 picks += _unseen_pinned(index, picks, conversation) if with_pinned else []
                 if remind and conversations.has_stored_unseen(index, place.project, conversation):
                     remind, conversation.needs_no_reminder = False, True
             if not picks:
                 break
-            with deadline.within(_WAIT_FOR_INDEX):
+            with deadline.within(limits.wait(limits.INDEX)):
                 if folder.are_current([pick.path for pick in picks]):
                     return Recalled(_load(folder, ledger or _open_ledger(place.project, stack), picks), counted, remind)
     return Recalled([], {}, remind) if remind else None
@@ -144,7 +141,7 @@ def _closeness(place: Place, folder: IndexedFolder, prompt: str) -> dict[str, fl
         return None
     from pillbox.recall import closeness
 
-    with deadline.within(_WAIT_FOR_INDEX), folder.snapshot():
+    with deadline.within(limits.wait(limits.INDEX)), folder.snapshot():
         pass  # The model is not worth loading until the index is complete.
     return closeness.of_prompt(place.project, place.home, prompt)
 
@@ -168,7 +165,7 @@ def _pick(
     counted, moved = {}, {}
     if ledger:
         moved = for_files.moved_to(index, ledger, tuple(touch.path for touch in event.touches))
-        with deadline.within(_WAIT_FOR_GIT):
+        with deadline.within(limits.wait(limits.GIT)):
             picks += for_files.put_in_doubt(index, ledger, event.touches, moved, conversation)
     for touch in event.touches:
         about_file, counted[touch.path] = for_files.pick(index, project, touch, conversation, moved.get(touch.path, ()))
@@ -198,7 +195,7 @@ def _load(folder: IndexedFolder, ledger: Ledger | None, picks: list[Pick]) -> li
     from pillbox.index import pills
     from pillbox.store import labels
 
-    with deadline.within(_WAIT_FOR_GIT), Snapshot(folder.cache) as index:
+    with deadline.within(limits.wait(limits.GIT)), Snapshot(folder.cache) as index:
         found = pills.at_paths(index, [pick.path for pick in picks]).values()
         labelled = labels.label(index, ledger, [pill for pill in found if pill.state == "live"])
     by_path = {pill.path: pill for pill in labelled}

@@ -17,20 +17,13 @@ from pillbox.format import names
 from pillbox.index import deadline
 from pillbox.model import Pill
 from pillbox.recall import context as contexts
-from pillbox.recall import pinned_files
+from pillbox.recall import limits, pinned_files
 from pillbox.recall.context import Context, PinnedCapsules
 from pillbox.recall.conversations import TEXT, Conversation
 from pillbox.recall.event import Event
 from pillbox.recall.moments import Place
 from pillbox.store.bottle import Bottle
 from pillbox.store.capsules import Capsules
-
-# In seconds. Together they stay under the hook's own limit. An index that is not ready by then keeps its progress.
-_WAIT = 2.5
-_WAIT_FOR_CAPSULES = 0.5
-# Work that does not stop by itself when its time is up gets this much more.
-_GRACE = 0.5
-_WAIT_FOR_FILES = 1.5
 
 T = TypeVar("T")
 
@@ -62,7 +55,7 @@ def start(place: Place, event: Event, conversation: Conversation, budget: int) -
     if event.forgets:
         conversation.forget()
     capsules = _pinned_capsules(place.home)
-    context = _attempt(lambda: _current_context(place, budget), _WAIT)
+    context = _attempt(lambda: _current_context(place, budget), limits.wait(limits.START))
     if isinstance(context, PillboxError):
         is_late = event.kind != "start"
         # Work that was left behind gets one more try. Otherwise one slow file would hold up every event.
@@ -87,7 +80,7 @@ def start(place: Place, event: Event, conversation: Conversation, budget: int) -
 def gather(project: Path, home: Path, context_of_bottle: Callable[[], Context]) -> Start:
     """For a start of which no record is kept."""
     capsules = _pinned_capsules(home)
-    context = _attempt(context_of_bottle, _WAIT)
+    context = _attempt(context_of_bottle, limits.wait(limits.START))
     if isinstance(context, Context):
         return Start(capsules, context)
     return Start(capsules, failure=context, pinned=_pinned_pills(project, home))
@@ -95,7 +88,7 @@ def gather(project: Path, home: Path, context_of_bottle: Callable[[], Context]) 
 
 def _pinned_pills(project: Path, home: Path) -> list[Pill]:
     """Empty if this fails too. The start then reports the first failure."""
-    found = _attempt(lambda: pinned_files.of_project(project, home), _WAIT_FOR_FILES)
+    found = _attempt(lambda: pinned_files.of_project(project, home), limits.cut_off(limits.PINNED_FILES))
     return [] if isinstance(found, PillboxError) else found
 
 
@@ -104,9 +97,9 @@ def _pinned_capsules(home: Path) -> PinnedCapsules:
         with closing(Capsules(home, semantic=False)) as capsules:
             return contexts.pinned_capsules(capsules)
 
-    found = _attempt(from_index, _WAIT_FOR_CAPSULES)
+    found = _attempt(from_index, limits.wait(limits.CAPSULES))
     if isinstance(found, PillboxError):
-        found = _attempt(lambda: pinned_files.capsules(home), _WAIT_FOR_CAPSULES)
+        found = _attempt(lambda: pinned_files.capsules(home), limits.cut_off(limits.CAPSULE_FILES))
     return PinnedCapsules(failure=found) if isinstance(found, PillboxError) else found
 
 
@@ -122,7 +115,7 @@ def _attempt(work: Callable[[], T], seconds: float) -> T | PillboxError:
 
     thread = threading.Thread(target=run, daemon=True)
     thread.start()
-    thread.join(seconds + _GRACE)
+    thread.join(seconds + limits.cut_off(limits.GRACE))
     return outcomes[0] if outcomes else _Overdue("storage_error", "This took too long. Try again.")
 
 

@@ -128,8 +128,7 @@ def test_the_hook_reports_an_unusable_bottle_and_still_gives_the_capsules(projec
     project.run("context", code=1)
 
 
-def test_the_hook_gives_up_on_an_index_that_another_process_is_writing(project, monkeypatch):
-    monkeypatch.setattr("pillbox.recall.start._WAIT", 0.05)
+def test_the_hook_gives_up_on_an_index_that_another_process_is_writing(project, impatient):
     before = set(threading.enumerate())
     with index_being_written(project):
         project.write(".pillbox/new.md", "Not indexed yet")

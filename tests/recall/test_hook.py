@@ -9,6 +9,7 @@ from subprocess import PIPE
 
 import pytest
 
+from pillbox.errors import Busy
 from pillbox.index.cache import Cache
 from pillbox.recall import conversations
 from tests.project import index_being_written, listed
@@ -96,13 +97,6 @@ def test_a_silent_event_imports_almost_nothing(project, session, tariff):
 def test_a_writers_lock_holds_nothing_up(project, session, tariff):
     with project.core.locked():
         assert tariff.id in session.start() and tariff.content in session.read("src/billing.py")
-
-
-@pytest.fixture
-def impatient(monkeypatch):
-    monkeypatch.setattr("pillbox.recall.start._WAIT", 0)
-    monkeypatch.setattr("pillbox.recall.moments._WAIT_FOR_INDEX", 0)
-    monkeypatch.setattr("pillbox.recall.hook._WAIT_FOR_TURN", 0)
 
 
 def test_an_index_that_is_held_gives_silence_and_the_pill_comes_later(project, session, tariff, impatient):
@@ -210,12 +204,12 @@ def test_a_start_says_that_a_capsule_cannot_be_read(project, session, capsules):
         assert "pillbox check --capsules" in text
 
 
-def test_a_start_says_that_the_capsules_were_not_read_in_time(session, tariff, capsules, monkeypatch):
-    monkeypatch.setattr("pillbox.recall.start._WAIT_FOR_CAPSULES", 0)
-    monkeypatch.setattr("pillbox.index.updating._BATCH", 1)
-    (capsules.home / "capsules").mkdir(parents=True, exist_ok=True)
-    for number in range(5):
-        (capsules.home / f"capsules/{number}.md").write_text("---\npinned: true\n---\nTabs\n")
+def test_a_start_says_that_the_capsules_were_not_read_in_time(session, tariff, monkeypatch):
+    def too_slow(_):
+        raise Busy("storage_error", "This took too long.")
+
+    monkeypatch.setattr("pillbox.recall.context.pinned_capsules", too_slow)
+    monkeypatch.setattr("pillbox.recall.pinned_files.capsules", too_slow)
     text = session.start()
     assert "call capsule_search" in text and tariff.id in text
 

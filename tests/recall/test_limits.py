@@ -25,12 +25,6 @@ def pinned(project, capsules):
 
 
 @pytest.fixture
-def impatient(monkeypatch):
-    monkeypatch.setattr("pillbox.recall.start._WAIT", 0)
-    monkeypatch.setattr("pillbox.recall.start._WAIT_FOR_FILES", 60)
-
-
-@pytest.fixture
 def too_deep(project):
     folder = ".pillbox" + "/d" * 1_100
     subprocess.run(["mkdir", "-p", folder], cwd=project.path, check=True)
@@ -97,7 +91,7 @@ def test_a_disk_that_takes_no_byte_still_gives_the_start(project, session, pinne
     assert set(pinned) <= set(listed(told(done.stdout))) and not done.stderr
 
 
-def test_a_record_that_another_hook_holds_does_not_keep_the_start_back(project, session, pinned):
+def test_a_record_that_another_hook_holds_does_not_keep_the_start_back(project, session, pinned, impatient):
     with conversations.opened(project.core.folder.cache.folder, "one", ""):
         assert set(pinned) <= set(listed(session.start()))
 
@@ -110,7 +104,7 @@ def test_a_bug_in_the_labels_is_reported_beside_the_pinned_pills(project, sessio
 
 def test_labels_that_never_end_are_left_behind_and_tried_once_more(session, pinned, impatient, monkeypatch):
     tries, end = [], threading.Event()
-    monkeypatch.setattr("pillbox.recall.start._current_context", lambda *_: tries.append(1) or end.wait())
+    monkeypatch.setattr("pillbox.recall.context.gather", lambda *_, **__: tries.append(1) or end.wait())
     assert listed(session.start()) == pinned
     assert pinned[0] not in "".join(session.read("README.md") for _ in range(3))
     end.set()
@@ -124,7 +118,7 @@ def test_without_the_index_only_live_pinned_pills_arrive_and_they_come_once(proj
     project.bottle.discard(project.store("A mistake", supersedes=[revived.id]).id)
     project.bottle.discard(project.store("Thrown out", pinned=True).id)
     with monkeypatch.context() as patch, index_being_written(project):
-        patch.setattr("pillbox.recall.start._WAIT", 0)
+        patch.setenv("PILLBOX_HOOK_PATIENCE", "0")
         write_pill(project, "new", "Not indexed yet")
         settle()
         text = session.start()

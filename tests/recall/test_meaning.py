@@ -48,7 +48,6 @@ async def test_a_running_server_spares_the_hook_the_model(project, session, post
 
     project.run("reindex")
     monkeypatch.setattr(Embedder, "embed", fail)
-    monkeypatch.setattr(closeness, "_PATIENCE", 60)
     async with stdio_agent(project.path):
         (path,) = sockets.iterdir()
         assert sockets.stat().st_mode & 0o077 == 0
@@ -63,7 +62,7 @@ async def test_a_running_server_spares_the_hook_the_model(project, session, post
 def test_a_stuck_server_leaves_it_to_keywords_and_a_dead_one_is_cleared(
     project, session, postgres, sockets, monkeypatch
 ):
-    monkeypatch.setattr(closeness, "_PATIENCE", 0.05)
+    monkeypatch.setenv("PILLBOX_HOOK_PATIENCE", "1")
     with closing(Workspace(sockets.parents[1], str(project.path))) as workspace, closeness.served(workspace):
         (path,) = sockets.iterdir()
     with socket.socket(socket.AF_UNIX) as stuck:
