@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from pillbox.errors import PillboxError, storage_errors
+from pillbox.errors import Message, PillboxError, storage_errors
 from pillbox.format import disk, names
 from pillbox.format.text import Unreadable
 
@@ -100,6 +100,6 @@ def is_folder_in_project(project: Path, path: str) -> bool:
 def prepare_home_store(home: Path) -> None:
     """Call this before writing there. A `.gitignore` that exists stays, since its user may have edited it."""
     if not os.path.lexists(home / ".gitignore"):
-        with storage_errors(f"create {home}"):
+        with storage_errors(Message("create {folder}", folder=home)):
             home.mkdir(mode=0o700, parents=True, exist_ok=True)
         disk.write(home, ".gitignore", _IGNORED)

@@ -6,6 +6,7 @@ from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
+from pillbox.errors import Message
 from pillbox.format import disk, documents, names
 from pillbox.format.text import MAX_FILE_BYTES, Unreadable, too_large
 from pillbox.git.repository import Repository
@@ -18,7 +19,7 @@ from pillbox.index.schema import SCHEMA
 from pillbox.index.snapshot import Snapshot
 
 KEPT = 6
-UNREAD = f"The file cannot be read. {NOT_FETCHED}"
+UNREAD = Message("The file cannot be read. {reason}", reason=NOT_FETCHED)
 _SETTINGS = f"{names.BOTTLE}/{names.SETTINGS}"
 
 
@@ -84,8 +85,6 @@ def _evict_all_but_latest(latest: Cache) -> None:
         pointers = sorted(latest.folder.glob("*.current"), key=lambda pointer: pointer.stat().st_mtime_ns)
         for pointer in pointers[:-KEPT]:
             delete(latest.folder.glob(f"{pointer.stem}[.-]*"))
-        # Pillbox 0.1 kept each of its own as a database and a seal.
-        delete(file for seal in latest.folder.glob("*.seal") for file in (seal, seal.with_suffix(".db")))
 
 
 def _listing(repository: Repository, tree: str) -> Listing:

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
-from pillbox.errors import PillboxError, invalid, storage_errors
+from pillbox.errors import Message, PillboxError, invalid, storage_errors
 from pillbox.git.runner import INHERITED, SETTINGS, TIMEOUT, Git
 from pillbox.safety.credentials import redact
 
@@ -48,8 +48,10 @@ class RemoteMoved(PillboxError):
     def __init__(self) -> None:
         super().__init__(
             "conflict",
-            "The remote changed during this sync, probably because another machine pushed to it. "
-            "Nothing was lost. Run `pillbox capsule sync` again to merge the changes.",
+            Message(
+                "The remote changed during this sync, probably because another machine pushed to it. "
+                "Nothing was lost. Run `pillbox capsule sync` again to merge the changes."
+            ),
         )
 
 
@@ -92,13 +94,13 @@ class BareRepository:
 
     def forget_fetch(self) -> None:
         """Git notes the URL of each fetch, with its query. The option that stops this needs git 2.29."""
-        with storage_errors(f"clean {self.folder}"):
+        with storage_errors(Message("clean {folder}", folder=self.folder)):
             (self.folder / "FETCH_HEAD").unlink(missing_ok=True)
 
     def delete(self) -> None:
         from git import rmtree
 
-        with storage_errors(f"remove {self.folder}"):
+        with storage_errors(Message("remove {path}", path=self.folder)):
             rmtree(self.folder)
 
     def set_ref(self, ref: str, commit: str) -> None:
@@ -153,9 +155,9 @@ class BareRepository:
         if not reply.succeeded:
             raise PillboxError(
                 "storage_error",
-                "`git {arguments}` failed: {messages}. "
+                "`git {command}` failed: {messages}. "
                 "Check the permissions and the free space in {folder}, then sync again.",
-                arguments=arguments[0],
+                command=arguments[0],
                 messages=reply.messages.rstrip("."),
                 folder=self.folder,
             )

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from pillbox.errors import PillboxError
+from pillbox.errors import Message, PillboxError
 from pillbox.index import deadline
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ _READABLE = ("-c", "i18n.logOutputEncoding=UTF-8", "-c", "i18n.commitEncoding=UT
 _IN_ENGLISH = {"LANGUAGE": "C"}
 _WOULD_FETCH = ("promisor remote", "' not allowed")
 
-NOT_FETCHED = (
+NOT_FETCHED = Message(
     "This partial clone has not fetched it, and Pillbox never uses the network to read. "
     "`git fetch --refetch --no-filter` gets everything."
 )
@@ -46,8 +46,7 @@ class NotFetched(PillboxError):
     def __init__(self) -> None:
         super().__init__(
             "storage_error",
-            "Part of an earlier commit, or of another branch, cannot be read. {not_fetched}",
-            not_fetched=NOT_FETCHED,
+            Message("Part of an earlier commit, or of another branch, cannot be read. {reason}", reason=NOT_FETCHED),
         )
 
 
@@ -82,7 +81,9 @@ class Git:
             raise NotFetched
         if done.returncode not in allow:
             said = (done.stderr or done.stdout).decode(errors="replace").strip()
-            raise _failure(arguments, said[-1500:].rstrip(".") or f"exit status {done.returncode}")
+            raise _failure(
+                arguments, said[-1500:].rstrip(".") or Message("exit status {status}", status=done.returncode)
+            )
         return done.stdout
 
     def as_the_user(self, *arguments: str, feed: bytes, patience: float) -> "CompletedProcess[bytes]":
@@ -126,7 +127,7 @@ class Git:
             end = output.index(b"\n", position)
             *_, kind, size = output[position:end].split(b" ")
             if not size.isdigit():
-                raise _failure(("cat-file",), f"the object {id} is missing. Run `git fetch`")
+                raise _failure(("cat-file",), Message("the object {id} is missing. Run `git fetch`", id=id))
             position = end + 2 + int(size)
             yield kind.decode(), output[end + 1 : position - 1]
 
@@ -196,11 +197,12 @@ class Git:
                 timeout=patience,
             )
         except subprocess.TimeoutExpired:
-            raise _failure(arguments, f"no answer in {patience:.0f} seconds") from None
+            raise _failure(arguments, Message("no answer in {seconds} seconds", seconds=round(patience))) from None
         except OSError as error:
             if not os.path.isdir(self.folder):
-                raise _failure(arguments, f"{self.folder} is gone") from error
-            raise NoGit(*_failure(arguments, f"{error.strerror}. Install git, and put it on PATH").args) from error
+                raise _failure(arguments, Message("{folder} is gone", folder=self.folder)) from error
+            reason = Message("{strerror}. Install git, and put it on PATH", strerror=error.strerror)
+            raise NoGit("storage_error", _failure(arguments, reason).message) from error
 
 
 def _is_git_directory(folder: str) -> bool:
@@ -219,7 +221,7 @@ def lines(items: Iterable[str]) -> bytes:
 
 
 def _failure(arguments: tuple[str, ...], reason: str) -> PillboxError:
-    return PillboxError("storage_error", "`git {arguments}` failed: {reason}.", arguments=arguments[0], reason=reason)
+    return PillboxError("storage_error", "`git {command}` failed: {reason}.", command=arguments[0], reason=reason)
 
 
 def seconds(field: str) -> int:

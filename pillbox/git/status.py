@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import NamedTuple
 
-from pillbox.errors import PillboxError
+from pillbox.errors import Message, PillboxError
 from pillbox.git.repository import Repository
 
 # In seconds. A project's hooks may run its whole test suite.
@@ -23,7 +23,9 @@ class Refused(PillboxError):
     """Git, or one of the project's hooks, would not make the commit. `output` is what it printed."""
 
     def __init__(self, output: str) -> None:
-        super().__init__("storage_error", "`git commit` failed, so nothing was committed:\n{output}", output=output)
+        super().__init__(
+            "storage_error", Message("`git commit` failed, so nothing was committed:\n{output}", output=output)
+        )
         self.output = output
 
 
@@ -68,7 +70,8 @@ def commit_only(repository: Repository, files: list[ChangedFile], message: str) 
             "commit", "--quiet", "--only", f"--message={text}", *from_input, feed=chosen, patience=_HOOK_PATIENCE
         )
         if done.returncode:
-            raise Refused((done.stdout + done.stderr).decode(errors="replace").strip()[-5_000:] or "It gave no reason.")
+            output = (done.stdout + done.stderr).decode(errors="replace").strip()[-5_000:]
+            raise Refused(output or Message("It gave no reason."))
     except BaseException:
         with suppress(PillboxError):
             git.run("update-index", "--force-remove", "-z", "--stdin", feed=new)

@@ -1,8 +1,10 @@
 """Named queries for the files that the index has seen, and for what is wrong with them."""
 
+import json
 from collections.abc import Iterable
-from typing import Literal
+from typing import Any, Literal
 
+from pillbox.errors import Message
 from pillbox.format import names
 from pillbox.index import pills, prescriptions
 from pillbox.index.connection import IN_LIST, json_list
@@ -55,12 +57,40 @@ def copies_of(index: Snapshot, id: str) -> list[Problem]:
     """A problem for each file after the first that has this id."""
     paths = [pill.path for pill in pills.with_id(index, id)]
     paths += [f"{each.path}/{names.PRESCRIPTION}" for each in prescriptions.with_id(index, id)]
-    advice = "Delete one, or give the copy another id in its header and its name."
-    return [Problem(path=path, message=f"The id {id} is also that of {paths[0]}. {advice}") for path in paths[1:]]
+    if len(paths) < 2:
+        return []
+    message = Message(
+        "The id {id} is also that of {path}. Delete one, or give the copy another id in its header and its name.",
+        id=id,
+        path=paths[0],
+    )
+    return [Problem(path=path, message=message) for path in paths[1:]]
+
+
+def problem_row(problem: Problem) -> tuple[str, int, str, str]:
+    """For the table `problems`."""
+    return problem.path, problem.line, problem.severity, json.dumps(_packed(Message(problem.message)))
 
 
 def _of_severity(index: Snapshot, severity: Literal["error", "warning"]) -> list[Problem]:
     found = index.db.execute(
         "SELECT path, line, message FROM problems WHERE severity = ? ORDER BY path, line", (severity,)
     )
-    return [Problem(path=path, line=line, message=message, severity=severity) for path, line, message in found]
+    return [
+        Problem(path=path, line=line, message=_unpacked(json.loads(message)), severity=severity)
+        for path, line, message in found
+    ]
+
+
+def _packed(value: object) -> object:
+    """A message becomes a list of its template and its arguments. Numbers stay, since a template may format them."""
+    if isinstance(value, Message):
+        return [value.template, {name: _packed(argument) for name, argument in value.arguments.items()}]
+    return value if isinstance(value, int | float) else str(value)
+
+
+def _unpacked(value: Any) -> Any:
+    if not isinstance(value, list):
+        return value
+    template, arguments = value
+    return Message(template, **{name: _unpacked(argument) for name, argument in arguments.items()})

@@ -74,9 +74,6 @@ class IndexedFolder:
                 return
             # The folder above, since a checkout can put a new `top` in the old one's place.
             stack.enter_context(lock.locked(self.base, self.cache.folder / "base.lock"))
-            if self.top == names.BOTTLE:
-                # Pillbox 0.1 locks only this one, and a server of that version may still be running.
-                stack.enter_context(lock.locked(self.base / self.top, self.cache.folder / "lock"))
             self._writer, self._writer_has_looked = threading.get_ident(), False
             try:
                 yield

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from pillbox.errors import Busy, storage_errors
+from pillbox.errors import Busy, Message, storage_errors
 from pillbox.format import paths
 from pillbox.format.names import derived_id
 from pillbox.index import deadline
@@ -33,7 +33,7 @@ def named(home: Path, name: str) -> Iterator[None]:
     """A lock for one file of the home store, so that changing it never waits for the capsules' lock."""
     folder = home / "locks" / name
     paths.prepare_home_store(home)
-    with storage_errors(f"create {folder}"):
+    with storage_errors(Message("create {folder}", folder=folder)):
         folder.mkdir(parents=True, exist_ok=True)
     with locked(folder, folder / "lock"):
         yield
@@ -77,7 +77,7 @@ def _lock_files(folder: Path, spare: Path, stack: ExitStack) -> None:
 
     name = f"pillbox-{derived_id('r', ascii(str(folder)))}.lock"
     failures = []
-    with storage_errors(f"lock {folder}"):
+    with storage_errors(Message("lock {folder}", folder=folder)):
         # Another machine may know the folder by another path, so the name of `spare` does not depend on it.
         for path in (Path(tempfile.gettempdir(), name), spare):
             try:

@@ -4,7 +4,7 @@ import math
 
 from pillbox.index.cache import Schema
 
-_VERSION = 11
+_VERSION = 12
 
 CLASSES = 256
 CLASS_STEP = 1.045
@@ -29,6 +29,7 @@ _TABLES = """
 CREATE TABLE files (path TEXT PRIMARY KEY, signature, digest TEXT) WITHOUT ROWID;
 -- Each folder as it was when its files were last listed.
 CREATE TABLE folders (path TEXT PRIMARY KEY, signature INTEGER) WITHOUT ROWID;
+-- `message` is JSON: a template and its arguments, so that a page can translate it.
 CREATE TABLE problems (path TEXT, line INTEGER, severity TEXT, message TEXT);
 CREATE INDEX problems_by_path ON problems (path);
 CREATE INDEX problems_by_severity ON problems (severity, path);

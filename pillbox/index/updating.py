@@ -14,6 +14,7 @@ from pillbox.format.text import Unreadable, blob_id
 from pillbox.index import analysis, deadline, links, pills
 from pillbox.index.cache import Cache
 from pillbox.index.connection import IN_LIST, Connection, json_list
+from pillbox.index.files import problem_row
 from pillbox.index.scan import UNSETTLED, Listing, Progress
 from pillbox.index.schema import SCHEMA
 from pillbox.index.snapshot import Snapshot
@@ -156,8 +157,7 @@ class _Batch:
             parsed = documents.Parsed()
             problems = (Problem(path=path, line=error.line, message=error.message),)
         if problems:
-            rows = [(path, problem.line, problem.severity, problem.message) for problem in problems]
-            self.db.executemany("INSERT INTO problems VALUES (?, ?, ?, ?)", rows)
+            self.db.executemany("INSERT INTO problems VALUES (?, ?, ?, ?)", map(problem_row, problems))
         if parsed.prescription:
             self._put_prescription(parsed.prescription, declared=True)
         elif kind in ("closed", "discarded", "confirmed"):

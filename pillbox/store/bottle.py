@@ -80,12 +80,10 @@ class Bottle(Store):
         if not os.path.isdir(project):
             raise invalid("{project} is not a folder. Give the root of an existing project.", project=project)
         if location.is_home_store(project / names.BOTTLE, home) or project.is_relative_to(home):
-            raise invalid(
-                "{project} is for the home store. Give the root of a project.", project=project / names.BOTTLE
-            )
+            raise invalid("{folder} is for the home store. Give the root of a project.", folder=project / names.BOTTLE)
         if inner := {names.BOTTLE, ".git"} & set(project.parts):
             raise invalid(
-                "{project} is in a project's {pop} folder. Give the project's root.", project=project, pop=inner.pop()
+                "{project} is in a project's {name} folder. Give the project's root.", project=project, name=inner.pop()
             )
         if left_out := location.left_out(project, or_above=False):
             raise left_out

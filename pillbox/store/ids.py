@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import TypeVar
 
-from pillbox.errors import PillboxError, invalid
+from pillbox.errors import Message, PillboxError, invalid
 from pillbox.format import names
 from pillbox.index import files, pills, prescriptions
 from pillbox.index.snapshot import Snapshot
@@ -12,7 +12,7 @@ from pillbox.model import Pill, Prescription
 
 Record = TypeVar("Record", Pill, Prescription)
 
-NOUNS = {"p": "pill", "c": "capsule", "r": "prescription"}
+NOUNS = {"p": Message("pill"), "c": Message("capsule"), "r": Message("prescription")}
 _START_OF_AN_ID = re.compile(r"[0-9a-z]{1,11}")
 
 
@@ -45,11 +45,13 @@ def whole_id(index: Snapshot, kind: names.IdKind, given: str) -> str:
                 "conflict", "{path}:{line}: {reason}", path=problem.path, line=problem.line, reason=problem.message
             )
     if names.ID.fullmatch(prefix) and prefix[0] != kind:
-        advice = f"That is the id of a {NOUNS[prefix[0]]}."
+        advice = Message("That is the id of a {noun}.", noun=NOUNS[prefix[0]])
     elif kind == "c":
-        advice = "Search or list to find its id."
+        advice = Message("Search or list to find its id.")
     else:
-        advice = "Search or list to find its id. If it is in another project or work tree, name that with `bottle`."
+        advice = Message(
+            "Search or list to find its id. If it is in another project or work tree, name that with `bottle`."
+        )
     raise PillboxError(
         "not_found", "There is no {noun} {given!r} here. {advice}", noun=noun, given=given[:60], advice=advice
     )
@@ -68,8 +70,14 @@ def the_only(found: Sequence[Record]) -> Record:
     if len(found) > 1:
         raise PillboxError(
             "conflict",
-            "{id} is the id of {choices}. Delete one, or give the copy another id in its header and its name.",
+            "{id} is the id of {paths}. Delete one, or give the copy another id in its header and its name.",
             id=found[0].id,
-            choices=" and ".join(each.path for each in found[:5]),
+            paths=joined([each.path for each in found[:5]]),
         )
     return found[0]
+
+
+def joined(items: Sequence[str]) -> str:
+    """With "and" between them, in a form that a page can translate."""
+    first, *rest = items
+    return Message("{first} and {second}", first=first, second=joined(rest)) if rest else first

@@ -9,7 +9,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
-from pillbox.errors import PillboxError
+from pillbox.errors import Message, PillboxError
 from pillbox.format import disk, names, paths
 from pillbox.format.paths import directory, home_store, upwards
 from pillbox.git.repository import Repository, ignored
@@ -25,9 +25,12 @@ class LeftOut(PillboxError):
     def __init__(self, repository: Repository) -> None:
         super().__init__(
             "bottle_not_found",
-            "This sparse checkout leaves out the project's bottle. Run `git sparse-checkout add {bottle}` in {folder}.",
-            bottle=repository.bottle,
-            folder=repository.git.folder,
+            Message(
+                "This sparse checkout leaves out the project's bottle. "
+                "Run `git sparse-checkout add {bottle}` in {folder}.",
+                bottle=repository.bottle,
+                folder=repository.git.folder,
+            ),
         )
 
 
@@ -68,7 +71,7 @@ def left_out(folder: Path, *, or_above: bool = True) -> LeftOut | None:
 def require_usable(project: Path) -> None:
     """A checkout can take the bottle away, or bring a newer format, between any two calls."""
     if os.path.islink(folder := f"{project}{os.sep}{names.BOTTLE}"):
-        raise PillboxError("storage_error", "{folder}: {link}", folder=folder, link=disk.LINK)
+        raise PillboxError("storage_error", "{path}: {reason}", path=folder, reason=disk.LINK)
     settings = disk.attempt(project, f"{names.BOTTLE}/{names.SETTINGS}")
     if settings is None:
         raise no_bottle(project)
@@ -131,7 +134,7 @@ def project_at_or_above(start: Path, home: Path) -> Path:
     for project in upwards(start):
         if has_bottle(project, home):
             if os.path.islink(folder := os.path.join(project, names.BOTTLE)):
-                raise PillboxError("storage_error", "{folder}: {link}", folder=folder, link=disk.LINK)
+                raise PillboxError("storage_error", "{path}: {reason}", path=folder, reason=disk.LINK)
             return start if project == str(start) else Path(project)
         if os.path.lexists(os.path.join(project, ".git")):
             break

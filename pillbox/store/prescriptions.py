@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import replace
 
-from pillbox.errors import PillboxError, Stale
+from pillbox.errors import Message, PillboxError, Stale
 from pillbox.format import dates, documents, names
 from pillbox.format.text import blob_id
 from pillbox.index import files, pills, prescriptions
@@ -12,8 +12,6 @@ from pillbox.model import Pill, Prescription
 from pillbox.safety import screening
 from pillbox.store import ids
 from pillbox.store.store import Store
-
-_SWITCH_BACK = "If it was opened on another, switch back to go on with it."
 
 
 def read(bottle: Store, id: str) -> Prescription:
@@ -37,25 +35,28 @@ def require_open(bottle: Store, id: str) -> Prescription:
         prescription = to_change(bottle, id)
         if prescription.state == "open":
             return prescription
-        fault = f"{prescription.id} is {prescription.state}."
         if is_elsewhere(bottle, prescription):
-            fault = f"{prescription.id} is not on this branch, though some of its pills are. {_SWITCH_BACK}"
+            fault = Message(
+                "{id} is not on this branch, though some of its pills are. "
+                "If it was opened on another, switch back to go on with it.",
+                id=prescription.id,
+            )
+        elif prescription.state == "closed":
+            fault = Message("{id} is closed.", id=prescription.id)
+        else:
+            fault = Message("{id} is discarded.", id=prescription.id)
     except PillboxError as error:
-        if error.code != "not_found" and id.strip():
-            raise
-        fault = f"There is no prescription {id[:60]!r} on this branch. {_SWITCH_BACK}"
         if not id.strip():
-            fault = "A pill needs an open prescription."
-    with bottle.snapshot() as view:
-        open_now = prescriptions.newest(view.index, ("open",), 10)
-    listed = ", ".join(f'{each.id} "{each.title[:80]}"' for each in open_now)
-    advice = f"Open now: {listed}. Use one, or" if listed else "None is open, so"
-    raise PillboxError(
-        "prescription_required",
-        "{fault} {advice} call prescription_open (`pillbox prescription open`), or give `prescription_title`.",
-        fault=fault,
-        advice=advice,
-    )
+            fault = Message("A pill needs an open prescription.")
+        elif error.code == "not_found":
+            fault = Message(
+                "There is no prescription {id!r} on this branch. "
+                "If it was opened on another, switch back to go on with it.",
+                id=id[:60],
+            )
+        else:
+            raise
+    raise PillboxError("prescription_required", "{fault} {advice}", fault=fault, advice=_how_to_get_one(bottle))
 
 
 def is_elsewhere(bottle: Store, prescription: Prescription) -> bool:
@@ -178,6 +179,20 @@ def purge(bottle: Store, id: str, versions: Collection[str] = (), *, given_up: C
                 if names.kind_of(path) in kinds:
                     bottle.folder.remove(path)
         return prescription
+
+
+def _how_to_get_one(bottle: Store) -> Message:
+    with bottle.snapshot() as view:
+        open_now = prescriptions.newest(view.index, ("open",), 10)
+    if not open_now:
+        return Message(
+            "None is open, so call prescription_open (`pillbox prescription open`), or give `prescription_title`."
+        )
+    return Message(
+        "Open now: {prescriptions}. "
+        "Use one, or call prescription_open (`pillbox prescription open`), or give `prescription_title`.",
+        prescriptions=", ".join(f'{each.id} "{each.title[:80]}"' for each in open_now),
+    )
 
 
 def _own_files(bottle: Store, prescription: Prescription) -> dict[str, str]:

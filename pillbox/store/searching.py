@@ -73,7 +73,7 @@ def search_all(
     """In every known bottle, as if they were one. A pill that several clones share is found once, in `own` if there."""
     if ref or prescription_id:
         raise invalid(
-            "`{value}` is for one bottle. Leave it out, or name that bottle.", value="ref" if ref else "prescription_id"
+            "`{key}` is for one bottle. Leave it out, or name that bottle.", key="ref" if ref else "prescription_id"
         )
     check_page(limit, offset)
     files = listed(files)
@@ -134,10 +134,14 @@ def _skipping(skipped: dict[str, str], name: str) -> Iterator[None]:
 
 
 def _missing(project: Path) -> PillboxError:
-    what = "has no bottle on its present branch" if os.path.isdir(project) else "was moved or deleted"
+    if os.path.isdir(project):
+        return PillboxError(
+            "bottle_not_found",
+            "{project} has no bottle on its present branch. `pillbox bottle forget` takes it off the list.",
+            project=project,
+        )
     return PillboxError(
         "bottle_not_found",
-        "{project} {what}. `pillbox bottle forget` takes it off the list.",
+        "{project} was moved or deleted. `pillbox bottle forget` takes it off the list.",
         project=project,
-        what=what,
     )

@@ -244,7 +244,9 @@ class Store:
         known = tuple(id for id in given if id in pill.supersedes)
         predecessors = known + self._predecessors([id for id in given if id not in known])
         if pill.id in predecessors:
-            raise invalid("{id} cannot supersede itself, or a {noun} that supersedes it.", id=pill.id, noun=self.noun)
+            raise invalid(
+                "{id} cannot supersede itself, or a {noun} that supersedes it.", id=pill.id, noun=ids.NOUNS[self.kind]
+            )
         return predecessors
 
     def _edit(self, pill: Pill, changes: Changes, content: str | None = None, *, checked: bool = True) -> Saved:

@@ -16,7 +16,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pillbox.errors import PillboxError, invalid
+from pillbox.errors import Message, PillboxError, invalid
 from pillbox.format import disk, editing, names, text
 from pillbox.format.fields import PILL_KEYS
 from pillbox.format.text import MAX_FILE_BYTES
@@ -115,7 +115,13 @@ def _fetch(capsules: Capsules, repository: BareRepository, origin: Remote) -> Br
             if is_new:
                 with capsules.locked():
                     repository.delete()
-            raise _not_personal(f"holds {other!r}, which is no capsule, on {branch.ref.removeprefix('refs/heads/')!r}")
+            raise _not_personal(
+                Message(
+                    "This remote holds {path!r}, which is no capsule, on {branch!r}, so nothing was synced.",
+                    path=other,
+                    branch=branch.ref.removeprefix("refs/heads/"),
+                )
+            )
     return branches[0]
 
 
@@ -128,7 +134,9 @@ def _refuse_remote_of_project(home: Path, origin: Remote) -> None:
                 settings = repository.git.fields("config", "-z", "--get-regexp", r"^remote\..*url$", allow=(0, 1))
                 urls = [setting.partition("\n")[2] for setting in settings]
         if any(_address(url, project) == _address(origin.url, project) for url in urls):
-            raise _not_personal(f"belongs to the project {name!r}")
+            raise _not_personal(
+                Message("This remote belongs to the project {name!r}, so nothing was synced.", name=name)
+            )
 
 
 def _address(url: str, project: Path) -> str:
@@ -139,9 +147,9 @@ def _address(url: str, project: Path) -> str:
     return host_and_path.replace(":", "/").rstrip("/").removesuffix(".git").lower()
 
 
-def _not_personal(reason: str) -> PillboxError:
+def _not_personal(reason: Message) -> PillboxError:
     return invalid(
-        "This remote {reason}, so nothing was synced. Capsules are personal, and need a repository of their own. "
+        "{reason} Capsules are personal, and need a repository of their own. "
         "Create an empty private one, with no README or licence, then run `pillbox capsule sync URL`.",
         reason=reason,
     )

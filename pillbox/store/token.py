@@ -5,7 +5,7 @@ import re
 import secrets
 from pathlib import Path
 
-from pillbox.errors import PillboxError, invalid, storage_errors
+from pillbox.errors import Message, PillboxError, invalid, storage_errors
 from pillbox.format import disk
 from pillbox.index import lock
 
@@ -21,10 +21,11 @@ def checked(given: str) -> str:
 
 def kept(home: Path) -> str:
     """The home store's token, which is made on first use."""
-    with storage_errors(f"keep a token in {home} (PILLBOX_TOKEN can give one instead)"), lock.named(home, "token"):
+    action = Message("keep a token in {folder} (PILLBOX_TOKEN can give one instead)", folder=home)
+    with storage_errors(action), lock.named(home, "token"):
         data = disk.attempt(home, _FILE) or b""
         if not isinstance(data, bytes):
-            raise PillboxError("storage_error", "{home}: {reason}", home=home / _FILE, reason=data.message)
+            raise PillboxError("storage_error", "{path}: {reason}", path=home / _FILE, reason=data.message)
         if os.path.isfile(home / _FILE):
             os.chmod(home / _FILE, 0o600)
         if not _USABLE.fullmatch(token := data.decode(errors="replace").strip()):

@@ -7,7 +7,7 @@ from pathlib import Path
 from pillbox import model
 from pillbox.drift import names
 from pillbox.drift.subject import split
-from pillbox.errors import PillboxError
+from pillbox.errors import Message, PillboxError
 from pillbox.format import paths
 from pillbox.format.names import BOTTLE
 from pillbox.history.history import History
@@ -76,15 +76,23 @@ def _answer(history: History, bottle: Bottle | None, target: Target, limit: int)
 
 
 def _not_found(path: str, gaps: tuple[Gap, ...]) -> PillboxError:
-    clone = next((gap for gap in gaps if gap in ("shallow", "partial")), None)
-    if clone:
-        searched = f"the project or in the part of its history that this {clone} clone has"
-    elif "no_repository" in gaps:
-        searched = "the project, which is not in a git repository"
-    else:
-        searched = "the project or in its history"
+    if clone := next((gap for gap in gaps if gap in ("shallow", "partial")), None):
+        kind = Message("shallow") if clone == "shallow" else Message("partial")
+        return PillboxError(
+            "not_found",
+            "There is no {path} in the project or in the part of its history that this {kind} clone has. "
+            "Check the path's spelling.",
+            path=path,
+            kind=kind,
+        )
+    if "no_repository" in gaps:
+        return PillboxError(
+            "not_found",
+            "There is no {path} in the project, which is not in a git repository. Check the path's spelling.",
+            path=path,
+        )
     return PillboxError(
-        "not_found", "There is no {path} in {searched}. Check the path's spelling.", path=path, searched=searched
+        "not_found", "There is no {path} in the project or in its history. Check the path's spelling.", path=path
     )
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from pillbox.errors import PillboxError, invalid
+from pillbox.errors import Message, PillboxError, invalid
 from pillbox.format import names, paths
 from pillbox.format.text import listed
 from pillbox.git.repository import Repository
@@ -242,14 +242,16 @@ class Workspace:
         return location.locate(given, self.home, self._here)
 
     def unknown(self, given: str) -> PillboxError:
-        other = "Use it once from the command line." if self.known_only else "Or give a project's directory."
-        known = ", ".join(list(self.known())[:20]) or "none"
+        if self.known_only:
+            advice = Message("Use it once from the command line.")
+        else:
+            advice = Message("Or give a project's directory.")
         return PillboxError(
             "bottle_not_found",
-            "No bottle is named {given!r}. Known: {known}. {other}",
+            "No bottle is named {given!r}. Known: {known}. {advice}",
             given=given[:200],
-            known=known,
-            other=other,
+            known=", ".join(list(self.known())[:20]) or Message("none"),
+            advice=advice,
         )
 
 
@@ -301,10 +303,10 @@ def for_storing(workspace: Workspace, place: str | None, prescription_id: str, s
     return bottle
 
 
-def for_committing(workspace: Workspace, ids: Iterable[str]) -> Bottle:
-    bottles = {workspace.bottle(None, id) for id in ids} or {workspace.bottle()}
+def for_committing(workspace: Workspace, given: Iterable[str]) -> Bottle:
+    bottles = {workspace.bottle(None, id) for id in given} or {workspace.bottle()}
     if len(bottles) > 1:
-        names = " and ".join(sorted(bottle.name() for bottle in bottles))
+        names = ids.joined(sorted(bottle.name() for bottle in bottles))
         raise invalid("These ids are in the bottles {names}. Commit those of one bottle at a time.", names=names)
     return bottles.pop()
 

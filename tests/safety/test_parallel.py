@@ -19,7 +19,7 @@ from tests.safety.runs import needs_posix, python
 
 HOLD_THE_LOCK = """
 import sys, pathlib
-from pillbox.core.bottle import Bottle
+from pillbox.store.bottle import Bottle
 with Bottle(pathlib.Path(sys.argv[1]), pathlib.Path.home()).locked():
     print("held", flush=True)
     sys.stdin.read()
@@ -114,13 +114,6 @@ def test_replacing_the_bottles_folder_does_not_free_the_lock(project, either_loc
 
 
 @needs_posix
-def test_a_writer_waits_for_the_lock_that_release_1_takes(project, monkeypatch):
-    work = project.work
-    monkeypatch.setattr(lock, "PATIENCE", 0.05)
-    with lock.locked(project.path / ".pillbox", project.path / "spare"), refused("storage_error", "Another Pillbox"):
-        project.bottle.store(work, "Too soon", "")
-
-
 def test_every_reader_answers_while_a_writer_holds_the_lock(project, either_lock, monkeypatch):
     pill = project.store("Before")
     project.commit()

@@ -8,7 +8,7 @@ import shutil
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from pillbox.errors import PillboxError, invalid, storage_errors
+from pillbox.errors import Message, PillboxError, invalid, storage_errors
 from pillbox.format import paths
 from pillbox.search.semantic.models import DEFAULT, INSTALL, TOKENIZER, WEIGHTS, Model, folder, has_extra, remove
 
@@ -25,7 +25,7 @@ def install(home: Path, source: str) -> Model:
 
     if not has_extra():
         raise invalid("Semantic search needs more packages. {install}", install=INSTALL)
-    with storage_errors(f"install the model in {home}"):
+    with storage_errors(Message("install the model in {folder}", folder=home)):
         paths.prepare_home_store(home)
         with tempfile.TemporaryDirectory(dir=home, prefix=".model-") as scratch:
             staged = Path(scratch, "staged")
@@ -60,10 +60,10 @@ def _download(name: str, into: Path) -> Path:
     if not (fetch(TOKENIZER) and any(map(fetch, _WEIGHTS_AT))):
         raise PillboxError(
             "not_found",
-            "Could not download {name} ({choices}). "
+            "Could not download {name} ({reason}). "
             "Check the name and the network, or give a folder that holds {weights} and {tokenizer}.",
             name=name,
-            choices=" ".join(str(failures[0]).split())[:300],
+            reason=" ".join(str(failures[0]).split())[:300],
             weights=WEIGHTS,
             tokenizer=TOKENIZER,
         )

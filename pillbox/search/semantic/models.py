@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from pillbox.errors import storage_errors
+from pillbox.errors import Message, storage_errors
 from pillbox.format import paths
 
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
 WEIGHTS = "model.onnx"
 TOKENIZER = "tokenizer.json"
-INSTALL = 'Install the extra: `pip install ".[semantic]"` in a clone of Pillbox.'
+INSTALL = Message('Install the extra: `pip install ".[semantic]"` in a clone of Pillbox.')
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def has_extra() -> bool:
 def remove(home: Path, keep_vectors: str = "") -> bool:
     """Whether there was a model."""
     present = folder(home).exists()
-    with storage_errors(f"remove {folder(home)}"):
+    with storage_errors(Message("remove {path}", path=folder(home))):
         if present:
             shutil.rmtree(folder(home))
         for path in vectors_folder(home).glob("*"):

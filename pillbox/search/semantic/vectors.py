@@ -1,7 +1,5 @@
 """Vectors by the hash of their text, shared by every bottle, branch and work tree of one user."""
 
-import sqlite3
-from contextlib import closing, suppress
 from pathlib import Path
 
 from pillbox.index.cache import Cache, Schema
@@ -27,8 +25,6 @@ class Vectors:
 
     def __init__(self, folder: Path, fingerprint: str) -> None:
         self._cache = Cache(folder, fingerprint, _SCHEMA)
-        if self._cache.current() is None:
-            self.save(_of_version_0_1(folder / f"{fingerprint}.db"))
 
     def absent(self, hashes: list[int]) -> list[int]:
         with Snapshot(self._cache) as snapshot:
@@ -65,10 +61,3 @@ def _load(snapshot: Snapshot, hashes: list[int]) -> dict[int, bytes]:
     return dict(
         snapshot.db.execute(f"SELECT text_hash, vector FROM vectors WHERE text_hash {IN_LIST}", (json_list(hashes),))
     )
-
-
-def _of_version_0_1(path: Path) -> dict[int, bytes]:
-    """What Pillbox 0.1 embedded, which would take minutes to embed again."""
-    with suppress(sqlite3.Error), closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as old:
-        return dict(old.execute("SELECT gist, vector FROM vectors ORDER BY age"))
-    return {}
