@@ -21,11 +21,11 @@ class Language:
     months: str
     thousands: str
 
-    def say(self, text: str, /, **values: object) -> str:
+    def gettext(self, text: str, /, **values: object) -> str:
         return Said(self.words.get(text, text).format(**values))
 
-    def count(self, one: str, many: str, n: int) -> str:
-        return self.say(one if n == 1 else many, n=self.number(n))
+    def ngettext(self, one: str, many: str, n: int) -> str:
+        return self.gettext(one if n == 1 else many, n=self.number(n))
 
     def number(self, n: int) -> str:
         return f"{n:,}".replace(",", self.thousands)
@@ -42,10 +42,10 @@ class Language:
         if not 0 <= minutes < 14 * 24 * 60:
             return self.day(moment)
         if minutes >= 24 * 60:
-            return self.count("{n} day ago", "{n} days ago", minutes // (24 * 60))
+            return self.ngettext("{n} day ago", "{n} days ago", minutes // (24 * 60))
         if minutes >= 60:
-            return self.count("{n} hour ago", "{n} hours ago", minutes // 60)
-        return self.count("{n} minute ago", "{n} minutes ago", minutes) if minutes else self.say("just now")
+            return self.ngettext("{n} hour ago", "{n} hours ago", minutes // 60)
+        return self.ngettext("{n} minute ago", "{n} minutes ago", minutes) if minutes else self.gettext("just now")
 
     def change(self, description: str) -> str:
         """What `upkeep.log` says of a commit, such as "revised title, content"."""

@@ -88,18 +88,18 @@ class Linker:
         language = self._visit.language
         remarks = []
         if target.bottle:
-            remarks.append(escape(language.say("in {bottle}", bottle=reveal(target.bottle.name()))))
+            remarks.append(escape(language.gettext("in {bottle}", bottle=reveal(target.bottle.name()))))
         if target.discarded:
-            remarks.append(escape(language.say("discarded")))
+            remarks.append(escape(language.gettext("discarded")))
         if target.successors:
-            remarks.append(Markup("{} {}").format(language.say("superseded by"), self._links(target.successors)))
+            remarks.append(Markup("{} {}").format(language.gettext("superseded by"), self._links(target.successors)))
         return Markup(' <span class="muted">({})</span>').format(Markup("; ").join(remarks)) if remarks else Markup()
 
     def _links(self, targets: Sequence[Target]) -> Markup:
         link = Markup('<a href="{}">{}</a>')
         links = [link.format(self._url(target), reveal(_title(target))) for target in targets[:_MOST_SUCCESSORS]]
         if left_out := targets[_MOST_SUCCESSORS:]:
-            links.append(escape(self._visit.language.say("{n} more", n=len(left_out))))
+            links.append(escape(self._visit.language.gettext("{n} more", n=len(left_out))))
         return Markup(", ").join(links)
 
 

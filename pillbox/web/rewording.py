@@ -52,7 +52,7 @@ def recognised(language: Language, message: str, *, is_nested: bool = False) -> 
             values["message"], detail = inner
         if "cause" in blanks:
             advice = _advice_on(language, blanks["cause"])
-            values["cause"] = escape(advice or language.say("Check the permissions and the free space."))
+            values["cause"] = escape(advice or language.gettext("Check the permissions and the free space."))
             # The system's words are kept when they say more than the advice does, such as which file.
             if not advice or detail or ":" in blanks["cause"]:
                 detail = ": ".join(filter(None, (detail, blanks["cause"])))
@@ -102,7 +102,7 @@ def _value(language: Language, name: str, text: str) -> Markup:
     elif name in ("count", "limit"):
         text = text.replace(",", language.thousands)
     elif name in ("choices", "paths"):
-        text = re.sub(r" and (\d+) more$", lambda more: ", " + language.say("{n} more", n=more[1]), text)
+        text = re.sub(r" and (\d+) more$", lambda more: ", " + language.gettext("{n} more", n=more[1]), text)
         text = re.sub(" (?:and|or) ", ", ", text)
     if len(text) > _LONGEST_VALUE:
         text = f"{text[:_LONGEST_VALUE]}…"
@@ -111,38 +111,38 @@ def _value(language: Language, name: str, text: str) -> Markup:
 
 def _field_name(language: Language, key: str) -> str:
     names = {
-        "title": language.say("Title"),
-        "content": language.say("Content"),
-        "compound": language.say("Compound"),
-        "author": language.say("Author"),
-        "files": language.say("Files"),
-        "path": language.say("File, line or symbol"),
-        "supersedes": language.say("Supersedes"),
-        "query": language.say("Search"),
+        "title": language.gettext("Title"),
+        "content": language.gettext("Content"),
+        "compound": language.gettext("Compound"),
+        "author": language.gettext("Author"),
+        "files": language.gettext("Files"),
+        "path": language.gettext("File, line or symbol"),
+        "supersedes": language.gettext("Supersedes"),
+        "query": language.gettext("Search"),
     }
     return names.get(key, key)
 
 
 def _advice_on(language: Language, cause: str) -> str | None:
     advice = {
-        errno.EACCES: language.say("Check its permissions."),
-        errno.EPERM: language.say("Check its permissions."),
-        errno.ENOSPC: language.say("The disk is full. Free some space, and try again."),
-        errno.EROFS: language.say("The disk is read-only."),
+        errno.EACCES: language.gettext("Check its permissions."),
+        errno.EPERM: language.gettext("Check its permissions."),
+        errno.ENOSPC: language.gettext("The disk is full. Free some space, and try again."),
+        errno.EROFS: language.gettext("The disk is read-only."),
     }
     return next((words for number, words in advice.items() if os.strerror(number) in cause), None)
 
 
 def _in_general(language: Language, kind: str) -> str:
     sentences = {
-        "bottle_not_found": language.say("That bottle cannot be opened."),
-        "not_found": language.say("That could not be found. It may have been purged, or be on another branch."),
-        "prescription_required": language.say("This needs an open prescription."),
-        "validation_error": language.say("Something that was sent cannot be used. Check it, and try again."),
-        "conflict": language.say("This clashes with the files as they are now. Reload the page, and try again."),
-        "unsupported_format": language.say("A newer Pillbox wrote this. Upgrade Pillbox to read it."),
-        "storage_error": language.say("Pillbox could not read or write its files."),
-        "file": language.say("Pillbox cannot read this file. Fix it in your editor."),
-        "drift": language.say("Pillbox cannot tell whether the code has changed."),
+        "bottle_not_found": language.gettext("That bottle cannot be opened."),
+        "not_found": language.gettext("That could not be found. It may have been purged, or be on another branch."),
+        "prescription_required": language.gettext("This needs an open prescription."),
+        "validation_error": language.gettext("Something that was sent cannot be used. Check it, and try again."),
+        "conflict": language.gettext("This clashes with the files as they are now. Reload the page, and try again."),
+        "unsupported_format": language.gettext("A newer Pillbox wrote this. Upgrade Pillbox to read it."),
+        "storage_error": language.gettext("Pillbox could not read or write its files."),
+        "file": language.gettext("Pillbox cannot read this file. Fix it in your editor."),
+        "drift": language.gettext("Pillbox cannot tell whether the code has changed."),
     }
-    return sentences.get(kind) or language.say("The request was refused.")
+    return sentences.get(kind) or language.gettext("The request was refused.")

@@ -50,7 +50,7 @@ class Screen:
         return is_first
 
     def has_versions(self) -> bool:
-        return any(key.startswith(_SEEN) for key in self._visit.given)
+        return all(_SEEN + name in self._visit.given for name in self._visit.given.getlist("id"))
 
     def selection(self) -> Selection:
         given = self._visit.given

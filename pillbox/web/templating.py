@@ -24,6 +24,7 @@ def render(language: Language, template: str, /, **values: object) -> str:
 def _environment(language: Language) -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("pillbox.web"),
+        extensions=["jinja2.ext.i18n"],
         autoescape=True,
         auto_reload=False,
         undefined=jinja2.StrictUndefined,
@@ -31,9 +32,9 @@ def _environment(language: Language) -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(
-        language=language, say=language.say, count=language.count, max_bytes=MAX_BYTES, shallow_clone=SHALLOW
-    )
+    # Jinja's "new style" would mark each sentence as HTML, and its arguments would then get past `_visible`.
+    environment.install_gettext_callables(language.gettext, language.ngettext)  # type: ignore[attr-defined]
+    environment.globals.update(language=language, max_bytes=MAX_BYTES, shallow_clone=SHALLOW)
     environment.globals.update(standing_of=site.standing_of)
     environment.globals.update(reword=partial(rewording.reword, language))
     environment.filters.update(

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from html.parser import HTMLParser
 from urllib.parse import urlencode
 
+from tests.web.serving import SHOP
+
 BROWSER = {"Accept": "text/html", "Origin": "http://127.0.0.1:4242"}
 
 
@@ -62,3 +64,14 @@ def form_in(response, verb, *records):
 
 def opened(client, path, verb, *records):
     return form_in(client.get(path, headers=BROWSER), verb, *records)
+
+
+def as_shown(client, *ids, base=SHOP):
+    """The fields of an action on these ids, each with the version that its own page shows now."""
+    fields = {"id": ids}
+    for id in ids:
+        reader = _Reader()
+        reader.feed(client.get(f"{base}/{'prescriptions' if id.startswith('r') else 'pills'}/{id}").text)
+        on_page = dict(field for form in reader.forms for field in form.fields)
+        fields[f"seen:{id}"] = on_page[f"seen:{id}"]
+    return fields

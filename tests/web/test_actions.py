@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pillbox.errors import PillboxError
-from tests.web.forms import form_in, opened
+from tests.web.forms import as_shown, form_in, opened
 from tests.web.serving import SHOP, drifted, duplicates, files_of, idle
 
 REVIEW = f"{SHOP}/review"
@@ -19,8 +19,8 @@ def refuses(client, project, form, reason, /, **fields):
 
 
 def act(client, verb, *ids):
-    """As release 1's form does, with no version. Gives the form that undoes it."""
-    return form_in(client.post(f"{SHOP}/{verb}", data={"id": ids}), "undo")
+    """Gives the form that undoes it."""
+    return form_in(client.post(f"{SHOP}/{verb}", data=as_shown(client, *ids)), "undo")
 
 
 def kinds(project):
@@ -138,7 +138,7 @@ def test_discarding_a_prescription_warns_of_what_its_pills_replaced(client, proj
     old = project.store("Old")
     later = project.bottle.open_prescription("Later")
     project.bottle.store(later.id, "New", "", supersedes=[old.id])
-    assert "“Old” is live again" in client.post(f"{SHOP}/discard", data={"id": later.id}).text
+    assert "“Old” is live again" in client.post(f"{SHOP}/discard", data=as_shown(client, later.id)).text
 
 
 def test_undo_says_why_it_cannot_after_a_stash_a_checkout_or_an_edit(client, project):
@@ -189,7 +189,7 @@ def test_a_bulk_action_that_fails_halfway_changes_nothing(client, project, monke
         raise PillboxError("storage_error", "No space left.")
 
     monkeypatch.setattr("pillbox.store.prescriptions.discard", full_disk)
-    assert client.post(f"{SHOP}/discard", data={"id": [pill.id, folder.name[-11:]]}).status_code == 500
+    assert client.post(f"{SHOP}/discard", data=as_shown(client, pill.id, folder.name[-11:])).status_code == 500
     assert files_of(project) == before
 
 
@@ -240,3 +240,13 @@ def test_a_selection_from_several_bottles_is_acted_on_and_undone_whole(client, p
         assert "2 pills" in answer.text and not files_of(other).items() <= before.items()
         form_in(answer, "undo").send(client)
         assert files_of(project) | files_of(other) == before
+
+
+@pytest.mark.parametrize("verb", ["discard", "restore", "confirm", "close", "purge"])
+def test_an_action_is_refused_unless_each_id_has_a_version(client, project, verb):
+    shown, unseen = project.store("Shown"), project.store("Unseen")
+    before = files_of(project)
+    for fields in ({"id": unseen.id}, as_shown(client, shown.id) | {"id": [shown.id, unseen.id]}):
+        answer = client.post(f"{SHOP}/{verb}", data=fields)
+        assert answer.status_code == 409 and "does not say what it showed" in answer.text
+    assert files_of(project) == before

@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from pillbox.safety import hidden
 from tests.web.serving import SHOP
 
 CHANGES = f"{SHOP}/changes"
@@ -23,7 +24,7 @@ def pills(project):
     old = project.store("Old", "Before.")
     project.commit()
     project.bottle.revise(old.id, content="After.")
-    return old, project.store("By an agent", "<script>unreviewed</script>")
+    return old, project.store("By an agent", "Mind `<script>unreviewed</script>`.")
 
 
 def test_every_page_has_the_branch_and_the_count(client, project, pills):
@@ -86,3 +87,14 @@ def test_the_page_says_what_else_a_choice_would_change_for_the_team(client, proj
     assert "Supersedes: Old rule" in page.text and "Files: src/app.py" in page.text
     assert page.text.count("Shares a file with 1 other change.") == 2
     assert "committed whole: Second." in client.post(CHANGES, data={"change": ticks(page)[first.id]}).text
+
+
+def test_hidden_text_is_marked_on_the_page_and_its_commit_is_refused_with_the_place(client, project):
+    project.commit()
+    head = project.git("rev-parse", "HEAD")
+    pill = project.store("By an agent", "Shown. <script>unreviewed</script>")
+    page = client.get(CHANGES)
+    assert hidden.REMOVED in page.text
+    refused = client.post(CHANGES, data={"change": ticks(page)[pill.id]})
+    assert refused.status_code == 422 and f"{pill.path}:" in refused.text and "hidden text" in refused.text.lower()
+    assert project.git("rev-parse", "HEAD") == head

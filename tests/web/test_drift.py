@@ -2,6 +2,7 @@ import re
 
 import pytest
 
+from tests.web.forms import as_shown
 from tests.web.serving import API, SHOP, client_in, files_of
 from tests.web.test_pages import edit
 
@@ -53,7 +54,7 @@ def test_a_pill_whose_symbol_is_gone_can_be_confirmed(client, project, pill):
         assert "gone: retry_call" in words(page) and "files changed" not in words(page)
         assert f'<form method="post" action="{SHOP}/confirm">' in page.text
     assert 'data-kind="files_gone"' in page.text
-    client.post(f"{SHOP}/confirm", data={"id": pill.id})
+    client.post(f"{SHOP}/confirm", data=as_shown(client, pill.id))
     assert "Nothing to review" in client.get(f"{SHOP}/review").text
 
 
@@ -108,7 +109,7 @@ def test_an_edit_that_was_checked_against_the_code_confirms_once(client, project
     assert project.bottle.read(flagged.id).drift == ()
 
 
-@pytest.mark.parametrize("fields", [{"title": " "}, {"title": "Mine", "version": "older"}])
+@pytest.mark.parametrize("fields", [{"title": " "}, {"files": "../outside"}])
 def test_a_refused_edit_keeps_the_tick_and_confirms_nothing(client, project, flagged, fields):
     before = files_of(project)
     assert f"{BOX} checked" in edit(client, flagged, flagged="on", checked="on", **fields).text

@@ -116,3 +116,13 @@ def test_a_refusal_is_in_the_readers_language_and_has_no_code(client, project):
     client.headers["Accept-Language"] = "es"
     alert = html.unescape(re.search(r'role="alert">(.*?)</p>', form.send(client).text)[1])
     assert alert == "No se hizo nada. “Title” cambió desde que se mostró en la página."
+
+
+def test_an_edit_without_a_version_is_refused_and_keeps_what_was_typed(client, project):
+    pill = project.store("Title", "Text")
+    before = files_of(project)
+    refused = editor(client, pill).send(client, content="Typed", opened=[], version=[])
+    assert refused.status_code == 409 and files_of(project) == before
+    assert "does not say which version" in refused.text
+    form_in(refused, "edit").send(client)
+    assert project.bottle.read(pill.id).content == "Typed"

@@ -5,6 +5,7 @@ import pytest
 
 from pillbox.model import MAX_BYTES
 from pillbox.web.pages import ROUTES
+from tests.web.forms import as_shown
 from tests.web.serving import API, ROOT, SHOP, TOKEN, client_in, failure, files_of
 
 OWN = {"Origin": "http://127.0.0.1:4242"}
@@ -69,7 +70,7 @@ def test_the_link_trades_the_token_for_a_cookie_that_changes_nothing_from_elsewh
     for headers in ({}, {"Origin": "http://127.0.0.1:3000"}, OWN | {"Sec-Fetch-Site": "same-site"}):
         assert client.post(f"{ROOT}{SHOP}/discard", data={"id": pill.id}, headers=headers).status_code == 403
     assert project.titles() == ["Keep me"]
-    client.post(f"{ROOT}{SHOP}/discard", data={"id": pill.id}, headers=OWN)
+    client.post(f"{ROOT}{SHOP}/discard", data=as_shown(client, pill.id, base=ROOT + SHOP), headers=OWN)
     assert project.titles() == []
 
 
@@ -98,7 +99,8 @@ def test_every_address_on_a_browsers_pages_is_below_its_root(client, project):
     del client.headers["Authorization"]
     client.get(f"/?token={TOKEN}")
     answers = [client.get(ROOT + path) for path in (*pages, "/nowhere", "/static/nothing")]
-    answers.append(client.post(f"{ROOT}{SHOP}/discard", data={"id": pill.id}, headers=OWN))
+    shown = as_shown(client, pill.id, base=ROOT + SHOP)
+    answers.append(client.post(f"{ROOT}{SHOP}/discard", data=shown, headers=OWN))
     assert "/undo" in answers[-1].text
     for answer in answers:
         assert answer.status_code not in (401, 500), answer.url
@@ -119,7 +121,8 @@ def test_no_redirect_leaves_the_server(client, project):
     pill = project.store("Any")
     hosts = ("//elsewhere.test", "/\\elsewhere.test", "http://elsewhere.test", "/\t/elsewhere.test")
     for back in (*hosts, f"{ROOT}//elsewhere.test"):
-        response = client.post(f"{SHOP}/discard", data={"id": pill.id, "back": back}, follow_redirects=False)
+        form = as_shown(client, pill.id) | {"back": back}
+        response = client.post(f"{SHOP}/discard", data=form, follow_redirects=False)
         assert response.headers["location"].startswith(f"{SHOP}?done=")
 
 

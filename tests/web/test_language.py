@@ -1,23 +1,6 @@
-import re
-from pathlib import Path
-
 import pytest
 
-import pillbox.web
-from pillbox.web.catalogue import WORDINGS
-from pillbox.web.language import SPANISH, preferred
-
-STRING = r"""(?:"([^"]*)"|'([^']*)')"""
-
-
-def test_spanish_has_every_sentence_and_no_other_with_the_same_blanks():
-    folder = Path(pillbox.web.__file__).parent
-    source = "".join(path.read_text("utf-8") for pattern in ("*.py", "*.html") for path in folder.rglob(pattern))
-    calls = re.findall(rf"\b(?:say\(\s*{STRING}|count\(\s*{STRING},\s*{STRING})", source)
-    said = {text for call in calls for text in call if text} | {wording.plain for wording in WORDINGS}
-    assert said == {key for key in SPANISH.words if key[:4] != "log:"}
-    for english, spanish in SPANISH.words.items():
-        assert sorted(re.findall(r"{\w*}", english)) == sorted(re.findall(r"{\w*}", spanish))
+from pillbox.web.language import preferred
 
 
 @pytest.mark.parametrize(

@@ -7,13 +7,12 @@ import pytest
 from pillbox import Bottle
 from pillbox.index import counts
 from pillbox.review.overviews import activity as chart
+from tests.web.forms import as_shown, opened
 from tests.web.serving import SHOP, client_in, drifted, duplicates, files_of, hidden, idle
 
 
 def edit(client, pill, /, **fields):
-    form = {"version": pill.version, "title": pill.title, "content": pill.content, "compound": pill.compound}
-    form |= {"files": "\r\n".join(pill.files), "supersedes": " ".join(pill.supersedes)}
-    return client.post(f"{SHOP}/pills/{pill.id}/edit", data=form | fields)
+    return opened(client, f"{SHOP}/pills/{pill.id}/edit", "edit").send(client, **fields)
 
 
 def test_every_link_leads_to_a_page_and_stored_text_is_never_markup(client, project, capsules):
@@ -72,10 +71,12 @@ def test_with_no_bottle_and_with_one_that_has_no_git_and_an_odd_name(home, tmp_p
     with client_in(home) as client:
         assert "pillbox init" in client.get("/").text
     with Bottle.create(folder) as bottle, client_in(folder) as client:
-        assert "This bottle is empty" in (overview := client.get("/")).text
+        overview = client.get("/")
+        assert "This bottle is empty" in overview.text
         pill = bottle.store(bottle.open_prescription("Work").id, "Plain", "").pill
         assert "no history" in client.get(f"{overview.url}/pills/{pill.id}/history").text
-        assert "Discarded “Plain”" in client.post(f"{overview.url}/discard", data={"id": pill.id}).text
+        shown = as_shown(client, pill.id, base=overview.url)
+        assert "Discarded “Plain”" in client.post(f"{overview.url}/discard", data=shown).text
         shutil.rmtree(folder / ".pillbox")
         assert "The bottle was deleted" in client.get("/").text
 
@@ -97,7 +98,7 @@ def test_the_form_empties_fields_and_an_unchanged_one_changes_no_byte(client, pr
     before = files_of(project)
     assert "Nothing changed." in edit(client, pill, content="Two\r\nlines", pinned="on").text
     assert files_of(project) == before
-    edit(client, pill, content="", files="", supersedes="", compound="")
+    edit(client, pill, content="", files="", supersedes="", compound="", pinned=[])
     now = project.bottle.read(pill.id)
     assert (now.content, now.files, now.supersedes, now.compound, now.pinned) == ("", (), (), "note", False)
 
@@ -105,12 +106,13 @@ def test_the_form_empties_fields_and_an_unchanged_one_changes_no_byte(client, pr
 def test_a_refused_edit_keeps_what_was_typed(client, project):
     pill = project.store("Title", "Text")
     before = files_of(project)
-    for fields in ({"title": " "}, {"files": "../outside"}, {"supersedes": "p0000000000"}, {"version": ""}):
+    for fields in ({"title": " "}, {"files": "../outside"}, {"supersedes": "p0000000000"}, {"opened": ""}):
         response = edit(client, pill, content="An hour of typing", **fields)
         assert 400 <= response.status_code < 500 and "An hour of typing</textarea>" in response.text
     assert files_of(project) == before
+    form = opened(client, f"{SHOP}/pills/{pill.id}/edit", "edit")
     project.bottle.purge(pill.id)
-    assert "An hour of typing</textarea>" in edit(client, pill, content="An hour of typing").text
+    assert "An hour of typing</textarea>" in form.send(client, content="An hour of typing").text
     assert project.titles() == []
 
 
@@ -134,7 +136,7 @@ def test_undo_takes_back_only_what_that_action_did(client, project):
         ("close", [project.work]),
         ("discard", [project.work]),
     ]:
-        key = hidden(client.post(f"{SHOP}/{verb}", data={"id": ids}), "key")
+        key = hidden(client.post(f"{SHOP}/{verb}", data=as_shown(client, *ids)), "key")
         assert files_of(project) != before
         assert "Undone." in client.post("/undo", data={"key": key, "back": SHOP}).text
         assert files_of(project) == before, verb
@@ -144,15 +146,16 @@ def test_undo_takes_back_only_what_that_action_did(client, project):
 def test_one_bad_id_stops_a_bulk_action_and_nothing_live_is_purged(client, project):
     pill = project.store("Live")
     before = files_of(project)
-    assert client.post(f"{SHOP}/discard", data={"id": [pill.id, "p0000000000"]}).status_code == 404
+    with_a_bad_id = as_shown(client, pill.id) | {"id": [pill.id, "p0000000000"], "seen:p0000000000": "any"}
+    assert "is no longer here" in client.post(f"{SHOP}/discard", data=with_a_bad_id).text
     for id in (pill.id, project.work):
-        assert client.post(f"{SHOP}/purge", data={"id": id}).status_code == 409
+        assert "is not discarded" in client.post(f"{SHOP}/purge", data=as_shown(client, id)).text
     assert files_of(project) == before
     project.bottle.discard_prescription(project.work)
     late = project.write(f"{pill.path.rpartition('/')[0]}/late.md", "# Merged in later\n")
-    assert "Merged in later" in client.post(f"{SHOP}/purge", data={"id": project.work}).text
+    assert "Merged in later" in client.post(f"{SHOP}/purge", data=as_shown(client, project.work)).text
     late.unlink()
-    client.post(f"{SHOP}/purge", data={"id": [project.work, pill.id]})
+    client.post(f"{SHOP}/purge", data=as_shown(client, project.work, pill.id))
     assert not late.parent.exists()
 
 

@@ -16,14 +16,14 @@ from pillbox.web.pages.visit import Visit
 
 def discard(visit: Visit) -> Response:
     def describe(outcome: Outcome) -> Notice:
-        text = visit.language.say("Discarded {what}.", what=_named(visit, outcome))
+        text = visit.language.gettext("Discarded {what}.", what=_named(visit, outcome))
         revived = [pill.title for chosen in outcome.chosen for pill in chosen.revived]
         if not revived:
             return Notice(text, outcome.journals)
         if len(revived) == 1:
-            warning = visit.language.say("The older {title} is live again.", title=_quoted(revived[0]))
+            warning = visit.language.gettext("The older {title} is live again.", title=_quoted(revived[0]))
         else:
-            warning = visit.language.say("{n} older ones are live again.", n=visit.language.number(len(revived)))
+            warning = visit.language.gettext("{n} older ones are live again.", n=visit.language.number(len(revived)))
         return Notice(f"{text} {warning}", outcome.journals, _offer_to_discard_revived(visit, outcome))
 
     return _act(visit, pruning.discard, describe)
@@ -31,7 +31,7 @@ def discard(visit: Visit) -> Response:
 
 def restore(visit: Visit) -> Response:
     def describe(outcome: Outcome) -> Notice:
-        return Notice(visit.language.say("Restored {what}.", what=_named(visit, outcome)), outcome.journals)
+        return Notice(visit.language.gettext("Restored {what}.", what=_named(visit, outcome)), outcome.journals)
 
     return _act(visit, pruning.restore, describe)
 
@@ -39,8 +39,8 @@ def restore(visit: Visit) -> Response:
 def confirm(visit: Visit) -> Response:
     def describe(outcome: Outcome) -> Notice:
         if not outcome.pills:
-            raise invalid(visit.language.say("Only pills can be confirmed. Select at least one."))
-        return Notice(visit.language.say("Confirmed {what}.", what=_named(visit, outcome)), outcome.journals)
+            raise invalid(visit.language.gettext("Only pills can be confirmed. Select at least one."))
+        return Notice(visit.language.gettext("Confirmed {what}.", what=_named(visit, outcome)), outcome.journals)
 
     return _act(visit, partial(pruning.confirm, as_distinct="distinct" in visit.given), describe)
 
@@ -48,8 +48,8 @@ def confirm(visit: Visit) -> Response:
 def close(visit: Visit) -> Response:
     def describe(outcome: Outcome) -> Notice:
         if not outcome.prescriptions:
-            raise invalid(visit.language.say("Only prescriptions can be closed. Select at least one."))
-        return Notice(visit.language.say("Closed {what}.", what=_named(visit, outcome)), outcome.journals)
+            raise invalid(visit.language.gettext("Only prescriptions can be closed. Select at least one."))
+        return Notice(visit.language.gettext("Closed {what}.", what=_named(visit, outcome)), outcome.journals)
 
     return _act(visit, pruning.close, describe)
 
@@ -66,21 +66,21 @@ def ask_to_purge(visit: Visit) -> Response:
 
 def purge(visit: Visit) -> Response:
     def describe(outcome: Outcome) -> Notice:
-        return Notice(visit.language.say("Purged {what}.", what=_named(visit, outcome)))
+        return Notice(visit.language.gettext("Purged {what}.", what=_named(visit, outcome)))
 
     return _act(visit, pruning.purge_discarded, describe, then=f"{visit.base}/archive")
 
 
 def undo(visit: Visit) -> Response:
-    say = visit.language.say
+    _ = visit.language.gettext
     notice = visit.site.notices.get(visit.given.get("key", ""))
     if notice is None or not notice.undo:
-        return _refused(visit, say("That can no longer be undone here. What was discarded is in the archive."), 404)
+        return _refused(visit, _("That can no longer be undone here. What was discarded is in the archive."), 404)
     try:
         journal.undo(notice.undo)
     except CannotUndo as refusal:
-        return _refused(visit, f"{say('Nothing was undone.')} {_why_not_undone(visit, refusal)}")
-    return visit.done(say("Undone."))
+        return _refused(visit, f"{_('Nothing was undone.')} {_why_not_undone(visit, refusal)}")
+    return visit.done(_("Undone."))
 
 
 def _act(
@@ -88,16 +88,19 @@ def _act(
 ) -> Response:
     """A request that comes twice, as from a double click, acts once and gets the same answer both times."""
     _require_ids(visit)
+    if not visit.screen.has_versions():
+        reason = visit.language.gettext("Nothing was done, because the form does not say what it showed. Look again.")
+        return _refused(visit, reason)
     notices, selection = visit.site.notices, visit.screen.selection()
     try:
         with journal.locked(selection):
-            notice = notices.earlier_answer(visit.fingerprint) if visit.screen.has_versions() else None
+            notice = notices.earlier_answer(visit.fingerprint)
             if notice is None:
                 outcome = action(selection)
                 notice = describe(outcome)
                 notices.note_answer(visit.fingerprint, notice, partial(pruning.still_stands, outcome))
     except NotAsSeen as refusal:
-        return _refused(visit, f"{visit.language.say('Nothing was done.')} {_what_changed(visit, refusal)}")
+        return _refused(visit, f"{visit.language.gettext('Nothing was done.')} {_what_changed(visit, refusal)}")
     except NotDiscarded as refusal:
         return _refused(visit, _not_discarded(visit, refusal))
     return visit.announce(notice, then=then)
@@ -105,7 +108,7 @@ def _act(
 
 def _require_ids(visit: Visit) -> None:
     if not visit.given.getlist("id"):
-        raise invalid(visit.language.say("Nothing is selected. Tick at least one item."))
+        raise invalid(visit.language.gettext("Nothing is selected. Tick at least one item."))
 
 
 def _offer_to_discard_revived(visit: Visit, outcome: Outcome) -> Offer:
@@ -115,7 +118,7 @@ def _offer_to_discard_revived(visit: Visit, outcome: Outcome) -> Offer:
         for pill in chosen.revived:
             fields += [("id", screen.name(pill, bottle)), screen.version(pill, bottle)]
     total = sum(len(chosen.revived) for chosen in outcome.chosen)
-    return Offer(visit.language.count("Discard it too", "Discard them too", total), f"{visit.base}/discard", fields)
+    return Offer(visit.language.ngettext("Discard it too", "Discard them too", total), f"{visit.base}/discard", fields)
 
 
 def _refused(visit: Visit, reason: str, status: int = 409) -> Response:
@@ -123,35 +126,35 @@ def _refused(visit: Visit, reason: str, status: int = 409) -> Response:
 
 
 def _what_changed(visit: Visit, refusal: NotAsSeen) -> str:
-    say, title = visit.language.say, _quoted(refusal.title)
+    _, title = visit.language.gettext, _quoted(refusal.title)
     match refusal.change:
         case "text":
-            return say("{title} has changed since the page showed it.", title=title)
+            return _("{title} has changed since the page showed it.", title=title)
         case "state":
-            return say("{title}, or one that competes with it, was discarded, restored or replaced.", title=title)
+            return _("{title}, or one that competes with it, was discarded, restored or replaced.", title=title)
         case "neighbour":
-            return say("What was shown beside {title} has changed, or is no longer live.", title=title)
+            return _("What was shown beside {title} has changed, or is no longer live.", title=title)
         case "code":
-            return say("The code that {title} cites, or its flag, has changed since the page showed it.", title=title)
+            return _("The code that {title} cites, or its flag, has changed since the page showed it.", title=title)
         case "prescription":
-            return say("{title} or its pills have changed since the page showed it.", title=title)
+            return _("{title} or its pills have changed since the page showed it.", title=title)
         case "gone":
-            return say("{title} is no longer here. It may have been purged, or be on another branch.", title=title)
+            return _("{title} is no longer here. It may have been purged, or be on another branch.", title=title)
 
 
 def _why_not_undone(visit: Visit, refusal: CannotUndo) -> str:
-    say = visit.language.say
+    _ = visit.language.gettext
     match refusal.reason:
         case "branch":
-            return say("That was done on the branch {name}. Check it out, and undo again.", name=refusal.what)
+            return _("That was done on the branch {name}. Check it out, and undo again.", name=refusal.what)
         case "changed":
-            return say("{path} has changed since, perhaps by an edit, a checkout or a stash.", path=refusal.what)
+            return _("{path} has changed since, perhaps by an edit, a checkout or a stash.", path=refusal.what)
         case "gone":
-            return say("{path} is gone, perhaps by a purge, a checkout or a stash.", path=refusal.what)
+            return _("{path} is gone, perhaps by a purge, a checkout or a stash.", path=refusal.what)
 
 
 def _not_discarded(visit: Visit, refusal: NotDiscarded) -> str:
-    return visit.language.say(
+    return visit.language.gettext(
         "“{title}” is not discarded, so nothing was purged. Discard it first.", title=refusal.title
     )
 
@@ -166,9 +169,9 @@ def _named(visit: Visit, outcome: Outcome) -> str:
     if len(titles) == 1:
         return _quoted(titles[0])
     if not visit.name:
-        return language.count("{n} capsule", "{n} capsules", len(pills))
+        return language.ngettext("{n} capsule", "{n} capsules", len(pills))
     parts = [
-        language.count("{n} pill", "{n} pills", len(pills)) if pills else "",
-        language.count("{n} prescription", "{n} prescriptions", len(prescriptions)) if prescriptions else "",
+        language.ngettext("{n} pill", "{n} pills", len(pills)) if pills else "",
+        language.ngettext("{n} prescription", "{n} prescriptions", len(prescriptions)) if prescriptions else "",
     ]
-    return language.say(" and ").join(filter(None, parts))
+    return language.gettext(" and ").join(filter(None, parts))

@@ -33,23 +33,21 @@ def message(visit: Visit) -> Response:
 
 
 def commit(visit: Visit) -> Response:
-    say, chosen = visit.language.say, _chosen(visit)
+    _, chosen = visit.language.gettext, _chosen(visit)
     if not chosen:
-        return _show(visit, 422, trouble=say("Nothing is selected. Tick at least one item."))
+        return _show(visit, 422, trouble=_("Nothing is selected. Tick at least one item."))
     try:
         notice = _commit_once(visit, chosen)
     except Stale:
-        trouble = say("These changes are no longer as this page showed them, so nothing was committed. Look again.")
+        trouble = _("These changes are no longer as this page showed them, so nothing was committed. Look again.")
         return _show(visit, 409, trouble=trouble)
     except Unfinished as error:
-        trouble = say("Git is in the middle of a {operation}. Finish or abort that first.", operation=error.operation)
+        trouble = _("Git is in the middle of a {operation}. Finish or abort that first.", operation=error.operation)
         return _show(visit, 409, trouble=trouble)
     except Refused as error:
-        return _show(
-            visit, 409, trouble=say("Git or one of its hooks refused the commit. It said:"), output=error.output
-        )
+        return _show(visit, 409, trouble=_("Git or one of its hooks refused the commit. It said:"), output=error.output)
     except Unfit as error:
-        return _show(visit, 422, trouble=say("Nothing was committed."), problems=[error.problem])
+        return _show(visit, 422, trouble=_("Nothing was committed."), problems=[error.problem])
     except PillboxError as error:
         return _show(visit, failures.STATUS[error.code], error=error)
     return visit.announce(notice, then=f"{visit.base}/changes")
@@ -67,16 +65,16 @@ def _commit_once(visit: Visit, chosen: dict[str, str]) -> Notice:
 
 
 def _report(visit: Visit, done: Outcome) -> str:
-    say = visit.language.say
-    sentences = [say("Committed as {commit}.", commit=(done.commit or "")[:10])]
+    _ = visit.language.gettext
+    sentences = [_("Committed as {commit}.", commit=(done.commit or "")[:10])]
     if names := _first_few(done.brought_along):
-        sentences.append(say("Not chosen, but in a file that is committed whole: {titles}.", titles=names))
+        sentences.append(_("Not chosen, but in a file that is committed whole: {titles}.", titles=names))
     if names := _first_few(done.added_by_hooks):
-        sentences.append(say("A commit hook added: {files}.", files=names))
+        sentences.append(_("A commit hook added: {files}.", files=names))
     if names := _first_few(done.related_pills_left):
-        sentences.append(say("Related pills are not committed yet: {titles}.", titles=names))
+        sentences.append(_("Related pills are not committed yet: {titles}.", titles=names))
     if names := _first_few(done.cited_files_left):
-        sentences.append(say("These pills cite code that is not committed yet: {files}.", files=names))
+        sentences.append(_("These pills cite code that is not committed yet: {files}.", files=names))
     return " ".join(sentences)
 
 

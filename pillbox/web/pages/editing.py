@@ -49,12 +49,12 @@ class Opening(NamedTuple):
 
 @dataclass(frozen=True)
 class _Form:
-    """`version`, `opening` and `commit` say what the draft began from. Release 1's form has only the first."""
+    """`version`, `opening` and `commit` say what the draft began from."""
 
     draft: Draft
     version: str = ""
     opening: Opening | None = None
-    commit: str | None = None
+    commit: str = ""
     flagged: bool = False
     checked: bool = False
 
@@ -85,27 +85,33 @@ def add(visit: Visit) -> Response:
 def save(visit: Visit) -> Response:
     sent = _sent(visit)
     try:
+        if sent.opening is None:
+            # Nothing says what the writer saw, so they compare their text with the file's before it is saved.
+            pill = visit.store.read(visit.id)
+            return _show(visit, _begun_from(pill, replace(sent, checked=False)), theirs=pill, has_no_version=True)
         saved = forms.save(
             visit.store,
             visit.id,
             sent.draft,
             sent.version,
-            opened_with=sent.opening.digests if sent.opening else (),
+            opened_with=sent.opening.digests,
             checked=sent.checked,
             commit=sent.commit,
         )
     except ChangedMeanwhile as conflict:
-        # It now begins from the file's version: having seen both, the next save is meant.
-        theirs = conflict.theirs
-        again = replace(sent, draft=conflict.merged, version=theirs.version, opening=Opening.of(Draft.of(theirs)))
+        again = _begun_from(conflict.theirs, replace(sent, draft=conflict.merged))
         if isinstance(conflict, CheckedTooEarly):
             return _show(visit, replace(again, commit=visit.screen.commit(), checked=False), check_again=True)
-        return _show(visit, again, theirs=theirs)
+        return _show(visit, again, theirs=conflict.theirs)
     except Exception as error:  # noqa: BLE001
         return _show(visit, sent, error=failures.foreseen(error))
-    if sent.opening:
-        visit.site.saved_forms.put(sent.opening.key, sent.draft.digests())
+    visit.site.saved_forms.put(sent.opening.key, sent.draft.digests())
     return _saved(visit, saved, confirmed=sent.checked)
+
+
+def _begun_from(pill: Pill, form: _Form) -> _Form:
+    """The form, now based on the file's version: once the writer has seen both, the next save is meant."""
+    return replace(form, version=pill.version, opening=Opening.of(Draft.of(pill)))
 
 
 def _opening(visit: Visit) -> Opening | None:
@@ -128,27 +134,27 @@ def _sent(visit: Visit) -> _Form:
         draft,
         given.get("version", ""),
         _opening(visit),
-        given.get("commit"),
+        given.get("commit", ""),
         flagged="flagged" in given,
         checked=bool(visit.name) and "checked" in given,
     )
 
 
 def _saved(visit: Visit, saved: Saved, *, confirmed: bool = False) -> Response:
-    say = visit.language.say
+    _ = visit.language.gettext
     if confirmed:
-        text = say("Saved and confirmed.") if saved.changed else say("Confirmed.")
+        text = _("Saved and confirmed.") if saved.changed else _("Confirmed.")
     else:
-        text = say("Saved.") if saved.changed else say("Nothing changed.")
+        text = _("Saved.") if saved.changed else _("Nothing changed.")
     if forms.is_flagged(saved.pill):
-        text += " " + say("It is still flagged.")
+        text += " " + _("It is still flagged.")
     if missing := saved.missing_files:
         paths = ", ".join(missing[:5]) + (", …" if missing[5:] else "")
-        text += " " + say("Cited, but not in the project: {paths}.", paths=paths)
+        text += " " + _("Cited, but not in the project: {paths}.", paths=paths)
     if saved.warnings:
-        text += " " + say("It cannot be committed yet, because it has hidden text or a credential.")
+        text += " " + _("It cannot be committed yet, because it has hidden text or a credential.")
     if saved.redacted:
-        text += " " + say("Credentials were redacted: {kinds}.", kinds=", ".join(saved.redacted))
+        text += " " + _("Credentials were redacted: {kinds}.", kinds=", ".join(saved.redacted))
     return visit.done(text, then=visit.back if visit.given.get("back") else visit.pill_url(saved.pill.id))
 
 
@@ -159,6 +165,7 @@ def _show(
     error: PillboxError | None = None,
     theirs: Pill | None = None,
     check_again: bool = False,
+    has_no_version: bool = False,
 ) -> Response:
     passages = differences.passages(theirs.content, form.draft.content) if theirs else iter(())
     return visit.show(
@@ -168,6 +175,7 @@ def _show(
         error=error,
         theirs=theirs,
         check_again=check_again,
+        has_no_version=has_no_version,
         passages=list(islice(passages, _MOST_PASSAGES)),
         more_passages=sum(1 for _ in passages),
         contrasted=markup.contrasted,

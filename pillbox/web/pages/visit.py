@@ -61,7 +61,9 @@ class Visit:
     @property
     def offset(self) -> int:
         if not re.fullmatch(r"[0-9]{1,9}", given := self.given.get("offset") or "0"):
-            raise invalid(self.language.say("The page number in this address is not valid. Start again from the menu."))
+            raise invalid(
+                self.language.gettext("The page number in this address is not valid. Start again from the menu.")
+            )
         return int(given)
 
     @property
@@ -160,7 +162,7 @@ def route(method: str, path: str, page: Callable[[Visit], Response]) -> Route:
 def no_such_page(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
     visit = Visit(request)
-    message = visit.language.say("There is no page at this address. Choose one from the menu.")
+    message = visit.language.gettext("There is no page at this address. Choose one from the menu.")
     response = visit.failed(PillboxError("not_found", message), error.status_code)
     response.headers.update(error.headers or {})
     return response
