@@ -10,12 +10,12 @@ from collections.abc import Callable, Iterable
 from functools import partial, wraps
 from numbers import Integral
 from pathlib import Path
-from typing import Any, ParamSpec, Self, TypeVar
+from typing import Any, ParamSpec, Self, TypeVar, Unpack, get_args
 
-from pillbox.errors import PillboxError, invalid
-from pillbox.format import paths
+from pillbox.errors import invalid
+from pillbox.format import fields, paths
 from pillbox.history.results import HistoryResults, Why
-from pillbox.model import Pill, Prescription, Results, Saved
+from pillbox.model import CapsuleKeys, Pill, PillKeys, Prescription, Results, Saved
 from pillbox.store import bottle, capsules, prescriptions, searching
 from pillbox.store.store import Store
 from pillbox.store.why import in_bottle
@@ -27,7 +27,7 @@ Place = str | os.PathLike[str]
 
 def _checked(method: Callable[P, T]) -> Callable[P, T]:
     """Refuses an argument that is not of its annotated type, before it can fail somewhere less clear."""
-    signature = inspect.signature(method)
+    signature = _with_keys_named(inspect.signature(method))
 
     @wraps(method)
     def call(*arguments: P.args, **options: P.kwargs) -> T:
@@ -36,31 +36,40 @@ def _checked(method: Callable[P, T]) -> Callable[P, T]:
             bound.arguments[name] = _as_declared(name, signature.parameters[name].annotation, value)
         return method(*bound.args, **bound.kwargs)
 
+    vars(call)["__signature__"] = signature
     return call
+
+
+def _with_keys_named(signature: inspect.Signature) -> inspect.Signature:
+    """With a parameter for each of the `**keys`, so that `help()` shows them and any other name is refused."""
+    parameters = dict(signature.parameters)
+    if keys := parameters.pop("keys", None):
+        (typed_dict,) = get_args(keys.annotation)
+        for name, annotation in typed_dict.__annotations__.items():
+            field = fields.BY_NAME[name]
+            default = None if field.type == "text" else field.default
+            parameters[name] = inspect.Parameter(name, keys.KEYWORD_ONLY, default=default, annotation=annotation)
+    return signature.replace(parameters=list(parameters.values()))
 
 
 def _as_declared(name: str, declared: object, value: Any) -> object:
     if declared == str | None and not value:
         return None
     if declared in (str, str | None) and not isinstance(value, str):
-        raise _wrong(name, "a string", value)
+        raise invalid("`{name}` must be a string, not {value!r:.80}.", name=name, value=value)
     if declared is int:
         if not (isinstance(value, Integral) or (isinstance(value, float) and value.is_integer())):
-            raise _wrong(name, "a whole number", value)
+            raise invalid("`{name}` must be a whole number, not {value!r:.80}.", name=name, value=value)
         return int(value)
     if declared == Iterable[str] and not isinstance(value, str):
         value = list(value) if isinstance(value, Iterable) else value
         if not (isinstance(value, list) and all(isinstance(item, str) for item in value)):
-            raise _wrong(name, "a list of strings", value)
+            raise invalid("`{name}` must be a list of strings, not {value!r:.80}.", name=name, value=value)
     if declared == Place or (declared == Place | None and value):
         if not (isinstance(value, str | os.PathLike) and isinstance(os.fspath(value), str)):
-            raise _wrong(name, "a path", value)
+            raise invalid("`{name}` must be a path, not {value!r:.80}.", name=name, value=value)
         return os.fspath(value)
     return value
-
-
-def _wrong(name: str, wanted: str, value: object) -> PillboxError:
-    return invalid("`{name}` must be {wanted}, not {value}.", name=name, wanted=wanted, value=repr(value)[:80])
 
 
 class _Shared:
@@ -159,18 +168,14 @@ class Bottle(_Shared):
         title: str,
         content: str,
         *,
-        compound: str | None = None,
-        files: Iterable[str] = (),
-        supersedes: Iterable[str] = (),
-        pinned: bool = False,
         prescription_title: str | None = None,
+        **keys: Unpack[PillKeys],
     ) -> Saved:
         """Add a pill to an open prescription. The same title and content again return the first pill.
 
         With no `prescription_id`, it goes to your open prescription of `prescription_title`, or to a new one.
         """
-        header: dict[str, Any] = {"compound": compound, "files": files, "supersedes": supersedes, "pinned": pinned}
-        return self._store.store(prescription_id or "", title, content, prescription_title=prescription_title, **header)
+        return self._store.store(prescription_id or "", title, content, prescription_title=prescription_title, **keys)
 
     @_checked
     def search(
@@ -220,20 +225,17 @@ class Bottle(_Shared):
         *,
         title: str | None = None,
         content: str | None = None,
-        compound: str | None = None,
-        files: Iterable[str] = (),
-        supersedes: Iterable[str] = (),
-        pinned: bool = False,
         clear: Iterable[str] = (),
         version: str | None = None,
+        **keys: Unpack[PillKeys],
     ) -> Saved:
         """Set the fields that are given. An empty value changes nothing; only `clear` removes.
 
-        `supersedes` adds to the list. `clear` takes any of files, supersedes, pinned and discarded. With the
+        `supersedes` adds to the list. `clear` takes the names of lists and flags, `discarded` among them. With the
         `version` of an earlier read, a pill that has changed since gives `conflict`.
         """
-        header = {"title": title, "compound": compound, "files": files, "supersedes": supersedes, "pinned": pinned}
-        return self._store.revise(id, content=content, clear=clear, versions=[version] if version else [], **header)
+        versions = [version] if version else []
+        return self._store.revise(id, title=title, content=content, clear=clear, versions=versions, **keys)
 
     @_checked
     def confirm(self, ids: Iterable[str]) -> list[Pill]:
@@ -266,16 +268,8 @@ class Capsules(_Shared):
         self._store = capsules.Capsules(self.home, watch=watch, semantic=semantic)
 
     @_checked
-    def store(
-        self,
-        title: str,
-        content: str,
-        *,
-        compound: str | None = None,
-        supersedes: Iterable[str] = (),
-        pinned: bool = False,
-    ) -> Saved:
-        return self._store.store(title, content, compound=compound, supersedes=supersedes, pinned=pinned)
+    def store(self, title: str, content: str, **keys: Unpack[CapsuleKeys]) -> Saved:
+        return self._store.store(title, content, **keys)
 
     @_checked
     def search(
@@ -301,15 +295,13 @@ class Capsules(_Shared):
         *,
         title: str | None = None,
         content: str | None = None,
-        compound: str | None = None,
-        supersedes: Iterable[str] = (),
-        pinned: bool = False,
         clear: Iterable[str] = (),
         version: str | None = None,
+        **keys: Unpack[CapsuleKeys],
     ) -> Saved:
         """As `Bottle.revise`."""
-        header: dict[str, Any] = {"title": title, "compound": compound, "supersedes": supersedes, "pinned": pinned}
-        return self._store.revise(id, content=content, clear=clear, versions=[version] if version else [], **header)
+        versions = [version] if version else []
+        return self._store.revise(id, title=title, content=content, clear=clear, versions=versions, **keys)
 
 
 def _warn(problems: Iterable[str]) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Literal, TypeVar
+from typing import Literal, TypedDict, TypeVar
 
 FORMAT = 1
 
@@ -74,6 +74,18 @@ class Pill:
     @property
     def state(self) -> PillState:
         return "discarded" if self.discarded else "superseded" if self.superseded_by else "live"
+
+
+class CapsuleKeys(TypedDict, total=False):
+    """The header keys that the Python API takes by keyword, for type checkers."""
+
+    compound: str | None
+    supersedes: Iterable[str]
+    pinned: bool
+
+
+class PillKeys(CapsuleKeys, total=False):
+    files: Iterable[str]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,7 +5,6 @@ from typing import Any
 import click
 
 from pillbox.cli import editing, output, session
-from pillbox.cli.pills import draft_options
 from pillbox.cli.search import compound_option, state_option
 from pillbox.render import replies
 from pillbox.store.details import pill_details
@@ -23,7 +22,7 @@ def capsule() -> None:
 
 
 @capsule.command()
-@draft_options
+@editing.store_options("capsule")
 @session.common
 def store(content: str | None, **fields: Any) -> None:
     """Save a capsule.
@@ -70,7 +69,7 @@ def show(id: str) -> None:
 
 @capsule.command()
 @click.argument("id")
-@editing.field_options
+@editing.edit_options("capsule")
 @session.common
 def edit(id: str, **fields: Any) -> None:
     """Edit a capsule in $EDITOR, or set fields by options.

@@ -1,4 +1,4 @@
-"""What pills and capsules share: editing, by options or in the user's editor, and discard, restore and purge."""
+"""What pills and capsules share: their options, editing, and discard, restore and purge."""
 
 import os
 import tempfile
@@ -10,32 +10,57 @@ import click
 
 from pillbox.cli import output, session
 from pillbox.errors import PillboxError, invalid
-from pillbox.format import text
-from pillbox.format.fields import CLEARABLE
+from pillbox.format import fields, text
 from pillbox.format.records import record
 from pillbox.model import Saved
 from pillbox.render import replies
 from pillbox.store.store import Store
 
-_OPTIONS = (
-    click.option("--title", help="A new title."),
-    click.option("--content", help="New content. '-' reads standard input."),
-    click.option("--compound", "-c", help="A new kind."),
-    click.option("--supersedes", multiple=True, metavar="ID", help="Add to what it replaces. Repeatable."),
-    click.option("--pinned", "--pin", is_flag=True, help="Pin it."),
-    click.option("--clear", multiple=True, type=click.Choice(CLEARABLE), help="Remove a field. Repeatable."),
-)
+Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 
-def field_options(command: session.Command) -> session.Command:
-    for option in reversed(_OPTIONS):
-        command = option(command)
-    return command
+def store_options(noun: str) -> Decorator:
+    """What `pill store` or `capsule store` takes, after its leading arguments."""
+    options = [_option(field, setting, field.description) for field, setting in fields.optional(noun)]
+    return _all_of(click.argument("title"), click.argument("content", required=False), *options)
 
 
-def edit(store: Store, id: str, fields: dict[str, Any]) -> None:
-    if any(fields.values()):
-        saved = store.revise(id, **{**fields, "content": session.content(fields["content"] or "")})
+def edit_options(noun: str) -> Decorator:
+    options = [
+        _option(field, setting, "Ids to add" if setting.adds else field.description)
+        for field, setting in fields.optional(noun)
+    ]
+    return _all_of(
+        click.option("--title", help="A new title."),
+        click.option("--content", help="New content. '-' reads standard input."),
+        *options,
+        click.option("--clear", multiple=True, type=click.Choice(fields.CLEARABLE), help="Remove a field. Repeatable."),
+    )
+
+
+def _option(field: fields.Field, setting: fields.Setting, description: str) -> Decorator:
+    """Left out, it gives None or an empty list."""
+    names = (*setting.options, field.name)
+    if field.is_list:
+        metavar = {"paths": "PATH", "ids": "ID"}.get(field.type)
+        return click.option(*names, multiple=True, metavar=metavar, help=f"{description}. Repeatable.")
+    if field.type == "flag":
+        return click.option(*names, is_flag=True, flag_value=not field.default, default=None, help=f"{description}.")
+    return click.option(*names, help=f"{description}.")
+
+
+def _all_of(*decorators: Decorator) -> Decorator:
+    def decorate(command: Callable[..., None]) -> Callable[..., None]:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def edit(store: Store, id: str, given: dict[str, Any]) -> None:
+    if any(value or value is False for value in given.values()):
+        saved = store.revise(id, **{**given, "content": session.content(given["content"] or "")})
     else:
         saved = in_editor(store, id)
     report(saved, replies.revised(saved, store.noun))
@@ -62,11 +87,15 @@ def in_editor(store: Store, id: str) -> Saved:
         saved = Saved(pill=pill, changed=False) if after == before else store.rewrite(pill.id, after, pill.version)
     except (PillboxError, click.ClickException, text.Unreadable) as error:
         code = error.code if isinstance(error, PillboxError) else "validation_error"
-        message = f"{error.message.rstrip('.')}. Nothing was saved."
+        reason = error.message
+        if isinstance(error, click.ClickException):
+            reason = f"{error.message}."  # Click's messages have no full stop.
         if draft.read_bytes().strip() not in (b"", before.encode().strip()):
-            raise PillboxError(code, "{reason} Your text is in {draft}.", reason=message, draft=draft) from error
+            raise PillboxError(
+                code, "{reason} Nothing was saved. Your text is in {draft}.", reason=reason, draft=draft
+            ) from error
         draft.unlink()
-        raise PillboxError(code, message) from error
+        raise PillboxError(code, "{reason} Nothing was saved.", reason=reason) from error
     draft.unlink()
     return saved
 

@@ -100,13 +100,13 @@ def _marked(text: str, spans: tuple[Span, ...], style: str) -> "Text":
 
 def whole(pill: Pill, notes: Sequence[str] = ()) -> None:
     """The Markdown as it is stored, unrendered, so that a person sees all that an agent does."""
-    title, _, details = replies.heading(pill, most=100).partition("\n")
+    title, *details = replies.heading(pill, most=100)
     if is_terminal():
         click.secho(title, bold=True)
-        click.secho(details, dim=True)
+        click.secho("\n".join(details), dim=True)
         click.echo(f"\n{reveal(pill.content)}")
     else:
-        emit(pill, f"{title}\n{details}\n\n{replies.indented(pill.content)}".rstrip())
+        emit(pill, "\n".join([title, *details, "", replies.indented(pill.content)]).rstrip())
     if notes and not wants_json():
         click.echo()
         for line in "\n".join(notes).split("\n"):

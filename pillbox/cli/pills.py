@@ -5,26 +5,12 @@ from typing import Any
 import click
 
 from pillbox.cli import editing, output, session
+from pillbox.format.fields import SETTABLE_PATHS
 from pillbox.render import evidence, history, replies
 from pillbox.review import log as pill_log
 from pillbox.store import workspace
 from pillbox.store.bottle import Bottle
 from pillbox.store.details import pill_details
-
-_files = click.option("--file", "-f", "files", multiple=True, metavar="PATH", help="A path it is about. Repeatable.")
-
-
-def draft_options(command: session.Command) -> session.Command:
-    """What `pill store` and `capsule store` both take, after their leading arguments."""
-    for option in (
-        click.option("--pinned", "--pin", is_flag=True, help="Show it at the start of every task."),
-        click.option("--supersedes", multiple=True, metavar="ID", help="What it replaces. Repeatable."),
-        click.option("--compound", "-c", help="Its kind. Default: note."),
-        click.argument("content", required=False),
-        click.argument("title"),
-    ):
-        command = option(command)
-    return command
 
 
 @click.group()
@@ -42,10 +28,9 @@ def pill() -> None:
 
 @pill.command()
 @click.argument("prescription_id", metavar="PRESCRIPTION")
-@draft_options
-@_files
+@editing.store_options("pill")
 @session.common
-def store(content: str | None, files: tuple[str, ...], **fields: Any) -> None:
+def store(content: str | None, **fields: Any) -> None:
     """Save a pill under an open prescription.
 
     Without CONTENT, or with '-', it is read from standard input.
@@ -56,7 +41,7 @@ def store(content: str | None, files: tuple[str, ...], **fields: Any) -> None:
       pillbox pill store r7d2 "Release steps" < notes.md
     """
     bottle = workspace.for_storing(session.workspace(), None, fields["prescription_id"], fields["supersedes"])
-    saved = bottle.store(content=session.content(content), files=_paths_for(bottle, files), **fields)
+    saved = bottle.store(content=session.content(content), **_with_paths_for(bottle, fields))
     editing.report(saved, replies.stored(saved, "pill"))
     session.note_whereabouts(bottle)
 
@@ -79,10 +64,9 @@ def show(id: str, ref: str | None) -> None:
 
 @pill.command()
 @click.argument("id")
-@editing.field_options
-@_files
+@editing.edit_options("pill")
 @session.common
-def edit(id: str, files: tuple[str, ...], **fields: Any) -> None:
+def edit(id: str, **fields: Any) -> None:
     """Edit a pill in $EDITOR, or set fields by options.
 
     \b
@@ -92,7 +76,7 @@ def edit(id: str, files: tuple[str, ...], **fields: Any) -> None:
       pillbox pill edit p8h2 --clear pinned
     """
     bottle = session.bottle(id)
-    editing.edit(bottle, id, {**fields, "files": _paths_for(bottle, files)})
+    editing.edit(bottle, id, _with_paths_for(bottle, fields))
 
 
 @pill.command()
@@ -132,8 +116,12 @@ def log(id: str, patch: bool) -> None:
     output.emit(events, "\n".join(lines))
 
 
-def _paths_for(bottle: Bottle, files: tuple[str, ...]) -> list[str]:
-    return workspace.files_for(bottle, session.workspace(), None, session.from_here(bottle.directory, files))
+def _with_paths_for(bottle: Bottle, given: dict[str, Any]) -> dict[str, Any]:
+    """A person gives paths from where they are, which need not be the root of this bottle's project."""
+    return given | {
+        name: workspace.files_for(bottle, session.workspace(), None, session.from_here(bottle.directory, given[name]))
+        for name in SETTABLE_PATHS
+    }
 
 
 editing.add_commands(pill, "pill", session.bottle)

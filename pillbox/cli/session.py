@@ -135,9 +135,7 @@ def content(given: str | None) -> str:
         return given or ""
     data = sys.stdin.buffer.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
-        raise invalid(
-            "Standard input is over the limit of {max_bytes} MiB. Shorten or split it.", max_bytes=MAX_BYTES >> 20
-        )
+        raise invalid("Standard input is over the limit of {limit} MiB. Shorten or split it.", limit=MAX_BYTES >> 20)
     try:
         return text.plain(data, advice="Send it as UTF-8.")
     except text.Unreadable as error:

@@ -1,50 +1,134 @@
 """The one table of a pill's header keys.
 
-To add a key, give `model.Pill` an attribute and list it here. Reading, writing, cleaning, revising, the index and
-the export all follow this table.
+Reading, writing, cleaning, the index, the export and the JSON Schema follow this table. A key with a `setting` is also
+an argument of MCP, the command line, HTTP and the Python API, and a field of the edit form.
+
+To add a key, list it here and give `model.Pill` an attribute with its default. A settable one also goes in
+`model.PillKeys` or `model.CapsuleKeys`, for type checkers. Then raise the index's version, and run `scripts/reference`.
 """
 
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from pillbox.model import MAX_FILES, MAX_TITLE
+from pillbox.errors import Message
+from pillbox.model import MAX_FILES, MAX_TITLE, Pill
+
+
+class Setting(NamedTuple):
+    """What people see of a key that a store or a revision may give."""
+
+    # On the command line. A flag's option gives the opposite of its default.
+    options: tuple[str, ...]
+    # In the edit form.
+    label: Message
+    advice: Message | None = None
+    # Whether a revision adds to the list, where it would otherwise replace it.
+    adds: bool = False
 
 
 class Field(NamedTuple):
     name: str
     type: Literal["text", "time", "paths", "ids", "flag"]
-    # Whether a store or a revision may give it. Pillbox fills in the others.
-    settable: bool = False
-    # Whether a revision's `clear` may remove it.
+    # With no full stop. Agents are sent that of a settable key in every conversation, so keep it short.
+    description: str
+    # Pillbox fills in a key that has none.
+    setting: Setting | None = None
+    # Whether a revision's `clear` may put it back to its default.
     clearable: bool = False
     in_capsules: bool = True
     # In characters or items. A file that is over it still serves, with a warning.
     limit: int | None = None
     # Whether it only sharpens drift. Release 1 has no such key, so a person may have given its name another meaning.
     is_hint: bool = False
+    # Whether a pill that is shown whole has a `name: value` line for it.
+    has_line: bool = True
+
+    @property
+    def settable(self) -> bool:
+        return self.setting is not None
 
     @property
     def is_list(self) -> bool:
-        return self.type in ("paths", "ids")
+        return isinstance(self.default, tuple)
+
+    @property
+    def default(self) -> Any:
+        """What a pill has when its header lacks the key."""
+        return getattr(Pill, self.name, None)
 
 
 # In the order in which they are written. No "updated" key: any two edits of a pill would conflict on it.
 FIELDS = (
-    Field("id", "text"),
-    Field("title", "text", settable=True, limit=MAX_TITLE),
-    Field("compound", "text", settable=True, limit=MAX_TITLE),
-    Field("author", "text", in_capsules=False),
-    Field("created", "time"),
-    Field("files", "paths", settable=True, clearable=True, in_capsules=False, limit=MAX_FILES),
-    Field("symbols", "paths", in_capsules=False, is_hint=True),
-    Field("supersedes", "ids", settable=True, clearable=True),
-    Field("pinned", "flag", settable=True, clearable=True),
-    Field("source", "text"),
-    Field("baseline", "text", in_capsules=False, is_hint=True),
-    Field("discarded", "flag", clearable=True),
+    Field("id", "text", "It never changes", has_line=False),
+    Field(
+        "title",
+        "text",
+        "The fact in one line",
+        Setting(("--title",), Message("Title")),
+        limit=MAX_TITLE,
+        has_line=False,
+    ),
+    Field(
+        "compound",
+        "text",
+        "Its kind, any word: decision, bugfix, convention",
+        Setting(("--compound", "-c"), Message("Compound")),
+        limit=MAX_TITLE,
+        has_line=False,
+    ),
+    Field("author", "text", "Git's user.name, else the login name", in_capsules=False, has_line=False),
+    Field("created", "time", "UTC, such as 2026-12-25T10:04:11Z", has_line=False),
+    Field(
+        "files",
+        "paths",
+        "Paths it is about, from the project's root",
+        Setting(
+            ("--file", "-f"), Message("Files"), Message("from the project's root, one to a line or separated by commas")
+        ),
+        clearable=True,
+        in_capsules=False,
+        limit=MAX_FILES,
+    ),
+    Field("symbols", "paths", "Definitions it is about, each as path#Dotted.name", in_capsules=False, is_hint=True),
+    Field(
+        "supersedes",
+        "ids",
+        "Ids that this replaces and hides",
+        Setting(("--supersedes",), Message("Supersedes"), Message("ids, separated by spaces"), adds=True),
+        clearable=True,
+    ),
+    Field(
+        "pinned",
+        "flag",
+        "Show in every task. Use rarely",
+        Setting(("--pinned", "--pin"), Message("Pinned"), Message("shown at the start of every task")),
+        clearable=True,
+        has_line=False,
+    ),
+    Field("source", "text", "Where an import came from"),
+    Field(
+        "baseline",
+        "text",
+        "Where its branch left the default one, and digests of the code that its writer saw",
+        in_capsules=False,
+        is_hint=True,
+        has_line=False,
+    ),
+    Field("discarded", "flag", "Hidden from search, until restored", clearable=True, has_line=False),
 )
 
 BY_NAME = {field.name: field for field in FIELDS}
 PILL_KEYS = tuple(BY_NAME)
 HINTS = tuple(field.name for field in FIELDS if field.is_hint)
 CLEARABLE = tuple(field.name for field in FIELDS if field.clearable)
+SETTABLE_PATHS = tuple(field.name for field in FIELDS if field.settable and field.type == "paths")
 PRESCRIPTION_KEYS = ("id", "title", "author", "agent", "branch", "opened")
+
+
+def of(noun: str) -> list[Field]:
+    """The keys of a `pill` or of a `capsule`."""
+    return [field for field in FIELDS if field.in_capsules or noun == "pill"]
+
+
+def optional(noun: str) -> list[tuple[Field, Setting]]:
+    """What a store may give a `pill` or a `capsule`, besides the title and the content that it needs."""
+    return [(field, field.setting) for field in of(noun) if field.setting and field.name != "title"]

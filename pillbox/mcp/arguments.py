@@ -4,10 +4,11 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
-from pillbox.errors import PillboxError, invalid
+from pillbox.errors import invalid
+from pillbox.format.fields import Field
 from pillbox.model import MAX_BYTES
 
 
@@ -18,8 +19,11 @@ class Argument:
     description: str = ""
     required: bool = False
 
-    def needed(self) -> "Argument":
-        return replace(self, required=True)
+
+def for_key(field: Field, description: str) -> Argument:
+    if field.is_list:
+        return Argument(field.name, "array", description)
+    return Argument(field.name, "boolean" if field.type == "flag" else "string", description)
 
 
 def schema(arguments: tuple[Argument, ...]) -> dict[str, Any]:
@@ -35,26 +39,30 @@ def schema(arguments: tuple[Argument, ...]) -> dict[str, Any]:
 
 
 def coerce(arguments: tuple[Argument, ...], given: Mapping[str, Any]) -> dict[str, Any]:
-    """The arguments to call with. An optional one that is empty is left out: agents fill in defaults."""
+    """The arguments to call with. An optional one that is empty is left out: agents fill in defaults.
+
+    A boolean that is false is kept, since its default may be true.
+    """
     known = {argument.name: argument for argument in arguments}
     if unknown := [name[:60] for name in given if name not in known]:
         raise invalid(
-            "Unknown argument {choices}. This tool takes: {other_choices}.",
-            choices=", ".join(unknown[:10]),
-            other_choices=", ".join(known) or "none",
+            "Unknown argument {unknown}. This tool takes: {known}.",
+            unknown=", ".join(unknown[:10]),
+            known=", ".join(known) or "none",
         )
     if len(json.dumps(given, ensure_ascii=False).encode(errors="replace")) > MAX_BYTES:
         raise invalid(
-            "The request is over the limit of {max_bytes} MiB. Split it into several pills.", max_bytes=MAX_BYTES >> 20
+            "The request is over the limit of {limit} MiB. Split it into several pills.", limit=MAX_BYTES >> 20
         )
     values = {}
     for name, argument in known.items():
         value = given.get(name)
         if value is None and argument.required:
-            raise invalid("`{name}` is required. This tool takes: {choices}.", name=name, choices=", ".join(known))
-        if argument.required or not (value is None or value is False or value in ("", [])):
+            raise invalid("`{name}` is required. This tool takes: {known}.", name=name, known=", ".join(known))
+        is_empty = value in (None, "", []) or (value is False and argument.type != "boolean")
+        if argument.required or not is_empty:
             values[name] = _COERCIONS[argument.type](name, value)
-    return {name: value for name, value in values.items() if value or known[name].required}
+    return {name: value for name, value in values.items() if value or value is False or known[name].required}
 
 
 def _string(name: str, value: object) -> str:
@@ -64,13 +72,13 @@ def _string(name: str, value: object) -> str:
 def _integer(name: str, value: object) -> int:
     if not isinstance(value, bool) and (whole := re.fullmatch(r"\s*([+-]?\d{1,15})(\.0*)?\s*", str(value))):
         return int(whole[1])
-    raise _wrong(name, "a whole number", value)
+    raise invalid("`{name}` must be a whole number, not {value:.80}.", name=name, value=json.dumps(value))
 
 
 def _boolean(name: str, value: object) -> bool:
     word = str(value).strip().lower()
     if word not in ("true", "yes", "1", "false", "no", "0"):
-        raise _wrong(name, "true or false", value)
+        raise invalid("`{name}` must be true or false, not {value:.80}.", name=name, value=json.dumps(value))
     return word in ("true", "yes", "1")
 
 
@@ -82,12 +90,8 @@ def _array(name: str, value: object) -> list[str]:
                 value = json.loads(text)
     items = [item for item in (value if isinstance(value, list) else [value]) if item is not None]
     if any(isinstance(item, dict | list | bool) for item in items):
-        raise _wrong(name, "a list of strings", value)
+        raise invalid("`{name}` must be a list of strings, not {value:.80}.", name=name, value=json.dumps(value))
     return [text for item in items if (text := str(item).strip())]
-
-
-def _wrong(name: str, wanted: str, value: object) -> PillboxError:
-    return invalid("`{name}` must be {wanted}, not {value}.", name=name, wanted=wanted, value=json.dumps(value)[:80])
 
 
 _COERCIONS = {"string": _string, "integer": _integer, "boolean": _boolean, "array": _array}

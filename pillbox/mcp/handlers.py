@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from pillbox.errors import PillboxError, invalid
+from pillbox.format.fields import SETTABLE_PATHS
 from pillbox.model import Pill, naming_bottles
 from pillbox.recall import context, context_text
 from pillbox.render import evidence, replies
@@ -33,6 +34,14 @@ class Call:
     def whereabouts(self, bottle: Bottle) -> list[str]:
         """A line that names the bottle, if an id has led there from the caller's own."""
         return [replies.other_bottle(bottle)] if self.workspace.caller_beside(bottle, self.place) else []
+
+    def with_paths_for(self, bottle: Bottle, given: dict[str, Any]) -> dict[str, Any]:
+        """The caller gives paths from its own project, and an id may have led to another."""
+        return given | {
+            name: workspace.files_for(bottle, self.workspace, self.place, given[name])
+            for name in SETTABLE_PATHS
+            if name in given
+        }
 
 
 def bottle_create(call: Call, directory: str) -> str:
@@ -93,9 +102,7 @@ def prescription_context(call: Call, prescription_id: str, limit: int = 20, offs
     bottle = call.bottle()
     details = prescription_details(bottle, prescription_id, limit, offset)
     is_elsewhere = prescriptions.is_elsewhere(bottle, details.prescription)
-    item = replies.prescription_item(details.prescription, is_elsewhere=is_elsewhere)
-    # Not as a list item: the items are its pills.
-    top = "Prescription " + item.removeprefix("[").replace("]", ":", 1)
+    top = replies.prescription_heading(details.prescription, is_elsewhere=is_elsewhere)
     return replies.results(details.results, "pill", offset, [top, *call.whereabouts(bottle)])
 
 
@@ -112,10 +119,9 @@ def prescription_discard(call: Call, prescription_id: str) -> str:
     return replies.written("Discarded the prescription and its pills.", prescription, [undo, *call.whereabouts(bottle)])
 
 
-def pill_store(call: Call, prescription_id: str = "", files: Sequence[str] = (), **fields: Any) -> str:
+def pill_store(call: Call, prescription_id: str = "", **fields: Any) -> str:
     bottle = workspace.for_storing(call.workspace, call.place, prescription_id, fields.get("supersedes", ()))
-    files = workspace.files_for(bottle, call.workspace, call.place, files)
-    saved = bottle.store(prescription_id, agent=call.agent, files=files, **fields)
+    saved = bottle.store(prescription_id, agent=call.agent, **call.with_paths_for(bottle, fields))
     for id in filter(None, (saved.pill.id, saved.pill.prescription_id)):
         call.workspace.wrote(id, bottle)
     reply = "\n".join([replies.stored(saved, "pill"), *call.whereabouts(bottle)])
@@ -136,10 +142,10 @@ def pill_read(call: Call, id: str, ref: str | None = None, offset: int = 0) -> s
     return _page(details.pill_details(bottle, id, ref), offset, call.whereabouts(bottle))
 
 
-def pill_revise(call: Call, files: Sequence[str] = (), **fields: Any) -> str:
+def pill_revise(call: Call, **fields: Any) -> str:
     bottle = call.bottle()
-    files = workspace.files_for(bottle, call.workspace, call.place, files)
-    return "\n".join([replies.revised(bottle.revise(files=files, **fields), "pill"), *call.whereabouts(bottle)])
+    saved = bottle.revise(**call.with_paths_for(bottle, fields))
+    return "\n".join([replies.revised(saved, "pill"), *call.whereabouts(bottle)])
 
 
 def pill_confirm(call: Call, ids: list[str]) -> str:

@@ -4,8 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from pillbox.format import fields
 from pillbox.mcp import handlers
-from pillbox.mcp.arguments import Argument, coerce, schema
+from pillbox.mcp.arguments import Argument, coerce, for_key, schema
 from pillbox.store.workspace import Workspace
 
 INSTRUCTIONS = """\
@@ -50,18 +51,30 @@ class Tool:
 _BOTTLE = Argument("bottle", "string", "Path or name")
 _ID = Argument("id", "string", required=True)
 _PRESCRIPTION = Argument("prescription_id", "string", required=True)
-_TITLE = Argument("title", "string", "The fact in one line")
-_CONTENT = Argument("content", "string", "Markdown: what, and why")
-_COMPOUND = Argument("compound", "string", "Its kind, any word: decision, bugfix, convention")
-_FILES = Argument("files", "array", "Paths it is about, from the project's root")
-_SUPERSEDES = Argument("supersedes", "array", "Ids that this replaces and hides")
-_PINNED = Argument("pinned", "boolean", "Show in every task. Use rarely")
 _QUERY = Argument("query", "string", 'Plain words; "quotes" for a phrase')
 _KIND = Argument("compound", "string", "Only this kind")
 _LIMIT = Argument("limit", "integer", "Default 10")
 _OFFSET = Argument("offset", "integer")
-_TEXT_FIELDS = tuple(Argument(name, "string") for name in ("title", "content", "compound"))
-_LINK_FIELDS = (Argument("supersedes", "array", "Ids to add"), Argument("pinned", "boolean"))
+
+
+def _for_storing(noun: str) -> tuple[Argument, ...]:
+    return (
+        Argument("title", "string", fields.BY_NAME["title"].description, required=True),
+        Argument("content", "string", "Markdown: what, and why", required=True),
+        *(for_key(field, field.description) for field, _ in fields.optional(noun)),
+    )
+
+
+def _for_revising(noun: str) -> tuple[Argument, ...]:
+    """The tool that stores has described each key already, so this says only what differs."""
+    clearable = [field.name for field in fields.of(noun) if field.clearable]
+    return (
+        Argument("title", "string"),
+        Argument("content", "string"),
+        *(for_key(field, "Ids to add" if setting.adds else "") for field, setting in fields.optional(noun)),
+        Argument("clear", "array", f"Any of: {', '.join(clearable)}"),
+    )
+
 
 _TOOLS = (
     Tool(
@@ -135,12 +148,7 @@ _TOOLS = (
         (
             Argument("prescription_title", "string", "Your work, such as: Add OAuth login. Opened if new"),
             Argument("prescription_id", "string", "In place of its title"),
-            _TITLE.needed(),
-            _CONTENT.needed(),
-            _COMPOUND,
-            _FILES,
-            _SUPERSEDES,
-            _PINNED,
+            *_for_storing("pill"),
             _BOTTLE,
         ),
         always_load=True,
@@ -172,14 +180,7 @@ _TOOLS = (
         handlers.pill_revise,
         "Correct a pill in place. Empty fields change nothing. If the fact changed, supersede it.",
         "changes",
-        (
-            _ID,
-            *_TEXT_FIELDS,
-            Argument("files", "array"),
-            *_LINK_FIELDS,
-            Argument("clear", "array", "Any of: files, supersedes, pinned, discarded"),
-            _BOTTLE,
-        ),
+        (_ID, *_for_revising("pill"), _BOTTLE),
     ),
     Tool(
         handlers.pill_confirm,
@@ -192,7 +193,7 @@ _TOOLS = (
         handlers.capsule_store,
         "Save a preference of the user's that holds in every project. Private: never written to a project.",
         "ensures",
-        (_TITLE.needed(), _CONTENT.needed(), _COMPOUND, _SUPERSEDES, _PINNED),
+        _for_storing("capsule"),
         always_load=True,
     ),
     Tool(
@@ -207,12 +208,7 @@ _TOOLS = (
         handlers.capsule_revise,
         "Correct a capsule in place. Empty fields change nothing.",
         "changes",
-        (
-            _ID,
-            *_TEXT_FIELDS,
-            *_LINK_FIELDS,
-            Argument("clear", "array", "Any of: supersedes, pinned, discarded"),
-        ),
+        (_ID, *_for_revising("capsule")),
     ),
     Tool(handlers.capsule_discard, "Hide an outdated capsule. Reversible.", "changes", (_ID,)),
 )

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
 from typing import TYPE_CHECKING
 
+from pillbox.format.fields import FIELDS
 from pillbox.model import Drift, Hit, Pill, Prescription, Problem, Results, Saved, places
 from pillbox.safety.hidden import inline as inline
 from pillbox.safety.hidden import reveal
@@ -106,6 +107,16 @@ def utf16_length(text: str) -> int:
 
 
 def prescription_item(prescription: Prescription, *, is_elsewhere: bool = False) -> str:
+    return f"[{prescription.id}] {inline(prescription.title)}\n{_prescription_details(prescription, is_elsewhere)}"
+
+
+def prescription_heading(prescription: Prescription, *, is_elsewhere: bool) -> str:
+    """For above its pills, where an id in brackets would pass for one of them."""
+    details = _prescription_details(prescription, is_elsewhere)
+    return f"Prescription {prescription.id}: {inline(prescription.title)}\n{details}"
+
+
+def _prescription_details(prescription: Prescription, is_elsewhere: bool) -> str:
     facts = (
         "not on this branch" if is_elsewhere else prescription.state,
         f"{counted(prescription.pill_count, 'pill')} stored",
@@ -114,8 +125,7 @@ def prescription_item(prescription: Prescription, *, is_elsewhere: bool = False)
         prescription.branch and f"on {prescription.branch}",
         _day(prescription.opened),
     )
-    details = " · ".join(inline(fact, 80) for fact in facts if fact)
-    return f"[{prescription.id}] {inline(prescription.title)}\n  {details}"
+    return "  " + " · ".join(inline(fact, 80) for fact in facts if fact)
 
 
 def problem_line(problem: Problem) -> str:
@@ -160,22 +170,28 @@ def results(found: Results, noun: str, offset: int = 0, above: Iterable[str] = (
     return "\n".join(lines)
 
 
-def heading(pill: Pill, most: int = 20) -> str:
-    facts = {
-        "path": inline(pill.path, 400),
-        "prescription": pill.prescription_id,
-        "files": some(pill.files, most),
-        "symbols": some(pill.symbols, most),
-        "supersedes": some(pill.supersedes, most),
-        "source": inline(pill.source or ""),
-    }
+def heading(pill: Pill, most: int = 20) -> list[str]:
+    """The title's line, and then those of its details. A list shows its first `most` items."""
+    facts = {"path": inline(pill.path, 400), "prescription": pill.prescription_id}
+    for field in FIELDS:
+        value = getattr(pill, field.name)
+        if field.has_line and value != field.default:
+            facts[field.name] = _header_value(value, most)
     lines = [f"[{pill.id}] {inline(pill.title, 1600)}", _details(pill)]
-    return "\n".join([*lines, *(f"  {name}: {value}" for name, value in facts.items() if value)])
+    return [*lines, *(f"  {name}: {value}" for name, value in facts.items() if value)]
+
+
+def _header_value(value: object, most: int) -> str:
+    if isinstance(value, tuple):
+        return some(value, most)
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return inline(str(value))
 
 
 def whole(pill: Pill, offset: int = 0, above: Iterable[str] = (), notes: Iterable[str] = ()) -> str:
     """A pill from character `offset` of its content, as far as a reply holds."""
-    top = "\n".join([*above, heading(pill), *notes])
+    top = "\n".join([*above, *heading(pill), *notes])
     room = MAX_REPLY - 150 - len(top)
     size = room
     while len(body := indented(pill.content[offset : offset + size])) > room:
@@ -186,7 +202,11 @@ def whole(pill: Pill, offset: int = 0, above: Iterable[str] = (), notes: Iterabl
 
 
 def written(sentence: str, record: Pill | Prescription, notes: Iterable[str] = ()) -> str:
-    return "\n".join([sentence, f"id: {record.id}", f"path: {inline(record.path, 1000)}", *notes])
+    return "\n".join([sentence, *_id_and_path(record), *notes])
+
+
+def _id_and_path(record: Pill | Prescription) -> list[str]:
+    return [f"id: {record.id}", f"path: {inline(record.path, 1000)}"]
 
 
 def other_bottle(bottle: "Bottle") -> str:
@@ -237,7 +257,7 @@ def opened(prescription: Prescription, redacted: Sequence[str], warnings: Sequen
 def confirmed(pills: Sequence[Pill], held_elsewhere: Mapping[str, "Bottle"]) -> str:
     lines = [f"Confirmed {counted(len(pills), 'pill')}. Commit the new _confirmed file with the code."]
     for pill in pills[:20]:
-        lines.append(written("", pill).lstrip())
+        lines += _id_and_path(pill)
         if pill.id in held_elsewhere:
             lines.append(other_bottle(held_elsewhere[pill.id]))
     return "\n".join(lines)

@@ -8,7 +8,7 @@ from pillbox.errors import invalid
 from pillbox.format import fields
 from pillbox.format.paths import inside_project
 from pillbox.format.text import bounded, listed, one_line, trim, unix_lines
-from pillbox.model import MAX_CONTENT, MAX_FILES, MAX_PATH, MAX_TITLE
+from pillbox.model import MAX_CONTENT, MAX_PATH, MAX_TITLE
 from pillbox.safety.credentials import redact
 
 
@@ -19,27 +19,30 @@ class Cleaner:
         self.redacted: tuple[str, ...] = ()
 
     def header(self, given: Mapping[str, Any], project: Path) -> dict[str, Any]:
-        """The settable keys among `given`, each cleaned by its type. An empty value is left out."""
+        """The keys that `given` sets, each cleaned by its type.
+
+        Callers fill in what they do not mean to set, so None, an empty value and a flag's default are left out.
+        """
         cleaned: dict[str, Any] = {}
         for name, value in given.items():
             field = fields.BY_NAME.get(name)
             if field is None or not field.settable:
                 raise invalid("`{name}` is not a field that can be set.", name=name)
-            if not value:
+            if value is None:
                 continue
             match field.type:
-                case "text":
-                    cleaned[name] = self.line(name, value) if value.strip() else None
-                case "paths":
-                    cleaned[name] = self.files(value, project)
-                case "ids":
-                    cleaned[name] = tuple(listed(value))
-                case "flag":
-                    cleaned[name] = True
-        return {name: value for name, value in cleaned.items() if value}
+                case "text" if value.strip():
+                    cleaned[name] = self.line(name, value, field.limit or MAX_TITLE)
+                case "paths" if paths := cited_paths(value, project, field):
+                    cleaned[name] = tuple(dict.fromkeys(map(self.text, paths)))
+                case "ids" if ids := listed(value):
+                    cleaned[name] = tuple(ids)
+                case "flag" if bool(value) != field.default:
+                    cleaned[name] = bool(value)
+        return cleaned
 
-    def line(self, name: str, value: str) -> str:
-        value = one_line(bounded(name, value.strip(), MAX_TITLE))
+    def line(self, name: str, value: str, limit: int = MAX_TITLE) -> str:
+        value = one_line(bounded(name, value.strip(), limit))
         if not value:
             raise invalid("`{name}` is empty. Give a few words.", name=name)
         return self.text(value)
@@ -47,31 +50,30 @@ class Cleaner:
     def content(self, value: str, name: str = "content") -> str:
         return self.text(bounded(name, trim(unix_lines(value)), MAX_CONTENT))
 
-    def files(self, paths: Iterable[str], project: Path) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(self.text(path) for path in cited_paths(paths, project)))
-
     def text(self, value: str) -> str:
         value, kinds = redact(value)
         self.redacted = tuple(dict.fromkeys(self.redacted + kinds))
         return value
 
 
-def cited_paths(paths: Iterable[str], project: Path) -> tuple[str, ...]:
+def cited_paths(paths: Iterable[str], project: Path, field: fields.Field = fields.BY_NAME["files"]) -> tuple[str, ...]:
     """Paths from the project's root, with `/`. An absolute path inside the project is made relative."""
     paths = listed(paths)
-    if len(paths) > MAX_FILES:
+    if field.limit and len(paths) > field.limit:
         raise invalid(
-            "`files` has {count:,} paths, and the limit is {max_files}. Cite their folder.",
+            "`{name}` has {count:,} paths, and the limit is {limit}. Cite their folder.",
+            name=field.name,
             count=len(paths),
-            max_files=MAX_FILES,
+            limit=field.limit,
         )
     cited = []
     for given in paths:
-        path = inside_project(bounded("files", given, MAX_PATH)) or _from_absolute(given, project)
+        path = inside_project(bounded(field.name, given, MAX_PATH)) or _from_absolute(given, project)
         if path is None:
             raise invalid(
-                "`files` has {given!r}, which is not a path inside the project. "
+                "`{name}` has {given!r}, which is not a path inside the project. "
                 "Give it from the project's root, like src/app.py.",
+                name=field.name,
                 given=given,
             )
         cited.append(path)

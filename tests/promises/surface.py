@@ -1,10 +1,12 @@
 """Everything that a program can rely on, as plain data. `scripts/reference` freezes it in surface.json.
 
-Each part of the surface `offers` things, which may never go, and `requires` things, which may never grow.
+Each part of the surface `offers` things, which go only if the upgrade notes name them, and `requires` things, which
+may never grow.
 """
 
 import dataclasses
 import inspect
+import re
 from contextlib import closing
 
 import click
@@ -110,13 +112,28 @@ def current(home):
     return found
 
 
-def breaks(frozen, now):
-    """How a program written against `frozen` would fail against `now`."""
+def breaks(frozen, now, notes=""):
+    """How a program written against `frozen` would fail against `now`, apart from the losses that `notes` name."""
     found = []
     for name, old in frozen.items():
         if name not in now:
-            found.append(f"{name} is gone")
+            if not _are_named(notes, name):
+                found.append(f"{name} is gone")
             continue
-        found += [f"{name} lost {each}" for each in old["offers"] if each not in now[name]["offers"]]
+        lost = [each for each in old["offers"] if each not in now[name]["offers"]]
+        found += [f"{name} lost {each}" for each in lost if not _are_named(notes, name, each)]
         found += [f"{name} now requires {each}" for each in now[name]["requires"] if each not in old["requires"]]
     return found
+
+
+def _are_named(notes, *entries):
+    """Whether one paragraph or list item has each entry's name as code, such as `pillbox pill show` and `--ref`."""
+    names = {_bare_name(entry) for entry in entries}
+    paragraphs = re.split(r"\n\n|\n(?=[-|] )", notes)
+    return any(names <= set(re.findall(r"`([^`]+)`", " ".join(paragraph.split()))) for paragraph in paragraphs)
+
+
+def _bare_name(entry):
+    """Without its kind, position, type or default: `tool pill_read` is pill_read, and `ref=None` is ref."""
+    name = re.sub(r"^(tool|class|schema|JSON|query|path|header|\d+:) ", "", entry)
+    return re.split("[:=,]", name)[0]

@@ -15,7 +15,7 @@ FROZEN = json.loads(reference.FROZEN.read_text())
 
 
 def test_nothing_public_is_removed_or_changed_incompatibly(home):
-    assert surface.breaks(FROZEN, surface.current(home)) == []
+    assert surface.breaks(FROZEN, surface.current(home), reference.unreleased_notes()) == []
 
 
 def test_whatever_is_public_is_frozen(home):
@@ -35,8 +35,22 @@ def test_the_snapshot_notices_a_break(home, monkeypatch):
     ]
 
 
-def test_the_reference_pages_say_what_the_code_does():
-    for page, text in reference.pages():
+@pytest.mark.parametrize(
+    ("notes", "broken"),
+    [
+        ("- `bottle_list` is gone.\n- `pillbox pill\n  show` has no `--ref` now.", []),
+        ("`bottle_list` is gone.", ["pillbox pill show lost --ref: text"]),
+        ("- `bottle_list` and `pillbox pill show`.\n- `--ref`.", ["pillbox pill show lost --ref: text"]),
+        ("`pillbox pill show` has no `--ref`. See bottle_list, or `bottle_lists`.", ["tool bottle_list is gone"]),
+    ],
+)
+def test_a_name_may_go_only_if_the_upgrade_notes_name_it_with_its_owner(notes, broken):
+    frozen = {"tool bottle_list": surface.part([]), "pillbox pill show": surface.part(["--ref: text"])}
+    assert surface.breaks(frozen, {"pillbox pill show": surface.part([])}, notes) == broken
+
+
+def test_the_reference_pages_and_the_schemas_say_what_the_code_does():
+    for page, text in (*reference.pages(), *reference.schemas()):
         assert page.read_text(encoding="utf-8") == text, "Run scripts/reference."
 
 

@@ -57,9 +57,9 @@ async def refuse_unknown_parameters(request: Request) -> None:
     known = [parameter.alias for parameter in request.scope["route"].dependant.query_params]
     if unknown := [name[:60] for name in request.query_params if name not in known]:
         raise invalid(
-            "Unknown parameter {choices}. This route takes: {other_choices}.",
-            choices=", ".join(unknown[:10]),
-            other_choices=", ".join(known) or "none",
+            "Unknown parameter {unknown}. This route takes: {known}.",
+            unknown=", ".join(unknown[:10]),
+            known=", ".join(known) or "none",
         )
 
 

@@ -1,14 +1,18 @@
-"""The API's bodies. A response has the fields listed here and no others, whatever the model gains."""
+"""The API's bodies. A response has the header's keys and the fields listed here, whatever else the model gains."""
 
+from collections.abc import Callable
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
 from pillbox import model
 from pillbox.errors import Code
+from pillbox.format import fields
 from pillbox.history.results import Gap
 from pillbox.review import queue
+
+Body = TypeVar("Body", bound=BaseModel)
 
 Line = Annotated[str, Field(max_length=model.MAX_TITLE)]
 Title = Annotated[str, Field(min_length=1, max_length=model.MAX_TITLE)]
@@ -20,6 +24,26 @@ Warnings = Annotated[list[str], Field(description="What `pillbox commit` would r
 Widened = Annotated[dict[str, list[str]], Field(description="Words of the query, and the words tried in their place.")]
 Gaps = Annotated[list[Gap], Field(description="Why some or all of the history could not be searched.")]
 NextOffset = Annotated[int | None, Field(description="The `offset` of the next page; null on the last.")]
+
+
+def _with_settable_keys(noun: str) -> Callable[[type[Body]], type[Body]]:
+    """Gives a request the keys that may be set on a pill or a capsule. Each is None unless it is sent."""
+    keys = {}
+    for field, _ in fields.optional(noun):
+        kind = list[str] if field.is_list else bool if field.type == "flag" else str
+        keys[field.name] = (kind | None, Field(None, max_length=field.limit, description=f"{field.description}."))
+    return lambda body: _extended(body, keys)
+
+
+def _with_header(noun: str) -> Callable[[type[Body]], type[Body]]:
+    """Gives a response all the header keys of a pill or a capsule."""
+    kinds = model.Pill.__annotations__
+    keys = {field.name: (kinds[field.name], Field(description=f"{field.description}.")) for field in fields.of(noun)}
+    return lambda body: _extended(body, keys)
+
+
+def _extended(body: type[Body], keys: dict[str, Any]) -> type[Body]:
+    return create_model(body.__name__, __base__=body, __doc__=body.__doc__, **keys)
 
 
 class _Request(BaseModel):
@@ -38,37 +62,32 @@ class Closing(_Request):
     summary: Content | None = None
 
 
+@_with_settable_keys("capsule")
 class NewCapsule(_Request):
     title: Title
     content: Content
-    compound: Line | None = None
-    supersedes: list[str] | None = None
-    pinned: bool | None = None
 
 
+@_with_settable_keys("pill")
 class NewPill(NewCapsule):
     prescription_id: str = Field(
         "", description="An open prescription. Without it or a title: `prescription_required`."
     )
     prescription_title: Line | None = Field(None, description="Your open prescription of this title, or a new one.")
-    files: Paths | None = None
 
 
+@_with_settable_keys("capsule")
 class CapsuleRevision(_Request):
-    """A field that is absent, null, empty or false changes nothing. Only `clear` removes."""
+    """A field that is absent, null or empty changes nothing, and nor does a flag's default. Only `clear` removes."""
 
     title: Line | None = None
     content: Content | None = None
-    compound: Line | None = None
-    supersedes: list[str] | None = None
-    pinned: bool | None = None
-    clear: list[Literal["files", "supersedes", "pinned", "discarded"]] | None = None
+    clear: list[Literal[fields.CLEARABLE]] | None = None  # type: ignore[valid-type]
 
 
+@_with_settable_keys("pill")
 class PillRevision(CapsuleRevision):
-    """A field that is absent, null, empty or false changes nothing. Only `clear` removes."""
-
-    files: Paths | None = None
+    __doc__ = CapsuleRevision.__doc__
 
 
 class HistoryQuestion(_Request):
@@ -105,16 +124,11 @@ class Problem(BaseModel):
     severity: Literal["error", "warning"]
 
 
+@_with_header("capsule")
 class Capsule(BaseModel):
     id: str
     title: str
     content: str
-    compound: str
-    created: datetime | None
-    supersedes: list[str]
-    pinned: bool
-    source: str | None
-    discarded: bool
     state: model.PillState
     path: str
     version: str
@@ -131,17 +145,14 @@ class Drift(BaseModel):
     moved_to: str | None
 
 
+@_with_header("pill")
 class Pill(Capsule):
-    author: str | None
-    files: list[str]
     prescription_id: str | None
     standing: model.Standing | None
     files_changed: list[str]
     files_gone: list[str]
     found_in: list[str]
     drift: list[Drift]
-    symbols: list[str]
-    baseline: str | None
     links: list[str] = Field(description="The pills that its text links to.")
     linked_from: list[str]
 
