@@ -2,7 +2,7 @@
 
 A small file, `<name>-<version>.current`, names the database in use. A damaged database is never repaired or reused:
 a new one is made under a new name. That works where the old file cannot be deleted, as on Windows while it is open,
-and it keeps one database's journal from being taken for another's.
+and it keeps one database's journal from being taken for another's. If the disk refuses, the new one is in memory.
 """
 
 import os
@@ -22,8 +22,10 @@ from pillbox.index import lock, watcher
 from pillbox.index.connection import MEMORY, Connection, Damaged, is_busy, is_refused
 
 _IDLE_CONNECTIONS = 4
-_TRIES_ON_DISK = 4
+_TRIES_ON_DISK = 5
 _DISUSED_SECONDS = 30 * 86_400
+
+_CACHES: "weakref.WeakSet[Cache]" = weakref.WeakSet()
 
 
 class Schema(NamedTuple):
@@ -65,18 +67,16 @@ class Cache:
 
     def borrow(self) -> Connection:
         """Give it back with `release`, or with `recover` if it fails."""
-        for _ in range(_TRIES_ON_DISK):
-            if self._memory:
-                break
-            path = self.current() or self._replace(None)
+        failures = 0
+        while (memory := self._memory) is None:
+            path = self.current()
             try:
-                if path:
-                    return self._connect(path)
+                return self._connect(path)
             except (Damaged, sqlite3.Error, UnicodeDecodeError) as error:
                 if is_busy(error):
                     raise lock.busy(self.folder) from error
-                self._replace(path, copy_of=path if is_refused(error) else None)
-        memory = self._memory or self._move_to_memory(None)
+                failures += 1
+                self._replace(path, failures, copy_of=path if is_refused(error) else None)
         self._memory_turn.acquire()
         return memory
 
@@ -112,11 +112,8 @@ class Cache:
             raise error
         connection.close()
         # What the disk would not let us write is still sound, and copying it is quicker than making it again.
-        copy_of = connection.path if is_refused(error) and failures == 1 else None
-        if failures < _TRIES_ON_DISK:
-            self._replace(connection.path, copy_of)
-        else:
-            self._move_to_memory(None)
+        is_sound = is_refused(error) and failures == 1
+        self._replace(connection.path, failures, copy_of=connection.path if is_sound else None)
 
     def write(self, statement: str, rows: Iterable[Sequence[object]]) -> None:
         """Run one statement for each row, in one transaction."""
@@ -139,7 +136,7 @@ class Cache:
 
     def keep_in_memory(self) -> None:
         """Until it is closed, use an empty database that no other process sees, and leave the disk alone."""
-        self._move_to_memory(None)
+        self._move_to_memory(copy_of=None)
 
     def start_afresh(self) -> None:
         self.close()
@@ -164,11 +161,11 @@ class Cache:
             return self._idle.pop()
         return None
 
-    def _connect(self, path: str) -> Connection:
+    def _connect(self, path: str | None) -> Connection:
         while (connection := self._take_idle()) and connection.path != path:
             connection.close()
-        if connection is None and not os.path.isfile(path):
-            raise Damaged("it is gone")
+        if path is None or (connection is None and not os.path.isfile(path)):
+            raise Damaged("it is gone, or was never made")
         is_new = connection is None
         connection = connection or Connection(path)
         try:
@@ -191,35 +188,40 @@ class Cache:
             tables = "SELECT sql FROM sqlite_master ORDER BY name"
             return connection.column(tables) != model.column(tables)
 
-    def _replace(self, failed: str | None, copy_of: str | None = None) -> str | None:
-        """Make a new database the current one, unless another process just has. None if that had to be in memory."""
+    def _replace(self, failed: str | None, failures: int = 0, *, copy_of: str | None = None) -> None:
+        """Start a new database. It is in memory if the disk refuses it, or has failed too often in one call."""
+        # If the folder was deleted meanwhile, the next `borrow` finds no database and comes back here.
+        if failures < _TRIES_ON_DISK and (self._replace_on_disk(failed, copy_of) or not os.path.isdir(self.folder)):
+            return
+        self._move_to_memory(copy_of)
+
+    def _replace_on_disk(self, failed: str | None, copy_of: str | None) -> bool:
+        """Whether there is a new current database now. Another process may just have made it."""
         path = self.folder / f"{self._family}-{os.urandom(6).hex()}.db"
-        for _ in range(_TRIES_ON_DISK):  # The folder may be deleted at any step.
-            with suppress(OSError, sqlite3.Error, PillboxError):
-                self.folder.mkdir(parents=True, exist_ok=True)
-                with lock.locked(self.folder, self.folder / "replacing.lock"):
-                    if (current := self.current()) not in (None, failed):
-                        return current
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            with lock.locked(self.folder, self.folder / "replacing.lock"):
+                if self.current() in (None, failed):
                     self._new_database(str(path), copy_of).close()
                     disk.write(self.folder, self.pointer.name, path.name.encode())
                     delete(self._disused_files(path.name))
-                    return str(path)
+        except (OSError, sqlite3.Error, PillboxError):
             delete(self.folder.glob(f"{path.name}*"))
-        self._move_to_memory(copy_of)
-        return None
+            return False
+        return True
 
     def _disused_files(self, current: str) -> Iterator[Path]:
-        """Another version of Pillbox may still be using its own files, so those must have lain unchanged a while."""
-        for file in self.folder.glob(f"{self._name}[.-]*"):
+        """Another family's files go only once they have lain unchanged: a machine on a share may be using them."""
+        for file in self.folder.glob(f"{self._name}-*"):
             if file.name.startswith(f"{self._family}-"):
                 if not file.name.startswith(current):
                     yield file
             elif file != self.pointer and time.time() - file.stat().st_mtime > _DISUSED_SECONDS:
                 yield file
 
-    def _move_to_memory(self, copy_of: str | None) -> Connection:
+    def _move_to_memory(self, copy_of: str | None) -> None:
         try:
-            self._memory = memory = self._new_database(MEMORY, copy_of)
+            self._memory = self._new_database(MEMORY, copy_of)
         except sqlite3.Error as error:
             raise PillboxError(
                 "storage_error",
@@ -227,7 +229,6 @@ class Cache:
                 "Pillbox needs a Python whose SQLite has FTS5.",
                 error=error,
             ) from error
-        return memory
 
     def _new_database(self, path: str, copy_of: str | None) -> Connection:
         connection = Connection(path)
@@ -242,6 +243,14 @@ class Cache:
         return connection
 
 
+def delete(files: Iterable[Path]) -> None:
+    """As far as the system allows. Nothing points to these files any more, so one that stays does no harm."""
+    with suppress(OSError):
+        for file in list(files):
+            with suppress(OSError):
+                file.unlink()
+
+
 def _copy(source: str, target: Connection) -> bool:
     # In a read-only folder SQLite cannot start a log, so a database that has none is opened as one that never changes.
     modes = ["mode=ro"] if os.path.exists(f"{source}-wal") else ["mode=rw", "immutable=1"]
@@ -253,20 +262,11 @@ def _copy(source: str, target: Connection) -> bool:
     return False
 
 
-def delete(files: Iterable[Path]) -> None:
-    """As far as the system allows. Nothing points to these files any more, so one that stays does no harm."""
-    with suppress(OSError):
-        for file in list(files):
-            with suppress(OSError):
-                file.unlink()
-
-
 def _before_fork() -> None:
     """SQLite's locks do not pass to a child process, so a connection must not either."""
     for cache in list(_CACHES):
         cache.close_idle_connections()
 
 
-_CACHES: "weakref.WeakSet[Cache]" = weakref.WeakSet()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=_before_fork)

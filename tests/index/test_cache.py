@@ -13,7 +13,8 @@ import pytest
 
 from pillbox import Bottle
 from pillbox.format import disk
-from pillbox.index import updating, watcher
+from pillbox.index import watcher
+from pillbox.index.connection import MEMORY, Connection
 from pillbox.search.scoring import Scorer
 from tests.project import index_file, refused
 from tests.safety.runs import needs_posix
@@ -86,6 +87,29 @@ def test_a_few_damaged_bytes_are_noticed(project, bottle, whole, damaged):
     assert [hit.pill.files for hit in bottle.search("before").hits] == [("a.py",)]
 
 
+def test_a_cache_in_a_read_only_folder_is_copied_to_memory_and_not_built_again(project, monkeypatch):
+    def refuse_writes(connection):
+        if connection.path != MEMORY:
+            connection.execute("PRAGMA query_only = ON")
+
+    def refuse_folders(*_, **__):
+        raise PermissionError("Read-only file system")
+
+    project.store("Before", "one")
+    time.sleep(0.06)  # Until then, a file is too new to trust, and is read again.
+    assert project.titles("one") == ["Before"]
+    project.core.close()
+    project.bottle.close()
+    project.write(".pillbox/notes/after.md", "two")
+    monkeypatch.setattr(Connection, "configure", refuse_writes)
+    monkeypatch.setattr(Path, "mkdir", refuse_folders)
+    read, attempt = [], disk.attempt
+    monkeypatch.setattr(disk, "attempt", lambda base, path: read.append(path) or attempt(base, path))
+    assert sorted(contents(project.core)) == ["one", "two"]
+    assert project.core.folder.cache.in_memory
+    assert {path for path in read if path.endswith(".md")} == {".pillbox/notes/after.md"}
+
+
 def test_a_bug_in_a_query_is_raised_and_leaves_the_index_alone(project, monkeypatch):
     project.store("There")
     path = index_file(project)
@@ -118,8 +142,8 @@ def test_an_index_that_cannot_be_deleted_is_not_trusted_again(project, monkeypat
     assert index_file(project) not in (first, second)
 
 
-def test_a_new_index_clears_away_the_old_ones_but_not_one_that_another_version_uses(project):
-    in_use = project.write(".git/pillbox/root/index.db", "of release 1")
+def test_a_new_index_clears_away_the_old_ones_but_not_one_that_a_machine_on_a_share_uses(project):
+    in_use = project.write(".git/pillbox/root/index-3s-0123456789ab.db", "of a virtual machine")
     old = [index_file(project), project.write(".git/pillbox/root/index-3-0123456789ab.db", "of long ago")]
     os.utime(old[1], (0, 0))
     project.run("reindex")
@@ -127,23 +151,24 @@ def test_a_new_index_clears_away_the_old_ones_but_not_one_that_another_version_u
 
 
 def test_a_first_index_that_is_interrupted_keeps_its_progress(project, monkeypatch):
-    def interrupt(done, total):
-        if done >= 20:
-            raise KeyboardInterrupt
+    indexed = []
 
-    for number in range(50):
+    def interrupt(done, total):
+        indexed.append(done)
+        raise KeyboardInterrupt
+
+    for number in range(1_050):
         project.write(f".pillbox/n/{number}.md", f"word {number}")
     time.sleep(0.06)  # Until then, a file is too new to trust, and is read again.
-    monkeypatch.setattr(updating, "_BATCH", 10)
     project.core.folder.progress = interrupt
     with pytest.raises(KeyboardInterrupt):
         project.core.search()
     project.core.close()
     read, attempt = [], disk.attempt
     monkeypatch.setattr(disk, "attempt", lambda base, path: read.append(path) or attempt(base, path))
-    assert len(project.titles("word", limit=100)) == 50
-    # Twenty files were done, and one of them was bottle.yaml.
-    assert sum(path.endswith(".md") for path in read) == 31
+    assert project.titles("999") == ["999"]
+    # One of the files that were done was bottle.yaml.
+    assert 0 < sum(path.endswith(".md") for path in read) == 1_050 - (indexed[0] - 1)
 
 
 def test_on_a_share_it_uses_no_shared_memory(project, monkeypatch):
