@@ -159,15 +159,19 @@ class Repository:
 def find_git_directory(project: Path) -> tuple[str, str] | None:
     """The top of the work tree around a project, and its git directory. A server asks this at every call."""
     for root in paths.upwards(project):
-        own = os.path.join(root, ".git")
-        if (pointer := _read(own)).startswith("gitdir:"):
-            own = os.path.realpath(os.path.join(root, pointer.removeprefix("gitdir:").strip()))
-        if os.path.isfile(f"{own}/HEAD"):
+        if own := git_directory_of(root):
             return root, own
-        if pointer.startswith("gitdir:"):
-            # It leads nowhere, and git will say so. Nothing can be written below the file, so no cache lands there.
-            return root, os.path.join(root, ".git")
     return None
+
+
+def git_directory_of(folder: str) -> str | None:
+    """None unless the folder is the top of a work tree."""
+    own = os.path.join(folder, ".git")
+    if not (pointer := _read(own)).startswith("gitdir:"):
+        return own if os.path.isfile(f"{own}/HEAD") else None
+    target = os.path.realpath(os.path.join(folder, pointer.removeprefix("gitdir:").strip()))
+    # If it leads nowhere, git will say so. Nothing can be written below the file, so no cache lands there.
+    return target if os.path.isfile(f"{target}/HEAD") else own
 
 
 def is_partial(git: Git) -> bool:
@@ -208,6 +212,21 @@ def author(project: Path) -> str:
         return ""
 
 
+def why_git_fails(repository: Repository) -> PillboxError | None:
+    """Git's own message says how to put a refusal right, as for `safe.directory`."""
+    try:
+        repository.tips()
+    except PillboxError as error:
+        return error
+    return None
+
+
+def outdated_version(git: Git) -> str | None:
+    """The installed version, if it is older than Pillbox needs."""
+    found = re.search(r"(\d+)\.(\d+)\S*", git.text("version"))
+    return found[0] if found and (int(found[1]), int(found[2])) < OLDEST_GIT else None
+
+
 def _read(path: str) -> str:
     try:
         descriptor = os.open(path, os.O_RDONLY)
@@ -225,18 +244,3 @@ def _status(path: str) -> str:
     except OSError:
         return ""
     return f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
-
-
-def why_git_fails(repository: Repository) -> PillboxError | None:
-    """Git's own message says how to put a refusal right, as for `safe.directory`."""
-    try:
-        repository.tips()
-    except PillboxError as error:
-        return error
-    return None
-
-
-def outdated_version(git: Git) -> str | None:
-    """The installed version, if it is older than Pillbox needs."""
-    found = re.search(r"(\d+)\.(\d+)\S*", git.text("version"))
-    return found[0] if found and (int(found[1]), int(found[2])) < OLDEST_GIT else None

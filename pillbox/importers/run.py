@@ -69,7 +69,7 @@ def run(
                 merging.merge(items, plan, batch)
             elif items or copies:
                 if len(items) + len(copies) == len(batch.items) + len(batch.copies):
-                    raise location.no_bottle_at(Path.cwd())
+                    raise location.no_bottle(Path.cwd())
                 for name in [item.source for item in items] + [copy.path for copy in copies]:
                     batch.skip(name, "belongs to a project, and there is no bottle here")
         if not plans and (batch.withheld or not batch.exports):

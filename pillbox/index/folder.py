@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from pillbox.errors import Overtaken, PillboxError
@@ -28,8 +28,6 @@ class IndexedFolder:
         self.top = top
         self.cache = Cache(cache_folder, "index", SCHEMA)
         self.progress: scan.Progress | None = None
-
-        self.removals = 0
         self._hurried = hurried
 
         self._write_turn = threading.RLock()
@@ -68,17 +66,17 @@ class IndexedFolder:
     @contextmanager
     def locked(self) -> Iterator[None]:
         """Keep other writers out. A thread that holds the lock may take it again."""
-        with self._write_turn, ExitStack() as stack:
+        with self._write_turn:
             if self._writer is not None:
                 yield
                 return
             # The folder above, since a checkout can put a new `top` in the old one's place.
-            stack.enter_context(lock.locked(self.base, self.cache.folder / "base.lock"))
-            self._writer, self._writer_has_looked = threading.get_ident(), False
-            try:
-                yield
-            finally:
-                self._writer = None
+            with lock.locked(self.base, self.cache.folder / "base.lock"):
+                self._writer, self._writer_has_looked = threading.get_ident(), False
+                try:
+                    yield
+                finally:
+                    self._writer = None
 
     def read(self, path: str, version: str | None = None) -> bytes:
         """A file that the index has just listed. If it no longer has that `version`, this raises `Overtaken`."""
@@ -105,7 +103,6 @@ class IndexedFolder:
         try:
             disk.remove(self.base, path)
         finally:
-            self.removals += 1
             self._note(path)
 
     def delete_caches(self, also_in: Iterable[Path] = ()) -> None:

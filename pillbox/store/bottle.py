@@ -3,11 +3,10 @@
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from pillbox.drift import citations
 from pillbox.errors import PillboxError, invalid
@@ -15,19 +14,24 @@ from pillbox.format import disk, documents, names
 from pillbox.format.text import Unreadable, listed, one_line
 from pillbox.git.ledger import Ledger
 from pillbox.git.repository import Repository, author, find_git_directory
+from pillbox.index import pills
 from pillbox.index.filters import Filters
 from pillbox.index.folder import IndexedFolder
+from pillbox.index.snapshot import Snapshot
 from pillbox.model import Pill, Prescription, Results, Saved, amended
 from pillbox.safety import screening
 from pillbox.safety.cleaning import Cleaner, cited_paths
 from pillbox.safety.credentials import redact
 from pillbox.search.semantic.engine import Semantic
-from pillbox.store import confirmations, labels, links, location, prescriptions, registry
+from pillbox.store import confirmations, labels, location, prescriptions, registry
+from pillbox.store.ids import possible_pills
 from pillbox.store.store import Changes, Store
 from pillbox.store.view import RefView, View, WorkTreeView
 
 if TYPE_CHECKING:
     from pillbox.history.history import History
+
+T = TypeVar("T")
 
 
 class Opened(NamedTuple):
@@ -96,9 +100,7 @@ class Bottle(Store):
     def snapshot(self) -> Iterator[WorkTreeView]:
         self._require_usable()
         with self.folder.snapshot() as index:
-            yield WorkTreeView(
-                index, self.semantic, self.ledger(), self.name(), partial(links.with_links_elsewhere, self)
-            )
+            yield WorkTreeView(index, self.semantic, self.ledger(), self.name(), self._pills_elsewhere)
 
     @contextmanager
     def snapshot_at(self, ref: str | None) -> Iterator[View]:
@@ -268,6 +270,15 @@ class Bottle(Store):
             self._others[project] = Bottle(project, self.home, **self._options)
         return self._others[project]
 
+    def ask_others(self, ask: Callable[[Snapshot, "Bottle"], Iterable[T]]) -> list[T]:
+        """The answers of the repository's other bottles. One that cannot be opened must not stop a read of this one."""
+        found: list[T] = []
+        with suppress(PillboxError):
+            for project in self.other_projects():
+                with suppress(PillboxError), (other := self.other(project)).snapshot() as view:
+                    found += ask(view.index, other)
+        return found
+
     def history(self) -> "History":
         self.follow_repository()
         # Imported only now, to keep a hook quick.
@@ -303,6 +314,10 @@ class Bottle(Store):
             self._history.close()
         for other in self._others.values():
             other.close()
+
+    def _pills_elsewhere(self, ids: set[str]) -> list[str]:
+        wanted = possible_pills(ids)
+        return self.ask_others(lambda index, _: pills.with_ids(index, wanted)) if wanted else []
 
     def _new_prescription(self, title: str, agent: str | None) -> Prescription:
         repository = self.repository()

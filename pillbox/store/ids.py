@@ -1,7 +1,7 @@
 """From an id as a caller gives it, whole or only its start, to what it names. An id is never joined to a path."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import TypeVar
 
 from pillbox.errors import Message, PillboxError, invalid
@@ -63,6 +63,11 @@ def is_known(index: Snapshot, given: str) -> bool:
     if not _START_OF_AN_ID.fullmatch(prefix):
         return False
     return bool(prescriptions.ids_starting(index, prefix) or pills.ids_starting(index, prefix))
+
+
+def possible_pills(ids: Iterable[str]) -> list[str]:
+    """Those worth looking for in other bottles. Opening them all is too much to pay for a word like `preferences`."""
+    return [id for id in ids if id.startswith("p") and not names.is_word(id)]
 
 
 def the_only(found: Sequence[Record]) -> Record:

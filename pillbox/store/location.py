@@ -1,18 +1,18 @@
-"""Which project a path or a name means, and where its caches are. A hook needs this before it loads anything else."""
+"""Finds the bottle: which project a path or a name means, which others its repository has, and why one is missing.
+
+It deals in paths and opens no bottle, since a hook needs it before it loads anything else.
+"""
 
 import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import pairwise
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pillbox.errors import Message, PillboxError
 from pillbox.format import disk, names, paths
-from pillbox.format.paths import directory, home_store, upwards
-from pillbox.git.repository import Repository, ignored
+from pillbox.git.repository import Repository, find_git_directory, git_directory_of, ignored
 from pillbox.store import registry
 
 _SETTINGS = f"{names.BOTTLE}/{names.SETTINGS}"
@@ -34,6 +34,14 @@ class LeftOut(PillboxError):
         )
 
 
+class Absence(NamedTuple):
+    """Why a known bottle is missing. A folder that was moved leaves no trace, so it is `folder_gone` too."""
+
+    folder: Path
+    reason: Literal["folder_gone", "forbidden", "not_on_branch", "deleted_but_committed", "deleted"]
+    branch: str = ""
+
+
 def locate(given: str, home: Path, here: str = "") -> Path:
     """The project for a known bottle's name, or for a folder from `here`.
 
@@ -47,77 +55,21 @@ def locate(given: str, home: Path, here: str = "") -> Path:
     return find_project(folder, home)
 
 
-def find_project(start: Path, home: Path) -> Path:
-    try:
-        return project_at_or_above(start, home)
-    except PillboxError as error:
-        raise (left_out(start) if error.code == "bottle_not_found" else None) or error from None
-
-
-def no_bottle(project: Path) -> PillboxError:
-    return left_out(project) or no_bottle_at(project)
-
-
-def left_out(folder: Path, *, or_above: bool = True) -> LeftOut | None:
-    """`pillbox init` would be the wrong advice there: it gives an empty memory."""
-    repository = Repository.around(folder)
-    with suppress(PillboxError):
-        while repository and not repository.leaves_out_bottle():
-            repository = Repository.around(repository.project.parent) if or_above and repository.prefix else None
-        return LeftOut(repository) if repository else None
-    return None
-
-
-def require_usable(project: Path) -> None:
-    """A checkout can take the bottle away, or bring a newer format, between any two calls."""
-    if os.path.islink(folder := f"{project}{os.sep}{names.BOTTLE}"):
-        raise PillboxError("storage_error", "{path}: {reason}", path=folder, reason=disk.LINK)
-    settings = disk.attempt(project, f"{names.BOTTLE}/{names.SETTINGS}")
-    if settings is None:
-        raise no_bottle(project)
-    # Nearly every bottle has the file as `init` wrote it, which needs no parser.
-    if isinstance(settings, bytes) and settings.strip() != b"format: 1":
-        from pillbox.format import documents
-
-        documents.require_format(settings)
-
-
 def is_name(given: str) -> bool:
     return given not in (".", "..", "~") and "/" not in given and os.sep not in given
 
 
-def cache_folder(project: Path, home: Path) -> Path:
-    repository = Repository.around(project)
-    if repository and repository.has_directory():
-        return repository.cache
-    return cache_without_git(project, home)
-
-
-def cache_without_git(project: Path, home: Path) -> Path:
-    return home / "cache" / names.derived_id("r", ascii(str(project)))
-
-
-def usable(setting: str | None) -> str:
-    """Nothing for a setting such as `${workspaceFolder}` that the client left unexpanded."""
-    return "" if not setting or re.search(r"\$\{[^}]*\}", setting) else setting.strip()
-
-
-def is_on(setting: str | None) -> bool:
-    """A feature is on unless its variable turns it off."""
-    return (setting or "").strip().lower() not in ("0", "false", "no", "off")
-
-
-def inside(project: Path, folder: str, path: str) -> str | None:
-    """`path`, which is absolute or from `folder`, as a path from the project's root. None if it lies outside."""
-    whole = os.path.normpath(os.path.join(folder, path))
-    for spelling in (whole, os.path.realpath(whole)):
-        if spelling.startswith(f"{project}{os.sep}"):
-            return spelling[len(str(project)) + 1 :].replace(os.sep, "/")
-    return None
-
-
-def is_home_store(folder: Path, home: Path) -> bool:
-    return directory(folder) in (home, home_store(None))
+def find_project(start: Path, home: Path) -> Path:
+    """The nearest one at or above `start`. It looks no further than the top of a git repository."""
+    if not os.path.exists(start):
+        raise left_out(start) or PillboxError(
+            "bottle_not_found", "{start} does not exist. Give the folder of a project.", start=start
+        )
+    project = next(_projects_upwards(start, home), None)
+    if project is None:
+        raise no_bottle(start)
+    _refuse_link(project)
+    return project
 
 
 def has_bottle(project: Path | str, home: Path) -> bool:
@@ -127,52 +79,40 @@ def has_bottle(project: Path | str, home: Path) -> bool:
     return not any(_is_same_folder(folder, store) for store in (home, os.path.expanduser(f"~/{names.BOTTLE}")))
 
 
-def project_at_or_above(start: Path, home: Path) -> Path:
-    """Look upward from `start`, but not out of its git repository."""
-    if not os.path.exists(start):
-        raise PillboxError("bottle_not_found", "{start} does not exist. Give the folder of a project.", start=start)
-    for project in upwards(start):
-        if has_bottle(project, home):
-            if os.path.islink(folder := os.path.join(project, names.BOTTLE)):
-                raise PillboxError("storage_error", "{path}: {reason}", path=folder, reason=disk.LINK)
-            return start if project == str(start) else Path(project)
-        if os.path.lexists(os.path.join(project, ".git")):
-            break
-    raise no_bottle_at(start)
+def is_home_store(folder: Path, home: Path) -> bool:
+    return paths.directory(folder) in (home, paths.home_store(None))
 
 
-def _is_same_folder(first: str, second: Path | str) -> bool:
-    try:
-        return os.path.samefile(first, second)
-    except OSError:
-        return False
+def require_usable(project: Path) -> None:
+    """A checkout can take the bottle away, or bring a newer format, between any two calls."""
+    _refuse_link(project)
+    settings = disk.attempt(project, _SETTINGS)
+    if settings is None:
+        raise no_bottle(project)
+    # Nearly every bottle has the file as `init` wrote it, which needs no parser.
+    if isinstance(settings, bytes) and settings.strip() != b"format: 1":
+        from pillbox.format import documents
 
-
-def no_bottle_at(place: Path) -> PillboxError:
-    return PillboxError(
-        "bottle_not_found",
-        "There is no bottle at {place}. Create one in the project's root with `pillbox init` (the tool "
-        "bottle_create), or name another with `bottle` (see bottle_list, or `pillbox bottle list`). "
-        "If another branch has one, merge that branch.",
-        place=place,
-    )
+        documents.require_format(settings)
 
 
 def root_of(folder: Path) -> Path | None:
     """The top of the work tree that the folder is in."""
-    root = next((place for place in paths.upwards(folder) if os.path.lexists(os.path.join(place, ".git"))), None)
-    return Path(root) if root else None
+    found = find_git_directory(folder)
+    return Path(found[0]) if found else None
 
 
 def above(project: Path, home: Path) -> list[Path]:
-    """The projects around this one, nearest first."""
-    projects: list[Path] = []
-    for inner, folder in pairwise(paths.upwards(project)):
-        if os.path.lexists(os.path.join(inner, ".git")):
-            return projects
-        if has_bottle(folder, home):
-            projects.append(Path(folder))
-    return projects if root_of(project) else []
+    """The projects around this one in its repository, nearest first."""
+    around = [other for other in _projects_upwards(project, home) if other != project]
+    return around if around and root_of(project) else []
+
+
+def below(folder: Path, home: Path) -> list[Path]:
+    """The projects in this folder of a repository, the folder itself included. It walks the work tree."""
+    repository = Repository.around(folder)
+    projects = Finder(repository, home).projects(thorough=True) if repository else []
+    return [project for project in projects if project.is_relative_to(folder)]
 
 
 def nearest(path: Path, caller: Path, home: Path) -> Path | None:
@@ -180,11 +120,9 @@ def nearest(path: Path, caller: Path, home: Path) -> Path | None:
     root = root_of(caller)
     if root is None or not path.is_relative_to(root):
         return None
-    folders = [folder for folder in (path, *path.parents) if folder.is_relative_to(root)]
-    # A submodule's file belongs to the project around the submodule.
-    submodules = [place for place, folder in enumerate(folders[:-1]) if os.path.lexists(folder / ".git")]
-    folders = folders[max(submodules, default=-1) + 1 :]
-    projects = (folder for folder in folders if has_bottle(folder, home))
+    folders = (folder for folder in (path, *path.parents) if folder.is_relative_to(root))
+    # A submodule has a root of its own, so its file belongs to the project around the submodule.
+    projects = (folder for folder in folders if has_bottle(folder, home) and root_of(folder) == root)
     # Git is not asked about the caller's own bottles, so a repository with only one pays for no process.
     return next((it for it in projects if caller.is_relative_to(it) or not _ignored(root, [it])), None)
 
@@ -239,11 +177,90 @@ class Finder:
         return self._git.fields("ls-files", "-z", "--cached", *options, "--", f":(glob)**/{_SETTINGS}")
 
 
-def below(folder: Path, home: Path) -> list[Path]:
-    """The projects in this folder of a repository, the folder itself included. It walks the work tree."""
+def no_bottle(place: Path) -> PillboxError:
+    return left_out(place) or PillboxError(
+        "bottle_not_found",
+        "There is no bottle at {place}. Create one in the project's root with `pillbox init` (the tool "
+        "bottle_create), or name another with `bottle` (see bottle_list, or `pillbox bottle list`). "
+        "If another branch has one, merge that branch.",
+        place=place,
+    )
+
+
+def left_out(folder: Path, *, or_above: bool = True) -> LeftOut | None:
+    """`pillbox init` would be the wrong advice there: it gives an empty memory."""
     repository = Repository.around(folder)
-    projects = Finder(repository, home).projects(thorough=True) if repository else []
-    return [project for project in projects if project.is_relative_to(folder)]
+    with suppress(PillboxError):
+        while repository and not repository.leaves_out_bottle():
+            repository = Repository.around(repository.project.parent) if or_above and repository.prefix else None
+        return LeftOut(repository) if repository else None
+    return None
+
+
+def absence(project: Path, home: Path) -> Absence | None:
+    """None while the bottle is there, or only left out of a sparse checkout, which its own error says."""
+    if has_bottle(project, home) or left_out(project):
+        return None
+    try:
+        (project / _SETTINGS).lstat()
+    except PermissionError:
+        return Absence(project, "forbidden")
+    except (OSError, ValueError):
+        pass
+    with suppress(PillboxError):
+        if found := _according_to_git(project):
+            return found
+    return Absence(project, "deleted" if project.is_dir() else "folder_gone")
+
+
+def cache_folder(project: Path, home: Path) -> Path:
+    repository = Repository.around(project)
+    if repository and repository.has_directory():
+        return repository.cache
+    return cache_without_git(project, home)
+
+
+def cache_without_git(project: Path, home: Path) -> Path:
+    return home / "cache" / names.derived_id("r", ascii(str(project)))
+
+
+def usable(setting: str | None) -> str:
+    """Nothing for a setting such as `${workspaceFolder}` that the client left unexpanded."""
+    return "" if not setting or re.search(r"\$\{[^}]*\}", setting) else setting.strip()
+
+
+def is_on(setting: str | None) -> bool:
+    """A feature is on unless its variable turns it off."""
+    return (setting or "").strip().lower() not in ("0", "false", "no", "off")
+
+
+def inside(project: Path, folder: str, path: str) -> str | None:
+    """`path`, which is absolute or from `folder`, as a path from the project's root. None if it lies outside."""
+    whole = os.path.normpath(os.path.join(folder, path))
+    for spelling in (whole, os.path.realpath(whole)):
+        if spelling.startswith(f"{project}{os.sep}"):
+            return spelling[len(str(project)) + 1 :].replace(os.sep, "/")
+    return None
+
+
+def _projects_upwards(start: Path, home: Path) -> Iterator[Path]:
+    for folder in paths.upwards(start):
+        if has_bottle(folder, home):
+            yield start if folder == str(start) else Path(folder)
+        if git_directory_of(folder):
+            return
+
+
+def _refuse_link(project: Path) -> None:
+    if os.path.islink(folder := f"{project}{os.sep}{names.BOTTLE}"):
+        raise PillboxError("storage_error", "{path}: {reason}", path=folder, reason=disk.LINK)
+
+
+def _is_same_folder(first: str, second: Path | str) -> bool:
+    try:
+        return os.path.samefile(first, second)
+    except OSError:
+        return False
 
 
 def _ignored(root: Path, folders: Iterable[Path]) -> set[Path]:
@@ -255,38 +272,13 @@ def _ignored(root: Path, folders: Iterable[Path]) -> set[Path]:
 
 
 def _walk(root: Path) -> Iterator[Path]:
-    """For when git cannot answer."""
+    """For when git is missing or refuses the repository. Without it, `check` would pass over nested bottles."""
     for folder, subfolders, files in os.walk(root):
         is_another_repository = folder != str(root) and (".git" in subfolders or ".git" in files)
         if names.BOTTLE in subfolders and not is_another_repository:
             yield Path(folder)
         is_worth_a_look = [name for name in subfolders if not name.startswith(".") and name != "node_modules"]
         subfolders[:] = [] if is_another_repository else is_worth_a_look
-
-
-@dataclass(frozen=True)
-class Absence:
-    """A folder that was moved leaves no trace, so it is `folder_gone` like one that was deleted."""
-
-    folder: Path
-    reason: Literal["folder_gone", "forbidden", "not_on_branch", "deleted_but_committed", "deleted"]
-    branch: str = ""
-
-
-def absence(project: Path, home: Path) -> Absence | None:
-    """None while the bottle is there, or only left out of a sparse checkout, which its own error says."""
-    if has_bottle(project, home) or left_out(project):
-        return None
-    try:
-        (project / names.BOTTLE / names.SETTINGS).lstat()
-    except PermissionError:
-        return Absence(project, "forbidden")
-    except (OSError, ValueError):
-        pass
-    with suppress(PillboxError):
-        if found := _according_to_git(project):
-            return found
-    return Absence(project, "deleted" if project.is_dir() else "folder_gone")
 
 
 def _according_to_git(project: Path) -> Absence | None:

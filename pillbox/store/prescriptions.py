@@ -170,14 +170,15 @@ def require_purgeable(bottle: Store, prescription: Prescription, given_up: Colle
 
 def purge(bottle: Store, id: str, versions: Collection[str] = (), *, given_up: Collection[str] = ()) -> Prescription:
     """Delete it with its pills, and no other file. Pills go first, so that stopping halfway revives none."""
-    with bottle.purging():
+    with bottle.locked():
         prescription = to_change(bottle, id, versions)
         require_purgeable(bottle, prescription, given_up)
         own = _own_files(bottle, prescription)
-        for kinds in (("pill",), ("prescription",), ("confirmed", "closed", "discarded")):
-            for path in own:
-                if names.kind_of(path) in kinds:
-                    bottle.folder.remove(path)
+        with bottle.purging():
+            for kinds in (("pill",), ("prescription",), ("confirmed", "closed", "discarded")):
+                for path in own:
+                    if names.kind_of(path) in kinds:
+                        bottle.folder.remove(path)
         return prescription
 
 

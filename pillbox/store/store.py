@@ -55,20 +55,18 @@ class Store:
 
     @contextmanager
     def purging(self) -> Iterator[None]:
-        """Holds the lock. When the outermost of these ends, the caches are deleted if any file was.
+        """Holds the lock. When the outermost of these ends, the caches are deleted.
 
         SQLite leaves deleted words in its free pages and its log, and other caches hold copies.
         """
         with self.locked():
             is_outermost, self._is_purging = not self._is_purging, True
-            removals = self.folder.removals
             try:
                 yield
             finally:
                 if is_outermost:
                     self._is_purging = False
-                    if self.folder.removals != removals:
-                        self._delete_caches()
+                    self._delete_caches()
 
     def read(self, id: str) -> Pill:
         with self.snapshot() as view:
@@ -158,9 +156,10 @@ class Store:
 
     def purge(self, id: str, versions: Collection[str] = ()) -> Pill:
         """Delete its file, and its words from the caches. Git keeps whatever was committed."""
-        with self.purging():
+        with self.locked():
             pill = self.to_change(id, versions)
-            self.folder.remove(pill.path)
+            with self.purging():
+                self.folder.remove(pill.path)
             return pill
 
     def write_checked(self, path: str, data: bytes, *, replacing: str | None = None) -> None:

@@ -1,6 +1,6 @@
 """A store as it was at one moment."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -10,7 +10,7 @@ from pillbox.errors import PillboxError, invalid
 from pillbox.format import names
 from pillbox.format.text import bounded
 from pillbox.git.ledger import Ledger, fact
-from pillbox.index import files, pills, prescriptions
+from pillbox.index import files, links, pills, prescriptions
 from pillbox.index.filters import Filters
 from pillbox.index.pills import Citing
 from pillbox.index.snapshot import Snapshot
@@ -76,7 +76,10 @@ class View:
 
 
 class WorkTreeView(View):
-    """A bottle as it is on the disk. Where git cannot answer, its pills have no labels, and all else works."""
+    """A bottle as it is on the disk. Where git cannot answer, its pills have no labels, and all else works.
+
+    `pills_elsewhere` says which of some ids belong to pills of the repository's other bottles.
+    """
 
     def __init__(
         self,
@@ -84,17 +87,15 @@ class WorkTreeView(View):
         semantic: Semantic,
         ledger: Ledger | None,
         bottle: str,
-        add_links_elsewhere: Callable[[Snapshot, Sequence[Pill]], list[Pill]] | None = None,
+        pills_elsewhere: Callable[[set[str]], Collection[str]] | None = None,
     ) -> None:
         super().__init__(index, "p", semantic, bottle)
         self.ledger = ledger
-        self._add_links_elsewhere = add_links_elsewhere
+        self._pills_elsewhere = pills_elsewhere
         self.git_failure: PillboxError | None = None
 
     def labelled(self, found: Sequence[Pill]) -> list[Pill]:
-        if self._add_links_elsewhere:
-            found = self._add_links_elsewhere(self.index, found)
-        return labels.label(self.index, self.ledger, found, self._note_failure)
+        return labels.label(self.index, self.ledger, self._with_links_elsewhere(found), self._note_failure)
 
     def searched(self, filters: Filters) -> Searched:
         if self.ledger and filters.files not in ((), (".",)):
@@ -133,6 +134,17 @@ class WorkTreeView(View):
 
     def not_in_git(self, folder: str) -> list[str]:
         return self.uncommitted(folder) if self.ledger else super().not_in_git(folder)
+
+    def _with_links_elsewhere(self, found: Sequence[Pill]) -> Sequence[Pill]:
+        if not self._pills_elsewhere:
+            return found
+        missing = links.ids_not_here(self.index, [pill.path for pill in found])
+        known = self._pills_elsewhere(set().union(*missing.values()))
+        linked = []
+        for pill in found:
+            added = [id for id in missing.get(pill.path, ()) if id in known]
+            linked.append(amended(pill, links=tuple(dict.fromkeys([*pill.links, *added]))) if added else pill)
+        return linked
 
     def _note_failure(self, error: PillboxError) -> None:
         self.git_failure = error

@@ -1,4 +1,4 @@
-"""The stores that one front end works with, and which bottle a call means."""
+"""The bottles that one front end has open, and which of them a call means. `location.py` finds their folders."""
 
 import os
 import re
@@ -167,6 +167,19 @@ class Workspace:
         bottles = registry.known(self.home)
         return {name: place for name, place in bottles.items() if location.has_bottle(place, self.home)}
 
+    def unknown(self, given: str) -> PillboxError:
+        if self.known_only:
+            advice = Message("Use it once from the command line.")
+        else:
+            advice = Message("Or give a project's directory.")
+        return PillboxError(
+            "bottle_not_found",
+            "No bottle is named {given!r}. Known: {known}. {advice}",
+            given=given[:200],
+            known=", ".join(list(self.known())[:20]) or Message("none"),
+            advice=advice,
+        )
+
     def close(self) -> None:
         for store in (self.capsules, *self._bottles.values()):
             store.close()
@@ -228,7 +241,7 @@ class Workspace:
         if self.roots and self.needs_roots():
             for root in self.roots:
                 with suppress(PillboxError):
-                    return location.project_at_or_above(paths.directory(root), self.home)
+                    return location.find_project(paths.directory(root), self.home)
         return self._locate(self._default)
 
     def _locate(self, given: str) -> Path:
@@ -240,30 +253,6 @@ class Workspace:
         if is_unknown_name:
             raise self.unknown(given)
         return location.locate(given, self.home, self._here)
-
-    def unknown(self, given: str) -> PillboxError:
-        if self.known_only:
-            advice = Message("Use it once from the command line.")
-        else:
-            advice = Message("Or give a project's directory.")
-        return PillboxError(
-            "bottle_not_found",
-            "No bottle is named {given!r}. Known: {known}. {advice}",
-            given=given[:200],
-            known=", ".join(list(self.known())[:20]) or Message("none"),
-            advice=advice,
-        )
-
-
-def _working_directory() -> str:
-    with suppress(OSError):
-        return os.getcwd()
-    return ""
-
-
-def _holds(bottle: Bottle, id: str) -> bool:
-    with bottle.snapshot() as view:
-        return ids.is_known(view.index, id)
 
 
 def confirm(workspace: Workspace, place: str | None, ids: Iterable[str]) -> list[Pill]:
@@ -322,3 +311,14 @@ def files_for(bottle: Bottle, workspace: Workspace, place: str | None, files: Se
         return os.path.lexists(caller / path) and not os.path.lexists(bottle.directory / path)
 
     return [str(caller / file) if is_only_the_callers(file) else file for file in files]
+
+
+def _working_directory() -> str:
+    with suppress(OSError):
+        return os.getcwd()
+    return ""
+
+
+def _holds(bottle: Bottle, id: str) -> bool:
+    with bottle.snapshot() as view:
+        return ids.is_known(view.index, id)

@@ -304,3 +304,13 @@ def test_git_is_asked_for_the_bottles_again_only_when_its_index_changes(mono):
         tool.store("Flags are long")
     mono.root.commit()
     assert "have matches: cli." in mono.root.run("search", "flags").stderr
+
+
+def test_diff_reports_the_pills_of_a_package_that_the_branch_deletes(project):
+    mono = Monorepo(project)
+    mono.root.git("switch", "--create", "work")
+    shutil.rmtree(mono.web.path)
+    mono.root.commit()
+    text = mono.root.run("diff").stdout
+    assert "Pills: 1 removed." in text and mono.of_web.id in text and "in `packages/web`" in text
+    assert "No pill changes" in mono.api.run("diff").stdout
