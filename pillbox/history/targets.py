@@ -2,13 +2,14 @@
 
 import difflib
 import re
+from functools import reduce
 from pathlib import Path
 from typing import NamedTuple
 
 from pillbox.drift import citations
 from pillbox.drift.outline import Definition
 from pillbox.drift.parsing.outlines import outline
-from pillbox.errors import PillboxError, invalid
+from pillbox.errors import Message, PillboxError, invalid
 from pillbox.format.paths import is_folder_in_project, project_file, read_in_project
 from pillbox.history.spans import split_lines
 
@@ -91,12 +92,17 @@ def _at_symbol(path: str, source: bytes, name: str) -> Target:
             matches=_listing(matches),
         )
     if not matches:
-        near = _near_names(parsed.definitions, name)
-        advice = f"Did you mean {' or '.join(near)}?" if near else f"Give a line instead, as in `{path}:12`."
-        raise PillboxError(
-            "not_found", "{path} does not define {name!r}. {advice}", path=path, name=name, advice=advice
-        )
+        raise _undefined(path, name, _near_names(parsed.definitions, name))
     return Target(path, None, matches[0])
+
+
+def _undefined(path: str, name: str, near: list[str]) -> PillboxError:
+    if not near:
+        advice = Message("Give a line instead, as in `{path}:12`.", path=path)
+    else:
+        choice = reduce(lambda first, second: Message("{first} or {second}", first=first, second=second), near)
+        advice = Message("Did you mean {names}?", names=choice)
+    return PillboxError("not_found", "{path} does not define {name!r}. {advice}", path=path, name=name, advice=advice)
 
 
 def _line_with(path: str, lines: list[str], name: str) -> int:
@@ -123,5 +129,5 @@ def _last_part(name: str) -> str:
 
 
 def _listing(names: list[str]) -> str:
-    more = f" and {len(names) - _MOST_LISTED} more" if len(names) > _MOST_LISTED else ""
-    return ", ".join(names[:_MOST_LISTED]) + more
+    first, more = ", ".join(names[:_MOST_LISTED]), len(names) - _MOST_LISTED
+    return Message("{names} and {count} more", names=first, count=more) if more > 0 else first

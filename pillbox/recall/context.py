@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
-from pillbox.errors import PillboxError, invalid
+from pillbox.errors import Message, PillboxError, invalid
 from pillbox.format import names
 from pillbox.index import counts, deadline, files, pills, prescriptions
 from pillbox.index.filters import Filters
@@ -140,7 +140,7 @@ def _git_problem(view: WorkTreeView) -> list[Problem]:
     """Without this, a pill with no label would pass for one that is merged and sound."""
     if view.git_failure is None or not deadline.remaining(1):
         return []
-    message = f"Git fails here, so labels are missing. {' '.join(view.git_failure.message.split())}"
+    message = Message("Git fails here, so labels are missing. {reason}", reason=view.git_failure.message)
     return [Problem(path=names.BOTTLE, message=message)]
 
 
