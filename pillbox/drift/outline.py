@@ -24,11 +24,18 @@ class Line(NamedTuple):
 
     number: int
     text: str
+    # The source line of its last token.
+    last_number: int
+    # The index in `Outline.lines` just past the indented or bracketed block that it opens, or else just past itself.
+    block_end: int
 
 
 class Outline(NamedTuple):
     """A file in no known language, or one that does not parse, has lines but no definitions."""
 
+    # Without those that a syntax error may have touched.
     definitions: list[Definition]
     lines: list[Line]
     is_parsed: bool
+    # Whether it parsed with no error at all.
+    is_whole: bool = False

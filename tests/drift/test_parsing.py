@@ -387,7 +387,9 @@ def test_threads_get_the_same_outlines():
     ],
 )
 def test_other_files_have_their_lines_without_comments(path, source, expected):
-    assert outline(path, source.encode()) == ([], expected, False)
+    result = outline(path, source.encode())
+    assert (result.definitions, result.is_parsed) == ([], False)
+    assert [(line.number, line.text) for line in result.lines] == expected
 
 
 def test_yaml_nesting_counts_but_its_width_does_not():

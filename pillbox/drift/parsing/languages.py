@@ -37,11 +37,16 @@ class Language:
     implied_values: dict[str, Callable[[Node], dict[int, enums.ImpliedValue]]] = field(default_factory=dict)
     # They start a logical line, though they are in no block.
     clauses: frozenset[str] = frozenset()
+    # For a block that has a head, such as `case 1:`, the token that ends the head.
+    heads: dict[str, str] = field(default_factory=dict)
     # Formatters put these in order.
     sorted_imports: frozenset[str] = frozenset()
-    # They are left out, except in the nodes of `keeps_types`.
+    # They are left out, except in the nodes of `keeps_types`, and where `field_types` finds the type of a field.
     annotations: frozenset[str] = frozenset()
     keeps_types: frozenset[str] = frozenset()
+    field_types: dict[str, Callable[[Node], Node | None]] = field(default_factory=dict)
+    # C#'s grammar skips the code under an `#else`. These directives are read as `#warning`s, so all branches parse.
+    conditionals: bytes = b""
     is_indented: bool = False
     loader: str = "language"
 
@@ -93,7 +98,8 @@ PYTHON = Language(
             rewrites.python_tuple: "tuple tuple_pattern",
             rewrites.python_without_tuple: "delete_statement",
             rewrites.python_statement: "expression_statement",
-            rewrites.python_without_types: "function_definition typed_parameter typed_default_parameter assignment",
+            rewrites.python_without_types: "function_definition typed_parameter typed_default_parameter",
+            rewrites.python_assignment: "assignment",
             rewrites.python_class: "class_definition",
             rewrites.string: "string",
             rewrites.joined_strings: "concatenated_string",
@@ -128,6 +134,7 @@ JAVASCRIPT = Language(
     implied_values={"enum_body": enums.counted},
     blocks=_types("""statement_block class_body switch_body switch_case switch_default object interface_body
         enum_body object_type jsx_element"""),
+    heads={"switch_case": ":"},
     rewrites=_EXPRESSIONS
     | _by_type(
         {
@@ -152,6 +159,7 @@ TYPESCRIPT = replace(
     annotations=_types("type_annotation type_predicate_annotation asserts_annotation type_parameters type_arguments"),
     keeps_types=_types("""interface_declaration type_alias_declaration ambient_declaration function_signature
         method_signature abstract_method_signature"""),
+    field_types=_by_type({rewrites.ts_field_type: "public_field_definition required_parameter optional_parameter"}),
 )
 TSX = replace(TYPESCRIPT, loader="language_tsx")
 
@@ -170,6 +178,7 @@ GO = Language(
     blocks=_types("""block statement_list field_declaration_list interface_type const_declaration var_spec_list
         type_declaration import_spec_list literal_value expression_switch_statement type_switch_statement
         select_statement"""),
+    heads=_by_type({"{": "expression_switch_statement type_switch_statement"}),
     rewrites=_EXPRESSIONS
     | _by_type(
         {
@@ -194,6 +203,7 @@ RUST = Language(
     groups=_types("mod_item foreign_mod_item declaration_list"),
     blocks=_types("""block declaration_list field_declaration_list enum_variant_list match_block
         field_initializer_list macro_definition"""),
+    heads={"macro_definition": "identifier"},
     rewrites=_EXPRESSIONS
     | _by_type(
         {
@@ -219,6 +229,7 @@ JAVA = Language(
     groups=_types("enum_body_declarations"),
     blocks=_types("""block class_body interface_body enum_body enum_body_declarations annotation_type_body
         constructor_body switch_block switch_block_statement_group module_body"""),
+    heads={"switch_block_statement_group": ":"},
     rewrites=_EXPRESSIONS | {"string_literal": rewrites.java_string},
     sorted_imports=_types("import_declaration"),
 )
@@ -240,6 +251,9 @@ C = Language(
     wrappers=_types("template_declaration"),
     blocks=_types(f"""{_CONDITIONALS} compound_statement declaration_list field_declaration_list enumerator_list
         case_statement initializer_list"""),
+    heads=_by_type(
+        {":": "case_statement", "\n": "preproc_if preproc_elif", "identifier": "preproc_ifdef preproc_elifdef"}
+    ),
     rewrites=_EXPRESSIONS
     | _by_type(
         {
@@ -270,10 +284,11 @@ CSHARP = Language(
     ),
     body=naming.csharp_body,
     implied_values={"enum_member_declaration_list": enums.counted},
-    groups=_types(f"{_CONDITIONALS} namespace_declaration file_scoped_namespace_declaration declaration_list"),
+    groups=_types("namespace_declaration file_scoped_namespace_declaration declaration_list"),
     wrappers=_types("field_declaration event_field_declaration global_statement"),
-    blocks=_types(f"""{_CONDITIONALS} block declaration_list enum_member_declaration_list accessor_list
+    blocks=_types("""block declaration_list enum_member_declaration_list accessor_list
         switch_body switch_section initializer_expression file_scoped_namespace_declaration"""),
+    heads={"switch_section": ":"},
     rewrites=_EXPRESSIONS
     | _by_type(
         {
@@ -281,10 +296,12 @@ CSHARP = Language(
             rewrites.text_with_code: "interpolated_string_expression",
             rewrites.indented_text: "raw_string_literal",
             rewrites.verbatim: "character_literal interpolation_format_clause",
+            rewrites.macro_body: "preproc_arg",
             rewrites.nothing: "preproc_region preproc_endregion",
         }
     ),
     sorted_imports=_types("using_directive"),
+    conditionals=rb"(?m)^[ \t]*+#[ \t]*+(if|elif|else|endif)\b",
 )
 
 RUBY = Language(
@@ -302,6 +319,7 @@ RUBY = Language(
     groups=_types("singleton_class body_statement if unless then else elsif begin"),
     wrappers=_types("call argument_list"),
     blocks=_types("body_statement block_body then else do begin ensure case case_match hash"),
+    clauses=_types("end"),
     rewrites=_by_type(
         {
             rewrites.without_parentheses: "parenthesized_statements",
@@ -329,6 +347,7 @@ PHP = Language(
     wrappers=_types("expression_statement"),
     blocks=_types("""compound_statement declaration_list enum_declaration_list switch_block case_statement
         default_statement colon_block match_block array_creation_expression"""),
+    heads={"case_statement": ":"},
     rewrites=_EXPRESSIONS
     | _by_type(
         {

@@ -2,11 +2,13 @@
 
 import hashlib
 import importlib
+import re
 from functools import cache
 from pathlib import PurePosixPath
 from typing import TYPE_CHECKING
 
 from pillbox.drift.outline import Line, Outline
+from pillbox.drift.parsing import damage
 from pillbox.drift.parsing.definitions import find_definitions, with_digests
 from pillbox.drift.parsing.languages import BY_EXTENSION, Language
 from pillbox.drift.parsing.physical import physical_lines
@@ -16,8 +18,8 @@ from pillbox.format.text import MAX_FILE_BYTES, source_code
 if TYPE_CHECKING:
     import tree_sitter
 
-# The share of a file's bytes that may fail to parse.
-_MAX_ERROR_SHARE = 0.2
+# Users' repositories hold fingerprints of outlines. Raise this with any change to a digest, a line's text or a block.
+RULES_VERSION = 1
 _CHUNK_BYTES = 1024
 _MAX_PASSES = 30
 _SPARE_READS = 5000
@@ -28,43 +30,50 @@ def outline(path: str, source: bytes) -> Outline:
     text = source_code(source)
     # A binary file. Git also looks for a zero in the first 8000 bytes only.
     if "\0" in text[:8000]:
-        return Outline([], [Line(1, hashlib.sha256(source).hexdigest())], is_parsed=False)
+        return Outline([], [Line(1, hashlib.sha256(source).hexdigest(), 1, 1)], is_parsed=False)
     file = PurePosixPath(path.lower())
-    languages = BY_EXTENSION.get(file.suffix)
-    if languages and len(source) <= MAX_FILE_BYTES and (parsed := _parsed_outline(languages, text)):
-        return parsed
-    return Outline([], physical_lines(file, text), is_parsed=False)
+    return _parsed_outline(file, text) or Outline([], physical_lines(file, text), is_parsed=False)
 
 
-def _parsed_outline(languages: tuple[Language, ...], text: str) -> Outline | None:
+def scheme(path: str) -> str:
+    """Two hex digits for the rules and grammars that outline this path. Outlines compare only within one scheme."""
+    grammars = [_grammar(it.module, it.loader) for it in BY_EXTENSION.get(PurePosixPath(path.lower()).suffix, ())]
+    sizes = [f"{it.parse_state_count} {it.node_kind_count}" if it else "missing" for it in grammars]
+    # Added after hashing, so that raising the version is sure to change every scheme.
+    return f"{(hashlib.sha256(' '.join(sizes).encode()).digest()[0] + RULES_VERSION) % 256:02x}"
+
+
+def _parsed_outline(file: PurePosixPath, text: str) -> Outline | None:
     # Some grammars need the last line to be ended.
     source = text.removesuffix("\n").encode() + b"\n"
-    best = None
-    error_limit = len(source) * _MAX_ERROR_SHARE
-    for language in languages:
-        root = _parse(language, source)
-        if root is not None and (errors := _error_bytes(root)) < error_limit:
-            best, error_limit = (language, root), errors
-            if not errors:
-                break
-    if best is None:
+    if len(source) > MAX_FILE_BYTES:
         return None
-    language, root = best
+    trees = []
+    for language in BY_EXTENSION.get(file.suffix, ()):
+        if language.conditionals:
+            source = re.sub(language.conditionals, rb"#warning \1", source)
+        if root := _parse(language, source):
+            trees.append((language, root, damage.lines_with_errors(root)))
+            if not root.has_error:
+                break
+    if not trees:
+        return None
+    language, root, errors = min(trees, key=lambda tree: len(tree[2]))
     found = find_definitions(language, root)
     boundaries = {node.id for definition in found for run in definition.hashed_runs for node in run}
     tokens = read_tokens(language, root, source, boundaries)
-    return Outline(with_digests(found, tokens), tokens.lines, is_parsed=True)
+    parsed = Outline(with_digests(found, tokens), tokens.lines, is_parsed=True, is_whole=not errors)
+    return damage.sound_parts(parsed, physical_lines(file, text), errors) if errors else parsed
 
 
 def _parse(language: Language, source: bytes) -> "tree_sitter.Node | None":
-    try:
-        from tree_sitter import Parser
-
-        # A parser has state, so threads cannot share one.
-        parser = Parser(_grammar(language.module, language.loader))
-    except (ImportError, ValueError):
-        # The grammar is not installed, or was built for another version of tree-sitter.
+    grammar = _grammar(language.module, language.loader)
+    if grammar is None:
         return None
+    from tree_sitter import Parser
+
+    # A parser has state, so threads cannot share one.
+    parser = Parser(grammar)
     # Some input makes a grammar scan the same text again and again, as thousands of unclosed `/*` do. Counting
     # what it reads stops that at the same point on every machine, which a time limit would not.
     reads_left = _SPARE_READS + _MAX_PASSES * len(source) // _CHUNK_BYTES
@@ -82,19 +91,11 @@ def _parse(language: Language, source: bytes) -> "tree_sitter.Node | None":
 
 
 @cache
-def _grammar(module: str, loader: str) -> "tree_sitter.Language":
-    import tree_sitter
+def _grammar(module: str, loader: str) -> "tree_sitter.Language | None":
+    """None if it is not installed, or was built for another version of tree-sitter."""
+    try:
+        import tree_sitter
 
-    return tree_sitter.Language(getattr(importlib.import_module(module), loader)())
-
-
-def _error_bytes(root: "tree_sitter.Node") -> int:
-    total = 0
-    pending = [root]
-    while pending:
-        node = pending.pop()
-        if node.is_error or node.is_missing:
-            total += max(1, node.end_byte - node.start_byte)
-        elif node.has_error:
-            pending += node.children
-    return total
+        return tree_sitter.Parser(tree_sitter.Language(getattr(importlib.import_module(module), loader)())).language
+    except (ImportError, ValueError):
+        return None

@@ -2,12 +2,14 @@
 
 import re
 from pathlib import PurePosixPath
+from typing import NamedTuple
 
 from pillbox.drift.outline import Line
 
 _YAML = {".yaml", ".yml"}
 # A comment's mark means nothing between quotes. An unclosed quote takes the rest of the line, to be safe.
-_QUOTED = r"""(?P<quoted>"(?:\\.|[^"\\\n])*+"?|(?<!\w)'[^'\n]*+'?)"""
+_TRIPLE_QUOTED = "|".join(f"{quotes}(?s:.*?){quotes}" for quotes in ('"""', "'''"))
+_QUOTED = rf"""(?P<quoted>{_TRIPLE_QUOTED}|"(?:\\.|[^"\\\n])*+"?|(?<!\w)'[^'\n]*+'?)"""
 # Not a shebang, nor the `#` of `$#` or of an address.
 _HASH = r"(?<!\S)#(?!!).*"
 _BLOCK = r"/\*(?s:.*?)(?:\*/|(?P<unclosed>\Z))"
@@ -28,8 +30,19 @@ _COMMENTS = {
     for kind in kinds.split()
 }
 _INDENTED = _YAML | {".py", ".pyi", ".pyw"}
+# In these, a value gains a comma when another is added below it.
+_DATA = {".json", ".jsonc", ".json5", ".toml"}
 _LIST_MARKS = re.compile(r"(?:-(?: +|$))*+")
 _BLOCK_SCALAR = re.compile(r"(?:^|[:-] )[|>][-+0-9]{0,2}$")
+_SECTION = re.compile(r"\[[^ ].*\]")
+_BRACKET = re.compile(rf"{_QUOTED}|[][(){{}}\n]")
+_OPENERS = {")": "(", "]": "[", "}": "{"}
+
+
+class _Row(NamedTuple):
+    number: int
+    text: str
+    indent: float
 
 
 def physical_lines(file: PurePosixPath, text: str) -> list[Line]:
@@ -38,9 +51,9 @@ def physical_lines(file: PurePosixPath, text: str) -> list[Line]:
     if not kind and file.stem == "dockerfile" and file.suffix != ".md":
         kind = "dockerfile"
     code = re.sub(_COMMENTS[kind], _without_comment, text) if kind else text
-    if kind in _INDENTED:
-        return _nested_lines(text, code)
-    return [Line(number, " ".join(words)) for number, line in enumerate(code.split("\n"), 1) if (words := line.split())]
+    rows = _nested_rows(text, code) if kind in _INDENTED else _flat_rows(file.suffix, code)
+    ends = _block_ends(rows, _closing_lines(code))
+    return [Line(row.number, row.text, row.number, end) for row, end in zip(rows, ends, strict=True)]
 
 
 def _without_comment(match: re.Match[str]) -> str:
@@ -49,10 +62,22 @@ def _without_comment(match: re.Match[str]) -> str:
     return " " + "\n" * match[0].count("\n")
 
 
-def _nested_lines(text: str, code: str) -> list[Line]:
-    """Each line has one leading space for each level of nesting. `code` is `text` without comments."""
-    lines = []
-    columns: list[int] = []
+def _flat_rows(suffix: str, code: str) -> list[_Row]:
+    rows = []
+    for number, line in enumerate(code.expandtabs().split("\n"), 1):
+        if text := " ".join(line.split()):
+            indent: float = len(line) - len(line.lstrip())
+            # The keys below a `[section]` are inside it. In C#, such a line is an attribute.
+            if suffix != ".cs" and _SECTION.fullmatch(text):
+                indent -= 0.5
+            rows.append(_Row(number, text.removesuffix(",") if suffix in _DATA else text, indent))
+    return rows
+
+
+def _nested_rows(text: str, code: str) -> list[_Row]:
+    """Each text has one leading space for each level of nesting. `code` is `text` without comments."""
+    rows = []
+    columns: list[float] = []
     scalar_owner_column = None
     for number, (original, line) in enumerate(zip(text.split("\n"), code.split("\n"), strict=True), 1):
         if not original.strip():
@@ -66,13 +91,49 @@ def _nested_lines(text: str, code: str) -> list[Line]:
         marks = _LIST_MARKS.match(content)
         marks_width = marks.end() if marks else 0
         # A list is nested under its key whether or not its dashes are indented.
-        start = column + 1 if marks_width else column
+        start = column + 0.5 if marks_width else column
         while columns and columns[-1] >= start:
             columns.pop()
-        lines.append(Line(number, " " * len(columns) + " ".join(content.split())))
+        rows.append(_Row(number, " " * len(columns) + " ".join(content.split()), start))
         columns.append(start)
         if not is_in_scalar:
             scalar_owner_column = None
             if _BLOCK_SCALAR.search(content):
                 scalar_owner_column = column + marks_width if ":" in content else column
-    return lines
+    return rows
+
+
+def _closing_lines(code: str) -> dict[int, int]:
+    """By a line's number, the last line that closes one of its brackets or strings. One left open does not count."""
+    closing = {}
+    opened: dict[str, list[int]] = {opener: [] for opener in _OPENERS.values()}
+    number = 1
+    for match in _BRACKET.finditer(code):
+        token = match[0]
+        if token in opened:
+            opened[token].append(number)
+        elif token in _OPENERS:
+            if numbers := opened[_OPENERS[token]]:
+                closing[numbers.pop()] = number
+        else:
+            if match.lastgroup == "quoted":
+                closing[number] = number + token.count("\n")
+            number += token.count("\n")
+    return closing
+
+
+def _block_ends(rows: list[_Row], closing_lines: dict[int, int]) -> list[int]:
+    """A block takes each next line, with that line's own block, while the line is inside it or carries it on."""
+    ends = [0] * len(rows)
+    for index in reversed(range(len(rows))):
+        row = rows[index]
+        closing_line = closing_lines.get(row.number, 0)
+        end = index + 1
+        while end < len(rows):
+            is_inside = rows[end].indent > row.indent or rows[end].number <= closing_line
+            carries_on = rows[end - 1].text.endswith("\\") or (rows[end].text == "{" and rows[end].indent == row.indent)
+            if not (is_inside or carries_on):
+                break
+            end = ends[end]
+        ends[index] = end
+    return ends

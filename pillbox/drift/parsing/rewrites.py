@@ -162,6 +162,16 @@ def python_without_types(node: Node) -> Parts:
     return [child for child in node.children if child.type not in (":", "->", "type", "type_parameter")]
 
 
+def python_assignment(node: Node) -> Parts:
+    """The type of a class's field counts, since dataclasses and models act on it."""
+    if node.child_by_field_name("type") is None:
+        return node.children
+    owner = node.parent
+    while owner is not None and owner.type not in ("class_definition", "function_definition"):
+        owner = owner.parent
+    return node.children if owner is not None and owner.type == "class_definition" else python_without_types(node)
+
+
 def python_class(node: Node) -> Parts:
     """`class A():` is `class A:`."""
     return [c for c in node.children if c.type != "type_parameter" and (c.type != "argument_list" or code_children(c))]
@@ -226,6 +236,14 @@ def ts_union(node: Node) -> Parts:
     for member in reversed(members):
         parts += ["|", member]
     return [*parts, ")"]
+
+
+def ts_field_type(node: Node) -> Node | None:
+    """A constructor's parameter is a field too, if it is marked as in `private size: Size`."""
+    is_field = node.type == "public_field_definition" or any(
+        child.type in ("accessibility_modifier", "readonly") for child in node.children
+    )
+    return node.child_by_field_name("type") if is_field else None
 
 
 def rust_without_braces(node: Node) -> Parts:
