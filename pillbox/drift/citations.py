@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from pillbox.drift import globs
 from pillbox.drift.outline import Definition
 from pillbox.drift.work_tree import WorkTree
+from pillbox.format import globs
 from pillbox.format.paths import inside_project
 from pillbox.format.text import listed
 from pillbox.model import MAX_FILES, MAX_PATH

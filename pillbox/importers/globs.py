@@ -9,8 +9,8 @@ from functools import cached_property
 from pathlib import Path
 
 from pillbox.drift import citations, work_tree
-from pillbox.drift.globs import matching
 from pillbox.errors import PillboxError
+from pillbox.format.globs import matching
 from pillbox.git.repository import Repository, files_in
 from pillbox.importers import ignoring
 from pillbox.importers.batch import Batch
