@@ -4,23 +4,16 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import Protocol
 
 from pillbox.errors import invalid
 from pillbox.format import dates, documents, names
-from pillbox.importers import decision_words
 from pillbox.importers.scopes import Scopes
 
 MAX_ITEMS = 100_000
 MAX_TOTAL = 512 << 20
-
-_DATE_WITHIN = re.compile(
-    r"\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}"
-    r"|\d\d?(?:st|nd|rd|th)?[ -](?:of )?[a-z]{3,9}[ ,.-]+\d{4}|[a-z]{3,9}[ .-]+\d\d?(?:st|nd|rd|th)?[ ,-]+\d{4}",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,10 +137,8 @@ class Batch:
         """A date, alone or among words. One that is wrong or ambiguous is named, and never guessed."""
         if not (value := value.strip()[:200]):
             return None
-        if re.fullmatch(r"\d{10}(?:\d{3}|\.\d+)?", value):
-            return datetime.fromtimestamp(int(value[:10]), UTC)
         faults = []
-        for spelling in (value, *_DATE_WITHIN.findall(decision_words.dates_in_numbers(value))):
+        for spelling in (value, *dates.find_all(value)):
             try:
                 return dates.read_time(spelling)
             except ValueError as error:
@@ -180,11 +171,6 @@ class Batch:
             records = f"{count:,} record{'s' * (count != 1)}"
             advice = f"If that is this one, add --project={name!r}" if self.project else "Import again in its bottle"
             self.skip(source, f"{records} of another project, {name}. {advice}")
-
-
-def dated(value: str) -> str:
-    """The date among these words, if there is one."""
-    return next(iter(_DATE_WITHIN.findall(decision_words.dates_in_numbers(value[:200]))), "")
 
 
 def _bare(name: str) -> str:

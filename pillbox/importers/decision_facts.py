@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from urllib.parse import unquote
 
+from pillbox.format import dates
 from pillbox.importers import decision_status, decision_words
-from pillbox.importers.batch import dated
 from pillbox.importers.decision_status import ENDED, PREDECESSOR, THIS_IS, as_it_stands, is_partial
 from pillbox.importers.decision_words import in_english
 from pillbox.importers.markdown import Document, Section, plain
@@ -53,7 +53,7 @@ class Facts:
         return next((plain(value) for key in keys for value in self.values.get(key, ())), "")
 
     def date(self) -> str:
-        return self.first("date") or dated(self.first("status")) or self.first("updated", "first change")
+        return self.first("date") or dates.find(self.first("status")) or self.first("updated", "first change")
 
     def successors(self) -> list[str]:
         return self._references("superseded by", _SUCCESSOR) or self._references("", _SUCCESSOR_WITHOUT_BY)
@@ -81,7 +81,7 @@ def read(document: Document) -> Facts:
     def keep(key: str, value: str) -> None:
         value = re.sub(r"~~.*?~~", "", value[:1000]).strip(" \t*_")
         if key == "data":
-            if not value[:1].isdigit() or not dated(value):
+            if not value[:1].isdigit() or not dates.find(value):
                 return
             key = "date"
         values = facts.values.get(key, [])
@@ -103,7 +103,8 @@ def read(document: Document) -> Facts:
             key = None
         else:
             if _CHANGES.fullmatch(section.title):
-                keep("first change", next(filter(None, map(dated, document.shown[section.start : section.stop])), ""))
+                days = map(dates.find, document.shown[section.start : section.stop])
+                keep("first change", next(filter(None, days), ""))
             continue
         for number, found, value in _statements(document.shown, section, key):
             keep(found, value)

@@ -2,6 +2,7 @@
 
 To add a language, add it to `LANGUAGES`. Phrases are in lower case, with commas between them. In a phrase, `…` stands
 for the other record where that does not come last. A spelling without accents is understood too.
+The names of its months go in `format/dates.py`.
 """
 
 from typing import NamedTuple
@@ -26,7 +27,6 @@ class _Language(NamedTuple):
     partly: str
     # What makes the next word a plan or a possibility, as in "will be superseded".
     not_yet: str = ""
-    months: str = ""
 
 
 LANGUAGES = {
@@ -46,7 +46,6 @@ LANGUAGES = {
         supersedes="reemplaza, reemplaza a, reemplaza al, sustituye, sustituye a, sustituye al",
         partly="parcialmente, en parte",
         not_yet="será, puede ser, podría ser, va a ser",
-        months="enero febrero marzo abril mayo junio julio agosto septiembre octubre noviembre diciembre",
     ),
     "Portuguese": _Language(
         status="estado, situação",
@@ -64,7 +63,6 @@ LANGUAGES = {
         supersedes="substitui, substitui o, substitui a",
         partly="parcialmente, em parte",
         not_yet="será, pode ser, poderá ser",
-        months="janeiro fevereiro março abril maio junho julho agosto setembro outubro novembro dezembro",
     ),
     "French": _Language(
         status="statut, état",
@@ -82,7 +80,6 @@ LANGUAGES = {
         supersedes="remplace, annule et remplace",
         partly="partiellement, en partie",
         not_yet="sera, peut être, pourra être, pourrait être",
-        months="janvier février mars avril mai juin juillet août septembre octobre novembre décembre",
     ),
     "German": _Language(
         status="zustand",
@@ -101,7 +98,6 @@ LANGUAGES = {
         supersedes="ersetzt, löst … ab",
         partly="teilweise, zum teil, in teilen",
         not_yet="kann, könnte, soll",
-        months="januar februar märz april mai juni juli august september oktober november dezember",
     ),
     "Italian": _Language(
         status="stato",
@@ -119,7 +115,6 @@ LANGUAGES = {
         supersedes="sostituisce",
         partly="parzialmente, in parte",
         not_yet="sarà, può essere, potrebbe essere",
-        months="gennaio febbraio marzo aprile maggio giugno luglio agosto settembre ottobre novembre dicembre",
     ),
     "Dutch": _Language(
         status="status",
@@ -137,7 +132,6 @@ LANGUAGES = {
         supersedes="vervangt",
         partly="gedeeltelijk, deels",
         not_yet="zal worden, kan worden",
-        months="januari februari maart april mei juni juli augustus september oktober november december",
     ),
     "Swedish, Norwegian and Danish": _Language(
         status="status",
@@ -154,7 +148,6 @@ LANGUAGES = {
         superseded_by="ersatt av, erstattet av, erstattet af",
         supersedes="ersätter, erstatter",
         partly="delvis",
-        months="januari februari mars april maj juni juli augusti september oktober november desember",
     ),
     "Polish": _Language(
         status="stan",
@@ -172,7 +165,6 @@ LANGUAGES = {
         supersedes="zastępuje",
         partly="częściowo",
         not_yet="zostanie, może zostać",
-        months="stycznia lutego marca kwietnia maja czerwca lipca sierpnia września października listopada grudnia",
     ),
     "Turkish": _Language(
         status="durum",
@@ -189,7 +181,6 @@ LANGUAGES = {
         superseded_by="… ile değiştirildi, … tarafından değiştirildi",
         supersedes="… yerine geçer",
         partly="kısmen",
-        months="ocak şubat mart nisan mayıs haziran temmuz ağustos eylül ekim kasım aralık",
     ),
     "Russian": _Language(
         status="статус, состояние",
@@ -207,7 +198,6 @@ LANGUAGES = {
         supersedes="заменяет",
         partly="частично",
         not_yet="будет, может быть",
-        months="января февраля марта апреля мая июня июля августа сентября октября ноября декабря",
     ),
     "Ukrainian": _Language(
         status="статус, стан",
@@ -225,7 +215,6 @@ LANGUAGES = {
         supersedes="замінює",
         partly="частково",
         not_yet="буде, може бути",
-        months="січня лютого березня квітня травня червня липня серпня вересня жовтня листопада грудня",
     ),
     "Czech": _Language(
         status="stav",
@@ -243,7 +232,6 @@ LANGUAGES = {
         supersedes="nahrazuje",
         partly="částečně",
         not_yet="bude, může být",
-        months="ledna února března dubna května června července srpna září října listopadu prosince",
     ),
     "Slovak": _Language(
         status="stav",
@@ -261,7 +249,6 @@ LANGUAGES = {
         supersedes="nahrádza",
         partly="čiastočne",
         not_yet="bude, môže byť",
-        months="januára februára marca apríla mája júna júla augusta septembra októbra novembra decembra",
     ),
     "Romanian": _Language(
         status="stare, statut",
@@ -279,7 +266,6 @@ LANGUAGES = {
         supersedes="înlocuiește",
         partly="în parte",
         not_yet="va fi, poate fi",
-        months="ianuarie februarie martie aprilie mai iunie iulie august septembrie octombrie noiembrie decembrie",
     ),
     "Hungarian": _Language(
         status="állapot, státusz",
@@ -377,7 +363,6 @@ LANGUAGES = {
         supersedes="menggantikan",
         partly="sebagian",
         not_yet="akan, mungkin, dapat",
-        months="januari februari maret april mei juni juli agustus september oktober november desember",
     ),
     "Vietnamese": _Language(
         status="trạng thái, tình trạng",

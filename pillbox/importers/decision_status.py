@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from datetime import date
 
 from pillbox.format import dates
-from pillbox.importers.batch import dated
-from pillbox.importers.decision_words import dates_in_numbers, in_english
+from pillbox.importers.decision_words import in_english
 from pillbox.importers.markdown import plain
 
 ENDED = (
@@ -96,7 +95,7 @@ def _changes_after_acceptance(typed: list[str], lines: list[str]) -> list[int]:
 
 def _day(statement: str) -> date | None:
     try:
-        return dates.read_time(dated(statement)).date()
+        return dates.read_time(dates.find(statement)).date()
     except ValueError:
         return None
 
@@ -117,7 +116,7 @@ def is_partial(value: str) -> bool:
 
 def _bare(statement: str) -> str:
     """From its first word that counts: `2024-03-15: This ADR was rejected` is `rejected`."""
-    line = re.sub(r"^[\W_]+", "", dates_in_numbers(plain(statement)).lower().replace("*", ""))
+    line = re.sub(r"^[\W_]+", "", dates.in_numbers(plain(statement)).lower().replace("*", ""))
     if not line:
         return statement
-    return re.sub(rf"^[\W_]*(?:status:\W*)?(?:{THIS_IS})?", "", line.removeprefix(dated(line)))
+    return re.sub(rf"^[\W_]*(?:status:\W*)?(?:{THIS_IS})?", "", line.removeprefix(dates.find(line)))

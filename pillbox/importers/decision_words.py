@@ -1,9 +1,10 @@
-"""Puts a decision record's keys, status and dates into English. Everything else reads them once they are."""
+"""Puts a decision record's keys and status into English. Everything else reads them once they are."""
 
 import re
 import unicodedata
 from functools import cache
 
+from pillbox.format.dates import without_accents
 from pillbox.importers.decision_languages import LANGUAGES
 
 _KEYS = ("status", "date", "author", "deciders", "superseded_by", "supersedes")
@@ -16,8 +17,6 @@ _ALSO_ENGLISH = ("obsolete", "propose", "refuse", "sara")
 _LINK = r"\[[^\[\]]{0,300}\]\([^()]{0,300}\)"
 _RECORD = rf"(?:{_LINK}|\[?adr[- _#]?\d{{1,5}}\]?|(?<![\d./-])#?\d{{1,4}}(?![\d./-]\d|\d))"
 _RECORD_FOLLOWS = re.compile(rf"(?i)[\s:*]*+(?:d(?:as|en|ie) )?{_RECORD}")
-_YEAR_FIRST = re.compile(r"(\d{4}) ?[年년.] ?(\d\d?) ?[月월.] ?(\d\d?)(?: ?[日일])?")
-_DAY_FIRST = re.compile(r"(?i)(?<!\d)(\d\d?)(?:er|[.º°])? ?(?:de )?([^\W\d]{3,12})\.?,? (?:del? )?(\d{4})")
 
 
 def key_of(words: str) -> str | None:
@@ -38,17 +37,6 @@ def in_english(status: str) -> str:
     return _words().sub(_translated, status).removeprefix("; ")
 
 
-def dates_in_numbers(text: str) -> str:
-    """`15. März 2024` and `2024년 3월 15일` as `2024-3-15`."""
-    return _DAY_FIRST.sub(_with_month_as_number, _YEAR_FIRST.sub(r"\1-\2-\3", text))
-
-
-def _with_month_as_number(date: re.Match[str]) -> str:
-    name = _without_accents(date[2].lower())
-    months = {number for month, number in _months().items() if month.startswith(name)}
-    return f"{date[3]}-{months.pop()}-{date[1]}" if len(months) == 1 else date[0]
-
-
 def _translated(match: re.Match[str]) -> str:
     word = (match["word"] or "").lower()
     english = _english_for(_MEANINGS).get(word, match[0])
@@ -64,7 +52,7 @@ def _english_for(columns: tuple[str, ...]) -> dict[str, str]:
         for language in LANGUAGES.values():
             for phrase in filter(None, getattr(language, column).split(", ")):
                 english.setdefault(phrase, column.replace("_", " "))
-    unaccented = {_without_accents(phrase): meaning for phrase, meaning in english.items()}
+    unaccented = {without_accents(phrase): meaning for phrase, meaning in english.items()}
     return {phrase: meaning for phrase, meaning in unaccented.items() if phrase not in _ALSO_ENGLISH} | english
 
 
@@ -83,13 +71,3 @@ def _phrases_around_a_record() -> list[tuple[re.Pattern[str], str]]:
             # `\w*` takes a verb's ending with it.
             found.append((re.compile(rf"(?i){before} ?({_RECORD}) ?{after}\w*"), english))
     return found
-
-
-@cache
-def _months() -> dict[str, int]:
-    lists = (language.months.split() for language in LANGUAGES.values())
-    return {_without_accents(name): number for names in lists for number, name in enumerate(names, 1)}
-
-
-def _without_accents(text: str) -> str:
-    return unicodedata.normalize("NFC", re.sub(r"[\u0300-\u036f]", "", unicodedata.normalize("NFD", text)))

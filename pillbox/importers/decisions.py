@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
-from pillbox.format import names
+from pillbox.format import dates, names
 from pillbox.importers import decision_facts, decision_status, decision_words, notes
-from pillbox.importers.batch import Batch, Item, dated
+from pillbox.importers.batch import Batch, Item
 from pillbox.importers.decision_status import ENDED
 from pillbox.importers.importer import Candidate, Importer
 from pillbox.importers.markdown import CONVERTERS, Document, Section
@@ -64,7 +64,7 @@ class Decisions(Importer):
 
     def finish(self) -> None:
         for page in _add_records(self.documents, self.batch):
-            notes.add_note(page.document, self.batch, dated(page.facts.first("date")))
+            notes.add_note(page.document, self.batch, dates.find(page.facts.first("date")))
 
 
 def _add_records(documents: list[Document], batch: Batch) -> list[_Record]:
@@ -257,7 +257,7 @@ def _item(record: _Record, supersedes: tuple[str, ...], batch: Batch) -> Item:
     created = batch.time(record.name, stated)
     title, heading = _title(record), _heading(record)
     repeats = heading.title if heading and heading.title.endswith(title) else ""
-    only_a_date = created and facts.date_line is not None and len(stated) <= len(dated(stated)) + 15
+    only_a_date = created and facts.date_line is not None and len(stated) <= len(dates.find(stated)) + 15
     without = (facts.date_line,) if only_a_date and facts.date_line is not None else ()
     used = _USED if created else tuple(key for key in _USED if key not in ("date", "created"))
     # A search shows only the title and a snippet, so that is where a status has to be.

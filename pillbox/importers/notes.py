@@ -2,7 +2,8 @@
 
 import re
 
-from pillbox.importers.batch import Batch, Item, dated
+from pillbox.format import dates
+from pillbox.importers.batch import Batch, Item
 from pillbox.importers.importer import Candidate, Importer
 from pillbox.importers.markdown import Document
 
@@ -24,7 +25,7 @@ def add_note(document: Document, batch: Batch, date_in_text: str = "") -> None:
     source = document.source
     title = document.title()
     day_in_name = _COMPACT_DAY.match(source.path.name)
-    date_in_name = day_in_name[0] if day_in_name else dated(source.path.name[:10])
+    date_in_name = day_in_name[0] if day_in_name else dates.find(source.path.name[:10])
     created = batch.time(source.name, document.field(*_DATES) or date_in_text or date_in_name)
     content = document.content(title, ("title", "type", "compound", "author", "authors", *(_DATES if created else ())))
     if document.is_blank and not document.field("title", "description"):
