@@ -30,6 +30,21 @@ def test_an_export_of_version_1_is_read_and_written_again(project):
     assert project.run("export").stdout == VERSION_1
 
 
+@pytest.mark.parametrize("as_a_key", [False, True], ids=["release 1", "release 2"])
+def test_hints_that_an_earlier_export_has_in_a_header_are_read_and_then_written_once(project, as_a_key):
+    header = "---\nid: p8h2m4qzt7c\ntitle: Totals\ncompound: note\nfiles:\n  - a.py\nsymbols:\n  - a.py#total\n---\n"
+    pill = {"type": "pill", "id": "p8h2m4qzt7c", "title": "Totals", "compound": "note", "files": ["a.py"]}
+    pill |= {"content": "Text.", "header": header, "path": ".pillbox/totals-p8h2m4qzt7c.md"}
+    if as_a_key:
+        pill["symbols"] = ["a.py#total"]
+    rows = [{"type": "pillbox-export", "version": 1}, pill, {"type": "end"}]
+
+    project.run("import", project.write("old.jsonl", "\n".join(map(json.dumps, rows))))
+
+    assert project.bottle.read("p8h2m4qzt7c").symbols == ("a.py#total",)
+    assert project.run("export").stdout.count("a.py#total") == 1
+
+
 def test_a_bottle_comes_back_file_for_file(project, empty):
     bottle = project.bottle
     old = project.store("no", "  indented\n<<<<<<< quoted\n\u2028 缓存 <!-- kept -->", files=["a.py"], pinned=True)
