@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 import sysconfig
@@ -123,9 +122,6 @@ def status_knows_which_pillbox_is_on_path():
     expect(run_json("status", PATH=os.getcwd() + "-nowhere")["command"]["state"], "missing")
     write("../rust/pillbox.cmd", "@echo pillbox 0.9.0\n")
     expect(run_json("status", PATH=os.path.abspath("../rust"))["command"]["state"], "other")
-    Path("../copy").mkdir()
-    shutil.copy(PILLBOX, "../copy")
-    expect(run_json("status", PATH=os.path.abspath("../copy"))["command"]["state"], "ours")
 
 
 def an_agent_works_over_stdio_in_both_protocol_modes():

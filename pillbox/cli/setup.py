@@ -14,9 +14,9 @@ from pillbox.errors import PillboxError
 from pillbox.format import paths
 from pillbox.model import Fault
 from pillbox.review.status import fault_from
-from pillbox.setup.clients import NAMES, Machine
+from pillbox.setup.clients import NAMES
 from pillbox.setup.connections import Change, Connections
-from pillbox.setup.on_path import is_our_launcher
+from pillbox.setup.machine import Machine
 from pillbox.store.location import LeftOut
 
 _SENTENCES = {
@@ -60,8 +60,11 @@ def setup(clients: tuple[str, ...], remove: bool, no_hooks: bool, allow: bool) -
     else:
         names = names or connections.detected()
         if not names:
-            advice = f"Name yours, as in `pillbox setup cursor`. The names: {', '.join(NAMES)}."
-            raise PillboxError("not_found", "No client was detected. {advice}", advice=advice)
+            raise PillboxError(
+                "not_found",
+                "No client was detected. Name yours, as in `pillbox setup cursor`. The names: {names}.",
+                names=", ".join(NAMES),
+            )
         changes = connections.connect(names, hooks=not no_hooks, allow=allow)
         skipped = {change.client for change in changes if change.action == "skipped"}
         working = [name for name in names if name not in skipped]
@@ -76,8 +79,7 @@ def setup(clients: tuple[str, ...], remove: bool, no_hooks: bool, allow: bool) -
 
 def machine() -> Machine:
     running = shutil.which(sys.argv[0]) if Path(sys.argv[0]).stem == "pillbox" else None
-    installed = shutil.which("pillbox", path=sysconfig.get_path("scripts"))
-    script = running or (installed if installed and is_our_launcher(installed) else None)
+    script = running or shutil.which("pillbox", path=sysconfig.get_path("scripts"))
     command = (os.path.abspath(script),) if script else (sys.executable, "-m", "pillbox")
     return Machine(paths.directory("~"), command, os.environ)
 

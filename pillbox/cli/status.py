@@ -15,14 +15,13 @@ from pillbox.recall import conversations
 from pillbox.review import status as state
 from pillbox.review.status import Report
 from pillbox.setup.connections import Connections, Survey
-from pillbox.setup.on_path import OnPath
+from pillbox.setup.machine import OnPath
 from pillbox.store.bottle import Bottle
 from pillbox.store.location import LeftOut
 
 _COMMAND_STATES = {
     "ours": "{path}",
-    "other": "{path}, which is another program",
-    "unknown": "{path}, which could not be identified",
+    "other": "{path}, which is not this Pillbox",
     "missing": "not on PATH",
 }
 

@@ -1,11 +1,13 @@
 """Markdown as other tools and people write it: front matter, headings, and what is only quoted."""
 
 import re
-import tomllib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
 
 from pillbox.format import names, text
 from pillbox.format.header import Header
@@ -73,8 +75,9 @@ class Document:
             body = whole[end.end() :]
         elif front := _TOML_FRONT.match(whole):
             # What is not TOML after all stays in the text.
-            with suppress(ValueError, RecursionError):
-                self.fields = {key.lower(): _spelled(value) for key, value in tomllib.loads(front[1]).items()}
+            with suppress(TOMLKitError, ValueError, RecursionError):
+                values = tomlkit.parse(front[1]).unwrap()
+                self.fields = {key.lower(): _spelled(value) for key, value in values.items()}
                 body = whole[front.end() :]
         front_lines = "\n" * (whole.count("\n") - body.count("\n"))
         if convert := CONVERTERS.get(source.path.suffix.lower()):

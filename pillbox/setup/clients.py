@@ -1,18 +1,16 @@
 """The clients that Pillbox can connect: how each is noticed, and the entries that it gets."""
 
 import os
-import shutil
-import sys
-from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pillbox.setup import hooks, jsonc, storage
-from pillbox.setup.entries import ConfigEntry, Unsafe
-from pillbox.setup.guidance import Block, Skill, block_copies
-from pillbox.setup.hooks import Hooks, Plugin
+from pillbox.setup.entries import ConfigEntry, Unsafe, WholeFile
+from pillbox.setup.guidance import Block, block_copies, skill
+from pillbox.setup.hooks import Hooks
+from pillbox.setup.machine import Machine
 from pillbox.setup.settings import AllowRule, Server, ServerPermission, StartupWait
 
 NAMES = ("claude-code", "cursor", "vscode", "codex", "gemini", "opencode", "copilot", "zed", "claude-desktop")
@@ -24,22 +22,6 @@ _SERVER_VARIABLES = (
     "PILLBOX_RECALL",
     "PILLBOX_DEBUG",
 )
-
-
-@dataclass(frozen=True)
-class Machine:
-    """`command` starts this Pillbox by an absolute path. `variables` is the environment."""
-
-    home: Path
-    command: tuple[str, ...]
-    variables: Mapping[str, str]
-    platform: str = sys.platform
-
-    def has(self, program: str) -> bool:
-        return shutil.which(program, path=self.variables.get("PATH", "")) is not None
-
-    def folder(self, variable: str, default: str) -> Path:
-        return Path(self.variables.get(variable) or self.home / default)
 
 
 @dataclass(frozen=True)
@@ -56,7 +38,7 @@ class Client:
     program: str | None
     traces: tuple[Path, ...]
     then: str
-    hooks: Hooks | Plugin | None = None
+    hooks: Hooks | WholeFile | None = None
     then_for_hooks: str = ""
     permission: ConfigEntry | None = None
     tuning: ConfigEntry | None = None
@@ -77,7 +59,7 @@ class Client:
 def clients(project: Path, machine: Machine) -> dict[str, Client]:
     home, config = machine.home, machine.folder("XDG_CONFIG_HOME", ".config")
     block = Block(project / "AGENTS.md")
-    guidance = (Skill(project / ".agents/skills/pillbox/SKILL.md"), block)
+    guidance = (skill(project / ".agents/skills/pillbox/SKILL.md"), block)
     plain: dict[str, Any] = {"command": "pillbox", "args": ["mcp"]}
     # These editors may start a server in the home folder.
     placed = {"type": "stdio", "command": "pillbox", "args": ["mcp", "--bottle", "${workspaceFolder}"]}
@@ -90,7 +72,7 @@ def clients(project: Path, machine: Machine) -> dict[str, Client]:
         Client(
             "claude-code",
             Server(project / ".mcp.json", "mcpServers", plain),
-            (Skill(project / ".claude/skills/pillbox/SKILL.md"), block, *_claude_blocks(project)),
+            (skill(project / ".claude/skills/pillbox/SKILL.md"), block, *_claude_blocks(project)),
             "claude",
             (project / ".claude", project / "CLAUDE.md", project / ".mcp.json", home / ".claude"),
             "Start Claude Code here, trust the folder, and approve the pillbox server.",
@@ -144,7 +126,7 @@ def clients(project: Path, machine: Machine) -> dict[str, Client]:
             "opencode",
             (opencode, project / ".opencode", config / "opencode"),
             "Start OpenCode here.",
-            hooks=Plugin(project / ".opencode/plugins/pillbox.js"),
+            hooks=hooks.opencode_plugin(project / ".opencode/plugins/pillbox.js"),
         ),
         Client(
             "copilot",

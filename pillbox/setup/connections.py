@@ -4,17 +4,17 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
 
 from pillbox.errors import PillboxError
 from pillbox.git import repository
 from pillbox.model import Fault
-from pillbox.setup import clients, on_path, storage
-from pillbox.setup.clients import Client, Machine
+from pillbox.setup import clients, storage
+from pillbox.setup.clients import Client
 from pillbox.setup.entries import ConfigEntry, Unsafe
 from pillbox.setup.hooks import Hooks
+from pillbox.setup.machine import Machine
 from pillbox.setup.settings import words
 
 Action = Literal["added", "updated", "removed", "unchanged", "kept", "skipped"]
@@ -45,10 +45,7 @@ class Connections:
         self.project = project
         self.machine = machine
         self.clients = clients.clients(project, machine)
-
-    @cached_property
-    def command(self) -> on_path.OnPath:
-        return on_path.identify(self.machine)
+        self.command = machine.pillbox_on_path()
 
     def survey(self, *, has_bottle: bool) -> Survey:
         connected = self.connected()

@@ -2,6 +2,7 @@
 
 import re
 import zlib
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
@@ -29,6 +30,43 @@ class ConfigEntry(Protocol):
         """Empty when nothing else is left."""
 
 
+@dataclass(frozen=True)
+class WholeFile:
+    """A file that is all ours, such as a skill. A checksum in its last line shows whether someone has edited it.
+
+    `comment` is a comment in the file's language, with `{}` for its words.
+    """
+
+    path: Path
+    noun: str
+    content: str
+    comment: str
+
+    def is_in(self, text: str) -> bool:
+        return bool(text.strip())
+
+    def is_complete(self, text: str) -> bool:
+        return self.is_in(text)
+
+    def added(self, text: str) -> str:
+        return text if self._is_edited(text) else self._signed(self.content).replace("\n", line_end(text))
+
+    def removed(self, text: str) -> str:
+        if self._is_edited(text):
+            raise Unsafe("someone has edited it")
+        return ""
+
+    def _signed(self, content: str) -> str:
+        checksum = zlib.crc32(content.encode())
+        line = self.comment.format(f"`pillbox setup` updates this file until you edit it. {checksum:08x}")
+        return f"{content}\n{line}\n"
+
+    def _is_edited(self, text: str) -> bool:
+        text = unix_lines(text)
+        without_last_line = text.removesuffix("\n").rpartition("\n")[0]
+        return self.is_in(text) and text != self._signed(without_last_line)
+
+
 def line_end(text: str) -> str:
     found = re.search(r"\r\n|\n", text)
     return found[0] if found else "\n"
@@ -51,15 +89,3 @@ def without_paragraph(text: str, start: int, stop: int) -> str:
     if not before:
         return re.sub(r"\A\r?\n", "", after)
     return re.sub(r"(?<=\n)\r?\n\Z", "", before) + after
-
-
-def signed(text: str, comment: str) -> str:
-    """`comment` is a comment in the file's language, with `{}` for its words."""
-    line = comment.format(f"`pillbox setup` updates this file until you edit it. {zlib.crc32(text.encode()):08x}")
-    return f"{text}\n{line}\n"
-
-
-def is_unedited(text: str, comment: str) -> bool:
-    text = unix_lines(text)
-    without_last_line = text.removesuffix("\n").rpartition("\n")[0]
-    return text == signed(without_last_line, comment)

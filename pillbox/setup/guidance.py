@@ -6,8 +6,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pillbox.setup import entries, storage
-from pillbox.setup.entries import Unsafe, line_end, with_paragraph, without_paragraph
+from pillbox.setup import storage
+from pillbox.setup.entries import Unsafe, WholeFile, line_end, with_paragraph, without_paragraph
 
 _SKILL = """\
 ---
@@ -54,7 +54,6 @@ capsule (`capsule_store`), and stays out of the repository. Pin only what every 
 
 Without these tools, use the command line: `pillbox context`, `pillbox search`, `pillbox --help`.
 """
-_COMMENT = "<!-- {} -->"
 _START, _END = "<!-- pillbox:start -->", "<!-- pillbox:end -->"
 _BLOCK = f"""\
 {_START}
@@ -76,25 +75,6 @@ This project keeps its memory in `.pillbox/`. Use the Pillbox tools unasked (wit
 
 
 @dataclass(frozen=True)
-class Skill:
-    path: Path
-    noun: str = "the skill"
-
-    def is_in(self, text: str) -> bool:
-        return bool(text.strip())
-
-    def added(self, text: str) -> str:
-        if self.is_in(text) and not entries.is_unedited(text, _COMMENT):
-            return text
-        return entries.signed(_SKILL, _COMMENT).replace("\n", line_end(text))
-
-    def removed(self, text: str) -> str:
-        if self.is_in(text) and not entries.is_unedited(text, _COMMENT):
-            raise Unsafe("someone has edited it")
-        return ""
-
-
-@dataclass(frozen=True)
 class Block:
     path: Path
     noun: str = "the Pillbox section"
@@ -113,6 +93,10 @@ class Block:
 
     def removed(self, text: str) -> str:
         return without_paragraph(text, *span) if (span := _span(text)) else text
+
+
+def skill(path: Path) -> WholeFile:
+    return WholeFile(path, "the skill", _SKILL, "<!-- {} -->")
 
 
 def block_copies(path: Path, agents: Path, *, needed: bool) -> tuple[Block, ...]:

@@ -1,26 +1,23 @@
 """The hooks that make a client run `pillbox hook`: each client's events, and how they go into its settings."""
 
 import re
-import shlex
 from collections.abc import Iterator
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
 from typing import Any
 
-from pillbox.setup import entries, jsonc
-from pillbox.setup.entries import Unsafe, line_end
+from pillbox.setup import jsonc
+from pillbox.setup.entries import WholeFile
 from pillbox.setup.settings import listed, words
 
 _SECONDS = 10
 _SAVING_TOOLS = "(pill_store|pill_revise|prescription_close)"
 
 # Every command must parse in sh and in Windows PowerShell, which has no `||`. `exit 0` covers a teammate
-# who has no Pillbox, or has release 1: its status for an unknown command is 2, which would block the prompt.
+# who has no Pillbox, or another program of that name: a status of 2 would block the prompt.
 _COMMAND = "{launcher} hook {client}; exit 0"
 _COMMAND_WITH_EVENT = "{launcher} hook {client} {event}; exit 0"
-# Where `hook` is unknown, release 1's start context takes its place. PowerShell has no `eval`, and goes on.
-_COMMAND_WITH_FALLBACK = "{launcher} hook {client}; eval {fallback}; exit 0"
 # Gemini shows a hook's standard error even after exit 0. PowerShell discards it with `2>$null`, so sh is given
 # a variable of that name. PowerShell applies a `trap` to the whole line, which silences an unknown command.
 _DEFINE_NULL = "null=/dev/null; "
@@ -30,14 +27,13 @@ _PROGRAM = r"""\bpillbox(?:\.exe)?["']?"""
 _RUNS_PILLBOX = re.compile(rf"{_PROGRAM} (?:hook|context)\b")
 # The words that start Pillbox, such as `uv run pillbox`, unless they are part of a longer script.
 _LAUNCHER = rf"([^;&|<>()`\n]*?{_PROGRAM})"
+# What earlier releases wrote, and setup rewrites.
 _RELEASE_1_COMMAND = re.compile(rf"{_LAUNCHER} context --hook(?:; exit 0)?")
-
+_RELEASE_2_FALLBACK = re.compile(r"; eval 'test \$\? = 0 \|\| [^;]* context --hook'(?=; exit 0$)")
 
 _CLAUDE_TOOLS = "Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell"
 _GEMINI_TOOLS = "read_file|read_many_files|replace|write_file|run_shell_command"
 _COPILOT_TOOLS = "view|edit|create|str_replace_editor|apply_patch|bash|powershell"
-
-_COMMENT = "// {}"
 
 
 @dataclass(frozen=True)
@@ -63,7 +59,7 @@ class Format:
 CLAUDE_CODE = Format(
     "claude-code",
     (
-        Event("SessionStart", command=_COMMAND_WITH_FALLBACK),
+        Event("SessionStart"),
         Event("SubagentStart"),
         Event("UserPromptSubmit"),
         Event("PostToolUse", f"^({_CLAUDE_TOOLS}|mcp__pillbox__{_SAVING_TOOLS})$"),
@@ -121,10 +117,11 @@ CURSOR = Format(
 
 @dataclass(frozen=True)
 class _Found:
-    """One of our hooks in a file. `keys` lead to its whole group, unless it shares that with other hooks."""
+    """One of our hooks in a file. `keys` lead to it, and `outer_keys` to its group if it is alone there."""
 
     event: str
     keys: jsonc.Keys
+    outer_keys: jsonc.Keys
     command: str
 
 
@@ -140,12 +137,11 @@ class Hooks:
         return any(self._ours(text))
 
     def is_complete(self, text: str) -> bool:
-        return self.added(text) == text
+        return {hook.event for hook in self._ours(text)} == {event.name for event in self.format.events}
 
     def added(self, text: str) -> str:
         launcher = self.launcher(text)
-        while old := next((hook for hook in self._ours(text) if _RELEASE_1_COMMAND.fullmatch(hook.command)), None):
-            text = jsonc.drop(text, old.keys)
+        text = self._without_old_commands(text)
         if not self.format.grouped and not jsonc.load(text):
             text = jsonc.put(text, ("version",), 1)
         present = {hook.event for hook in self._ours(text)}
@@ -157,19 +153,10 @@ class Hooks:
 
     def removed(self, text: str) -> str:
         while hook := next(self._ours(text), None):
-            text = jsonc.drop(text, hook.keys)
+            text = jsonc.drop(text, hook.outer_keys)
         if not self.format.grouped and jsonc.load(text) == {"version": 1}:
             return jsonc.drop(text, ("version",))
         return text
-
-    def _entry(self, event: Event, launcher: str) -> dict[str, Any]:
-        fallback = shlex.quote(f"test $? = 0 || {launcher} context --hook")
-        command = event.command.format(
-            launcher=launcher, client=self.format.client, event=event.name, fallback=fallback
-        )
-        hook = {"type": "command", "command": command, self.format.timeout_key: self.format.timeout}
-        matcher = {"matcher": event.tools} if event.tools else {}
-        return {**matcher, "hooks": [hook]} if self.format.grouped else {**matcher, **hook}
 
     def launcher(self, text: str) -> str:
         for hook in self._ours(text):
@@ -177,15 +164,35 @@ class Hooks:
                 return found[1]
         return "pillbox"
 
+    def _without_old_commands(self, text: str) -> str:
+        while old := next((hook for hook in self._ours(text) if _RELEASE_1_COMMAND.fullmatch(hook.command)), None):
+            text = jsonc.drop(text, old.outer_keys)
+        for hook in list(self._ours(text)):
+            if _RELEASE_2_FALLBACK.search(hook.command):
+                text = jsonc.put(text, (*hook.keys, "command"), _RELEASE_2_FALLBACK.sub("", hook.command))
+        return text
+
+    def _entry(self, event: Event, launcher: str) -> dict[str, Any]:
+        command = event.command.format(launcher=launcher, client=self.format.client, event=event.name)
+        hook = {"type": "command", "command": command, self.format.timeout_key: self.format.timeout}
+        matcher = {"matcher": event.tools} if event.tools else {}
+        return {**matcher, "hooks": [hook]} if self.format.grouped else {**matcher, **hook}
+
     def _ours(self, text: str) -> Iterator[_Found]:
         settings = jsonc.load(text)
         for event in self.format.events:
             for place, entry in enumerate(listed(settings, "hooks", event.name)):
-                keys = ("hooks", event.name, place)
+                entry_keys = ("hooks", event.name, place)
                 hooks = listed(entry, "hooks") if self.format.grouped else [entry]
                 for place_in_group, hook in enumerate(hooks):
                     if _RUNS_PILLBOX.search(command := _command_line(hook)):
-                        yield _Found(event.name, keys if len(hooks) == 1 else (*keys, "hooks", place_in_group), command)
+                        keys = (*entry_keys, "hooks", place_in_group) if self.format.grouped else entry_keys
+                        yield _Found(event.name, keys, entry_keys if len(hooks) == 1 else keys, command)
+
+
+def opencode_plugin(path: Path) -> WholeFile:
+    source = resources.files("pillbox.setup").joinpath("opencode.js").read_text(encoding="utf-8")
+    return WholeFile(path, "the plugin", source, "// {}")
 
 
 def _command_line(hook: object) -> str:
@@ -193,26 +200,3 @@ def _command_line(hook: object) -> str:
         return ""
     # Copilot also takes a command under the name of its shell.
     return " ".join(words(hook)) or str(hook.get("bash") or hook.get("powershell") or "")
-
-
-@dataclass(frozen=True)
-class Plugin:
-    path: Path
-    noun: str = "the plugin"
-
-    def is_in(self, text: str) -> bool:
-        return bool(text.strip())
-
-    def is_complete(self, text: str) -> bool:
-        return self.is_in(text)
-
-    def added(self, text: str) -> str:
-        if self.is_in(text) and not entries.is_unedited(text, _COMMENT):
-            return text
-        source = resources.files("pillbox").joinpath("setup", "opencode.js").read_text(encoding="utf-8")
-        return entries.signed(source, _COMMENT).replace("\n", line_end(text))
-
-    def removed(self, text: str) -> str:
-        if self.is_in(text) and not entries.is_unedited(text, _COMMENT):
-            raise Unsafe("someone has edited it")
-        return ""

@@ -3,16 +3,11 @@
 import os
 from contextlib import suppress
 from dataclasses import dataclass
-from io import FileIO
 from pathlib import Path
 
 from pillbox.errors import PillboxError
 from pillbox.format import disk, paths, text
 from pillbox.setup.entries import Unsafe
-
-
-class _Damaged(Exception):
-    """A file holds neither its old content nor the new one."""
 
 
 @dataclass(frozen=True)
@@ -35,13 +30,8 @@ def read(path: Path, project: Path | None) -> File:
         raise Unsafe(f"a link leads out of the project's files, to {target}")
     if os.path.lexists(target) and not os.path.isfile(target):
         raise Unsafe("it is not a file")
-    try:
-        content, encoding = text.decode(disk.read(target.parent, target.name) or b"")
-        text.refuse_conflicts(text.unix_lines(content))
-    except text.Unreadable as error:
-        reason = error.message.partition(". ")[0]
-        raise Unsafe(reason[0].lower() + reason[1:]) from error
-    mark = "\ufeff" * content.startswith("\ufeff")
+    content, encoding = _decoded(target)
+    mark = "\ufeff" if content.startswith("\ufeff") else ""
     return File(path, target, content.removeprefix(mark), mark, encoding, project)
 
 
@@ -50,47 +40,35 @@ def write(file: File, content: str) -> None:
     target = file.target
     if os.path.exists(target) and not os.access(target, os.W_OK):
         raise Unsafe("it is read-only")
+    if os.path.exists(target) and os.stat(target).st_nlink > 1:
+        raise Unsafe("it has hard links, and saving it would part it from them")
     try:
-        has_other_names = file.path.is_symlink() or (target.exists() and target.stat().st_nlink > 1)
-        if not content and not has_other_names:
+        if not content and not file.path.is_symlink():
             _delete(file.path, file.project)
             return
         # The client would refuse an empty JSON file.
         content = content or ("{}\n" if file.path.suffix in (".json", ".jsonc") else "")
-        data = text.encode(file.mark + content, file.encoding)
-        if target.exists() and target.stat().st_nlink > 1:
-            _overwrite(target, data)  # A rename would part it from its hard links.
-        else:
-            disk.write(target.parent, target.name, data)
-    except _Damaged as error:
-        message = f"A write to {target} failed, and could not be undone. Restore the file from git or a backup."
-        raise PillboxError("storage_error", message) from error
+        disk.write(target.parent, target.name, text.encode(file.mark + content, file.encoding))
     except (OSError, UnicodeError, PillboxError) as error:
         cause = error.__cause__ or error
         raise Unsafe(f"it cannot be written: {getattr(cause, 'strerror', None) or cause}") from error
 
 
-def _overwrite(path: Path, data: bytes) -> None:
-    """In place. The file is cut only at the end, so that a failed write can be undone in the room that it has."""
-    with path.open("r+b", buffering=0) as stream:
-        original = stream.readall()
-        try:
-            _write_from_start(stream, data)
-            os.fsync(stream.fileno())
-            stream.truncate()
-        except OSError:
-            try:
-                _write_from_start(stream, original[: stream.tell()])
-                stream.truncate(len(original))
-            except OSError as error:
-                raise _Damaged from error
-            raise
-
-
-def _write_from_start(stream: FileIO, data: bytes) -> None:
-    stream.seek(0)
-    while data:
-        data = data[stream.write(data) :]
+def _decoded(path: Path) -> tuple[str, str]:
+    """A file's text and its encoding."""
+    try:
+        content, encoding = text.decode(disk.read(path.parent, path.name) or b"")
+    except text.NotText as error:
+        raise Unsafe("it is not UTF-8, nor UTF-16 with a byte order mark") from error
+    except text.Unreadable as error:
+        if isinstance(error.__cause__, OSError):
+            raise Unsafe(f"it cannot be read: {error.__cause__.strerror}") from error
+        raise Unsafe(f"it is over the limit of {text.MAX_FILE_BYTES >> 20} MiB") from error
+    try:
+        text.refuse_conflicts(text.unix_lines(content))
+    except text.Unreadable as error:
+        raise Unsafe("it has merge conflict markers") from error
+    return content, encoding
 
 
 def _delete(path: Path, project: Path | None) -> None:

@@ -1,70 +1,79 @@
-"""Edits one table of a TOML file. An edit counts only if it reads back as that change and no other."""
+"""Edits one table of a TOML file, such as `[mcp_servers.pillbox]`, and keeps every other line as it is."""
 
+import json
 import re
-import tomllib
-from collections.abc import Callable, Iterable
-from contextlib import suppress
 from difflib import SequenceMatcher
-from functools import partial
 from typing import Any
+
+import tomlkit
+from tomlkit import TOMLDocument
+from tomlkit.exceptions import TOMLKitError
+from tomlkit.items import Array, Comment, InlineTable, Table, Whitespace
 
 from pillbox.setup.entries import Unsafe, line_end, with_paragraph, without_paragraph
 
+# Marks where a table was. No valid TOML has this character.
+_GAP = "\0"
+
 
 def load(text: str) -> dict[str, Any]:
-    try:
-        # Floats stay as they are written, since `nan` would differ from itself.
-        return tomllib.loads(text, parse_float=str)
-    except (ValueError, RecursionError) as error:
-        raise Unsafe(f"it is not valid TOML: {error}") from error
+    return _parse(text).unwrap()
 
 
 def put(text: str, keys: tuple[str, str], values: dict[str, Any]) -> str:
     """Set these values in the table, and keep its others."""
-    import tomlkit
-
     group, name = keys
-    wanted = load(text)
+    document, wanted = _parse(text), load(text)
     if not isinstance(wanted.setdefault(group, {}), dict):
         raise Unsafe(f"`{group}` is not a table")
-    if name in wanted[group] and len(values) > 1:
-        # A new key and a changed one need different edits.
-        for key, value in values.items():
-            text = put(text, keys, {key: value})
-        return text
+    tables: Any = document.get(group, {})
+    if name in tables:
+        _update(tables[name], values)
+        edited = _with_line_ends_of(text, document.as_string())
+    elif isinstance(tables, InlineTable):
+        tables[name] = values
+        edited = document.as_string()
+    else:
+        edited = with_paragraph(text, tomlkit.dumps({group: {name: values}}).strip())
     wanted[group].setdefault(name, {}).update(values)
-
-    def change(tables: Any) -> None:
-        if name not in tables:
-            tables[name] = tomlkit.inline_table()
-        for key, value in values.items():
-            if isinstance(value, list) and isinstance(tables[name].get(key), list):
-                _change_list(tables[name][key], value)
-            else:
-                tables[name][key] = value
-
-    lines = tomlkit.dumps(values).strip()
-    edits = [
-        partial(with_paragraph, text, f"[{group}.{name}]\n{lines}"),
-        partial(_extended, text, group, name, lines),
-        partial(_edited, text, group, change),
-    ]
-    return _first_right(wanted, group, edits)
+    return _checked(edited, wanted, group)
 
 
 def drop(text: str, keys: tuple[str, str]) -> str:
     group, name = keys
-    wanted = load(text)
+    document, wanted = _parse(text), load(text)
     del wanted[group][name]
-    rest = _cut(text, group, name)
-    edits: list[Callable[[], str]] = [
-        lambda: rest,
-        partial(_edited, rest, group, lambda tables: tables.pop(name, None)),
-    ]
-    return _first_right(wanted, group, edits)
+    # A group comes in several parts when other tables stand between its own.
+    for key, part in document.body:
+        if key == group and isinstance(part, Table | InlineTable):
+            _drop_from(part, name)
+    edited = document.as_string()
+    while gap := re.search(rf"{_GAP}\n?", edited):
+        edited = without_paragraph(edited, *gap.span())
+    return _checked(edited, wanted, group)
 
 
-def _change_list(items: Any, wanted: list[Any]) -> None:
+def _parse(text: str) -> TOMLDocument:
+    try:
+        document = tomlkit.parse(text)
+        document.unwrap()  # Some keys that are there twice are noticed only now.
+    except (TOMLKitError, ValueError, RecursionError) as error:
+        raise Unsafe(f"it is not valid TOML: {error}") from error
+    return document
+
+
+def _update(table: Any, values: dict[str, Any]) -> None:
+    following = _take_following(table)
+    for key, value in values.items():
+        if isinstance(value, list) and isinstance(table.get(key), Array):
+            _update_list(table[key], value)
+        else:
+            table[key] = value
+    if following:
+        table.add(Whitespace(following, fixed=True))
+
+
+def _update_list(items: Array, wanted: list[Any]) -> None:
     """Item by item, so that those which stay keep their comments."""
     changes = SequenceMatcher(None, list(map(str, items)), list(map(str, wanted))).get_opcodes()
     for action, start, stop, new_start, new_stop in reversed(changes):
@@ -75,47 +84,40 @@ def _change_list(items: Any, wanted: list[Any]) -> None:
                 items.insert(index, item)
 
 
-def _table_pattern(group: str, name: str) -> re.Pattern[str]:
-    """A table or one of its subtables, from the header to the last key."""
-    keys = r"\.".join(rf"""[ \t]*(?:{key}|"{key}"|'{key}')[ \t]*""" for key in (group, name))
-    header = rf"^[ \t]*\[{keys}[].].*\n?"
-    return re.compile(rf"{header}(?:(?:[ \t\r]*(?:#.*)?\n)*+[ \t]*[^\s#[].*\n?)*", re.MULTILINE)
+def _drop_from(part: Table | InlineTable, name: str) -> None:
+    lines = part.value.body
+    for place, (key, table) in enumerate(lines):
+        if key == name and key is not None and isinstance(table, Table) and not key.is_dotted():
+            following = _take_following(table)
+            end = "\n" if table.as_string().endswith("\n") else ""
+            lines[place] = (None, Whitespace(_GAP + end + following))
+    # What is left has no header of its own: an inline table, or dotted keys.
+    if any(key == name for key, _ in lines):
+        del part[name]
 
 
-def _extended(text: str, group: str, name: str, lines: str) -> str:
-    """By lines, since tomlkit would put them below the comments of the next table."""
-    table = _table_pattern(group, name).search(text)
-    if table is None:
-        return text
-    end = len(text[: table.end()].rstrip("\r\n"))
-    return text[:end] + f"\n{lines}".replace("\n", line_end(text)) + text[end:]
+def _take_following(table: object) -> str:
+    """Take out the comments and blank lines after the last key. They belong to the next table, but not for tomlkit."""
+    if not isinstance(table, Table):
+        return ""
+    lines = table.value.body
+    following = ""
+    while lines and isinstance(lines[-1][1], Comment | Whitespace):
+        following = lines.pop()[1].as_string() + following
+    return (_take_following(lines[-1][1]) if lines else "") + following
 
 
-def _cut(text: str, group: str, name: str) -> str:
-    """By lines, since tomlkit would take the comments above the next table too."""
-    table = _table_pattern(group, name)
-    while found := table.search(text):
-        text = without_paragraph(text, *found.span())
-    return text
+def _with_line_ends_of(original: str, edited: str) -> str:
+    return re.sub(r"\r?\n", "\r\n", edited) if line_end(original) == "\r\n" else edited
 
 
-def _edited(text: str, group: str, change: Callable[[Any], object]) -> str:
-    """For the forms that have no header of their own: inline tables and dotted keys."""
-    import tomlkit
-    from tomlkit.exceptions import TOMLKitError
+def _checked(edited: str, wanted: dict[str, Any], group: str) -> str:
+    """An edit counts only if it reads back as that change and no other."""
 
-    try:
-        document = tomlkit.parse(text)
-        change(document[group])
-        edited = tomlkit.dumps(document)
-    except TOMLKitError:
-        return text
-    return re.sub(r"\r?\n", "\r\n", edited) if line_end(text) == "\r\n" else edited
+    def spelled(values: dict[str, Any]) -> str:
+        # Compared as text, since `nan` differs from itself.
+        return json.dumps(values, sort_keys=True, default=str)
 
-
-def _first_right(wanted: dict[str, Any], group: str, edits: Iterable[Callable[[], str]]) -> str:
-    for edit in edits:
-        with suppress(Unsafe):
-            if {group: {}} | load(edited := edit()) == wanted:
-                return edited
-    raise Unsafe(f"`{group}` is written in a way that an edit could damage")
+    if spelled({group: {}} | load(edited)) != spelled(wanted):
+        raise Unsafe(f"`{group}` is written in a way that an edit could damage")
+    return edited

@@ -1,6 +1,6 @@
 import pytest
 
-from pillbox.setup.clients import Machine
+from pillbox.setup.machine import Machine
 
 
 @pytest.fixture(autouse=True)

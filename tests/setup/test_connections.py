@@ -6,7 +6,8 @@ import tomllib
 
 import pytest
 
-from pillbox.setup.clients import NAMES, Machine
+from pillbox.setup.clients import NAMES
+from pillbox.setup.machine import Machine
 from tests.project import Project, pillbox
 from tests.setup.test_clients import CLIENTS
 
@@ -222,10 +223,9 @@ def test_removing_the_hook_keeps_the_others_in_its_group(project):
     assert json.loads(project.text(".claude/settings.json")) == {"hooks": {"SessionStart": [{"hooks": hooks[1:]}]}}
 
 
-@pytest.mark.parametrize("link", [os.symlink, os.link])
 @pytest.mark.parametrize(("real", "alias"), [("CLAUDE.md", "AGENTS.md"), ("AGENTS.md", "CLAUDE.md")])
-def test_links_stay_links(project, link, real, alias):
-    link(project.write(real, "# Rules\n"), project.path / alias)
+def test_links_stay_links(project, real, alias):
+    os.symlink(project.write(real, "# Rules\n"), project.path / alias)
     before = tree(project.path)
     project.run("setup", "codex")
     assert project.text(real).count("pillbox:start") == 1
@@ -236,13 +236,21 @@ def test_links_stay_links(project, link, real, alias):
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")
 @pytest.mark.parametrize("size", [2000, 4000], ids=["grows past the limit", "is past the limit"])
-def test_a_failed_write_leaves_a_hard_linked_file_whole(project, size):
+def test_a_failed_write_leaves_the_file_whole(project, size):
     text = json.dumps({"mcpServers": {}, "note": "x" * size})
-    os.link(project.write(".mcp.json", text), project.path / "other.json")
+    project.write(".mcp.json", text)
     script = "ulimit -f 2; pillbox setup claude-code"
     done = subprocess.run(["bash", "-c", script], cwd=project.path, capture_output=True, text=True)
     assert "Left .mcp.json alone" in done.stdout
     assert project.text(".mcp.json") == text
+
+
+def test_a_file_with_hard_links_is_left_and_the_snippet_printed(project):
+    os.link(project.write("CLAUDE.md", "# Rules\n"), project.path / "AGENTS.md")
+    said = project.run("setup", "codex", code=1).stdout
+    assert "Left AGENTS.md alone: it has hard links" in said and "pillbox:start" in said
+    assert (project.path / "CLAUDE.md").samefile(project.path / "AGENTS.md")
+    assert project.text("AGENTS.md") == "# Rules\n"
 
 
 def test_a_linked_skills_folder_is_one_piece_and_stays_whole(project):

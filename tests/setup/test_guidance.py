@@ -1,11 +1,13 @@
 import re
+from dataclasses import replace
 
 import pytest
 import yaml
 
 from pillbox.mcp.tools import TOOLS
-from pillbox.setup.entries import Unsafe, signed
-from pillbox.setup.guidance import Block, Skill
+from pillbox.setup import guidance
+from pillbox.setup.entries import Unsafe
+from pillbox.setup.guidance import Block
 
 START, END = "<!-- pillbox:start -->", "<!-- pillbox:end -->"
 
@@ -17,7 +19,7 @@ def block(tmp_path):
 
 @pytest.fixture
 def skill(tmp_path):
-    return Skill(tmp_path / "SKILL.md")
+    return guidance.skill(tmp_path / "SKILL.md")
 
 
 @pytest.mark.parametrize("text", ["", "\n", "# A", "# A\n", "# A\r\n\r\n", f"```\n{START}\nquoted\n{END}\n```\n"])
@@ -88,7 +90,8 @@ def test_a_client_that_already_reads_agents_md_gets_no_copy(project):
 
 
 def test_an_earlier_skill_is_updated_but_an_edited_one_is_kept(skill):
-    assert skill.added(signed("An earlier text.\n", "<!-- {} -->")) == skill.added("")
+    earlier = replace(skill, content="An earlier text.\n").added("")
+    assert skill.added(earlier) == skill.added("")
     assert skill.removed(skill.added("").replace("\n", "\r\n")) == ""
     for edited in (skill.added("").replace("trap", "snare"), skill.added("") + "Ours.\n"):
         assert skill.added(edited) == edited

@@ -24,7 +24,7 @@ RELEASE_1_FILES = json.loads((Path(__file__).parent / "release-1-files.json").re
 # Stand-ins for a teammate's `pillbox`.
 PROGRAMS = {
     "current": 'read -r event; echo "$* $event"',
-    "release 1": '[ "$1" = context ] && echo "start context" && exit 0; echo "No such command" >&2; exit 2',
+    "another program": 'echo "No such command" >&2; exit 2',
 }
 
 
@@ -55,7 +55,7 @@ def run(shell, command, folder, program):
 
 
 @pytest.mark.parametrize("shell", ["sh", "bash", "pwsh"])
-@pytest.mark.parametrize("program", ["current", "release 1", None])
+@pytest.mark.parametrize("program", [*PROGRAMS, None])
 @pytest.mark.parametrize("client", FILES)
 def test_the_start_hook_succeeds_whatever_a_teammate_has(project, tmp_path, client, program, shell):
     project.run("setup", client)
@@ -63,8 +63,6 @@ def test_the_start_hook_succeeds_whatever_a_teammate_has(project, tmp_path, clie
     done = run(shell, command, tmp_path / "bin", program)
     if program == "current":
         assert done.stdout == (f"hook copilot {event} {{}}\n" if client == "copilot" else f"hook {client} {{}}\n")
-    elif program == "release 1" and client == "claude-code" and shell != "pwsh":
-        assert done.stdout == "start context\n"
     else:
         assert done.stdout == ""
     # Gemini is the client that shows standard error after exit 0.
@@ -118,7 +116,7 @@ def test_copilot_and_vscode_share_their_hooks(project):
 
 def test_the_plugin_is_the_packaged_one_until_someone_edits_it(project):
     project.run("setup", "opencode")
-    assert project.text(PLUGIN).startswith((resources.files("pillbox") / "hooks/opencode.js").read_text("utf-8"))
+    assert project.text(PLUGIN).startswith((resources.files("pillbox") / "setup/opencode.js").read_text("utf-8"))
     edited = "// Ours.\n" + project.text(PLUGIN)
     project.write(PLUGIN, edited)
     project.run("setup", "opencode")
@@ -137,6 +135,19 @@ def test_what_release_1_wrote_becomes_what_a_new_project_gets(project):
     assert tree(project.path) == new
     project.run("setup", "--remove")
     assert tree(project.path) == empty
+
+
+@pytest.mark.parametrize("launcher", ["pillbox", "uv run pillbox"])
+def test_release_2s_start_hook_is_no_fault_and_setup_takes_out_its_fallback(project, launcher):
+    name = FILES["claude-code"]
+    project.run("setup", "claude-code")
+    new = project.text(name).replace("pillbox hook", f"{launcher} hook").replace('"timeout": 10', '"timeout": 30')
+    fallback = f"eval 'test $? = 0 || {launcher} context --hook'"
+    project.write(name, new.replace("; exit 0", f"; {fallback}; exit 0", 1))
+    assert "eval" in project.text(name) and "eval" not in new
+    assert project.json("status")["faults"] == []
+    project.run("setup", "claude-code")
+    assert project.text(name) == new
 
 
 def test_an_adapted_start_hook_shows_how_to_start_the_others(project):

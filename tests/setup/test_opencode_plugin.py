@@ -40,7 +40,7 @@ console.log(JSON.stringify([request.system, message.parts.map((part) => part.tex
 
 
 def converse(folder):
-    (folder / "plugin.mjs").write_bytes((files("pillbox.recall") / "opencode.js").read_bytes())
+    (folder / "plugin.mjs").write_bytes((files("pillbox.setup") / "opencode.js").read_bytes())
     (folder / "conversation.mjs").write_text(CONVERSATION)
     done = subprocess.run(
         [NODE, "conversation.mjs"], cwd=folder, env={"PATH": str(folder)}, capture_output=True, text=True, timeout=60

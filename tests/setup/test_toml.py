@@ -60,7 +60,29 @@ def test_a_list_keeps_its_comments_and_a_new_key_stays_with_its_table(comma):
     assert text.endswith('] # all\nargs = ["mcp"]\n\n# Colours\n[tui]\n')
 
 
-@pytest.mark.parametrize("text", ["a = ", "mcp_servers = 3", "[[mcp_servers]]"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        'mcp_servers.pillbox.command = "pillbox"\nmcp_servers.pillbox.env.A = "1"\nmcp_servers.docs.command = "d"\n',
+        '[mcp_servers]\npillbox.command = "pillbox"\npillbox.cwd = "."\ndocs.command = "d"\n',
+        '[mcp_servers]\npillbox = { command = "pillbox" }\ndocs = { command = "d" }\n',
+        'mcp_servers = { pillbox = { command = "pillbox" }, docs = { command = "d" } }\n',
+        '[mcp_servers.docs]\ncommand = "d"\n[mcp_servers.pillbox]\ncommand = "pillbox"',
+        '[mcp_servers.pillbox]\ncommand = "p"\n[mcp_servers.pillbox.env]\nA = "1"\n[mcp_servers.docs]\ncommand = "d"\n',
+        '[mcp_servers.pillbox]\ncommand = "p"\n[mcp_servers.docs]\ncommand = "d"\n[mcp_servers.pillbox.env]\nA = "1"\n',
+        '[mcp_servers.pillbox]\ncommand = "pillbox"\n[other]\n[mcp_servers.docs]\ncommand = "d"\n',
+    ],
+)
+def test_the_table_is_changed_and_dropped_however_it_is_written(text):
+    rest = "\n# Colours\n[tui]\nshade = nan\n"
+    changed = toml.put(text + rest, KEYS, ENTRY)
+    assert tomllib.loads(changed)["mcp_servers"]["pillbox"].items() >= ENTRY.items()
+    dropped = toml.drop(changed, KEYS)
+    assert tomllib.loads(dropped)["mcp_servers"] == {"docs": {"command": "d"}}
+    assert changed.endswith(rest) and dropped.endswith(rest)
+
+
+@pytest.mark.parametrize("text", ["a = 1\na = 2", "a = ", "mcp_servers = 3", "[[mcp_servers]]"])
 def test_what_cannot_be_edited_safely_is_refused(text):
     with pytest.raises(Unsafe):
         toml.put(text, KEYS, ENTRY)
