@@ -9,11 +9,16 @@ from typing import Any
 from pillbox.format.dates import write_time
 from pillbox.model import Hit, Pill
 
+# What the store keeps on a pill for its own comparisons.
+_INTERNAL = ("screened", "content_digest")
+
 
 def record(value: object) -> Any:
     """Plain lists, dictionaries and scalars. A hit is its pill's fields with its own beside them."""
     if is_dataclass(value):
-        found = {field.name: record(getattr(value, field.name)) for field in fields(value)}
+        found = {
+            field.name: record(getattr(value, field.name)) for field in fields(value) if field.name not in _INTERNAL
+        }
         if isinstance(value, Hit):
             return found.pop("pill") | found
         return found | {"state": value.state} if isinstance(value, Pill) else found

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import asdict, astuple, dataclass, replace
-from typing import Any, Self
+from dataclasses import replace
+from typing import Any
 
 from pillbox.errors import Stale, invalid
-from pillbox.format.fields import CLEARABLE
+from pillbox.format import fields
 from pillbox.format.text import listed
 from pillbox.model import Pill, Saved
 from pillbox.review import seen
@@ -14,23 +14,10 @@ from pillbox.store.bottle import Bottle
 from pillbox.store.capsules import Capsules
 from pillbox.store.store import Store
 
+# A pill's content and each of its settable keys, by name.
+Draft = dict[str, Any]
 
-@dataclass(frozen=True)
-class Draft:
-    title: str = ""
-    content: str = ""
-    compound: str = "note"
-    files: tuple[str, ...] = ()
-    supersedes: tuple[str, ...] = ()
-    pinned: bool = False
-
-    @classmethod
-    def of(cls, pill: Pill) -> Self:
-        return cls(**{name: getattr(pill, name) for name in cls.__dataclass_fields__})
-
-    def digests(self) -> tuple[str, ...]:
-        """One for each field. They tell later which fields have changed, with no need to keep the text."""
-        return tuple(map(seen.digest, astuple(self)))
+_NAMES = ("content", *(field.name for field in fields.FIELDS if field.settable))
 
 
 class ChangedMeanwhile(Stale):
@@ -48,39 +35,43 @@ class CheckedTooEarly(ChangedMeanwhile):
     """The edit could be saved, but the person vouched for a text or for code that has changed since."""
 
 
+def draft_of(pill: Pill) -> Draft:
+    return {name: getattr(pill, name) for name in _NAMES}
+
+
+def blank() -> Draft:
+    return draft_of(Pill(id="", title="", content=""))
+
+
+def digests(draft: Draft) -> tuple[str, ...]:
+    """One for each field. They tell later which fields have changed, with no need to keep the text."""
+    return tuple(seen.digest(draft[name]) for name in _NAMES)
+
+
 def is_flagged(pill: Pill) -> bool:
     return bool(pill.files_changed or pill.files_gone)
 
 
-def save(
-    store: Store,
-    id: str,
-    draft: Draft,
-    version: str,
-    *,
-    opened_with: Sequence[str] = (),
-    checked: bool = False,
-    commit: str | None = None,
-) -> Saved:
+def save(store: Store, id: str, draft: Draft, *, opened_with: Sequence[str], checked: bool, commit: str) -> Saved:
     """A flagged pill stays flagged, unless the person says that they `checked` it against the code at `commit`.
 
-    `opened_with` are the digests of the draft that they began with. Given those, a field that only someone else has
-    changed keeps that change. Without them, the pill must still have its `version`.
+    `opened_with` are the digests of the draft that they began with. A field that only someone else has changed since
+    keeps that change.
     """
     with store.locked():
         pill = store.to_change(id)
-        typed = replace(draft, files=_split_at_commas(store, draft.files, pill))
-        draft = _merged(pill, typed, version, opened_with)
+        typed = draft | {"files": _split_at_commas(store, draft["files"], pill)}
+        draft = _merged(pill, typed, opened_with)
         if checked and isinstance(store, Bottle):
-            same_code = commit is None or seen.is_same_code(store, store.read(pill.id), commit)
-            if not same_code or (draft.title, draft.content, draft.files) != (typed.title, typed.content, typed.files):
+            same_text = all(draft[name] == typed[name] for name in ("title", "content", "files"))
+            if not (same_text and seen.is_same_code(store, store.read(pill.id), commit)):
                 raise CheckedTooEarly(pill, draft)
-        if not draft.title.strip():
+        if not draft["title"].strip():
             raise invalid("`title` is empty. Give a few words.")
-        changes: dict[str, Any] = {key: value for key, value in asdict(draft).items() if value != getattr(pill, key)}
-        # The form holds the whole of `supersedes`, where a revision would add to it.
-        clear = [key for key in CLEARABLE if key in changes and (key == "supersedes" or not changes[key])]
-        saved = store.revise(pill.id, clear=clear, versions=[pill.version], checked=checked, **changes)
+        changes = {name: value for name, value in draft.items() if value != getattr(pill, name)}
+        saved = store.revise(
+            pill.id, clear=_to_clear(store, changes), versions=[pill.version], checked=checked, **changes
+        )
         if changes.get("content") == "":
             saved = replace(saved, pill=store.erase_content(pill.id).pill, changed=True)
         # A revision confirms only when it brings new content.
@@ -90,26 +81,29 @@ def save(
 
 
 def add(capsules: Capsules, draft: Draft) -> Saved:
-    """The same text again is the same capsule, which takes the draft's compound and pin."""
+    """The same text again is the same capsule, which takes the draft's other fields and keeps what it supersedes."""
     with capsules.locked():
-        saved = capsules.store(
-            draft.title, draft.content, compound=draft.compound, supersedes=draft.supersedes, pinned=draft.pinned
-        )
-        clear = () if draft.pinned else ("pinned",)
-        revised = capsules.revise(saved.pill.id, compound=draft.compound, pinned=draft.pinned, clear=clear)
+        saved = capsules.store(**draft)
+        others = {field.name: draft[field.name] for field, setting in fields.optional("capsule") if not setting.adds}
+        revised = capsules.revise(saved.pill.id, clear=_to_clear(capsules, others), **others)
         return replace(saved, pill=revised.pill, changed=saved.changed or revised.changed)
 
 
-def _merged(pill: Pill, mine: Draft, version: str, opened_with: Sequence[str]) -> Draft:
-    theirs = Draft.of(pill)
-    if len(opened_with) != len(Draft.__dataclass_fields__):
-        if pill.version != version and theirs != mine:
-            raise ChangedMeanwhile(pill, mine)
-        return mine
-    merged, is_contested = mine, False
-    for name, first, own, other in zip(asdict(mine), opened_with, mine.digests(), theirs.digests(), strict=True):
+def _to_clear(store: Store, changes: Draft) -> list[str]:
+    """The keys that are back at their default, and the lists to which a revision would only add."""
+    return [
+        field.name
+        for field, setting in fields.optional(store.noun)
+        if field.clearable and field.name in changes and (setting.adds or changes[field.name] == field.default)
+    ]
+
+
+def _merged(pill: Pill, mine: Draft, opened_with: Sequence[str]) -> Draft:
+    theirs = draft_of(pill)
+    merged, is_contested = dict(mine), False
+    for name, first, own, other in zip(_NAMES, opened_with, digests(mine), digests(theirs), strict=True):
         if own == first:
-            merged = replace(merged, **{name: getattr(theirs, name)})
+            merged[name] = theirs[name]
         elif other not in (first, own):
             is_contested = True
     if is_contested:

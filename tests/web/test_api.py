@@ -90,6 +90,8 @@ def test_a_prescription_is_discarded_restored_and_purged(client, project):
     own = f"{API}/prescriptions/{project.work}"
     assert client.delete(own).json()["state"] == "discarded" and project.titles() == []
     assert client.post(f"{own}/restore").status_code == 200 and project.titles() == ["Inside"]
+    assert failure(client.delete(f"{own}?purge=true")) == (409, "conflict") and project.titles() == ["Inside"]
+    client.delete(own)
     assert client.delete(f"{own}?purge=true").status_code == 200 and not (project.path / pill.path).parent.exists()
 
 

@@ -8,6 +8,7 @@ from typing import NamedTuple, Self
 from starlette.responses import RedirectResponse, Response
 
 from pillbox.errors import PillboxError
+from pillbox.format import fields
 from pillbox.format.text import listed, trim, unix_lines
 from pillbox.model import Pill, Saved
 from pillbox.review import forms, overviews
@@ -29,18 +30,18 @@ class Opening(NamedTuple):
 
     @classmethod
     def of(cls, draft: Draft) -> Self:
-        return cls(secrets.token_hex(6), draft.digests())
+        return cls(secrets.token_hex(6), forms.digests(draft))
 
     @classmethod
     def parse(cls, written: str) -> Self | None:
         key, *digests = written.split(".")
-        return cls(key, tuple(digests)) if len(digests) == len(Draft().digests()) else None
+        return cls(key, tuple(digests)) if len(digests) == len(forms.blank()) else None
 
     def shown_again(self, draft: Draft) -> "Opening":
         """For the same form, loaded again with `draft`. A field that has changed may hold either value."""
-        if self.digests == draft.digests():
+        if self.digests == forms.digests(draft):
             return self
-        pairs = zip(self.digests, draft.digests(), strict=True)
+        pairs = zip(self.digests, forms.digests(draft), strict=True)
         return Opening(secrets.token_hex(6), tuple(old if old == new else _UNKNOWN for old, new in pairs))
 
     def __str__(self) -> str:
@@ -49,10 +50,9 @@ class Opening(NamedTuple):
 
 @dataclass(frozen=True)
 class _Form:
-    """`version`, `opening` and `commit` say what the draft began from."""
+    """`opening` and `commit` say what the draft began from."""
 
     draft: Draft
-    version: str = ""
     opening: Opening | None = None
     commit: str = ""
     flagged: bool = False
@@ -62,15 +62,15 @@ class _Form:
 def form(visit: Visit) -> Response:
     commit = visit.screen.commit()
     pill = visit.store.read(visit.id)
-    draft, earlier = Draft.of(pill), _opening(visit)
+    draft, earlier = forms.draft_of(pill), _opening(visit)
     opening = earlier.shown_again(draft) if earlier else Opening.of(draft)
     if not earlier and "text/html" in visit.request.headers.get("accept", ""):
         return RedirectResponse(visit.url(opened=str(opening)), 303)
-    return _show(visit, _Form(draft, pill.version, opening, commit, flagged=forms.is_flagged(pill)))
+    return _show(visit, _Form(draft, opening, commit, flagged=forms.is_flagged(pill)))
 
 
 def blank(visit: Visit) -> Response:
-    return _show(visit, _Form(Draft()))
+    return _show(visit, _Form(forms.blank()))
 
 
 def add(visit: Visit) -> Response:
@@ -93,7 +93,6 @@ def save(visit: Visit) -> Response:
             visit.store,
             visit.id,
             sent.draft,
-            sent.version,
             opened_with=sent.opening.digests,
             checked=sent.checked,
             commit=sent.commit,
@@ -105,13 +104,13 @@ def save(visit: Visit) -> Response:
         return _show(visit, again, theirs=conflict.theirs)
     except Exception as error:  # noqa: BLE001
         return _show(visit, sent, error=failures.foreseen(error))
-    visit.site.saved_forms.put(sent.opening.key, sent.draft.digests())
+    visit.site.saved_forms.put(sent.opening.key, forms.digests(sent.draft))
     return _saved(visit, saved, confirmed=sent.checked)
 
 
 def _begun_from(pill: Pill, form: _Form) -> _Form:
     """The form, now based on the file's version: once the writer has seen both, the next save is meant."""
-    return replace(form, version=pill.version, opening=Opening.of(Draft.of(pill)))
+    return replace(form, opening=Opening.of(forms.draft_of(pill)))
 
 
 def _opening(visit: Visit) -> Opening | None:
@@ -122,22 +121,32 @@ def _opening(visit: Visit) -> Opening | None:
 
 def _sent(visit: Visit) -> _Form:
     given = visit.given
-    draft = Draft(
-        title=given.get("title", ""),
-        content=trim(unix_lines(given.get("content", ""))),
-        compound=given.get("compound", "").strip() or "note",
-        files=tuple(listed(given.get("files", "").split("\n"))) if visit.name else (),
-        supersedes=tuple(given.get("supersedes", "").replace(",", " ").split()),
-        pinned="pinned" in given,
-    )
+    draft = forms.blank() | {"title": given.get("title", ""), "content": trim(unix_lines(given.get("content", "")))}
+    for field, _setting in _keys(visit):
+        draft[field.name] = _value(field, given.get(field.name))
     return _Form(
         draft,
-        given.get("version", ""),
         _opening(visit),
         given.get("commit", ""),
         flagged="flagged" in given,
         checked=bool(visit.name) and "checked" in given,
     )
+
+
+def _keys(visit: Visit) -> list[tuple[fields.Field, fields.Setting]]:
+    return fields.optional("pill" if visit.name else "capsule")
+
+
+def _value(field: fields.Field, sent: str | None) -> object:
+    if field.type == "flag":
+        # A browser leaves out a box that is not ticked.
+        return sent is not None
+    text = sent or ""
+    if field.type == "ids":
+        return tuple(text.replace(",", " ").split())
+    if field.is_list:
+        return tuple(listed(text.split("\n")))
+    return text.strip() or field.default
 
 
 def _saved(visit: Visit, saved: Saved, *, confirmed: bool = False) -> Response:
@@ -167,11 +176,12 @@ def _show(
     check_again: bool = False,
     has_no_version: bool = False,
 ) -> Response:
-    passages = differences.passages(theirs.content, form.draft.content) if theirs else iter(())
+    passages = differences.passages(theirs.content, form.draft["content"]) if theirs else iter(())
     return visit.show(
         "edit.html",
         failures.STATUS[error.code] if error else 409 if theirs or check_again else 200,
         **vars(form),
+        keys=_keys(visit),
         error=error,
         theirs=theirs,
         check_again=check_again,
