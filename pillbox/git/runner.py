@@ -205,6 +205,15 @@ class Git:
             raise NoGit("storage_error", _failure(arguments, reason).message) from error
 
 
+def lines(items: Iterable[str]) -> bytes:
+    return "".join(f"{item}\n" for item in items).encode(errors="surrogateescape")
+
+
+def seconds(field: str) -> int:
+    """For `%at` or `%ct`. Git prints nothing for a date that it cannot read, and accepts years that Python does not."""
+    return int(field) if field.isdigit() and len(field) < 12 else 0
+
+
 def _is_git_directory(folder: str) -> bool:
     """Git's own test. Where it fails, git goes on to try the folder around this one."""
     try:
@@ -216,14 +225,5 @@ def _is_git_directory(folder: str) -> bool:
     return is_valid and os.path.isdir(f"{folder}/objects") and os.path.isdir(f"{folder}/refs")
 
 
-def lines(items: Iterable[str]) -> bytes:
-    return "".join(f"{item}\n" for item in items).encode(errors="surrogateescape")
-
-
 def _failure(arguments: tuple[str, ...], reason: str) -> PillboxError:
     return PillboxError("storage_error", "`git {command}` failed: {reason}.", command=arguments[0], reason=reason)
-
-
-def seconds(field: str) -> int:
-    """For `%at` or `%ct`. Git prints nothing for a date that it cannot read, and accepts years that Python does not."""
-    return int(field) if field.isdigit() and len(field) < 12 else 0

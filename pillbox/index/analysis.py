@@ -76,11 +76,32 @@ _LETTERS = {
 _ACCENTS = ((0x300, 0x36F), (0x591, 0x5C7), (0x610, 0x6ED), (0x93C, 0x93C), (0xFE00, 0xFE0F))
 _LONGEST_TERM = 64
 _MEMO_SIZE = 40_000
+_SHORTEST_BARE_FORM = 3
+_ARABIC_ARTICLES = ("ال", "لل")
 
 _local = threading.local()
 
-_SHORTEST = 3
-_ARABIC_ARTICLES = ("ال", "لل")
+
+class _Affixes(NamedTuple):
+    prefixes: tuple[str, ...]
+    # Those of plurals and the feminine, longest first.
+    endings: tuple[str, ...]
+
+
+def _in_turn(*choices: list[str]) -> tuple[str, ...]:
+    """Every way to take one or none from each list."""
+    return tuple(dict.fromkeys(map("".join, product(*(["", *choice] for choice in choices)))))
+
+
+_HEBREW = _Affixes(
+    prefixes=_in_turn(["ו"], ["ש", "כש"], ["ב", "כ", "ל", "מ", "ה", "מה"]),
+    endings=("ימ", "ות", "ה"),
+)
+_ARABIC = _Affixes(
+    # The last three are Persian: they start verbs, and are typed both with a space and without.
+    prefixes=(*_in_turn(["و", "ف"], ["ال", "بال", "كال", "لل", "ب", "ل"]), "مي", "نمي", "بي"),
+    endings=("هاي", "ها", "ات", "ون", "ين", "ان", "ه"),
+)
 
 
 class _Folds(dict[int, str]):
@@ -141,6 +162,19 @@ def is_unspaced(term: str) -> bool:
 def has_affixes(word: str) -> bool:
     """Whether the word is in the Hebrew or the Arabic script."""
     return "\u05d0" <= word[0] <= "\u06ff"
+
+
+def bare_forms(word: str) -> list[str]:
+    """What the word may be without its prefixes and its ending. Two forms of one word have one of these in common."""
+    affixes = _HEBREW if word[0] < "\u0600" else _ARABIC
+    forms = []
+    for prefix in filter(word.startswith, affixes.prefixes):
+        rest = word.removeprefix(prefix)
+        # The article is seldom a word's own start, so less need follow it.
+        shortest = 2 if prefix.endswith(_ARABIC_ARTICLES) else _SHORTEST_BARE_FORM
+        if not prefix or len(rest) >= shortest:
+            forms.append(_without_ending(rest, affixes.endings))
+    return list(dict.fromkeys(forms))
 
 
 def split(text: str) -> tuple[list[str], list[str]]:
@@ -302,43 +336,8 @@ def analyse(title: str, content: str) -> Terms:
     return Terms(title, content, others, length + 2 * title_length, language)
 
 
-class _Affixes(NamedTuple):
-    prefixes: tuple[str, ...]
-    # Those of plurals and the feminine, longest first.
-    endings: tuple[str, ...]
-
-
-def _in_turn(*choices: list[str]) -> tuple[str, ...]:
-    """Every way to take one or none from each list."""
-    return tuple(dict.fromkeys(map("".join, product(*(["", *choice] for choice in choices)))))
-
-
-_HEBREW = _Affixes(
-    prefixes=_in_turn(["ו"], ["ש", "כש"], ["ב", "כ", "ל", "מ", "ה", "מה"]),
-    endings=("ימ", "ות", "ה"),
-)
-_ARABIC = _Affixes(
-    # The last three are Persian: they start verbs, and are typed both with a space and without.
-    prefixes=(*_in_turn(["و", "ف"], ["ال", "بال", "كال", "لل", "ب", "ل"]), "مي", "نمي", "بي"),
-    endings=("هاي", "ها", "ات", "ون", "ين", "ان", "ه"),
-)
-
-
-def bare_forms(word: str) -> list[str]:
-    """What the word may be without its prefixes and its ending. Two forms of one word have one of these in common."""
-    affixes = _HEBREW if word[0] < "\u0600" else _ARABIC
-    forms = []
-    for prefix in filter(word.startswith, affixes.prefixes):
-        rest = word.removeprefix(prefix)
-        # The article is seldom a word's own start, so less need follow it.
-        shortest = 2 if prefix.endswith(_ARABIC_ARTICLES) else _SHORTEST
-        if not prefix or len(rest) >= shortest:
-            forms.append(_without_ending(rest, affixes.endings))
-    return list(dict.fromkeys(forms))
-
-
 def _without_ending(word: str, endings: tuple[str, ...]) -> str:
     for ending in endings:
-        if word.endswith(ending) and len(word) - len(ending) >= _SHORTEST:
+        if word.endswith(ending) and len(word) - len(ending) >= _SHORTEST_BARE_FORM:
             return word.removesuffix(ending)
     return word

@@ -1,4 +1,4 @@
-"""Lists the files of a bottle, each with a signature that changes when the file does."""
+"""Lists the files of a bottle, each with a signature that changes with it, and finds those that the index lacks."""
 
 import os
 import stat
@@ -77,7 +77,36 @@ def scan(base: Path, path: str, on_folder: Callable[[str, int], None] | None = N
     return found
 
 
-def differing_folders(base: Path, signatures: Iterable[tuple[str, int]]) -> set[str]:
+def suspects(db: Connection, listing: Listing, scopes: Iterable[str]) -> list[str]:
+    """At and below each path of `scopes`: the files that seem to be gone, then those that may be new or changed."""
+    known = _signatures(db, "files", scopes)
+    changed = [path for path, now in listing.items() if now != known.pop(path, None) or now == UNSETTLED]
+    return sorted(known) + sorted(changed)
+
+
+def changed_folders(db: Connection, base: Path, top: str) -> set[str]:
+    """Those that have gained, lost or swapped a file since they were last listed. An edit in place does not show."""
+    known = db.execute("SELECT path, signature FROM folders").fetchall()
+    return _differing_folders(base, known) if any(path == top for path, _ in known) else {top}
+
+
+def note_folders(db: Connection, listed: dict[str, int], scopes: Iterable[str]) -> None:
+    """Call this only after the files that were listed in them have been indexed."""
+    known = _signatures(db, "folders", scopes)
+    changed = [(path, signature) for path, signature in listed.items() if signature != known.pop(path, None)]
+    if changed or known:
+        with db.writing():
+            db.executemany("INSERT OR REPLACE INTO folders VALUES (?, ?)", changed)
+            db.executemany("DELETE FROM folders WHERE path = ?", [(path,) for path in known])
+
+
+def too_deep() -> Unreadable:
+    return Unreadable(
+        "This is more than {max_depth} folders deep, so it is not read. Move it higher up.", max_depth=MAX_DEPTH
+    )
+
+
+def _differing_folders(base: Path, signatures: Iterable[tuple[str, int]]) -> set[str]:
     """Those that no longer have the signature that a scan gave them."""
     now = time.time_ns()
     prefix = f"{base}/"
@@ -89,12 +118,6 @@ def differing_folders(base: Path, signatures: Iterable[tuple[str, int]]) -> set[
         except OSError:
             differing.add(path)
     return differing
-
-
-def too_deep() -> Unreadable:
-    return Unreadable(
-        "This is more than {max_depth} folders deep, so it is not read. Move it higher up.", max_depth=MAX_DEPTH
-    )
 
 
 def _is_reached(base: Path, path: str) -> bool:
@@ -115,29 +138,6 @@ def _signature(status: os.stat_result, now: int) -> int:
     if abs(now - changed) < (_TICK_NS if changed % 10_000_000 else _COARSE_TICK_NS):
         return UNSETTLED
     return hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))
-
-
-def suspects(db: Connection, listing: Listing, scopes: Iterable[str]) -> list[str]:
-    """At and below each path of `scopes`: the files that seem to be gone, then those that may be new or changed."""
-    known = _signatures(db, "files", scopes)
-    changed = [path for path, now in listing.items() if now != known.pop(path, None) or now == UNSETTLED]
-    return sorted(known) + sorted(changed)
-
-
-def changed_folders(db: Connection, base: Path, top: str) -> set[str]:
-    """Those that have gained, lost or swapped a file since they were last listed. An edit in place does not show."""
-    known = db.execute("SELECT path, signature FROM folders").fetchall()
-    return differing_folders(base, known) if any(path == top for path, _ in known) else {top}
-
-
-def note_folders(db: Connection, listed: dict[str, int], scopes: Iterable[str]) -> None:
-    """Call this only after the files that were listed in them have been indexed."""
-    known = _signatures(db, "folders", scopes)
-    changed = [(path, signature) for path, signature in listed.items() if signature != known.pop(path, None)]
-    if changed or known:
-        with db.writing():
-            db.executemany("INSERT OR REPLACE INTO folders VALUES (?, ?)", changed)
-            db.executemany("DELETE FROM folders WHERE path = ?", [(path,) for path in known])
 
 
 def _signatures(db: Connection, table: str, scopes: Iterable[str]) -> dict[str, int | str]:

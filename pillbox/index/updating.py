@@ -46,7 +46,7 @@ class _Known(NamedTuple):
 
 
 def update(db: Connection, files: Files, paths: list[str], progress: Progress | None = None) -> None:
-    """Make the index hold what `files` does at these paths, which `comparing.suspects` gives.
+    """Make the index hold what `files` does at these paths, which `scan.suspects` gives.
 
     Each batch is committed by itself, unless the caller has begun a transaction. So an update that is interrupted
     keeps its progress, and processes that update at the same time share the work.
@@ -62,6 +62,15 @@ def update(db: Connection, files: Files, paths: list[str], progress: Progress | 
     if len(paths) > _BATCH:
         analysis.forget()
         _merge_after_rebuild(db, len(paths))
+
+
+@contextmanager
+def in_memory(files: Files) -> Iterator[Snapshot]:
+    """An index of these files that is never written to the disk."""
+    with closing(Cache(Path("/"), "unsaved", SCHEMA)) as cache:
+        cache.keep_in_memory()
+        with Snapshot(cache, lambda db: update(db, files, sorted(files.listing))) as index:
+            yield index
 
 
 def _merge_after_rebuild(db: Connection, indexed: int) -> None:
@@ -327,11 +336,3 @@ def _reachable(replacers: dict[str, set[str]], start: str) -> set[str]:
         seen |= edge
         edge = {further for id in edge for further in replacers.get(id, ())} - seen
     return seen
-
-
-@contextmanager
-def in_memory(files: Files) -> Iterator[Snapshot]:
-    with closing(Cache(Path("/"), "unsaved", SCHEMA)) as cache:
-        cache.keep_in_memory()
-        with Snapshot(cache, lambda db: update(db, files, sorted(files.listing))) as index:
-            yield index

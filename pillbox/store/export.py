@@ -1,4 +1,4 @@
-"""A store as JSON Lines. `importers/export.py` reads them back."""
+"""Writes a store as JSON Lines, without its credentials. `importers/export.py` reads them back."""
 
 import json
 from collections.abc import Iterable, Iterator
@@ -54,31 +54,6 @@ def write(store: Store) -> Exported:
     return Exported(lines, left_out, redacted)
 
 
-def _record(path: str, data: bytes, derived: Derived) -> dict[str, Any]:
-    parsed = documents.parse(path, data)
-    if pill := parsed.pill:
-        kind = "capsule" if path.startswith(names.CAPSULES) else "pill"
-        keys = [key for key in (*PILL_KEYS, "content") if key not in HINTS or getattr(pill, key)]
-        fields = {key: getattr(pill, key) for key in keys} | derived
-        usual = documents.write_pill(pill)
-    elif prescription := parsed.prescription:
-        kind = "prescription"
-        fields = {key: getattr(prescription, key) for key in PRESCRIPTION_KEYS}
-        fields |= derived
-        usual = documents.write_prescription(prescription)
-    else:
-        marker: dict[str, Any] = {"type": names.kind_of(path), "path": path, "ids": parsed.ids}
-        if parsed.notes:
-            marker["notes"] = [f"{id} {note}" for id, note in parsed.notes.items()]
-        if data != documents.write_ids(parsed.ids, parsed.notes):
-            marker["header"] = text.plain(data)
-        return marker
-    if (source := text.plain(data)).encode() != usual:
-        # What a person typed: other keys, comments, or no header at all.
-        fields["header"] = source[: len(source) - len(Header(source).body)] if pill else source
-    return {"type": kind, **record(fields), "path": path}
-
-
 def agree(path: str, first: bytes, second: bytes) -> bool:
     try:
         one, other = documents.parse(path, first), documents.parse(path, second)
@@ -108,6 +83,31 @@ def without_credentials(path: str, data: bytes) -> tuple[str, bytes, tuple[str, 
         data = documents.write_ids(parsed.ids, parsed.notes)
     # This keeps what a person typed beside the fields, unless the redaction has broken the header.
     return path, redacted.encode() if agree(path, redacted.encode(), data) else data, kinds
+
+
+def _record(path: str, data: bytes, derived: Derived) -> dict[str, Any]:
+    parsed = documents.parse(path, data)
+    if pill := parsed.pill:
+        kind = "capsule" if path.startswith(names.CAPSULES) else "pill"
+        keys = [key for key in (*PILL_KEYS, "content") if key not in HINTS or getattr(pill, key)]
+        fields = {key: getattr(pill, key) for key in keys} | derived
+        usual = documents.write_pill(pill)
+    elif prescription := parsed.prescription:
+        kind = "prescription"
+        fields = {key: getattr(prescription, key) for key in PRESCRIPTION_KEYS}
+        fields |= derived
+        usual = documents.write_prescription(prescription)
+    else:
+        marker: dict[str, Any] = {"type": names.kind_of(path), "path": path, "ids": parsed.ids}
+        if parsed.notes:
+            marker["notes"] = [f"{id} {note}" for id, note in parsed.notes.items()]
+        if data != documents.write_ids(parsed.ids, parsed.notes):
+            marker["header"] = text.plain(data)
+        return marker
+    if (source := text.plain(data)).encode() != usual:
+        # What a person typed: other keys, comments, or no header at all.
+        fields["header"] = source[: len(source) - len(Header(source).body)] if pill else source
+    return {"type": kind, **record(fields), "path": path}
 
 
 def _redacted(holder: Pill | Prescription, keys: Iterable[str]) -> Iterator[tuple[str, Any]]:

@@ -1,4 +1,4 @@
-"""The secret that every request must carry."""
+"""The secret that every request over HTTP must carry."""
 
 import os
 import re

@@ -41,6 +41,22 @@ def in_workspace(workspace: Workspace, history: History, given: str, limit: int)
     return _answer(history, bottle, target, limit)
 
 
+def _answer(history: History, bottle: Bottle | None, target: Target, limit: int) -> Why:
+    found = history.shaping(target, limit)
+    pills = _pills_about(history.project, bottle, target)[:limit] if bottle else []
+    if not (pills or found.commits or paths.exists_in_project(history.project, target.path)):
+        raise _not_found(target.path, found.gaps)
+    problems = _unread(history.project, bottle, str(history.project / target.path)) if bottle else []
+    return Why(
+        path=target.path,
+        symbol=target.symbol,
+        pills=tuple(pills),
+        commits=found.commits,
+        gaps=found.gaps,
+        problems=tuple(problems),
+    )
+
+
 def _unread(project: Path, bottle: Bottle, file: str) -> list[Problem]:
     """The bottles and files that may have a pill about `file`, but cannot be read. Paths are from `project`."""
 
@@ -57,22 +73,6 @@ def _unread(project: Path, bottle: Bottle, file: str) -> list[Problem]:
 
 def _relative(path: Path, project: Path) -> str:
     return os.path.relpath(path, project).replace(os.sep, "/")
-
-
-def _answer(history: History, bottle: Bottle | None, target: Target, limit: int) -> Why:
-    found = history.shaping(target, limit)
-    pills = _pills_about(history.project, bottle, target)[:limit] if bottle else []
-    if not (pills or found.commits or paths.exists_in_project(history.project, target.path)):
-        raise _not_found(target.path, found.gaps)
-    problems = _unread(history.project, bottle, str(history.project / target.path)) if bottle else []
-    return Why(
-        path=target.path,
-        symbol=target.symbol,
-        pills=tuple(pills),
-        commits=found.commits,
-        gaps=found.gaps,
-        problems=tuple(problems),
-    )
 
 
 def _not_found(path: str, gaps: tuple[Gap, ...]) -> PillboxError:

@@ -1,4 +1,4 @@
-"""The embedding model in the home store: installing, describing and removing it."""
+"""The embedding model in the home store: where it is, what it is, and removing it."""
 
 import json
 import shutil
