@@ -8,6 +8,7 @@ import os
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from pillbox.format import paths
 from pillbox.recall.event import Event
 from pillbox.recall.payloads import Fields, list_field, object_field, text_field
 from pillbox.recall.tools import describe_tool_call
@@ -46,7 +47,7 @@ class Budget(NamedTuple):
     """The most that a start text may hold: UTF-8 bytes if `in_bytes`, or else UTF-16 units."""
 
     size: int
-    in_bytes: bool
+    in_bytes: bool = False
 
 
 def budget(client: str) -> Budget:
@@ -210,9 +211,6 @@ def has_own_hooks(sender: str, folder: str) -> bool:
 
 
 def _runs_pillbox(project: str, name: str) -> bool:
-    # Imported only now, since most events are dismissed without a look at the disk.
-    from pillbox.format import paths
-
     hook_file = paths.project_file(paths.directory(project), name)
     # Opening a named pipe would wait for ever.
     if hook_file is None or not os.path.isfile(hook_file):

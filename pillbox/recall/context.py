@@ -69,11 +69,13 @@ class Context:
 
 
 @dataclass(frozen=True)
-class PinnedCapsules:
-    """Some may be missing: those in `unreadable` files, or all of them after a `failure`."""
+class Pinned:
+    """Pinned pills, or capsules. Some may be missing: those in `unreadable` files, and any after a `failure`."""
 
-    capsules: Sequence[Pill] = ()
+    pills: Sequence[Pill] = ()
     unreadable: Sequence[Problem] = ()
+    # How many more are known to be pinned.
+    unread: int = 0
     failure: PillboxError | None = None
 
 
@@ -106,6 +108,11 @@ def gather(
             history=history,
             has_only_commits=not any(part.live_count for part in parts) and views[0].has_commits(),
         )
+
+
+def pinned_capsules(capsules: Capsules) -> Pinned:
+    with capsules.snapshot() as view:
+        return Pinned(pills.newest(view.index, Filters(pinned=True)), files.unreadable(view.index))
 
 
 def _of_one_bottle(bottle: Bottle, view: WorkTreeView, budget: int) -> Context:
@@ -203,8 +210,3 @@ def _others(index: Snapshot, budget: int) -> list[Pill]:
         chosen.append(outline.path)
     found = pills.at_paths(index, chosen)
     return [found[path] for path in chosen if path in found]
-
-
-def pinned_capsules(capsules: Capsules) -> PinnedCapsules:
-    with capsules.snapshot() as view:
-        return PinnedCapsules(pills.newest(view.index, Filters(pinned=True)), files.unreadable(view.index))

@@ -1,16 +1,24 @@
 """A bottle's context as text, within its budget of characters."""
 
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from pillbox.errors import PillboxError
 from pillbox.model import Hit, Pill
 from pillbox.recall.context import Context
 from pillbox.render import replies
-from pillbox.search.snippets import opening
+from pillbox.search.snippets import WIDTH, opening
 
 _COMPOUNDS = 20
 _PINNED_TEXT = 700
 _LIKELY_FILES = 5
+
+
+class Written(NamedTuple):
+    """`whole` has the ids of the pills whose text is in it, so that they need not be given again."""
+
+    text: str
+    whole: list[str]
 
 
 @dataclass(eq=False)
@@ -25,6 +33,8 @@ class _Section:
     shown: list[str] = field(default_factory=list)
     # A search does not count its matches, so its `total` is only the least that there are.
     is_total_exact: bool = True
+    # By their place among the items, the ids of the pills that come with their text.
+    whole: dict[int, str] = field(default_factory=dict)
 
     def left_out(self) -> str:
         rest = self.total - len(self.shown)
@@ -32,7 +42,11 @@ class _Section:
         return f"{what} ({self.more})"
 
 
-def text(context: Context, budget: int | None = None) -> str:
+def text(context: Context) -> str:
+    return write(context, context.budget).text
+
+
+def write(context: Context, budget: int) -> Written:
     count = context.live_count
     top = f"Bottle {replies.inline(context.name, 60)}: {replies.counted(count, 'pill')}."
     if not count:
@@ -42,7 +56,9 @@ def text(context: Context, budget: int | None = None) -> str:
         top += f" This also draws on: {replies.some(others)}. A pill's files are from the root of its own bottle."
     if context.has_only_commits:
         top += " The commit history can be searched: history_search."
-    return _fit(top, _sections(context), _titles(context), _history(context), budget or context.budget)
+    sections = _sections(context)
+    fitted = _fit(top, sections, _titles(context), _history(context), budget)
+    return Written(fitted, [id for it in sections for place, id in it.whole.items() if place < len(it.shown)])
 
 
 def pinned_item(pill: Pill) -> str:
@@ -72,6 +88,7 @@ def _sections(context: Context) -> list[_Section]:
             context.pinned_count,
             "pinned pill",
             "a larger max_chars",
+            whole={place: pill.id for place, pill in enumerate(context.pinned)},
         ),
         _Section(
             "Open prescriptions:",
@@ -87,6 +104,7 @@ def _sections(context: Context) -> list[_Section]:
             summary_count - (len(context.summaries) - len(summaries)),
             "summary pill",
             'pill_search with compound="summary"',
+            whole={place: pill.id for place, pill in enumerate(summaries) if len(pill.content) <= WIDTH},
         ),
         _Section(
             "Compounds in use:",

@@ -25,7 +25,7 @@ _MOST_KEPT = 500
 _MOST_AGENTS = 50
 _MOST_PILLS = 2_000
 _STATE = "state.json"
-
+# An agent that has edited this many is reminded to store.
 _SEVERAL_FILES = 3
 
 
@@ -81,7 +81,7 @@ def opened(cache: Path, id: str, subagent: str) -> Iterator[Conversation | None]
         before = conversation.saved() if saved else ""
         yield conversation
         if conversation.saved() != before:
-            # Not synced: after a power cut, a pill may at worst be shown again.
+            # Not `disk.write`, whose two syncs the agent would wait for. A power cut can only repeat a pill.
             (folder / "new").write_text(conversation.saved())
             os.replace(folder / "new", folder / _STATE)
 
@@ -118,6 +118,28 @@ def last_run(cache: Path, client: str) -> float | None:
     return None
 
 
+def is_reminder_due(event: Event, conversation: Conversation) -> bool:
+    """Also takes note of the event's edits, whose paths are from the project's root."""
+    conversation.needs_no_reminder |= event.stored
+    if conversation.needs_no_reminder:
+        return False
+    edits = [zlib.crc32(touch.path.encode(errors="replace")) for touch in event.touches if touch.edited]
+    conversation.edited = list(dict.fromkeys(conversation.edited + edits))[:_SEVERAL_FILES]
+    # A subagent's edits count, but storing is left to the agent that sees the whole task.
+    return not event.subagent and (event.committed or len(conversation.edited) == _SEVERAL_FILES)
+
+
+def has_stored_unseen(index: Snapshot, project: Path, conversation: Conversation) -> bool:
+    """Whether a pill was written since the conversation began, by a way that no hook reports."""
+    first, last = (time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(it)) for it in (conversation.began, time.time()))
+    for path in lookups.created_between(index, first, last):
+        # `created` is only to the second.
+        with suppress(OSError):
+            if os.stat(project / path).st_mtime > conversation.began:
+                return True
+    return False
+
+
 def _last_changes(cache: Path) -> Iterator[tuple[float, Path]]:
     with suppress(OSError), os.scandir(folder_in(cache)) as entries:
         for entry in entries:
@@ -140,25 +162,3 @@ def _key(id: str) -> str:
     """Safe as a file name, whatever the client sent. hashlib would take longer to import than this is worth."""
     data = id.encode(errors="replace")
     return f"{zlib.crc32(data):08x}{zlib.crc32(data[::-1]):08x}"
-
-
-def is_reminder_due(event: Event, conversation: Conversation) -> bool:
-    """Also takes note of the event's edits, whose paths are from the project's root."""
-    conversation.needs_no_reminder |= event.stored
-    if conversation.needs_no_reminder:
-        return False
-    edits = [zlib.crc32(touch.path.encode(errors="replace")) for touch in event.touches if touch.edited]
-    conversation.edited = list(dict.fromkeys(conversation.edited + edits))[:_SEVERAL_FILES]
-    # A subagent's edits count, but storing is left to the agent that sees the whole task.
-    return not event.subagent and (event.committed or len(conversation.edited) == _SEVERAL_FILES)
-
-
-def has_stored_unseen(index: Snapshot, project: Path, conversation: Conversation) -> bool:
-    """Whether a pill was written since the conversation began, by a way that no hook reports."""
-    first, last = (time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(it)) for it in (conversation.began, time.time()))
-    for path in lookups.created_between(index, first, last):
-        # `created` is only to the second.
-        with suppress(OSError):
-            if os.stat(project / path).st_mtime > conversation.began:
-                return True
-    return False

@@ -5,23 +5,17 @@ import os
 import sys
 import threading
 from collections.abc import Mapping
-from contextlib import suppress
-from pathlib import Path
+from contextlib import ExitStack, suppress
 
-from pillbox.errors import PillboxError
-from pillbox.format import paths
 from pillbox.index import deadline
-from pillbox.recall import clients, conversations, limits
-from pillbox.recall.clients import CLIENTS, Budget, find_sender
-from pillbox.recall.conversations import TEXT, Conversation
+from pillbox.recall import clients, conversations, limits, picking, places
+from pillbox.recall.clients import CLIENTS, Budget
+from pillbox.recall.conversations import Conversation
 from pillbox.recall.event import Event
-from pillbox.recall.moments import Place, note_shown, recall
+from pillbox.recall.places import NoBottle, Place
 from pillbox.store import location
 
-# In seconds.
-_WAIT_FOR_INPUT = 2.0
 _MOST_BYTES = 64 << 20
-
 _SUBAGENT_BUDGET = 2_000
 # A start that comes late, with another event, leaves this much for what that event has to say.
 _ROOM_FOR_EVENT = 2_500
@@ -30,13 +24,10 @@ _ROOM_FOR_EVENT = 2_500
 def run(arguments: list[str]) -> None:
     """Never returns: ending at once spares the interpreter's own clean-up, which takes as long as a silent event."""
     client, event_name, named = _parse(arguments)
-    received: list[bytes] = []
-    reading = threading.Thread(target=_read_input, args=(received,), daemon=True)
-    reading.start()
-    reading.join(_WAIT_FOR_INPUT)
+    data = _read_input(limits.INPUT)
     answers: list[str] = []
     answering = threading.Thread(
-        target=lambda: answers.append(answer_or_nothing(client, event_name, b"".join(received), named)), daemon=True
+        target=lambda: answers.append(answer_or_nothing(client, event_name, data, named)), daemon=True
     )
     answering.start()
     with suppress(OSError, ValueError, AttributeError, KeyboardInterrupt):
@@ -62,6 +53,38 @@ def answer_or_nothing(client: str, event_name: str, data: bytes, named: str = ""
         return ""
 
 
+def answer(client: str, event_name: str, data: bytes, variables: Mapping[str, str], named: str = "") -> str:
+    """Empty if there is nothing to say. `named` is the bottle that the command line gave, if any."""
+    if not location.is_on(variables.get("PILLBOX_RECALL")):
+        return ""
+    payload = _payload(data)
+    event = clients.parse(client, event_name, payload, variables)
+    if event is None or not isinstance(payload, dict):
+        return ""
+    place = places.find(event, variables, named)
+    budget = clients.budget(client)
+    if event.subagent:
+        budget = budget._replace(size=_SUBAGENT_BUDGET)
+    if isinstance(place, Place):
+        conversations.note_run(place.cache, clients.find_sender(client, payload, variables))
+    if event.kind == "start":
+        from pillbox.recall import start
+
+        text = start.text(place, event, budget)
+    else:
+        text = _after_the_start(place, event, budget) if isinstance(place, Place) else ""
+    return clients.reply(client, event_name, payload, variables, text) if text else ""
+
+
+def place_of_start(named: str) -> Place | NoBottle:
+    """For the start hook of a client that Pillbox does not know. Its JSON may have a `cwd`, or be missing."""
+    folder = ""
+    with suppress(ValueError, RecursionError):
+        if isinstance(payload := _payload(_read_input(limits.INPUT_OF_OTHER_CLIENTS)), dict):
+            folder = clients.working_folder(payload)
+    return places.find(Event("start", "", folder), os.environ, named)
+
+
 def _parse(arguments: list[str]) -> tuple[str, str, str]:
     """The client, the event and the bottle. Nothing is a usage error, since exit code 2 would block the prompt."""
     plain, named = [], ""
@@ -77,52 +100,29 @@ def _parse(arguments: list[str]) -> tuple[str, str, str]:
     return client, event_name, named
 
 
-def _read_input(received: list[bytes]) -> None:
-    # Not through `sys.stdin`, whose buffer would hold back what has come if the client leaves the pipe open.
-    size = 0
-    with suppress(OSError):
-        while size < _MOST_BYTES and (more := os.read(0, 1 << 20)):
-            received.append(more)
-            size += len(more)
+def _read_input(seconds: float) -> bytes:
+    """What comes in that time, since the client may leave the pipe open."""
+    received = bytearray()
+
+    def read() -> None:
+        # Not through `sys.stdin`, whose buffer would hold back what has come, and abort Python's exit.
+        with suppress(OSError):
+            while len(received) < _MOST_BYTES and (more := os.read(0, 1 << 20)):
+                received.extend(more)
+
+    if not os.isatty(0):
+        reading = threading.Thread(target=read, daemon=True)
+        reading.start()
+        reading.join(seconds)
+    return bytes(received)
 
 
-def answer(client: str, event_name: str, data: bytes, variables: Mapping[str, str], named: str = "") -> str:
-    """Empty if there is nothing to say. `named` is the bottle that the command line gave, if any."""
-    if not location.is_on(variables.get("PILLBOX_RECALL")):
-        return ""
+def _payload(data: bytes) -> object:
     # Cursor sends a byte order mark on Windows.
-    payload = json.loads(data.decode("utf-8-sig", errors="replace"), strict=False)
-    event = clients.parse(client, event_name, payload, variables)
-    if event is None:
-        return ""
-    home = paths.home_store(location.usable(variables.get("PILLBOX_HOME")))
-    place = _find_place(event, home, variables, named)
-    budget = clients.budget(client)
-    if event.subagent:
-        budget = budget._replace(size=_SUBAGENT_BUDGET)
-    if isinstance(place, Place):
-        conversations.note_run(place.cache, find_sender(client, payload, variables))
-        text = _start_in_bottle(place, event, budget) if event.kind == "start" else _in_bottle(place, event, budget)
-    else:
-        text = _start_outside_a_bottle(home, place, budget) if event.kind == "start" else ""
-    return clients.reply(client, event_name, payload, variables, text) if text else ""
+    return json.loads(data.decode("utf-8-sig", errors="replace"), strict=False)
 
 
-def _start_in_bottle(place: Place, event: Event, budget: Budget) -> str:
-    """The conversation's record only spares repeats, so a start goes on if that cannot be opened or saved."""
-    # Before the record is opened, since it may be one of those that expire.
-    conversations.expire(place.cache)
-    text = ""
-    with (
-        suppress(OSError, PillboxError),
-        deadline.within(limits.wait(limits.TURN_AT_START)),
-        conversations.opened(place.cache, event.conversation, event.subagent) as conversation,
-    ):
-        text = _start(place, event, conversation, budget)[0] if conversation else ""
-    return text or _start(place, event, Conversation({}, ""), budget)[0]
-
-
-def _in_bottle(place: Place, event: Event, budget: Budget) -> str:
+def _after_the_start(place: Place, event: Event, budget: Budget) -> str:
     with (
         deadline.within(limits.wait(limits.TURN)),
         conversations.opened(place.cache, event.conversation, event.subagent) as conversation,
@@ -133,70 +133,23 @@ def _in_bottle(place: Place, event: Event, budget: Budget) -> str:
             conversation.forget()
             conversation.is_owed_start = not event.subagent
             return ""
-        start = ""
+        owed = ""
         if conversation.is_owed_start and not event.subagent:
-            start, failure = _start(place, event, conversation, budget._replace(size=budget.size - _ROOM_FOR_EVENT))
+            from pillbox.recall import start
+
+            room = budget._replace(size=budget.size - _ROOM_FOR_EVENT)
+            owed, failure = start.recorded(place, event, conversation, room)
             if failure:
-                # If time only ran out again, a later event tries once more.
-                return "" if conversation.is_owed_start else start
-        recalled = _recalled(place, event, conversation, in_bytes=budget.in_bytes and bool(start))
-        return "\n\n".join(filter(None, [start, recalled]))
+                return owed
+        recalled = _recall(place, event, conversation, in_bytes=budget.in_bytes and bool(owed))
+        return "\n\n".join(filter(None, [owed, recalled]))
 
 
-def _recalled(place: Place, event: Event, conversation: Conversation, *, in_bytes: bool) -> str:
-    recalled = recall(place, event, conversation)
-    if recalled is None:
-        return ""
-    from pillbox.recall import reply
+def _recall(place: Place, event: Event, conversation: Conversation, *, in_bytes: bool) -> str:
+    with ExitStack() as stack:
+        picked = picking.pick(place, event, conversation, stack)
+        if not picked.bottles and not picked.remind:
+            return ""
+        from pillbox.recall import reply
 
-    text, shown = reply.text(recalled, in_bytes=in_bytes)
-    note_shown(conversation, recalled, shown)
-    return text
-
-
-def _start(place: Place, event: Event, conversation: Conversation, budget: Budget) -> tuple[str, PillboxError | None]:
-    """The text, and the failure that it reports, if any."""
-    from pillbox.recall import start_text
-    from pillbox.recall.start import start
-
-    found = start(place, event, conversation, budget.size)
-    text = start_text.with_rescued(found, budget.size, in_bytes=budget.in_bytes)
-    for id in start_text.shown_whole_or_rescued(found, text):
-        conversation.note(id, TEXT)
-    return text, found.failure
-
-
-def _start_outside_a_bottle(home: Path, failure: PillboxError | None, budget: Budget) -> str:
-    from pillbox.recall import start_text
-    from pillbox.recall.start import outside_a_bottle
-
-    return start_text.of_start(outside_a_bottle(home, failure), budget.size, in_bytes=budget.in_bytes)
-
-
-def _find_place(event: Event, home: Path, variables: Mapping[str, str], named: str) -> Place | PillboxError | None:
-    """None if the project simply has no bottle. An error if it should have one, and that cannot be reached."""
-
-    def place_of(project: Path, *, is_by_file: bool = False) -> Place:
-        use_model = location.is_on(variables.get("PILLBOX_SEMANTIC"))
-        return Place(project, home, location.cache_folder(project, home), use_model, is_by_file)
-
-    if named := location.usable(named) or location.usable(variables.get("PILLBOX_BOTTLE")):
-        try:
-            return place_of(location.locate(named, home))
-        except PillboxError as error:
-            return error
-    # The agent's own folder comes before the project that it started in: it may be in another work tree.
-    folders = [it for it in (event.folder, location.usable(variables.get("CLAUDE_PROJECT_DIR"))) if it] or [os.curdir]
-    failure = None
-    for folder in folders:
-        try:
-            return place_of(location.locate(folder, home))
-        except PillboxError as error:
-            if error.code != "bottle_not_found" or isinstance(error, location.LeftOut):
-                failure = failure or error
-    # A monorepo may have bottles in its packages alone.
-    here = Path(os.path.realpath(folders[0]))
-    for touch in event.touches:
-        if project := location.nearest(Path(os.path.realpath(here / touch.path)), here, home):
-            return place_of(project, is_by_file=True)
-    return failure
+        return reply.write(place, picked, conversation, in_bytes=in_bytes)

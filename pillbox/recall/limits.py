@@ -18,10 +18,14 @@ TURN_AT_START = 0.5
 
 # Cut-offs, after which work is left behind. The whole is under the ten seconds that the clients' settings allow.
 WHOLE = 8.0
-PINNED_FILES = 2.0
-CAPSULE_FILES = 1.0
-# For work that does not stop by itself when its wait is over.
+PINNED_FILES = 1.5
+CAPSULE_FILES = 0.5
+# Each part of a start gets this much more, in case it does not stop by itself when its time is up.
 GRACE = 0.5
+
+# For standard input to end. These never change: a client that leaves it open makes every event wait this long.
+INPUT = 2.0
+INPUT_OF_OTHER_CLIENTS = 0.5
 
 _VARIABLE = "PILLBOX_HOOK_PATIENCE"
 _MOST_PATIENCE = 100

@@ -6,22 +6,23 @@ with its caches and its labels, the pinned pills and capsules can still be read 
 
 import os
 import threading
-from collections.abc import Callable, Sequence
-from contextlib import closing
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 from pillbox.errors import Busy, PillboxError, unexpected
 from pillbox.format import names
 from pillbox.index import deadline
-from pillbox.model import Pill
 from pillbox.recall import context as contexts
-from pillbox.recall import limits, pinned_files
-from pillbox.recall.context import Context, PinnedCapsules
+from pillbox.recall import conversations, limits, pinned_files, start_text
+from pillbox.recall.clients import Budget
+from pillbox.recall.context import Context, Pinned
 from pillbox.recall.conversations import TEXT, Conversation
 from pillbox.recall.event import Event
-from pillbox.recall.moments import Place
+from pillbox.recall.places import NoBottle, Place
+from pillbox.recall.start_text import Start
 from pillbox.store.bottle import Bottle
 from pillbox.store.capsules import Capsules
 
@@ -32,75 +33,126 @@ class _Overdue(Busy):
     """The work was left behind in mid-step, so another try may get no further."""
 
 
-@dataclass(frozen=True)
-class Start:
-    """Outside a bottle there is no `context`. Nor is there after a `failure`, which may be that time ran out.
+def text(place: Place | NoBottle, event: Event, budget: Budget) -> str:
+    """The conversation's record only spares repeats, so a start goes on if that cannot be opened or saved."""
+    if isinstance(place, NoBottle):
+        return unrecorded(place, budget)
+    # Before the record is opened, since it may be one of those that expire.
+    conversations.expire(place.cache)
+    text = ""
+    with (
+        suppress(OSError, PillboxError),
+        deadline.within(limits.wait(limits.TURN_AT_START)),
+        conversations.opened(place.cache, event.conversation, event.subagent) as conversation,
+    ):
+        text = recorded(place, event, conversation, budget)[0] if conversation else ""
+    return text or recorded(place, event, Conversation({}, ""), budget)[0]
 
-    Then `pinned` has the bottle's pinned pills, if its files can be read at all.
+
+def unrecorded(place: Place | NoBottle, budget: Budget, query: str = "", files: Sequence[str] = ()) -> str:
+    """For a start that belongs to no known conversation."""
+    start = Start(_pinned_capsules(place.home))
+    if isinstance(place, NoBottle):
+        start = replace(start, failure=place.failure)
+    elif isinstance(context := _context(place, budget.size, query, files), PillboxError):
+        start = replace(start, failure=context, pinned=_pinned_pills(place))
+    else:
+        start = replace(start, context=context)
+    return start_text.write(start, budget).text
+
+
+def recorded(place: Place, event: Event, conversation: Conversation, budget: Budget) -> tuple[str, PillboxError | None]:
+    """The text, and the failure that it reports. It takes note of what the agent has now been shown.
+
+    At any event but a start, this is the start that the agent is owed. That is empty if a later event will try again.
     """
-
-    capsules: PinnedCapsules
-    context: Context | None = None
-    failure: PillboxError | None = None
-    pinned: Sequence[Pill] = ()
-
-
-def outside_a_bottle(home: Path, failure: PillboxError | None) -> Start:
-    """`failure` says why a bottle that should be there was not found."""
-    return Start(_pinned_capsules(home), failure=failure)
-
-
-def start(place: Place, event: Event, conversation: Conversation, budget: int) -> Start:
-    """A subagent gets only the pinned pills and the titles."""
     if event.forgets:
         conversation.forget()
     capsules = _pinned_capsules(place.home)
-    context = _attempt(lambda: _current_context(place, budget), limits.wait(limits.START))
-    if isinstance(context, PillboxError):
+    context = _context(place, budget.size)
+    if isinstance(context, Context):
+        start = Start(capsules, _as_needed(context, event, conversation))
+    else:
         is_late = event.kind != "start"
         # Work that was left behind gets one more try. Otherwise one slow file would hold up every event.
         will_retry = isinstance(context, Busy) and not (is_late and isinstance(context, _Overdue))
         if not event.subagent:
             conversation.is_owed_start = will_retry
         if is_late and will_retry:
-            return Start(capsules, failure=context)
-        pinned = _pinned_pills(place.project, place.home)
-        return Start(capsules, None, context, [it for it in pinned if not is_late or conversation.level(it.id) < TEXT])
+            return "", context
+        pinned = _pinned_pills(place)
+        if is_late:
+            pinned = replace(pinned, pills=[pill for pill in pinned.pills if conversation.level(pill.id) < TEXT])
+        start = Start(capsules, failure=context, pinned=pinned)
+    written = start_text.write(start, budget)
+    for id in written.whole:
+        conversation.note(id, TEXT)
+    return written.text, start.failure
+
+
+def _as_needed(context: Context, event: Event, conversation: Conversation) -> Context:
+    """A subagent gets only the pinned pills and the titles. For the main agent, the conversation has now started."""
     if event.subagent:
-        return Start(capsules, replace(context, problems=(), open_now=[], summaries=[], compounds=[]))
+        return replace(context, problems=(), open_now=[], summaries=[], compounds=[])
     if not conversation.has_started:
         # Copilot reports the first prompt before the start, so a pinned pill may have been shown already.
         # A resumed conversation gets them all again, since Copilot and OpenCode do not keep the earlier start's text.
         unseen = [pill for pill in context.pinned if conversation.level(pill.id) < TEXT]
         context = replace(context, pinned=unseen, pinned_count=context.pinned_count - len(context.pinned) + len(unseen))
     conversation.has_started, conversation.is_owed_start = True, False
-    return Start(capsules, context)
+    return context
 
 
-def gather(project: Path, home: Path, context_of_bottle: Callable[[], Context]) -> Start:
-    """For a start of which no record is kept."""
-    capsules = _pinned_capsules(home)
-    context = _attempt(context_of_bottle, limits.wait(limits.START))
-    if isinstance(context, Context):
-        return Start(capsules, context)
-    return Start(capsules, failure=context, pinned=_pinned_pills(project, home))
+def _context(place: Place, size: int, query: str = "", files: Sequence[str] = ()) -> Context | PillboxError:
+    def gather() -> Context:
+        if not query and not files and (context := _hurried_context(place, size)):
+            return context
+        with closing(Bottle(place.project, place.home, semantic=bool(query) and place.use_model)) as bottle:
+            return contexts.gather(bottle, query, files, size, with_history=False)
+
+    return _attempt(gather, limits.wait(limits.START))
 
 
-def _pinned_pills(project: Path, home: Path) -> list[Pill]:
-    """Empty if this fails too. The start then reports the first failure."""
-    found = _attempt(lambda: pinned_files.of_project(project, home), limits.cut_off(limits.PINNED_FILES))
-    return [] if isinstance(found, PillboxError) else found
+def _hurried_context(place: Place, size: int) -> Context | None:
+    """Without a look at every file. None if one of its files was edited in place, since others may have been too."""
+    with closing(Bottle(place.project, place.home, semantic=False, hurried=True)) as bottle:
+        context = contexts.gather(bottle, max_chars=size)
+        prescriptions = [f"{prescription.path}/{names.PRESCRIPTION}" for prescription in context.open_now]
+        paths = [*(pill.path for pill in context.pills()), *prescriptions]
+        prefixes = ["", *(prefix for _, prefix in context.neighbours)]
+        return context if all(_are_current(bottle, prefix, paths) for prefix in prefixes) else None
 
 
-def _pinned_capsules(home: Path) -> PinnedCapsules:
-    def from_index() -> PinnedCapsules:
+def _are_current(bottle: Bottle, prefix: str, paths: list[str]) -> bool:
+    """For those of the paths that lie in the bottle to which `prefix` leads."""
+    own = [path.removeprefix(prefix) for path in paths if path.startswith(f"{prefix}{names.BOTTLE}/")]
+    return bottle.other(Path(os.path.normpath(bottle.directory / prefix))).folder.are_current(own)
+
+
+def _pinned_pills(place: Place) -> Pinned:
+    return _as_far_as_read(pinned_files.pills(place.project, place.home), limits.PINNED_FILES)
+
+
+def _pinned_capsules(home: Path) -> Pinned:
+    def from_index() -> Pinned:
         with closing(Capsules(home, semantic=False)) as capsules:
             return contexts.pinned_capsules(capsules)
 
     found = _attempt(from_index, limits.wait(limits.CAPSULES))
-    if isinstance(found, PillboxError):
-        found = _attempt(lambda: pinned_files.capsules(home), limits.cut_off(limits.CAPSULE_FILES))
-    return PinnedCapsules(failure=found) if isinstance(found, PillboxError) else found
+    return found if isinstance(found, Pinned) else _as_far_as_read(pinned_files.capsules(home), limits.CAPSULE_FILES)
+
+
+def _as_far_as_read(reading: Iterator[Pinned], seconds: float) -> Pinned:
+    """The last that `reading` yields in time. It has a `failure` if that is not all."""
+    latest = Pinned()
+
+    def read() -> None:
+        nonlocal latest
+        for so_far in reading:
+            latest = so_far
+
+    failure = _attempt(read, limits.cut_off(seconds))
+    return replace(latest, failure=failure)
 
 
 def _attempt(work: Callable[[], T], seconds: float) -> T | PillboxError:
@@ -117,21 +169,3 @@ def _attempt(work: Callable[[], T], seconds: float) -> T | PillboxError:
     thread.start()
     thread.join(seconds + limits.cut_off(limits.GRACE))
     return outcomes[0] if outcomes else _Overdue("storage_error", "This took too long. Try again.")
-
-
-def _current_context(place: Place, budget: int) -> Context:
-    with closing(Bottle(place.project, place.home, semantic=False, hurried=True)) as bottle:
-        context = contexts.gather(bottle, max_chars=budget)
-        prescriptions = [f"{prescription.path}/{names.PRESCRIPTION}" for prescription in context.open_now]
-        paths = [*(pill.path for pill in context.pills()), *prescriptions]
-        if all(_are_current(bottle, prefix, paths) for prefix in ["", *(way for _, way in context.neighbours)]):
-            return context
-    # An edit in place can bring other pills into the context, which may have been edited too. So look at every file.
-    with closing(Bottle(place.project, place.home, semantic=False)) as bottle:
-        return contexts.gather(bottle, max_chars=budget)
-
-
-def _are_current(bottle: Bottle, prefix: str, paths: list[str]) -> bool:
-    """For those of the paths that lie in the bottle to which `prefix` leads."""
-    own = [path.removeprefix(prefix) for path in paths if path.startswith(f"{prefix}{names.BOTTLE}/")]
-    return bottle.other(Path(os.path.normpath(bottle.directory / prefix))).folder.are_current(own)

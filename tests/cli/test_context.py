@@ -24,7 +24,7 @@ def pinned(project, capsules):
 
 @pytest.fixture
 def hook(project, home):
-    """Runs the command that release 1's `setup` wrote through a shell, as Claude Code does."""
+    """Runs the documented command through a shell, as a client does."""
     if not SHELL:
         pytest.skip("needs sh")
 
@@ -126,6 +126,18 @@ def test_the_hook_reports_an_unusable_bottle_and_still_gives_the_capsules(projec
     assert "unsupported_format" in text
     assert listed(text) == pinned[2:]
     project.run("context", code=1)
+
+
+def test_the_hook_takes_a_query_and_files(project):
+    asked = project.store("Retry webhooks", "Three times.")
+    cited = project.store("Whole numbers", "Never a float.", files=["src/rates.py"])
+    project.write("src/rates.py", "")
+    text = pillbox(project.path / "src", "context", "--hook", "webhook", "--file", "rates.py").stdout
+    assert asked.content in text and cited.content in text
+
+
+def test_the_hook_says_that_a_named_bottle_is_missing(project, tmp_path):
+    assert "typo does not exist" in project.run("context", "--hook", "--bottle", tmp_path / "typo").stdout
 
 
 def test_the_hook_gives_up_on_an_index_that_another_process_is_writing(project, impatient):

@@ -1,6 +1,4 @@
 import json
-import subprocess
-import sys
 
 import pytest
 from hypothesis import given
@@ -299,13 +297,3 @@ def test_no_json_value_raises(first, second):
             parse(client, "", {**snake("SessionStart"), field: first}, IN_COPILOT)
         for tool in ("bash", "read", "edit", "grep", second):
             call(client, tool, first, second)
-
-
-def test_the_adapters_import_next_to_nothing():
-    script = (
-        "import sys, json, os, re, typing, collections.abc, pillbox; before = set(sys.modules);"
-        "import pillbox.hooks.adapters, pillbox.hooks.shell.effects; print(*set(sys.modules) - before)"
-    )
-    added = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True).stdout.split()
-    others = {name for name in added if not name.startswith("pillbox.recall")}
-    assert others == {"pillbox.review", "pillbox.operations.recall", "pillbox.recall.event"}

@@ -11,7 +11,7 @@ import pytest
 
 from pillbox.errors import Busy
 from pillbox.index.cache import Cache
-from pillbox.recall import conversations
+from pillbox.recall import conversations, limits
 from tests.project import index_being_written, listed
 from tests.recall.session import Session, records, settle, told, write_pill
 
@@ -90,7 +90,8 @@ def test_a_silent_event_imports_almost_nothing(project, session, tariff):
     imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert done.stdout == "" and "said nothing" not in done.stderr and "pillbox.index.lookups" in imported
     heavy = {"click", "yaml", "mcp", "git", "numpy", "whoosh", "rapidfuzz", "dataclasses", "subprocess", "hashlib"}
-    ours = {f"pillbox.{name}" for name in ("cli", "model", "render", "search", "core.bottle", "index.updating")}
+    ours = {f"pillbox.{name}" for name in ("cli", "model", "render", "search", "store.bottle", "index.updating")}
+    ours |= {f"pillbox.recall.{name}" for name in ("start", "reply", "shell")}
     assert imported & (heavy | ours) == set()
 
 
@@ -111,14 +112,30 @@ def test_a_hook_that_holds_the_conversation_is_not_waited_for_long(project, sess
         assert session.send(session.reading("src/billing.py"), may_complain=True) == ""
 
 
-def test_a_start_that_the_first_index_holds_up_comes_with_a_later_event(project, session, impatient, monkeypatch):
-    monkeypatch.setattr("pillbox.index.updating._BATCH", 10)
-    for number in range(35):
-        write_pill(project, number, f"Fact {number}")
-    settle()
-    assert "still indexing" in session.start()
-    (late,) = filter(None, [session.read("README.md") for _ in range(10)])
+def test_a_start_that_the_index_holds_up_comes_once_with_a_later_event(project, session, monkeypatch):
+    with monkeypatch.context() as patch, index_being_written(project):
+        patch.setenv("PILLBOX_HOOK_PATIENCE", "0")
+        for number in range(35):
+            write_pill(project, number, f"Fact {number}")
+        settle()
+        assert "still indexing" in session.start()
+    (late,) = filter(None, [session.read("README.md") for _ in range(3)])
     assert len(listed(late)) == 35
+
+
+@pytest.mark.parametrize("setting", ["slow", "-1", "nan", "inf"])
+def test_a_patience_that_is_no_usable_number_is_reported_and_ignored(project, session, monkeypatch, setting):
+    monkeypatch.setenv("PILLBOX_HOOK_PATIENCE", setting)
+    start = session.payload("SessionStart")
+    done = subprocess.run([*HOOK, "claude-code"], input=start, capture_output=True, text=True, check=True)
+    assert told(done.stdout) and done.stderr.count("Set it to a number from 0 to 100.") == 1
+
+
+def test_patience_stretches_every_limit_and_shortens_only_the_waits(monkeypatch):
+    monkeypatch.setenv("PILLBOX_HOOK_PATIENCE", "3")
+    assert (limits.wait(2), limits.cut_off(2)) == (6, 6)
+    monkeypatch.setenv("PILLBOX_HOOK_PATIENCE", "0")
+    assert (limits.wait(2), limits.cut_off(2)) == (0, 2)
 
 
 def test_git_stays_clean_and_no_prompt_or_output_is_stored(project, session, tariff, home):
@@ -132,7 +149,7 @@ def test_git_stays_clean_and_no_prompt_or_output_is_stored(project, session, tar
     assert (records(project)[0] / "state.json").stat().st_size < 500
 
 
-def test_old_records_and_the_oldest_of_too_many_expire(project, monkeypatch):
+def test_old_records_and_the_oldest_of_too_many_expire(project):
     Session(project.path, "old").start()
     (old,) = records(project)
     age(old, 15)
@@ -140,10 +157,11 @@ def test_old_records_and_the_oldest_of_too_many_expire(project, monkeypatch):
     (recent,) = records(project)
     assert recent != old
     age(recent, 1)
-    monkeypatch.setattr(conversations, "_MOST_KEPT", 2)
+    for number in range(498):
+        (recent.parent / str(number)).mkdir()
     for id in "abc":
         Session(project.path, id).start()
-    assert len(records(project)) == 2 and recent not in records(project)
+    assert sum(path.is_dir() for path in recent.parent.iterdir()) == 500 and not recent.exists()
 
 
 def test_a_conversation_that_is_resumed_after_it_expired_gets_its_start(project, session, tariff):
@@ -209,7 +227,7 @@ def test_a_start_says_that_the_capsules_were_not_read_in_time(session, tariff, m
         raise Busy("storage_error", "This took too long.")
 
     monkeypatch.setattr("pillbox.recall.context.pinned_capsules", too_slow)
-    monkeypatch.setattr("pillbox.recall.pinned_files.capsules", too_slow)
+    monkeypatch.setattr("pillbox.recall.pinned_files.capsules", lambda home: map(too_slow, [home]))
     text = session.start()
     assert "call capsule_search" in text and tariff.id in text
 

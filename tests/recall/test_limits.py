@@ -9,6 +9,7 @@ import pytest
 
 from pillbox.index.scan import MAX_DEPTH
 from pillbox.recall import conversations
+from pillbox.safety import screening
 from tests.project import agent_in, index_being_written, listed
 from tests.recall.session import settle, told, write_pill
 
@@ -134,6 +135,26 @@ def test_without_the_index_a_huge_pinned_pill_leaves_room_for_the_others(project
             project.write(f".pillbox/{number}.md", "---\npinned: true\n---\n" + "word " * 200)
         text = session.start()
     assert set(pinned) <= set(listed(text)) and "pinned pills (bottle_context)" in text and len(text) <= 10_000
+
+
+def test_without_the_index_a_pill_that_is_slow_to_screen_silences_no_other(
+    project, session, pinned, impatient, monkeypatch
+):
+    hostile = "<!--a--> " + "![[a](" * 4_800
+    end, screen = threading.Event(), screening.markdown
+
+    def endless_if_hostile(text):
+        return end.wait() and "" if hostile in text else screen(text)
+
+    old = project.store("Replaced", pinned=True)
+    with index_being_written(project):
+        monkeypatch.setattr(screening, "markdown", endless_if_hostile)
+        project.write(".pillbox/a.md", f"---\npinned: true\n---\n{hostile}\n")
+        project.write(".pillbox/b.md", f"---\nsupersedes: [{old.id}]\n---\n{hostile}\n")
+        project.write(".pillbox/c.md", "---\npinned: true\ndiscarded: true\n---\nThrown out\n")
+        text = session.start()
+        end.set()
+    assert listed(text) == pinned and "never a float" in text and "Left out: 1 pinned pill (bottle_context)" in text
 
 
 def test_without_the_index_no_credential_or_hidden_text_arrives(project, session, pinned, impatient):

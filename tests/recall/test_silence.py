@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from pillbox.recall import reply
 from pillbox.render.replies import utf16_length
+from pillbox.store import labels
 from tests.project import listed
 from tests.recall.session import Session, settle, write_pill
 
@@ -130,8 +130,8 @@ def test_a_patch_of_many_files_loads_only_what_could_fit_and_leaves_the_rest_for
     paths = [f"src/{number}.py" for number in range(20)]
     for number in range(160):
         write_pill(project, number, f"Fact {number}", "It matters.", [paths[number % 20]])
-    loaded, render = [], reply.text
-    monkeypatch.setattr(reply, "text", lambda it, **how: loaded.append(len(it.pills)) or render(it, **how))
+    loaded, label = [], labels.label
+    monkeypatch.setattr(labels, "label", lambda *given: loaded.append(len(given[2])) or label(*given))
     codex = Session(project.path, client="codex")
     text = codex.patch(*paths)
     assert utf16_length(text) <= 2_000 and paths[-1] not in text
@@ -196,9 +196,9 @@ def test_a_prescription_that_was_renamed_in_place_has_its_new_title(project, ses
     assert f"[{project.work}] Play" in session.start()
 
 
-def test_a_pill_whose_file_is_too_new_to_trust_its_times_is_shown(session, tariff, monkeypatch):
-    monkeypatch.setattr("pillbox.index.scan._TICK_NS", 10**12)
-    monkeypatch.setattr("pillbox.index.scan._COARSE_TICK_NS", 10**12)
+def test_a_pill_whose_file_is_too_new_to_trust_its_times_is_shown(project, session, tariff, monkeypatch):
+    written = (project.path / tariff.path).stat().st_ctime_ns
+    monkeypatch.setattr("time.time_ns", lambda: written)
     assert tariff.content in session.read("src/billing.py")
 
 
