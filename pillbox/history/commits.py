@@ -1,4 +1,4 @@
-"""Named queries on the index of commits."""
+"""The index of commits: its tables, and the queries on them, which follow renames and reverts."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -16,6 +16,7 @@ _SELECT = "SELECT row, id, headline, written, committed, place, is_bot, is_merge
 _NEWEST_FIRST = "ORDER BY committed DESC, place DESC"
 _RECENT = 1_000
 
+# Raise it when the tables, or what is stored in them, change.
 _VERSION = 3
 
 _TABLES = """
@@ -63,15 +64,6 @@ class Activity(NamedTuple):
     total: int
 
 
-def _where(db: Connection, condition: str, *parameters: object) -> list[Indexed]:
-    return [
-        Indexed(row, id, headline, written, (committed, place), is_bot, is_merge, length, unpack(files))
-        for row, id, headline, written, committed, place, is_bot, is_merge, length, files in db.execute(
-            f"{_SELECT} WHERE {condition}", parameters
-        )
-    ]
-
-
 def at_rows(db: Connection, rows: Iterable[int]) -> list[Indexed]:
     return _where(db, f"row {IN_LIST}", json_list(rows))
 
@@ -82,12 +74,6 @@ def with_ids(db: Connection, ids: Iterable[str]) -> list[Indexed]:
 
 def with_id_starting(db: Connection, start: str) -> list[Indexed]:
     return _where(db, "substr(id, 1, ?) = ?", len(start), start)
-
-
-def called(db: Connection, short_ids: Iterable[str], headlines: Iterable[str]) -> list[Indexed]:
-    """Those whose id starts with one of these seven characters, or that have one of these headlines. Newest first."""
-    condition = f"substr(id, 1, 7) {IN_LIST} OR headline {IN_LIST} {_NEWEST_FIRST}"
-    return _where(db, condition, json_list(short_ids), json_list(headlines))
 
 
 def latest(db: Connection, most: int) -> list[Indexed]:
@@ -163,12 +149,35 @@ class Renames:
         return path
 
 
-def in_force(db: Connection) -> dict[str, list[str]]:
+def reverts_in_force(db: Connection) -> dict[str, list[str]]:
     """The ids of each reverted commit's reverts. A revert that was reverted in turn undoes nothing."""
-    return db.remember("reverts", lambda: _work_out(db))
+    return db.remember("reverts", lambda: _match_reverts(db))
 
 
-def _work_out(db: Connection) -> dict[str, list[str]]:
+def cache_in(folder: Path) -> Cache:
+    return Cache(folder, "history", _SCHEMA)
+
+
+def pack(paths: Iterable[str]) -> bytes:
+    return "\0".join(["", *paths, ""]).encode(errors="replace")
+
+
+def _where(db: Connection, condition: str, *parameters: object) -> list[Indexed]:
+    return [
+        Indexed(row, id, headline, written, (committed, place), is_bot, is_merge, length, _unpack(files))
+        for row, id, headline, written, committed, place, is_bot, is_merge, length, files in db.execute(
+            f"{_SELECT} WHERE {condition}", parameters
+        )
+    ]
+
+
+def _called(db: Connection, short_ids: Iterable[str], headlines: Iterable[str]) -> list[Indexed]:
+    """Those whose id starts with one of these seven characters, or that have one of these headlines. Newest first."""
+    condition = f"substr(id, 1, 7) {IN_LIST} OR headline {IN_LIST} {_NEWEST_FIRST}"
+    return _where(db, condition, json_list(short_ids), json_list(headlines))
+
+
+def _match_reverts(db: Connection) -> dict[str, list[str]]:
     ids: dict[int, list[str]] = defaultdict(list)
     headlines: dict[int, str] = {}
     for row, id, headline in db.execute("SELECT row, id, headline FROM reverts"):
@@ -179,7 +188,7 @@ def _work_out(db: Connection) -> dict[str, list[str]]:
     if not ids and not headlines:
         return {}
     by_name: dict[str, list[Indexed]] = defaultdict(list)
-    for commit in called(db, (id[:7] for named in ids.values() for id in named), headlines.values()):
+    for commit in _called(db, (id[:7] for named in ids.values() for id in named), headlines.values()):
         by_name[commit.id[:7]].append(commit)
         by_name[commit.headline].append(commit)
     found: dict[str, list[str]] = {}
@@ -209,13 +218,5 @@ def _may_undo(revert: Indexed, commit: Indexed, renames: Renames) -> bool:
     return not {*revert.files, *renames.files_now(revert)}.isdisjoint({*commit.files, *renames.files_now(commit)})
 
 
-def cache_in(folder: Path) -> Cache:
-    return Cache(folder, "history", _SCHEMA)
-
-
-def pack(paths: Iterable[str]) -> bytes:
-    return "\0".join(["", *paths, ""]).encode(errors="replace")
-
-
-def unpack(files: bytes) -> tuple[str, ...]:
+def _unpack(files: bytes) -> tuple[str, ...]:
     return tuple(files.decode().split("\0")[1:-1])

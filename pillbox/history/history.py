@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime
 from itertools import zip_longest
 from pathlib import Path
 
@@ -9,21 +10,23 @@ from pillbox import model
 from pillbox.errors import PillboxError, invalid
 from pillbox.format.text import bounded, listed
 from pillbox.git.repository import Repository
-from pillbox.history import commits, indexing, ranking, suggesting, targets, why
+from pillbox.history import commits, indexing, messages, ranking, suggesting, targets, why
 from pillbox.history.background import Background
-from pillbox.history.describing import describe
 from pillbox.history.ranking import Question, Scored
-from pillbox.history.reading import Reader
-from pillbox.history.results import Gap, HistoryResults, LikelyFile
+from pillbox.history.reading import Reader, Record
+from pillbox.history.results import Commit, Gap, HistoryResults, LikelyFile
 from pillbox.history.suggesting import Tree
 from pillbox.history.targets import Target
 from pillbox.index.cache import Cache
 from pillbox.index.connection import Connection
 from pillbox.index.scan import Progress
 from pillbox.index.snapshot import Snapshot, query
+from pillbox.safety import screening
+from pillbox.search.snippets import Highlighter
 
 # In seconds: how long a server lets a call wait for the index, before it answers from what it has.
 _SERVER_PATIENCE = 1.0
+_LONGEST_EXCERPT = 450
 
 
 class History:
@@ -191,8 +194,54 @@ def _results(
         "capped": facts["capped"],
     }
     return HistoryResults(
-        commits=describe(reader, ids, commits.in_force(db), highlighter, is_partial=bool(facts["partial"])),
+        commits=_describe(reader, ids, commits.reverts_in_force(db), highlighter, is_partial=bool(facts["partial"])),
         files=tuple(LikelyFile(path=path) for path in files),
         widened=question.matching.widened if question else {},
         gaps=tuple(gap for gap, holds in gaps.items() if holds),
     )
+
+
+def _describe(
+    reader: Reader, ids: list[str], reverts: dict[str, list[str]], highlighter: Highlighter | None, *, is_partial: bool
+) -> tuple[Commit, ...]:
+    """The index holds no text, so these commits are read from git. `reverts` has the ids of each one's reverts."""
+    wanted = dict.fromkeys([*ids, *(revert for id in ids for revert in reverts.get(id, ()))])
+    records = {record.id: record for record in reader.messages(list(wanted))}
+    changes = reader.changes([records[id] for id in ids], is_partial=is_partial)
+    described = []
+    for id in ids:
+        record = records[id]
+        paths = [change.path for change in reader.in_project(changes.get(id, []))]
+        # A pull request that reverts has a commit and a merge, of which either may give the reason.
+        revert = max((records[it] for it in reverts.get(id, ())), key=_reason_first, default=None)
+        described.append(
+            Commit(
+                id=id,
+                subject=record.message.subject,
+                excerpt=_excerpt(_body(record), highlighter),
+                author=screening.plain(record.author),
+                date=datetime.fromtimestamp(record.written, UTC),
+                files=tuple(sorted(paths, key=suggesting.is_supporting)),
+                reverted_by=revert.id if revert else None,
+                revert_reason=(_excerpt(_reason(revert), None) or None) if revert else None,
+            )
+        )
+    return tuple(described)
+
+
+def _body(record: Record) -> str:
+    subject, headline, rest = record.message
+    return messages.explanation(rest) if subject.startswith(headline) else f"{headline}\n{rest}"
+
+
+def _reason(revert: Record) -> str:
+    return messages.revert_reason(revert.message.headline, revert.message.rest)
+
+
+def _reason_first(revert: Record) -> tuple[bool, bool]:
+    return bool(_reason(revert)), not revert.is_merge
+
+
+def _excerpt(text: str, highlighter: Highlighter | None) -> str:
+    """All of a short text. Of a long one, the part that matches best, or else the start."""
+    return (highlighter or Highlighter([], [])).excerpt(messages.as_sentences(text), _LONGEST_EXCERPT)

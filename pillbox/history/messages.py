@@ -80,14 +80,6 @@ def parse(text: str, *, is_merge: bool) -> Message:
     return Message(subject, _PULL_REQUEST_NUMBER.sub("", headline[:_LONGEST_SUBJECT]), body.strip())
 
 
-def _without_tool_lines(body: str) -> str:
-    if not body:
-        return ""
-    body = _TOOL_LINE.sub("", _TOOL_BLOCK.sub("", body)).strip()
-    above, _, last_paragraph = body.rpartition("\n\n")
-    return above.rstrip() if all(map(_TRAILER.fullmatch, last_paragraph.split("\n"))) else body
-
-
 @lru_cache(maxsize=5_000)
 def is_bot(author: str, address: str) -> bool:
     who = f"{author} {address.partition('@')[0]}"
@@ -135,3 +127,11 @@ def as_sentences(body: str) -> str:
         return body
     parts = dict.fromkeys(filter(None, map(str.strip, _BETWEEN_PARTS.split(body))))
     return " ".join(part if part[-1] in ".,:;!?。" else f"{part}." for part in parts)
+
+
+def _without_tool_lines(body: str) -> str:
+    if not body:
+        return ""
+    body = _TOOL_LINE.sub("", _TOOL_BLOCK.sub("", body)).strip()
+    above, _, last_paragraph = body.rpartition("\n\n")
+    return above.rstrip() if all(map(_TRAILER.fullmatch, last_paragraph.split("\n"))) else body

@@ -78,7 +78,7 @@ class Question:
             return []
         # Ties go in together, so that the order of indexing never decides between them.
         least = heapq.nlargest(2 * BEST, scores.values())[-1]
-        reverted = commits.in_force(self._db)
+        reverted = commits.reverts_in_force(self._db)
         found = []
         for commit in commits.at_rows(self._db, (row for row, score in scores.items() if score >= least)):
             weight = _MERGE_WEIGHT if commit.is_merge else _REVERTED_WEIGHT if commit.id in reverted else 1

@@ -1,4 +1,8 @@
-"""The files most likely to matter: the best commits vote for theirs, and the question's own words weigh in."""
+"""What the history suggests looking at.
+
+For a question, that is the files most likely to matter: the best commits vote for theirs, and the question's own words
+weigh in. Without one, it is the most telling commits and the most-fixed files.
+"""
 
 import math
 import re
@@ -13,9 +17,9 @@ from pillbox.history.ranking import Question, Scored
 from pillbox.index import analysis
 from pillbox.index.connection import Connection
 
-MOST_FILES = 20
+_MOST_FILES = 20
 # A commit of more files than this is a sweep, and says little of any one.
-WIDEST_COMMIT = 20
+_WIDEST_COMMIT = 20
 _HALF_LIFE = 3 * 365 * 86_400
 _SUPPORTING_WEIGHT = 0.3
 # What a file that the question names counts for, beside the file with the most votes.
@@ -81,7 +85,42 @@ def suggest(db: Connection, tree: Tree, voters: list[Scored], question: Question
         if innermost:
             scores[innermost] *= _INNERMOST_FRAME_WEIGHT
         scores = {path: score * _name_weight(path, question) for path, score in scores.items()}
-    return sorted(scores, key=lambda path: (-scores[path], path))[:MOST_FILES]
+    return sorted(scores, key=lambda path: (-scores[path], path))[:_MOST_FILES]
+
+
+def telling_commits(db: Connection, tree: Tree, limit: int) -> list[str]:
+    """Reverted commits take turns with long explanations."""
+    renames = Renames.of(db)
+
+    def is_about_todays_code(commit: Indexed) -> bool:
+        paths = renames.files_now(commit)
+        is_code = any(path in tree.paths and not is_supporting(path) for path in paths)
+        return is_code and len(paths) <= _WIDEST_COMMIT
+
+    def interest(commit: Indexed, words: int) -> tuple[object, ...]:
+        return is_about_todays_code(commit), min(words, _FULL_EXPLANATION) // 10, commit.moment
+
+    undone = commits.reverts_in_force(db)
+    revert_ids = {id for ids in undone.values() for id in ids}
+    known = {commit.id: commit for commit in commits.with_ids(db, {*undone, *revert_ids})}
+    reverted = [known[id] for id in undone if id not in revert_ids and not (known[id].is_merge or known[id].is_bot)]
+    reverted.sort(key=lambda it: interest(it, max(known[id].prose_length for id in undone[it.id])), reverse=True)
+    explained = [commit for commit in commits.latest(db, _LATEST) if commit.id not in known]
+    explained.sort(key=lambda it: interest(it, it.prose_length), reverse=True)
+    return [commit.id for pair in zip_longest(reverted, explained) for commit in pair if commit][:limit]
+
+
+def most_fixed_files(db: Connection, tree: Tree) -> list[str]:
+    renames, activity = Renames.of(db), commits.activity(db)
+    fixes = Counter(
+        path
+        for commit in commits.latest(db, _LATEST)
+        if _FIX.search(commit.headline) and len(commit.files) <= _WIDEST_COMMIT
+        for path in renames.files_now(commit)
+        if path in tree.paths and not is_supporting(path)
+    )
+    ranked = sorted(fixes, key=lambda path: (-fixes[path] * _file_weight(path, activity), path))
+    return ranked[:_MOST_FILES]
 
 
 def _votes(db: Connection, tree: Tree, voters: list[Scored]) -> dict[str, float]:
@@ -90,18 +129,18 @@ def _votes(db: Connection, tree: Tree, voters: list[Scored]) -> dict[str, float]
     newest = max((commit.moment[0] for commit, _ in voters), default=0)
     votes: dict[str, float] = defaultdict(float)
     for commit, score in voters:
-        if len(commit.files) <= WIDEST_COMMIT:
+        if len(commit.files) <= _WIDEST_COMMIT:
             paths = [path for path in renames.files_now(commit) if path in tree.paths]
             breadth = max(1, sum(not is_supporting(path) for path in paths))
             age = min(newest - commit.moment[0], 20 * _HALF_LIFE)
             for path in paths:
                 votes[path] += score**3 / math.sqrt(breadth) * 0.5 ** (age / _HALF_LIFE)
-    weighed = {path: vote * file_weight(path, activity) for path, vote in votes.items()}
+    weighed = {path: vote * _file_weight(path, activity) for path, vote in votes.items()}
     best = max(weighed.values(), default=0) or 1
     return {path: vote / best for path, vote in weighed.items()}
 
 
-def file_weight(path: str, activity: Activity) -> float:
+def _file_weight(path: str, activity: Activity) -> float:
     """A busy file collects votes whatever is asked, and one that nearly every commit touches says nothing."""
     changes = activity.changes[path]
     untouched_share = 1 - changes / (activity.total + 2)
@@ -128,38 +167,3 @@ def _name_weight(path: str, question: Question) -> float:
     stems = [analysis.stem(word) for word in analysis.split(name)[0]]
     importance = sum(question.importance.get(stem, 0) for stem in stems) / max(len(stems), 1)
     return math.exp(0.06 * min(importance, 20))
-
-
-def telling_commits(db: Connection, tree: Tree, limit: int) -> list[str]:
-    """Reverted commits take turns with long explanations."""
-    renames = Renames.of(db)
-
-    def is_about_todays_code(commit: Indexed) -> bool:
-        paths = renames.files_now(commit)
-        is_code = any(path in tree.paths and not is_supporting(path) for path in paths)
-        return is_code and len(paths) <= WIDEST_COMMIT
-
-    def interest(commit: Indexed, words: int) -> tuple[object, ...]:
-        return is_about_todays_code(commit), min(words, _FULL_EXPLANATION) // 10, commit.moment
-
-    undone = commits.in_force(db)
-    revert_ids = {id for ids in undone.values() for id in ids}
-    known = {commit.id: commit for commit in commits.with_ids(db, {*undone, *revert_ids})}
-    reverted = [known[id] for id in undone if id not in revert_ids and not (known[id].is_merge or known[id].is_bot)]
-    reverted.sort(key=lambda it: interest(it, max(known[id].prose_length for id in undone[it.id])), reverse=True)
-    explained = [commit for commit in commits.latest(db, _LATEST) if commit.id not in known]
-    explained.sort(key=lambda it: interest(it, it.prose_length), reverse=True)
-    return [commit.id for pair in zip_longest(reverted, explained) for commit in pair if commit][:limit]
-
-
-def most_fixed_files(db: Connection, tree: Tree) -> list[str]:
-    renames, activity = Renames.of(db), commits.activity(db)
-    fixes = Counter(
-        path
-        for commit in commits.latest(db, _LATEST)
-        if _FIX.search(commit.headline) and len(commit.files) <= WIDEST_COMMIT
-        for path in renames.files_now(commit)
-        if path in tree.paths and not is_supporting(path)
-    )
-    ranked = sorted(fixes, key=lambda path: (-fixes[path] * file_weight(path, activity), path))
-    return ranked[:MOST_FILES]

@@ -1,4 +1,4 @@
-"""Follows a file, or some of its lines, back through its versions."""
+"""Follows a file, or some of its lines, back through its versions, and tells real changes from reformats."""
 
 import heapq
 import re
@@ -87,7 +87,20 @@ def is_real_change(step: Step, versions: Versions) -> bool:
     old, old_span, has_same_words = sources[0]
     if span is None:
         return not is_same_file(versions, version.path, old.blob, version.blob)
-    return not (has_same_words and is_same_code(versions, version.path, old.blob, old_span, version.blob, span))
+    return not (has_same_words and _is_same_code(versions, version.path, old.blob, old_span, version.blob, span))
+
+
+def is_same_file(versions: Versions, path: str, old: str, new: str) -> bool:
+    """`old` and `new` are blobs."""
+    if old == new:
+        return True
+    if not old or not new or any(b"\0" in versions.content(blob)[:8000] for blob in (old, new)):
+        # The file was added or deleted, or git would call it binary.
+        return False
+    old_lines, new_lines = versions.lines(old), versions.lines(new)
+    if not have_same_words(old_lines, new_lines):
+        return False
+    return _is_same_code(versions, path, old, range(len(old_lines)), new, range(len(new_lines)))
 
 
 class _Pending:
@@ -181,20 +194,7 @@ def _moved_from(versions: Versions, version: Version, span: range, symbol: str |
     return []
 
 
-def is_same_file(versions: Versions, path: str, old: str, new: str) -> bool:
-    """`old` and `new` are blobs."""
-    if old == new:
-        return True
-    if not old or not new or any(b"\0" in versions.content(blob)[:8000] for blob in (old, new)):
-        # The file was added or deleted, or git would call it binary.
-        return False
-    old_lines, new_lines = versions.lines(old), versions.lines(new)
-    if not have_same_words(old_lines, new_lines):
-        return False
-    return is_same_code(versions, path, old, range(len(old_lines)), new, range(len(new_lines)))
-
-
-def is_same_code(versions: Versions, path: str, old: str, old_span: range, new: str, new_span: range) -> bool:
+def _is_same_code(versions: Versions, path: str, old: str, old_span: range, new: str, new_span: range) -> bool:
     """Words alone miss a statement that left its block, parentheses that regroup, and space in a string."""
     if not versions.may_parse:
         return True

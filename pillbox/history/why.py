@@ -1,4 +1,4 @@
-"""The commits that shaped a folder, a file, a symbol or some lines."""
+"""The commits that shaped a folder, a file, a symbol or some lines, without those that blame ignores."""
 
 import os
 import re
@@ -13,7 +13,6 @@ from pillbox.format import paths
 from pillbox.git.repository import is_partial
 from pillbox.git.runner import Git
 from pillbox.history import spans, tracing
-from pillbox.history.spans import split_lines
 from pillbox.history.targets import Target, named
 from pillbox.history.tracing import Step, is_same_file
 from pillbox.history.versions import SUBMODULE_MODE, TooLarge, Version, Versions, parent_commits, renamed_from
@@ -22,8 +21,8 @@ _MOST_RENAMES = 10
 # In a folder, a commit is taken for a reformat once this many of its files prove to be reformatted.
 _MOST_FILES_JUDGED = 20
 
-_USUAL_FILE = ".git-blame-ignore-revs"
-_MOST_BYTES = 1_000_000
+_USUAL_IGNORE_FILE = ".git-blame-ignore-revs"
+_MOST_IGNORE_BYTES = 1_000_000
 _ID = re.compile(r"^[ \t]*([0-9a-f]{4,64})[ \t]*(?:#.*)?$", re.MULTILINE)
 
 
@@ -44,6 +43,19 @@ def shaped(git: Git, prefix: str, tip: str, target: Target, limit: int) -> list[
             raise
     touching = _touching(git, tip, path)
     return _newest_and_oldest(touching, lambda id: not id.startswith(ignored), limit)
+
+
+def ignored_prefixes(git: Git) -> tuple[str, ...]:
+    """Ids, which may be abbreviated or belong to no commit."""
+    configured = git.fields("config", "-z", "--get-all", "blame.ignoreRevsFile", allow=(0, 1))
+    prefixes: list[str] = []
+    for name in dict.fromkeys([_USUAL_IGNORE_FILE, *configured]):
+        path = _ignore_file(git.folder, name.removeprefix(":(optional)"))
+        # People set the option for all their repositories, so the file is often missing.
+        if path and os.path.isfile(path):
+            with suppress(OSError), open(path, "rb") as file:
+                prefixes += _ID.findall("\n".join(spans.split_lines(file.read(_MOST_IGNORE_BYTES))).lower())
+    return tuple(prefixes)
 
 
 class _Inquiry:
@@ -166,20 +178,7 @@ def _touching(git: Git, tip: str, path: str) -> list[str]:
     return ids
 
 
-def ignored_prefixes(git: Git) -> tuple[str, ...]:
-    """Ids, which may be abbreviated or belong to no commit."""
-    configured = git.fields("config", "-z", "--get-all", "blame.ignoreRevsFile", allow=(0, 1))
-    prefixes: list[str] = []
-    for name in dict.fromkeys([_USUAL_FILE, *configured]):
-        path = _place(git.folder, name.removeprefix(":(optional)"))
-        # People set the option for all their repositories, so the file is often missing.
-        if path and os.path.isfile(path):
-            with suppress(OSError), open(path, "rb") as file:
-                prefixes += _ID.findall("\n".join(split_lines(file.read(_MOST_BYTES))).lower())
-    return tuple(prefixes)
-
-
-def _place(root: Path, name: str) -> Path | None:
+def _ignore_file(root: Path, name: str) -> Path | None:
     """A clone brings no settings, so a file that one names beyond the work tree is the user's own choice."""
     path = Path(os.path.normpath(root / os.path.expanduser(name)))
     is_in_work_tree = path.is_relative_to(root) and not path.is_relative_to(root / ".git")

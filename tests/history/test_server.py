@@ -1,6 +1,7 @@
 """The history in a server that keeps running, and that indexes in the background."""
 
 import json
+import os
 import re
 import sqlite3
 import subprocess
@@ -10,7 +11,6 @@ from contextlib import closing
 import anyio
 import pytest
 
-from pillbox import Bottle
 from pillbox.history.history import History
 from tests.history.past import change, import_commits, subjects, subjects_in
 from tests.project import agent_in, stdio_agent
@@ -93,26 +93,30 @@ def test_a_server_that_ends_at_once_prints_no_error(long_history):
     assert (done.returncode, done.stderr) == (0, "")
 
 
-@pytest.mark.parametrize("python", ["false", "no-such-program"])
-async def test_if_the_background_process_fails_answers_say_what_they_lack_and_calls_finish_the_index(
-    long_history, monkeypatch, python
-):
-    monkeypatch.setattr(sys, "executable", python)
-    monkeypatch.setattr("pillbox.history.history._SERVER_PATIENCE", 0)
-    monkeypatch.setattr("pillbox.recall.context._HISTORY_PATIENCE", 0)
+@pytest.mark.skipif(os.name != "posix", reason="needs sh")
+async def test_while_the_background_process_is_at_work_answers_say_what_they_lack(long_history, monkeypatch, tmp_path):
+    stuck = tmp_path / "python"
+    stuck.write_text("#!/bin/sh\nread -r line\n")
+    stuck.chmod(0o755)
+    monkeypatch.setattr(sys, "executable", str(stuck))
     async with agent_in(long_history.path) as agent:
         reply = await agent("history_search", query="tree")
         assert subjects_in(reply) == ["Plant the newest tree"]
         assert INDEXING in reply
         assert INDEXING in await agent("bottle_context", query="oldest")
+
+
+@pytest.mark.parametrize("python", ["false", "no-such-program"])
+async def test_if_the_background_process_fails_calls_finish_the_index(long_history, monkeypatch, python):
+    monkeypatch.setattr(sys, "executable", python)
+    async with agent_in(long_history.path) as agent:
         assert await when_indexed(agent, "oldest") == ["Plant the oldest tree"]
 
 
 def test_a_call_spends_its_patience_on_the_work_of_a_background_process_that_failed(long_history, monkeypatch):
     monkeypatch.setattr(sys, "executable", "false")
-    monkeypatch.setattr("pillbox.history.history._SERVER_PATIENCE", 60)
-    with Bottle(long_history.path, watch=True) as served:
-        found = served.history_search("tree")
+    with closing(History(long_history.path, served=True)) as served:
+        found = served.search("tree", patience=60)
     assert (len(found.commits), found.gaps) == (2, ())
 
 
