@@ -53,7 +53,7 @@ class Overtaken(PillboxError):
 
     def __init__(self, path: str) -> None:
         super().__init__(
-            "conflict", "Another program has just saved {path}, so it was left as it is. Try again.", path=path
+            "conflict", Message("Another program has just saved {path}, so it was left as it is. Try again.", path=path)
         )
 
 
@@ -66,7 +66,7 @@ def invalid(message: str, /, **arguments: object) -> PillboxError:
 
 
 @contextmanager
-def storage_errors(action: str) -> Iterator[None]:
+def storage_errors(action: Message) -> Iterator[None]:
     """Turn what the operating system refuses into `storage_error`."""
     try:
         yield

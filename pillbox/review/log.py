@@ -1,9 +1,11 @@
 """Who changed a pill, when, and how."""
 
 import difflib
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Literal, NamedTuple, Self
 
 from pillbox.errors import PillboxError
 from pillbox.format import documents, names, text
@@ -15,6 +17,41 @@ from pillbox.model import Pill
 from pillbox.safety import screening
 from pillbox.store.bottle import Bottle
 
+Verb = Literal[
+    "added",
+    "edited",
+    "revised",
+    "moved",
+    "removed",
+    "confirmed",
+    "superseded by",
+    "discarded",
+    "discarded with its prescription",
+    "restored",
+]
+
+
+class Step(NamedTuple):
+    """`objects` are the fields that were revised, or the id of the pill that superseded this one."""
+
+    verb: Verb
+    objects: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return f"{self.verb} {', '.join(self.objects)}" if self.objects else self.verb
+
+
+class Description(str):
+    """English text, such as "revised title, confirmed", that keeps its `steps` for a page to put in its own words."""
+
+    steps: tuple[Step, ...]
+
+    def __new__(cls, steps: Iterable[Step]) -> Self:
+        distinct = tuple(dict.fromkeys(steps))
+        description = super().__new__(cls, ", ".join(map(str, distinct)))
+        description.steps = distinct
+        return description
+
 
 @dataclass(frozen=True, kw_only=True)
 class Event:
@@ -24,7 +61,7 @@ class Event:
     author: str | None
     time: datetime | None
     subject: str
-    change: str
+    change: Description
     diff: str = ""
 
 
@@ -45,7 +82,8 @@ def log(bottle: Bottle, id: str) -> list[Event]:
     if pill and pill.standing == "uncommitted":
         blob = repository.git.objects([f"{head}:{repository.prefix}{pill.path}"])[0] if head else ""
         old = next(repository.git.blobs([blob])) if blob else None
-        change, diff = _describe(pill.path, old, bottle.folder.read(pill.path))
+        steps, diff = _describe(pill.path, old, bottle.folder.read(pill.path))
+        change = Description(steps)
         events.insert(
             0,
             Event(commit=None, author=None, time=None, subject="Not committed yet", change=change, diff=diff),
@@ -110,22 +148,24 @@ def _events(repository: Repository, changes: list[Change], id: str) -> list[Even
     return events
 
 
-def _in_commit(changes: list[Change], blobs: dict[str, bytes], id: str) -> tuple[str, str] | None:
-    verbs, diff = [], ""
+def _in_commit(changes: list[Change], blobs: dict[str, bytes], id: str) -> tuple[Description, str] | None:
+    steps: list[Step] = []
+    diff = ""
     own = [change for change in changes if names.kind_of(change.path) == "pill" and _is_own(change, blobs, id)]
     if own:
         old, new = (blobs.get(max(getattr(change, side) for change in own)) for side in ("old", "new"))
-        verb, diff = ("moved", "") if old == new else _describe(own[0].path, old, new)
-        verbs.append(verb)
+        steps, diff = ([Step("moved")], "") if old == new else _describe(own[0].path, old, new)
     for change in changes:
         kind = names.kind_of(change.path)
         was, now = (id.encode() in blobs.get(blob, b"") for blob in (change.old, change.new))
         if change not in own and was != now:
             if kind == "discarded":
-                verbs.append("discarded with its prescription" if now else "restored")
+                steps.append(Step("discarded with its prescription" if now else "restored"))
+            elif now and kind == "confirmed":
+                steps.append(Step("confirmed"))
             elif now:
-                verbs.append("confirmed" if kind == "confirmed" else f"superseded by {names.id_in_name(change.path)}")
-    return (", ".join(dict.fromkeys(verbs)), diff) if verbs else None
+                steps.append(Step("superseded by", (names.id_in_name(change.path) or change.path,)))
+    return (Description(steps), diff) if steps else None
 
 
 def _is_own(change: Change, blobs: dict[str, bytes], id: str) -> bool:
@@ -151,16 +191,16 @@ def unified_diff(old: bytes | None, new: bytes | None) -> str:
     return "\n".join(list(difflib.unified_diff(sides[0], sides[1], lineterm=""))[2:])
 
 
-def _describe(path: str, old: bytes | None, new: bytes | None) -> tuple[str, str]:
+def _describe(path: str, old: bytes | None, new: bytes | None) -> tuple[list[Step], str]:
     diff = unified_diff(old, new)
     if old is None or new is None:
-        return "added" if old is None else "removed", diff
+        return [Step("added" if old is None else "removed")], diff
     before, after = _parsed(path, old), _parsed(path, new)
     if before is None or after is None:
-        return "edited", diff
-    verbs = []
+        return [Step("edited")], diff
+    steps = []
     if fields := documents.differences(before, after):
-        verbs.append(f"revised {', '.join(fields)}")
+        steps.append(Step("revised", fields))
     if before.discarded != after.discarded:
-        verbs.append("discarded" if after.discarded else "restored")
-    return ", ".join(verbs) or "edited", diff
+        steps.append(Step("discarded" if after.discarded else "restored"))
+    return steps or [Step("edited")], diff

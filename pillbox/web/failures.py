@@ -7,9 +7,8 @@ from collections.abc import Mapping
 
 from starlette.responses import Response
 
-from pillbox.errors import Code, PillboxError, unexpected
+from pillbox.errors import Code, Message, PillboxError, unexpected
 from pillbox.store.location import Absence
-from pillbox.web.language import Language
 
 logger = logging.getLogger(__name__)
 
@@ -36,35 +35,33 @@ def as_json(status: int, code: str, message: str, headers: Mapping[str, str] | N
     return Response(json.dumps({"code": code, "message": message}), status, headers, "application/json")
 
 
-def as_error(language: Language, name: str, absent: Absence) -> PillboxError:
-    return PillboxError("bottle_not_found", _sentence(language, name, absent))
+def as_error(name: str, absent: Absence) -> PillboxError:
+    return PillboxError("bottle_not_found", _sentence(name, absent))
 
 
-def _sentence(language: Language, name: str, absent: Absence) -> str:
+def _sentence(name: str, absent: Absence) -> Message:
     match absent.reason:
         case "folder_gone":
-            return language.gettext(
+            return Message(
                 "The folder `{folder}` is gone. If it was moved, run `pillbox status` in its new place. To take it off the list, run `pillbox bottle forget {name}`.",  # noqa: E501
                 folder=absent.folder,
                 name=shlex.quote(name),
             )
         case "forbidden":
-            return language.gettext(
-                "Pillbox is not allowed into `{folder}`. Check its permissions.", folder=absent.folder
-            )
+            return Message("Pillbox is not allowed into `{folder}`. Check its permissions.", folder=absent.folder)
         case "not_on_branch":
-            return language.gettext(
+            return Message(
                 "The project in `{folder}` is on `{branch}`, which has no bottle. Switch to a branch that has one, or merge that branch.",  # noqa: E501
                 folder=absent.folder,
                 branch=absent.branch,
             )
         case "deleted_but_committed":
-            return language.gettext(
+            return Message(
                 "The bottle was deleted from `{folder}`, but git still has it. To bring it back, run `git checkout HEAD -- .pillbox` there.",  # noqa: E501
                 folder=absent.folder,
             )
         case "deleted":
-            return language.gettext(
+            return Message(
                 "The bottle was deleted from `{folder}`. To start a new one, run `pillbox init` there.",
                 folder=absent.folder,
             )

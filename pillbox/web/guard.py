@@ -1,4 +1,9 @@
-"""Every request passes here first: its host, its origin, its token, and the type and size of its body."""
+"""Every request passes here first: its host, its origin, its token, and the type and size of its body.
+
+A browser sends a host's cookies to all of its ports, but only to the paths that each cookie names. So a browser's pages
+lie below a secret path, the root, and the cookie names that path. Another server would have to know the root to be
+sent the cookie. Only a request with the token is told the root, and no Referer carries it to another origin.
+"""
 
 import hmac
 import ipaddress
@@ -6,7 +11,7 @@ import re
 import secrets
 from collections.abc import Iterable
 from dataclasses import dataclass
-from urllib.parse import quote, urlencode
+from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 from starlette.datastructures import MutableHeaders
 from starlette.requests import ClientDisconnect, Request
@@ -14,7 +19,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from pillbox.model import MAX_BYTES
-from pillbox.web import failures, language, sign_in, templating
+from pillbox.web import failures, language, templating
 
 _POLICY = "default-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 _HEADERS = {
@@ -30,6 +35,29 @@ _HEADERS = {
 _HOST = re.compile(r"(?:\[([0-9a-f:.]+)\]|([\w.-]+))(?::\d{1,5})?")
 _READS = ("GET", "HEAD")
 _FORM = "application/x-www-form-urlencoded"
+_IN_A_LINK = re.compile(r"[?&]token=([^&#\s]+)")
+_ROOT = re.compile(r"/s/[0-9a-f]{32}(?=/)")
+_DAYS = 30
+_COOKIE = "pillbox-session"
+
+_Fields = list[tuple[str, str]]
+
+
+class Session:
+    """Made from the token, so that it outlasts a restart and ends when the token is replaced."""
+
+    def __init__(self, token: str) -> None:
+        self.root = f"/s/{hmac.new(token.encode(), b'root', 'sha256').hexdigest()[:32]}"
+        self.cookie = hmac.new(token.encode(), b"session", "sha256").hexdigest()
+
+    def cookie_header(self) -> str:
+        return f"{_COOKIE}={self.cookie}; HttpOnly; Max-Age={_DAYS * 86_400}; Path={self.root}/; SameSite=lax"
+
+
+def split_root(path: str) -> tuple[str, str]:
+    """The root at the start of a path, if it has one, and the rest. The root may be that of an earlier token."""
+    root = found[0] if (found := _ROOT.match(path)) else ""
+    return root, path.removeprefix(root)
 
 
 @dataclass
@@ -47,13 +75,13 @@ class Guard:
         self._token = token
         self._exposed = names is not None
         self._names = {"localhost", *(name.lower() for name in names or ())}
-        self._session = sign_in.Session(token)
+        self._session = Session(token)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] == "lifespan":
             return await self._app(scope, receive, send)
 
-        root, path = sign_in.split_root(scope["path"])
+        root, path = split_root(scope["path"])
         request = Request({**scope, "path": path}, receive)
         app, body, signs_in = self._app, b"", False
 
@@ -73,7 +101,7 @@ class Guard:
                 # Read before the token is checked, so that the sign-in page can keep what was typed.
                 body = await _body(request)
                 if signs_in := self._has_token(body):
-                    body = urlencode(sign_in.without_token(sign_in.fields_of(body))).encode()
+                    body = urlencode(_without_token(_fields_of(body))).encode()
                 else:
                     self._check_token(request, root)
             elif request.method in _READS and not _is_for_programs(request) and self._has_token(scope["query_string"]):
@@ -110,13 +138,13 @@ class Guard:
             return parts[2] in self._names
 
     def _has_token(self, encoded: bytes) -> bool:
-        return any(_same(given, self._token) for given in sign_in.tokens_in(sign_in.fields_of(encoded)))
+        return any(_same(given, self._token) for given in _tokens_in(_fields_of(encoded)))
 
     def _check_token(self, request: Request, root: str) -> None:
         scheme, _, given = request.headers.get("authorization", "").partition(" ")
         if request.scope["path"] == "/healthz" or (scheme.lower() == "bearer" and _same(given.strip(), self._token)):
             return
-        cookie = request.cookies.get(sign_in.COOKIE, "")
+        cookie = request.cookies.get(_COOKIE, "")
         if not (_same(root, self._session.root) and _same(cookie, self._session.cookie)):
             advice = "It is PILLBOX_TOKEN, or else the file `token` in the home store (~/.pillbox)."
             raise _Refusal(401, "unauthorized", f"Send the token as `Authorization: Bearer <token>`. {advice}")
@@ -147,7 +175,7 @@ def _path(request: Request) -> str:
 
 
 def _to_address_without_token(request: Request, root: str) -> Response:
-    rest = urlencode(sign_in.without_token(request.query_params.multi_items()))
+    rest = urlencode(_without_token(request.query_params.multi_items()))
     path = root + _path(request)
     return RedirectResponse(f"{path}?{rest}" if rest else path, 303)
 
@@ -188,7 +216,7 @@ def _refuse(request: Request, root: str, refusal: _Refusal, body: bytes) -> Resp
     nonce = secrets.token_urlsafe(16)
     headers["content-security-policy"] = f"{_POLICY}; style-src 'nonce-{nonce}'; script-src 'nonce-{nonce}'"
     spoken = language.preferred(request.headers.get("accept-language", ""))
-    fields = sign_in.fields_of(body or request.scope["query_string"])
+    fields = _fields_of(body or request.scope["query_string"])
     page = templating.render(
         spoken,
         "refused.html",
@@ -197,7 +225,22 @@ def _refuse(request: Request, root: str, refusal: _Refusal, body: bytes) -> Resp
         root=root,
         path=_path(request),
         method="post" if body else "get",
-        fields=sign_in.without_token(fields),
+        fields=_without_token(fields),
         tried="token" in dict(fields),
     )
     return HTMLResponse(page, refusal.status, headers)
+
+
+def _fields_of(encoded: bytes) -> _Fields:
+    """Of a query or a form's body."""
+    return parse_qsl(encoded.decode(errors="replace"), keep_blank_values=True)
+
+
+def _tokens_in(fields: _Fields) -> list[str]:
+    """What was pasted may be the token, or the whole link that the server printed."""
+    pasted = dict(fields).get("token", "").strip()
+    return [pasted, *map(unquote, _IN_A_LINK.findall(pasted)[:1])] if pasted else []
+
+
+def _without_token(fields: _Fields) -> _Fields:
+    return [field for field in fields if field[0] != "token"]

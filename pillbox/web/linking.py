@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from markupsafe import Markup, escape
 
@@ -14,10 +13,9 @@ from pillbox.safety.hidden import reveal
 from pillbox.store import details
 from pillbox.store.links import Target
 from pillbox.web import markup
+from pillbox.web.language import Language
 from pillbox.web.markup import Allowance
-
-if TYPE_CHECKING:
-    from pillbox.web.pages.visit import Visit
+from pillbox.web.place import Place
 
 _MOST_SUCCESSORS = 5
 _BRACKETED_ID = re.compile(rf"\[\[((?:<mark>)?({BARE_ID.pattern})(?:</mark>)?)\]\]")
@@ -26,8 +24,9 @@ _BRACKETED_ID = re.compile(rf"\[\[((?:<mark>)?({BARE_ID.pattern})(?:</mark>)?)\]
 class Linker:
     """For one request."""
 
-    def __init__(self, visit: "Visit") -> None:
-        self._visit = visit
+    def __init__(self, place: Place, language: Language) -> None:
+        self._place = place
+        self._language = language
 
     def content(self, pill: Pill) -> Markup:
         """A pill's Markdown."""
@@ -74,18 +73,18 @@ class Linker:
     def _follow(self, found: list[Mention], within: Pill | None = None) -> dict[Mention, Target]:
         # The page may be the one that says why the store cannot be opened.
         with suppress(PillboxError):
-            return details.follow(self._visit.store, found, within) if found else {}
+            return details.follow(self._place.store, found, within) if found else {}
         return {}
 
     def _url(self, target: Target) -> str:
-        visit = self._visit
+        place = self._place
         if target.bottle:
             # This also makes the bottle known, without which the server would not open it.
-            return f"{visit.bottle_url(visit.site.workspace.name(target.bottle))}/pills/{target.id}"
-        return f"{visit.base}/prescriptions/{target.id}" if target.id.startswith("r") else visit.pill_url(target.id)
+            return f"{place.bottle_url(place.site.workspace.name(target.bottle))}/pills/{target.id}"
+        return f"{place.base}/prescriptions/{target.id}" if target.id.startswith("r") else place.pill_url(target.id)
 
     def _remarks(self, target: Target) -> Markup:
-        language = self._visit.language
+        language = self._language
         remarks = []
         if target.bottle:
             remarks.append(escape(language.gettext("in {bottle}", bottle=reveal(target.bottle.name()))))
@@ -99,7 +98,7 @@ class Linker:
         link = Markup('<a href="{}">{}</a>')
         links = [link.format(self._url(target), reveal(_title(target))) for target in targets[:_MOST_SUCCESSORS]]
         if left_out := targets[_MOST_SUCCESSORS:]:
-            links.append(escape(self._visit.language.gettext("{n} more", n=len(left_out))))
+            links.append(escape(self._language.gettext("{n} more", n=len(left_out))))
         return Markup(", ").join(links)
 
 

@@ -4,23 +4,23 @@
 """
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
+
+from starlette.datastructures import QueryParams
 
 from pillbox.model import Pill, Prescription
 from pillbox.review import seen
 from pillbox.review.pruning import Selection
 from pillbox.review.seen import Seen
 from pillbox.store.store import Store
-
-if TYPE_CHECKING:
-    from pillbox.web.pages.visit import Visit
+from pillbox.web.place import Place
 
 _SEEN = "seen:"
 
 
 class Screen:
-    def __init__(self, visit: "Visit") -> None:
-        self._visit = visit
+    def __init__(self, place: Place, given: QueryParams) -> None:
+        self._place = place
+        self._given = given
         self._commits: dict[Store, str] = {}
         self._ticked: set[str] = set()
 
@@ -32,7 +32,7 @@ class Screen:
         return self._commits[store]
 
     def name(self, record: Pill | Prescription, bottle: str | None = None) -> str:
-        return record.id if bottle in (None, self._visit.name) else f"{bottle}/{record.id}"
+        return record.id if bottle in (None, self._place.name) else f"{bottle}/{record.id}"
 
     def version(
         self, record: Pill | Prescription, bottle: str | None = None, beside: Iterable[Pill] = ()
@@ -50,21 +50,21 @@ class Screen:
         return is_first
 
     def has_versions(self) -> bool:
-        return all(_SEEN + name in self._visit.given for name in self._visit.given.getlist("id"))
+        return all(_SEEN + name in self._given for name in self._given.getlist("id"))
 
     def selection(self) -> Selection:
-        given = self._visit.given
+        given = self._given
         selection: dict[Store, dict[str, list[Seen]]] = {}
         for name in given.getlist("id"):
             # No capsule's page reaches into a bottle.
-            bottle, _, id = name.rpartition("/") if self._visit.name else ("", "", name)
+            bottle, _, id = name.rpartition("/") if self._place.name else ("", "", name)
             selection.setdefault(self._store(bottle), {})[id] = list(map(Seen.parse, given.getlist(_SEEN + name)))
         return selection
 
     def bottle_of(self, store: Store) -> str | None:
         """The name by which the request called one of its selection's stores."""
-        names = {name.rpartition("/")[0] for name in self._visit.given.getlist("id")}
+        names = {name.rpartition("/")[0] for name in self._given.getlist("id")}
         return next((name for name in names if name and self._store(name) is store), None)
 
     def _store(self, bottle: str | None) -> Store:
-        return self._visit.in_bottle(bottle).store
+        return self._place.in_bottle(bottle).store

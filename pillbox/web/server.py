@@ -1,4 +1,4 @@
-"""The listening socket, and the one uvicorn process behind it."""
+"""The application that joins the pages, the JSON API and MCP, and the socket and uvicorn process that serve it."""
 
 import errno
 import html
@@ -8,19 +8,55 @@ import tempfile
 import threading
 import time
 import webbrowser
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import AsyncIterator, Callable, Iterable
+from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
 
 import uvicorn
+from mcp.server.streamable_http_manager import StreamableHTTPASGIApp, StreamableHTTPSessionManager
+from starlette.applications import Starlette
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import Mount, Route
+from starlette.staticfiles import StaticFiles
+from starlette.types import ASGIApp
 
 from pillbox.errors import PillboxError, invalid
+from pillbox.mcp import server as mcp
 from pillbox.model import MAX_QUERY
 from pillbox.store.workspace import Workspace
-from pillbox.web import app
+from pillbox.web import api, failures, pages
+from pillbox.web.guard import Guard
+from pillbox.web.site import Site
 
 _SECONDS_TO_OPEN = 120
+
+
+def build(workspace: Workspace, token: str, names: Iterable[str] | None = None) -> ASGIApp:
+    """`names` are the machine's own, for a server that listens beyond loopback."""
+    site = Site(workspace)
+    # The SDK's own Host and Origin check stays off: the guard's covers /mcp too.
+    sessions = StreamableHTTPSessionManager(mcp.build(workspace), json_response=True)
+
+    @asynccontextmanager
+    async def lifespan(app: Starlette) -> AsyncIterator[None]:
+        async with sessions.run():
+            yield
+
+    app = Starlette(
+        routes=[
+            Route("/healthz", _health),
+            Route("/mcp", StreamableHTTPASGIApp(sessions)),
+            Mount(api.PREFIX, api.build(site)),
+            Mount("/static", StaticFiles(directory=Path(__file__).with_name("static"))),
+            *pages.ROUTES,
+        ],
+        exception_handlers={404: _no_route, 405: _no_route},
+        lifespan=lifespan,
+    )
+    app.state.site = site
+    return Guard(app, token, names)
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -60,23 +96,13 @@ def open_in_browser(link: str) -> None:
     threading.Thread(target=_open_through_private_page, args=(link,), daemon=True).start()
 
 
-def _open_through_private_page(link: str) -> None:
-    """Other users can read a browser's arguments in `ps`, and could use even a one-time link first."""
-    # Only this user can enter the folder. Python also removes it if the server ends sooner.
-    with tempfile.TemporaryDirectory(prefix="pillbox-") as folder:
-        page = Path(folder, "open.html")
-        page.write_text(f'<!doctype html><meta http-equiv="refresh" content="0; url={html.escape(link)}">', "utf-8")
-        webbrowser.open(page.as_uri())
-        time.sleep(_SECONDS_TO_OPEN)
-
-
 class Server(uvicorn.Server):
     def __init__(
         self, workspace: Workspace, token: str, listener: socket.socket, host: str, ready: Callable[[], None]
     ) -> None:
         names = None if is_private(listener) else (host, socket.gethostname(), f"{socket.gethostname()}.local")
         config = uvicorn.Config(
-            app.build(workspace, token, names),
+            build(workspace, token, names),
             # An access log would hold the sign-in link.
             access_log=False,
             log_level="warning",
@@ -101,3 +127,24 @@ class Server(uvicorn.Server):
 def run(workspace: Workspace, token: str, listener: socket.socket, host: str, ready: Callable[[], None]) -> None:
     with suppress(KeyboardInterrupt):
         Server(workspace, token, listener, host, ready).run([listener])
+
+
+def _open_through_private_page(link: str) -> None:
+    """Other users can read a browser's arguments in `ps`, and could use even a one-time link first."""
+    # Only this user can enter the folder. Python also removes it if the server ends sooner.
+    with tempfile.TemporaryDirectory(prefix="pillbox-") as folder:
+        page = Path(folder, "open.html")
+        page.write_text(f'<!doctype html><meta http-equiv="refresh" content="0; url={html.escape(link)}">', "utf-8")
+        webbrowser.open(page.as_uri())
+        time.sleep(_SECONDS_TO_OPEN)
+
+
+def _no_route(request: Request, error: Exception) -> Response:
+    # A path with a line break in it does not reach the mounted API.
+    if request.scope["path"].startswith("/api/"):
+        return failures.as_json(404, "not_found", f"Not Found. See {api.PREFIX}/openapi.json.")
+    return pages.no_such_page(request, error)
+
+
+async def _health(request: Request) -> Response:
+    return JSONResponse({"status": "ok"})

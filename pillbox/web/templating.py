@@ -1,6 +1,6 @@
 """Jinja, set up once for each language."""
 
-from functools import cache, partial
+from functools import cache
 from zlib import crc32
 
 import jinja2
@@ -9,8 +9,7 @@ from markupsafe import Markup, escape
 from pillbox.format.dates import write_time
 from pillbox.model import MAX_BYTES
 from pillbox.safety.hidden import reveal
-from pillbox.store.flags import SHALLOW
-from pillbox.web import markup, rewording, site
+from pillbox.web import markup, site
 from pillbox.web.language import Language
 
 _HUES = 8
@@ -33,10 +32,10 @@ def _environment(language: Language) -> jinja2.Environment:
         lstrip_blocks=True,
     )
     # Jinja's "new style" would mark each sentence as HTML, and its arguments would then get past `_visible`.
-    environment.install_gettext_callables(language.gettext, language.ngettext)  # type: ignore[attr-defined]
-    environment.globals.update(language=language, max_bytes=MAX_BYTES, shallow_clone=SHALLOW)
-    environment.globals.update(standing_of=site.standing_of)
-    environment.globals.update(reword=partial(rewording.reword, language))
+    environment.install_gettext_callables(  # type: ignore[attr-defined]
+        language.gettext, language.ngettext, pgettext=language.translations.pgettext
+    )
+    environment.globals.update(language=language, max_bytes=MAX_BYTES, standing_of=site.standing_of)
     environment.filters.update(
         marked=markup.marked,
         diff=markup.diff,

@@ -8,11 +8,11 @@ from starlette.testclient import TestClient
 
 from pillbox.format.paths import home_store
 from pillbox.store.workspace import Workspace
-from pillbox.web import app, server, sign_in
+from pillbox.web import guard, server
 
 TOKEN = "test-token"
 BEARER = {"Authorization": f"Bearer {TOKEN}"}
-ROOT = sign_in.Session(TOKEN).root
+ROOT = guard.Session(TOKEN).root
 SHOP = "/bottles/shop"
 API = f"/api/v1{SHOP}"
 
@@ -25,7 +25,7 @@ def workspace_in(folder):
 def client_in(folder, names=None):
     with (
         workspace_in(folder) as workspace,
-        TestClient(app.build(workspace, TOKEN, names), "http://127.0.0.1:4242", headers=BEARER) as client,
+        TestClient(server.build(workspace, TOKEN, names), "http://127.0.0.1:4242", headers=BEARER) as client,
     ):
         yield client
 

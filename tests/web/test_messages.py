@@ -95,3 +95,18 @@ def test_a_deleted_bottle_says_whether_git_still_has_it(client, project, blog):
         shutil.rmtree(folder / ".pillbox")
     assert "git still has it" in alert(client.get(SHOP))
     assert "To start a new one" in alert(client.get("/bottles/blog"))
+
+
+def test_a_pills_history_is_told_in_the_readers_language_and_its_json_in_english(client, project):
+    pill = project.store("Old", "Text")
+    project.commit()
+    project.bottle.revise(pill.id, title="added", content="More")
+    project.commit()
+    new = project.store("content", supersedes=[pill.id])
+    project.commit()
+    page = client.get(f"{SHOP}/pills/{pill.id}/history", headers=SPANISH).text
+    titles = [re.sub(r"<[^>]+>", "", title) for title in re.findall(r'<span class="title">(.*)</span>', page)]
+    assert titles == ["Sustituida por content", "Cambios en título, contenido", "Añadida"]
+    events = project.json("pill", "log", pill.id)
+    assert [event["change"] for event in events] == [f"superseded by {new.id}", "revised title, content", "added"]
+    assert list(events[0]) == ["commit", "author", "time", "subject", "change", "diff"]

@@ -39,7 +39,7 @@ def restore(visit: Visit) -> Response:
 def confirm(visit: Visit) -> Response:
     def describe(outcome: Outcome) -> Notice:
         if not outcome.pills:
-            raise invalid(visit.language.gettext("Only pills can be confirmed. Select at least one."))
+            raise invalid("Only pills can be confirmed. Select at least one.")
         return Notice(visit.language.gettext("Confirmed {what}.", what=_named(visit, outcome)), outcome.journals)
 
     return _act(visit, partial(pruning.confirm, as_distinct="distinct" in visit.given), describe)
@@ -48,7 +48,7 @@ def confirm(visit: Visit) -> Response:
 def close(visit: Visit) -> Response:
     def describe(outcome: Outcome) -> Notice:
         if not outcome.prescriptions:
-            raise invalid(visit.language.gettext("Only prescriptions can be closed. Select at least one."))
+            raise invalid("Only prescriptions can be closed. Select at least one.")
         return Notice(visit.language.gettext("Closed {what}.", what=_named(visit, outcome)), outcome.journals)
 
     return _act(visit, pruning.close, describe)
@@ -79,7 +79,7 @@ def undo(visit: Visit) -> Response:
     try:
         journal.undo(notice.undo)
     except CannotUndo as refusal:
-        return _refused(visit, f"{_('Nothing was undone.')} {_why_not_undone(visit, refusal)}")
+        return _refused(visit, _("Nothing was undone.") + " " + _why_not_undone(visit, refusal))
     return visit.done(_("Undone."))
 
 
@@ -100,7 +100,7 @@ def _act(
                 notice = describe(outcome)
                 notices.note_answer(visit.fingerprint, notice, partial(pruning.still_stands, outcome))
     except NotAsSeen as refusal:
-        return _refused(visit, f"{visit.language.gettext('Nothing was done.')} {_what_changed(visit, refusal)}")
+        return _refused(visit, visit.language.gettext("Nothing was done.") + " " + _what_changed(visit, refusal))
     except NotDiscarded as refusal:
         return _refused(visit, _not_discarded(visit, refusal))
     return visit.announce(notice, then=then)
@@ -108,7 +108,7 @@ def _act(
 
 def _require_ids(visit: Visit) -> None:
     if not visit.given.getlist("id"):
-        raise invalid(visit.language.gettext("Nothing is selected. Tick at least one item."))
+        raise invalid("Nothing is selected. Tick at least one item.")
 
 
 def _offer_to_discard_revived(visit: Visit, outcome: Outcome) -> Offer:

@@ -1,9 +1,8 @@
 """One request for a page: the store that it is about, what it sent, and the ways to answer it."""
 
 import re
-from collections.abc import Callable, Iterable
-from functools import cached_property
-from urllib.parse import parse_qsl, quote, urlencode
+from collections.abc import Callable
+from urllib.parse import parse_qsl, quote
 
 from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import QueryParams
@@ -12,64 +11,42 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from pillbox.errors import PillboxError, invalid
+from pillbox.errors import Message, PillboxError, invalid
 from pillbox.review import seen
-from pillbox.store.bottle import Bottle
-from pillbox.store.capsules import Capsules
 from pillbox.store.location import Absence
-from pillbox.web import failures, language, sign_in, templating
+from pillbox.web import failures, guard, language, templating
 from pillbox.web.linking import Linker
 from pillbox.web.notices import Notice
+from pillbox.web.place import Place, with_query
 from pillbox.web.screen import Screen
-from pillbox.web.site import Site
 
 PAGE = 20
 
 
-class Visit:
+class Visit(Place):
     page_size = PAGE
 
     def __init__(self, request: Request, body: bytes = b"") -> None:
+        root, _ = guard.split_root(request.scope["path"])
+        super().__init__(request.app.state.site, root, request.path_params.get("name"), is_shown=True)
         self.request = request
-        self.site: Site = request.app.state.site
         self.language = language.preferred(request.headers.get("accept-language", ""))
         self.given = QueryParams(body.decode(errors="replace")) if request.method == "POST" else request.query_params
-        self.name: str | None = request.path_params.get("name")
         self.id: str = request.path_params.get("id", "")
-        # Every link begins with this: a browser's secret path, or nothing for a program that sends the token.
-        self.root, _ = sign_in.split_root(request.scope["path"])
-        self.base = self.bottle_url(self.name) if self.name else f"{self.root}/capsules"
         self.path = quote(request.scope["path"])
-        self.is_shown = True
-        self.linker = Linker(self)
-        self.screen = Screen(self)
-
-    @cached_property
-    def bottle(self) -> Bottle:
-        name = self.name or ""
-        if absence := self.site.absence(name):
-            raise failures.as_error(self.language, name, absence)
-        bottle = self.site.bottle(name)
-        if self.is_shown:
-            self.site.last_shown = name
-        return bottle
-
-    @property
-    def store(self) -> Bottle | Capsules:
-        return self.bottle if self.name else self.site.capsules
+        self.linker = Linker(self, self.language)
+        self.screen = Screen(self, self.given)
 
     @property
     def offset(self) -> int:
         if not re.fullmatch(r"[0-9]{1,9}", given := self.given.get("offset") or "0"):
-            raise invalid(
-                self.language.gettext("The page number in this address is not valid. Start again from the menu.")
-            )
+            raise invalid("The page number in this address is not valid. Start again from the menu.")
         return int(given)
 
     @property
     def back(self) -> str:
         """Where to go after a change: a page of ours, whatever the form says."""
-        _, given = sign_in.split_root(self.given.get("back", ""))
+        _, given = guard.split_root(self.given.get("back", ""))
         return self.root + given if re.fullmatch(r"/(?![/\\])[!-~]*", given) else self.base
 
     @property
@@ -81,33 +58,13 @@ class Visit:
     def notice(self) -> Notice | None:
         return self.site.notices.get(self.request.query_params.get("done", ""))
 
-    def bottle_url(self, name: str) -> str:
-        return f"{self.root}/bottles/{quote(name, safe='')}"
-
-    def in_bottle(self, name: str | None) -> "Visit":
-        """This visit, with links that lead into the bottle that a hit is from."""
-        if not name or name == self.name:
-            return self
-        there = Visit(self.request)
-        there.name, there.base, there.is_shown = name, self.bottle_url(name), False
-        return there
-
-    def pill_url(self, id: str) -> str:
-        return f"{self.base}/pills/{quote(id)}" if self.name else f"{self.base}/{quote(id)}"
-
-    def search_url(self, **filters: str) -> str:
-        return _with_query(f"{self.base}/search" if self.name else self.base, filters.items())
-
-    def history_url(self, **asked: str) -> str:
-        return _with_query(f"{self.base}/history", asked.items())
-
-    def why_url(self, path: str = "", symbol: str | None = None) -> str:
-        return _with_query(f"{self.base}/why", [("path", f"{path}#{symbol}" if symbol else path)])
+    def linker_in(self, place: Place) -> Linker:
+        return Linker(place, self.language)
 
     def url(self, **changes: object) -> str:
         """This page, with some parameters changed. An empty one is left out."""
         kept = [pair for pair in self.request.query_params.multi_items() if pair[0] not in (*changes, "done")]
-        return _with_query(self.path, [*kept, *changes.items()])
+        return with_query(self.path, [*kept, *changes.items()])
 
     def show(self, template: str, status: int = 200, /, **values: object) -> Response:
         page = templating.render(self.language, template, here=self, **values)
@@ -122,7 +79,7 @@ class Visit:
         if "x-notice-only" in self.request.headers:
             return self.show("notice.html", notice=notice, back=self.back)
         path, _, query = (then or self.back).partition("#")[0].partition("?")
-        return RedirectResponse(_with_query(path, [*parse_qsl(query), ("done", notice.key)]), 303)
+        return RedirectResponse(with_query(path, [*parse_qsl(query), ("done", notice.key)]), 303)
 
     def failed(self, error: PillboxError, status: int | None = None) -> Response:
         # Whatever went wrong in a project that is no longer there, that is the reason.
@@ -131,19 +88,14 @@ class Visit:
         return self.show("error.html", status or failures.STATUS[error.code], error=error, absent=None)
 
     def show_absence(self, name: str, absence: Absence, status: int) -> Response:
-        return self.show("error.html", status, error=failures.as_error(self.language, name, absence), absent=absence)
+        return self.show("error.html", status, error=failures.as_error(name, absence), absent=absence)
 
     def earlier_page(self, has_items: Callable[[int], object]) -> Response:
         """For a page that was emptied: the one before it, or else the first. The notice of the change comes along."""
         previous = max(self.offset - PAGE, 0)
         offset = previous if previous and has_items(previous) else 0
         kept = [pair for pair in self.request.query_params.multi_items() if pair[0] != "offset"]
-        return RedirectResponse(_with_query(self.path, [*kept, ("offset", offset)]), 303)
-
-
-def _with_query(path: str, pairs: Iterable[tuple[str, object]]) -> str:
-    query = urlencode([pair for pair in pairs if pair[1]], errors="replace")
-    return f"{path}?{query}" if query else path
+        return RedirectResponse(with_query(self.path, [*kept, ("offset", offset)]), 303)
 
 
 def route(method: str, path: str, page: Callable[[Visit], Response]) -> Route:
@@ -162,7 +114,7 @@ def route(method: str, path: str, page: Callable[[Visit], Response]) -> Route:
 def no_such_page(request: Request, error: Exception) -> Response:
     assert isinstance(error, HTTPException)
     visit = Visit(request)
-    message = visit.language.gettext("There is no page at this address. Choose one from the menu.")
+    message = Message("There is no page at this address. Choose one from the menu.")
     response = visit.failed(PillboxError("not_found", message), error.status_code)
     response.headers.update(error.headers or {})
     return response
