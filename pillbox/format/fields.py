@@ -48,7 +48,7 @@ class Field(NamedTuple):
 
     @property
     def is_list(self) -> bool:
-        return isinstance(self.default, tuple)
+        return self.type in ("paths", "ids")
 
     @property
     def default(self) -> Any:

@@ -85,7 +85,7 @@ class Http(Python):
 
     def store(self, given):
         stored = self.client.post(self.route, json=self.work | given).raise_for_status().json()
-        assert given.items() <= stored.items()
+        assert {name: stored[name] for name in given} == given
         return stored["id"]
 
     def revise(self, id, given):
@@ -163,6 +163,16 @@ def test_a_key_is_written_as_the_schema_says_and_is_shown(project, noun, field):
     assert project.json(noun, "show", pill.id)[field.name] == value
     word = field.name if field.type == "flag" else value[0] if field.is_list else value
     assert word in project.run(noun, "show", pill.id).stdout
+
+
+@pytest.mark.parametrize("field", [field for field in fields.FIELDS if field.settable], ids=lambda field: field.name)
+def test_a_key_survives_an_export(project, tmp_path, field):
+    other = project.clone("other")
+    with Python(project, "pill") as front:
+        id = front.store({"title": "New", "content": "Text"} | {field.name: sample(field, front)})
+    (tmp_path / "export.jsonl").write_text(project.run("export").stdout)
+    other.run("import", tmp_path / "export.jsonl")
+    assert getattr(other.bottle.read(id), field.name) == getattr(project.bottle.read(id), field.name) != field.default
 
 
 @pytest.mark.parametrize(("noun", "field"), LIMITED_KEYS)
