@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
@@ -31,7 +32,7 @@ if sep:
 type Pair[T] = list[T]
 ''',
         "LIMIT:2-2 a:3-3 b:3-3 c:3-3 Option:4-16+ Option.kind:7-7 Option.__init__:8-10 Option.n:9-9 Option.get:11-16 "
-        "late:18-18 Pair:19-19",
+        "late:18-18",
     ),
     "a.js": (
         """\
@@ -69,7 +70,7 @@ class Box {
 }
 """,
         "Shape:1-4+ Shape.area:2-2 Shape.name:3-3 Mode:5-5 Color:6-6+ Color.Red:6-6 Color.Green:6-6 f:8-8 Box:10-14+ "
-        "Box.constructor:11-11 Box.size:11-11 Box.open:12-13",
+        "Box.constructor:11-11 Box.open:12-13",
     ),
     "a.tsx": ("export const Page = (p: Props) => <p>{p.title}</p>;\n", "Page:1-1"),
     "a.go": (
@@ -91,7 +92,7 @@ func (e *Stack[T]) Push(v T) {
 }
 func New() {}
 """,
-        "A:4-4 B:5-5 x:7-7 y:7-7 Engine:8-11+ Engine.Server:9-9 Engine.Port:10-10 Reader:12-12+ Reader.Read:12-12 "
+        "A:4-4 B:5-5 x:7-7 y:7-7 Engine:8-11+ Engine.Port:10-10 Reader:12-12+ Reader.Read:12-12 "
         "Stack.Push:13-15 New:16-16",
     ),
     "a.rs": (
@@ -125,7 +126,7 @@ class Box {
 record Point(long x) {}
 """,
         "Box:2-9+ Box.a:3-3 Box.b:3-3 Box.Box:4-4 Box.size:5-6 Box.size:7-7 Box.Color:8-8+ Box.Color.RED:8-8 "
-        "Box.Color.mix:8-8 Point:10-10+ Point.x:10-10",
+        "Box.Color.mix:8-8 Point:10-10+",
     ),
     "a.c": (
         """\
@@ -141,8 +142,7 @@ char *name(void) {
 #endif
 typedef void (*callback)(int);
 """,
-        "MAX:1-1 count:2-2 cursor:2-2 point:3-3+ point.x:3-3 head:4-4 node:4-4+ node.next:4-4 color:5-5+ "
-        "color.RED:5-5 name:7-9 callback:11-11",
+        "MAX:1-1 count:2-2 cursor:2-2 point:3-3+ point.x:3-3 head:4-4 color:5-5+ color.RED:5-5 name:7-9 callback:11-11",
     ),
     "a.h": (
         """\
@@ -173,7 +173,7 @@ namespace App {
   record Point(int X);
 }
 """,
-        "Box:2-7+ Box.Max:3-3 Box.Name:4-5 Box.Open:6-6 Color:8-8+ Color.Red:8-8 Point:9-9+ Point.X:9-9",
+        "Box:2-7+ Box.Max:3-3 Box.Name:4-5 Box.Open:6-6 Color:8-8+ Color.Red:8-8 Point:9-9",
     ),
     "a.rb": (
         """\
@@ -190,7 +190,7 @@ class App::Box < Base
   private def close; end
 end
 """,
-        "MAX:1-1 Box:2-12+ Box.size:3-3 Box.QUERY:4-6 Box.open:7-10 Box.close:11-11",
+        "MAX:1-1 Box:2-12+ Box.QUERY:4-6 Box.open:7-10 Box.close:11-11",
     ),
     "a.php": (
         """\
@@ -205,8 +205,7 @@ class Box {
 enum Color { case Red; }
 function open() {}
 """,
-        "DEBUG:3-3 Box:4-8+ Box.MAX:5-5 Box.size:6-6 Box.__construct:7-7 Box.id:7-7 Color:9-9+ Color.Red:9-9 "
-        "open:10-10",
+        "Box:4-8+ Box.MAX:5-5 Box.size:6-6 Box.__construct:7-7 Color:9-9+ Color.Red:9-9 open:10-10",
     ),
 }
 
@@ -288,9 +287,11 @@ def test_a_cosmetic_edit_changes_nothing(path, old, new):
         ("a.py", '"x y"', 'b"x y"', "Option Option.kind"),
         ("a.py", "(a + b) * 3", "a + b * 3", "Option Option.get"),
         ("a.py", "@final", "@other", "Option"),
+        ("a.py", "    kind =", "    kind: str =", "Option Option.kind"),
+        ("a.ts", "size: Size", "size: Size<1>", "Box Box.constructor"),
         ("a.py", ">4", ">5", "late"),
         ("a.py", 'f"{', '"{', "late"),
-        ("a.py", "list[T]", "set[T]", "Pair"),
+        ("a.py", "list[T]", "set[T]", ""),
         ("a.js", "10", "11", "LIMIT"),
         ("a.js", "a && b || c", "a && (b || c)", "res.set res.header"),
         ("a.js", "`a $", "`a  $", "View.render"),
@@ -418,3 +419,132 @@ def test_a_binary_file_is_one_line():
     first, second = (outline("a.png", b"\x89PNG\n\0\n" + end) for end in (b"1", b"2"))
     assert len(first.lines) == 1
     assert first.lines != second.lines
+
+
+def block(result, name):
+    """The blocks of the lines that hold the name."""
+    return [
+        line.text
+        for index, opener in enumerate(result.lines)
+        if re.search(rf"\b{name}\b", opener.text)
+        for line in result.lines[index : opener.block_end]
+    ]
+
+
+def watched(path, source, name):
+    result = outline(path, source.encode())
+    return [it.digest for it in result.definitions if it.name.split(".")[-1] == name] or block(result, name)
+
+
+WIDGET = """\
+class API_EXPORT Widget : public Base {
+ public:
+  Widget();
+  int size() const {
+    return 11;
+  }
+  int other() const { return 22; }
+ private:
+  int limit = 33;
+};
+"""
+GENERIC_METHOD = "func (s *S) Map[T any](f func(int) T) []T {\n\tx := 11\n\treturn nil\n}\n\n"
+GO_FUNCTIONS = "func After() int {\n\treturn 22\n}\n\nfunc Last() int {\n\treturn 33\n}\n"
+GO = "package a\n\n" + GENERIC_METHOD + GO_FUNCTIONS
+
+
+# In each source, 11 belongs to the name and 22 to a neighbour.
+@pytest.mark.parametrize(
+    ("path", "source", "name"),
+    [
+        ("a.h", WIDGET, "size"),
+        ("a.h", WIDGET.replace("11", "0").replace("33", "11"), "limit"),
+        ("a.cpp", WIDGET.replace(" : public Base", "").replace(" const", ""), "size"),
+        ("a.cpp", "namespace a VISIBLE(default)\n{\n  int f() {\n    return 11;\n  }\n  int g = 22;\n}", "f"),
+        ("A.cs", "class A {\n#if X\n int F() => 1;\n#else\n int F() {\n  return 11;\n }\n int G = 22;\n#endif\n}", "F"),
+        ("A.cs", "class A {\n int F() {\n#if X\n  return 1;\n#else\n  return 11;\n#endif\n }\n int G = 22;\n}", "F"),
+        ("A.cs", "#if X\nclass A : B\n#else\nclass A\n#endif\n{\n int F()\n {\n  go(11);\n }\n int G = 22;\n}", "F"),
+        ("a.go", GO, "Map"),
+        ("a.go", GO.replace("11", "0").replace("22", "11").replace("33", "22"), "After"),
+        ("a.py", "def f():\n    x = (1,\n    return 11\ndef g():\n    return 22\n", "f"),
+        ("a.js", "function f() {\n  go(1)) }\n  return 11\n}\nfunction g() {\n  return 22\n}", "f"),
+        ("A.java", "class A {\n  void f() {}\n  void f(int n) {\n    go(11 #);\n  }\n  int g = 22;\n}", "f"),
+        ("a.js", "function f() {\n  go(1) }\n  go(11)\n}\nfunction g() {\n  return 22\n}", "f"),
+        ("a.kt", "fun f(): Int {\n    return 11\n}\nfun g() = 22", "f"),
+        ("a.kt", "fun f(\n    a: Int,\n): Int {\n    return 11\n}\nfun g() = 22", "f"),
+        ("a.kt", "fun f() =\n    11\nfun g() = 22", "f"),
+        ("a.swift", "func f() -> Int\n{\n    return 11\n}\nfunc g() { 22 }", "f"),
+        ("a.sh", "f() {\ncase $1 in\na) echo '}' ;;\nesac\necho 11\n}\ng() { echo 22; }", "f"),
+        ("a.yml", "hosts:\n  - a\n  - 11\nport: 22", "hosts"),
+        ("a.yml", "db:\n  hosts:\n  - name: a\n    port: 11\n  port: 22", "hosts"),
+        ("a.json", '{\n"hosts": [\n"]",\n11\n],\n"port": 22\n}', "hosts"),
+        ("a.toml", "hosts = [\n1,\n11,\n]\nport = 22", "hosts"),
+        ("a.toml", 'query = """\nselect\n# 11\n"""\nport = 22', "query"),
+        ("a.toml", "[db]\nhost = 1\n\nport = 11\n[[web]]\nport = 22", "db"),
+        ("a.ini", "[db]\nport = 11\n[web]\nport = 22", "db"),
+        ("Makefile", "build: a \\\nb\n\tcc 1\n\tcc 11\ntest:\n\tcc 22", "build"),
+        ("a.py", "if DEBUG:\n    go(1)\nelse:\n    go(11)\ngo(22)", "DEBUG"),
+        ("a.py", "class A(BaseModel):\n    amount: T11\n    other: T22", "amount"),
+        ("a.py", "@dataclass\nclass A:\n    amount: list[T11] = 0\n    other: T22", "amount"),
+        ("a.py", "class A:\n    def f(self, n: T22 = 11) -> T22:\n        local: T22 = 1", "f"),
+        ("a.ts", "class A {\n amount: Array<T11> = [];\n other: T22;\n}", "amount"),
+        ("a.ts", "class A {\n f: T11 = (n: T22) => { let local: T22 };\n}", "f"),
+        ("a.c", "void f() { switch (c) { case RED: go(1); go(11); break; default: go(22); } }", "RED"),
+        ("a.c", "#ifdef UNIX\nint a = 11;\n#endif\nint b = 22;", "UNIX"),
+        ("a.go", "package a\nfunc f() { switch mode { case 1: go1(11) }; go1(22) }", "mode"),
+        ("a.js", "if (a) { go(22) } else if (isSlow) { go(11) }\ngo(22)", "isSlow"),
+        ("a.js", "(function () { function f() { return 11 } function g() { return 22 } })();", "f"),
+        ("a.js", "$(() => { const f = () => { return 11 }; go(22) });", "f"),
+        ("a.js", "new Vue({ methods: { save() { go(11) }, load() { go(22) } } });", "save"),
+        ("a.js", "const LIMITS = Object.freeze({ tries: 11, size: 22 });", "tries"),
+        ("a.ts", "export default { tries: 11, size: 22 } satisfies Config;", "tries"),
+        ("a.rb", "module M\n class_methods do\n  def f\n 11\n end\n  def g\n 22\n end\n end\nend", "f"),
+        ("a.rb", "class A\n scope :old, -> {\n  where(age: 11)\n }\n scope :young, -> { 22 }\nend", "old"),
+        ("a.rb", "included do\n QUERY = <<~SQL\n  11\n SQL\n go 22\nend", "QUERY"),
+        ("a.php", "<?php define('LIMIT', 11); go(22);", "LIMIT"),
+    ],
+)
+def test_a_name_is_watched_through_its_definition_or_its_block_and_its_neighbour_is_not(path, source, name):
+    before = watched(path, source, name)
+    assert watched(path, source.replace("11", "99"), name) != before
+    assert watched(path, source.replace("22", "99"), name) == before
+
+
+@pytest.mark.parametrize(
+    ("path", "before", "broken", "after"),
+    [
+        ("a.go", "package a\n\nvar A = 1\n", GENERIC_METHOD, GO_FUNCTIONS),
+        ("a.go", "package a\n\nvar A = 1\n", GENERIC_METHOD * 3, GO_FUNCTIONS),
+        ("a.py", "A = 1\n", "def f():\n    x = (1,\n    return 2\n", "def g():\n    return 3\nif A:\n    g()\n"),
+        ("a.h", "int a = 1;\n", WIDGET, "int g() {\n  return 3;\n}\n"),
+    ],
+)
+def test_an_unrelated_syntax_error_changes_no_digest_and_no_block(path, before, broken, after):
+    clean, partial = outline(path, (before + after).encode()), outline(path, (before + broken + after).encode())
+    assert (clean.is_whole, partial.is_whole) == (True, False)
+    assert digests(partial) == digests(clean)
+    for name, _ in digests(clean):
+        assert block(partial, name) == block(clean, name)
+
+
+def test_a_broken_method_leaves_out_itself_and_its_class_but_not_the_other_methods():
+    source = "class A {\n  void f() {\n    go(1 #);\n  }\n  void g() {}\n}"
+    assert [name for name, _ in digests(outline("A.java", source.encode()))] == ["A.g"]
+
+
+@pytest.mark.parametrize(
+    ("path", "alone", "nested"),
+    [
+        ("a.py", "if x:\n  f()\n", "def g():\n  while y:\n    if x:\n      f()\n    # Why.\n"),
+        ("a.rb", "f x\n", "class A\n  def g\n    f x\n  end\nend\n"),
+        ("a.kt", "fun x() {\n  f()\n}", "class A {\n  fun x() {\n    f()\n  }\n}"),
+        ("a.json", '{\n"x": 1\n}', '{\n"a": {\n  "x": 1,\n  "y": 2\n}\n}'),
+    ],
+)
+def test_a_block_is_the_same_wherever_it_sits(path, alone, nested):
+    assert block(outline(path, nested.encode()), "x") == block(outline(path, alone.encode()), "x") != []
+
+
+def test_a_line_ends_at_its_last_token_and_not_at_a_docstring_or_comment_below():
+    source = b'def f(\n  a,\n):\n  """Docs."""\n  # Why.\n  return """a\nb"""\n  # More.\n'
+    assert [(line.number, line.last_number) for line in outline("a.py", source).lines] == [(1, 3), (6, 7), (7, 7)]

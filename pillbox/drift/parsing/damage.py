@@ -5,6 +5,7 @@ Around an error, the parser's idea of where things end is a guess. So there, ind
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left, bisect_right
 from typing import TYPE_CHECKING
 
@@ -14,27 +15,54 @@ from pillbox.drift.parsing.nodes import first_line, last_line
 if TYPE_CHECKING:
     from tree_sitter import Node
 
+# What these hold is read in the same way without them, so a macro in their first line does no harm to it.
+_NAMESPACE = re.compile(r'(?:inline )?namespace\b|extern "C')
 
-def lines_with_errors(root: Node) -> list[int]:
-    """Their numbers, in order."""
+
+def lines_with_errors(root: Node) -> set[int]:
+    return {number for error in _errors(root) for number in range(first_line(error), last_line(error) + 1)}
+
+
+def blocks_that_spill(root: Node, physical: list[Line]) -> set[int]:
+    """The lines of each block where an error starts that runs on past the block's end."""
     numbers: set[int] = set()
+    for error in _errors(root):
+        cause = error
+        while inner := next((child for child in cause.children if child.has_error), None):
+            cause = inner
+        index = bisect_left(physical, first_line(cause), key=lambda line: line.number)
+        if index < len(physical) and (last := physical[physical[index].block_end - 1].number) < last_line(error):
+            numbers.update(range(physical[index].number, last + 1))
+    return numbers
+
+
+def sound_parts(parsed: Outline, physical: list[Line], errors: list[int]) -> Outline:
+    """What no error touches stays as it is in a clean file. The rest has physical lines and no definitions."""
+    damaged = _damaged_lines(physical, errors)
+    block_last_lines = {line.number: physical[line.block_end - 1].number for line in physical}
+
+    def is_sound(first: int, last: int) -> bool:
+        # A stray `}` ends a function early, and the error shows only further down.
+        is_cut = any(block_last_lines.get(number, 0) > last for number in range(first, last))
+        return not is_cut and not _any_between(damaged, first, last)
+
+    # By name, since one overload must not stand for another that is left out.
+    lost = {it.name for it in parsed.definitions if not is_sound(it.first_line, it.last_line)}
+    definitions = [it for it in parsed.definitions if it.name not in lost]
+    return Outline(definitions, _spliced(parsed.lines, physical, damaged), is_parsed=bool(definitions))
+
+
+def _errors(root: Node) -> list[Node]:
+    """The outermost nodes that did not parse or are missing."""
+    errors = []
     pending = [root] if root.has_error else []
     while pending:
         node = pending.pop()
         broken = [] if node.is_error else [child for child in node.children if child.has_error]
         pending += broken
         if not broken:
-            numbers.update(range(first_line(node), last_line(node) + 1))
-    return sorted(numbers)
-
-
-def sound_parts(parsed: Outline, physical: list[Line], errors: list[int]) -> Outline:
-    """What no error touches stays as it is in a clean file. The rest has physical lines and no definitions."""
-    damaged = _damaged_lines(physical, errors)
-    # One overload must not stand for another that is left out.
-    lost = {it.name for it in parsed.definitions if _any_between(damaged, it.first_line, it.last_line)}
-    definitions = [it for it in parsed.definitions if it.name not in lost]
-    return Outline(definitions, _spliced(parsed.lines, physical, damaged), is_parsed=bool(definitions))
+            errors.append(node)
+    return errors
 
 
 def _damaged_lines(physical: list[Line], errors: list[int]) -> list[int]:
@@ -42,7 +70,7 @@ def _damaged_lines(physical: list[Line], errors: list[int]) -> list[int]:
     damaged = set(errors)
     end = 0
     for index, line in enumerate(physical):
-        if line.number in damaged:
+        if line.number in damaged and not _NAMESPACE.match(line.text):
             end = max(end, line.block_end)
         if index < end or _any_between(errors, line.number, physical[line.block_end - 1].number):
             damaged.add(line.number)

@@ -7,7 +7,6 @@ from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from pillbox.drift.outline import Definition
-from pillbox.drift.parsing.calls import sets_data
 from pillbox.drift.parsing.naming import rust_test_module
 from pillbox.drift.parsing.nodes import COMMENTS, code_children, first_line, last_line
 
@@ -52,7 +51,6 @@ class _Scope(NamedTuple):
     prefix: str = ""
     depth: int = 0
     is_test: bool = False
-    is_callback: bool = False
 
 
 class _Place(NamedTuple):
@@ -71,22 +69,20 @@ def find_definitions(language: Language, root: Node) -> list[Found]:
         node = place.node
         if node.type in language.wrappers:
             pending += [place._replace(node=child) for child in reversed(code_children(node))]
-        holders = _holders_in(language, place)
-        if node.type in language.definitions and not _is_local(language, place):
+        holders = []
+        if module := rust_test_module(node):
+            holders.append((node, place.scope._replace(prefix=f"{place.scope.prefix}{module}.", is_test=True)))
+        elif node.type in language.groups:
+            holders.append((node, place.scope))
+        elif node.type in language.definitions:
             body = language.body(node)
             here = _definitions_at(language, place, body is not None, implied.get(node.id))
             found += here
-            owner = place.scope
             if body is not None:
-                prefix = f"{here[0].name}." if here else owner.prefix
-                owner = owner._replace(prefix=prefix, depth=owner.depth + 1, is_callback=False)
-                holders.append((body, owner))
-            if len(owner.prefix) < _MAX_SCOPE_LENGTH:
-                found += [Found(owner.prefix + name, [Run(it, it)], False) for name, it in language.fields(node)]
-            # As in `struct point { int x; } origin;`, which defines a type as well as a variable.
-            inner = node.child_by_field_name("type")
-            if inner is not None and inner != body and inner.child_by_field_name("name") and language.body(inner):
-                pending.append(place._replace(node=inner, whole=Run(inner, inner)))
+                prefix = f"{here[0].name}." if here else place.scope.prefix
+                holders.append((body, place.scope._replace(prefix=prefix, depth=place.scope.depth + 1)))
+            if language.fields:
+                found += [Found(place.scope.prefix + name, [Run(it, it)], False) for name, it in language.fields(node)]
         for holder, scope in holders:
             if scope.depth <= _MAX_DEPTH and len(scope.prefix) < _MAX_SCOPE_LENGTH:
                 pending += _places_in(holder, scope)
@@ -95,26 +91,6 @@ def find_definitions(language: Language, root: Node) -> list[Found]:
     # `logger.add(...)` does not define a `logger` that was only imported.
     defined = {it.name for it in found if not it.is_addition}
     return [it for it in found if it.name in defined]
-
-
-def _holders_in(language: Language, place: _Place) -> list[tuple[Node, _Scope]]:
-    """The nodes whose children may be definitions, other than the body of a definition."""
-    node, scope = place.node, place.scope
-    if module := rust_test_module(node):
-        return [(node, scope._replace(prefix=f"{scope.prefix}{module}.", is_test=True))]
-    if node.type in language.groups or node.is_error:
-        return [(node, scope)]
-    return [
-        (part.body, scope._replace(depth=scope.depth + 1, is_callback=scope.is_callback or part.is_callback))
-        for part in language.call_parts(node)
-    ]
-
-
-def _is_local(language: Language, place: _Place) -> bool:
-    """The variables of a callback are as local as a function's. Its functions and its constants count."""
-    if not (place.scope.is_callback and sets_data(place.node)):
-        return False
-    return not any(name.text[:1].isupper() for name in language.definitions[place.node.type](place.node))
 
 
 def _places_in(parent: Node, scope: _Scope) -> list[_Place]:

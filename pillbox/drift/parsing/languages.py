@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, TypeVar
 
-from pillbox.drift.parsing import calls, enums, naming, rewrites
+from pillbox.drift.parsing import enums, naming, rewrites
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -31,8 +31,7 @@ class Language:
     rewrites: dict[str, rewrites.Rewrite]
     # They count as part of the definition in them, as `export` does.
     wrappers: frozenset[str] = frozenset()
-    fields: Callable[[Node], list[naming.Field]] = naming.parameter_fields
-    call_parts: Callable[[Node], list[calls.Part]] = calls.no_parts
+    fields: Callable[[Node], list[naming.Field]] | None = None
     # For a list of constants, how to read the values that its members get from their place in it.
     implied_values: dict[str, Callable[[Node], dict[int, enums.ImpliedValue]]] = field(default_factory=dict)
     # They start a logical line, though they are in no block.
@@ -80,7 +79,6 @@ PYTHON = Language(
             naming.named: "function_definition class_definition",
             naming.python_assigned: "assignment augmented_assignment",
             naming.python_mutated: "call",
-            naming.python_alias: "type_alias_statement",
         }
     ),
     body=naming.body_of("class_definition"),
@@ -128,9 +126,7 @@ JAVASCRIPT = Language(
     body=naming.js_body,
     groups=_types("""internal_module module statement_block if_statement else_clause try_statement catch_clause
         finally_clause object"""),
-    wrappers=_types("""export_statement expression_statement ambient_declaration parenthesized_expression
-        unary_expression as_expression satisfies_expression"""),
-    call_parts=calls.js_parts,
+    wrappers=_types("export_statement expression_statement ambient_declaration"),
     implied_values={"enum_body": enums.counted},
     blocks=_types("""statement_block class_body switch_body switch_case switch_default object interface_body
         enum_body object_type jsx_element"""),
@@ -167,9 +163,8 @@ GO = Language(
     "tree_sitter_go",
     definitions=_by_type(
         {
-            naming.named: "function_declaration type_spec type_alias const_spec var_spec method_elem",
+            naming.named: "function_declaration type_spec type_alias const_spec var_spec method_elem field_declaration",
             naming.go_method: "method_declaration",
-            naming.go_field: "field_declaration",
         }
     ),
     body=naming.go_body,
@@ -279,10 +274,9 @@ CSHARP = Language(
                 property_declaration event_declaration delegate_declaration enum_member_declaration
                 local_function_statement""",
             naming.declared: "variable_declaration",
-            naming.csharp_operator: "operator_declaration",
         }
     ),
-    body=naming.csharp_body,
+    body=naming.body_of(_CSHARP_TYPES),
     implied_values={"enum_member_declaration_list": enums.counted},
     groups=_types("namespace_declaration file_scoped_namespace_declaration declaration_list"),
     wrappers=_types("field_declaration event_field_declaration global_statement"),
@@ -297,7 +291,7 @@ CSHARP = Language(
             rewrites.indented_text: "raw_string_literal",
             rewrites.verbatim: "character_literal interpolation_format_clause",
             rewrites.macro_body: "preproc_arg",
-            rewrites.nothing: "preproc_region preproc_endregion",
+            rewrites.nothing: "# preproc_region preproc_endregion",
         }
     ),
     sorted_imports=_types("using_directive"),
@@ -311,11 +305,9 @@ RUBY = Language(
             naming.named: "method singleton_method alias",
             naming.ruby_class: "class module",
             naming.assigned: "assignment operator_assignment",
-            naming.ruby_macro: "call",
         }
     ),
-    body=naming.ruby_body,
-    call_parts=calls.ruby_parts,
+    body=naming.body_of("class module"),
     groups=_types("singleton_class body_statement if unless then else elsif begin"),
     wrappers=_types("call argument_list"),
     blocks=_types("body_statement block_body then else do begin ensure case case_match hash"),
@@ -339,12 +331,10 @@ PHP = Language(
         {
             naming.named: f"{_PHP_TYPES} function_definition method_declaration enum_case",
             naming.declared: "const_declaration property_declaration",
-            naming.php_define: "function_call_expression",
         }
     ),
     body=naming.body_of(_PHP_TYPES),
     groups=_types("namespace_definition compound_statement colon_block if_statement else_if_clause else_clause"),
-    wrappers=_types("expression_statement"),
     blocks=_types("""compound_statement declaration_list enum_declaration_list switch_block case_statement
         default_statement colon_block match_block array_creation_expression"""),
     heads={"case_statement": ":"},

@@ -1,10 +1,12 @@
-"""The names that a node defines, and where its members are."""
+"""The names that a node defines, and where its members are.
+
+Only the usual ways to define a name are here. For any other, drift watches the block of the line that holds the name.
+"""
 
 from __future__ import annotations
 
 from typing import TYPE_CHECKING, NamedTuple
 
-from pillbox.drift.parsing import calls
 from pillbox.drift.parsing.nodes import COMMENTS, code_children, text_of
 
 if TYPE_CHECKING:
@@ -28,7 +30,6 @@ class Field(NamedTuple):
     node: Node
 
 
-_FIELD_MODIFIERS = {"accessibility_modifier", "visibility_modifier", "readonly"}
 _IDENTIFIERS = {"identifier", "constant", "class_variable", "global_variable", "shorthand_property_identifier_pattern"}
 _PATTERNS = {
     *("pattern_list", "tuple_pattern", "list_pattern", "list_splat_pattern", "left_assignment_list"),
@@ -36,9 +37,9 @@ _PATTERNS = {
 }
 _DECLARATORS = {"variable_declarator", "const_element", "property_element"}
 _PYTHON_MUTATORS = {"append", "extend", "insert", "remove", "pop", "add", "discard", "update", "setdefault"}
+_C_SPECIAL_NAMES = {"destructor_name", "operator_name", "operator_cast"}
 _JS_KEYS = {"pair", "field_definition", "public_field_definition"}
-_RUBY_ACCESSORS = {"attr_reader", "attr_writer", "attr_accessor"}
-_RUBY_DEFINERS = {"define_method", "alias_method", "scope"}
+_JS_CASTS = {"parenthesized_expression", "as_expression", "satisfies_expression", "type_assertion"}
 
 
 def named(node: Node) -> list[Name]:
@@ -107,19 +108,10 @@ def _python_variable(node: Node | None) -> list[Name]:
     return [Name(text_of(node))] if node is not None and node.type == "identifier" else []
 
 
-def python_alias(node: Node) -> list[Name]:
-    return [Name(_type_name(node.child_by_field_name("left")))]
-
-
 def go_method(node: Node) -> list[Name]:
     receiver = node.child_by_field_name("receiver")
     owners = [_type_name(parameter) for parameter in code_children(receiver)] if receiver else []
     return [Name(".".join([*owners, text_of(node.child_by_field_name("name"))]))]
-
-
-def go_field(node: Node) -> list[Name]:
-    """An embedded field has the name of its type."""
-    return named(node) or [Name(_type_name(node))]
 
 
 def rust_impl(node: Node) -> list[Name]:
@@ -157,20 +149,12 @@ def _is_require(value: Node | None) -> bool:
 
 def js_assigned(node: Node) -> list[Name]:
     """As in `exports.f = ...`, `res.set = res.header = ...` and `X.prototype.f = ...`."""
-    paths = []
+    names = []
     value: Node | None = node
     while value is not None and value.type == "assignment_expression":
-        paths.append(_js_path(value.child_by_field_name("left")))
+        path = _js_path(value.child_by_field_name("left"))
+        names.append(Name(".".join(part for part in path if part not in ("module", "exports", "prototype"))))
         value = value.child_by_field_name("right")
-    names = []
-    for path in paths:
-        if path[:2] == ["module", "exports"]:
-            path = path[1:]
-        if path == ["exports"]:
-            if value is not None and value.type in calls.JS_FUNCTIONS:
-                names += named(value)
-        elif path:
-            names.append(Name(".".join(part for part in path if part not in ("exports", "prototype"))))
     return names
 
 
@@ -205,38 +189,15 @@ def c_type(node: Node) -> list[Name]:
 def _c_name(node: Node | None) -> str:
     """The `A.f` of `*A<T>::f(int)`."""
     parts: list[str] = []
-    while node is not None and node.named_child_count and node.type not in ("destructor_name", "operator_name"):
-        if node.type == "operator_cast":
-            return ".".join([*parts, "operator " + _type_name(node)])
+    while node is not None and node.named_child_count and node.type not in _C_SPECIAL_NAMES:
         if scope := node.child_by_field_name("scope"):
             parts.append(text_of(scope.child_by_field_name("name") or scope))
         node = node.child_by_field_name("declarator") or node.child_by_field_name("name") or node.named_children[-1]
     return ".".join([*parts, "".join(text_of(node).split())])
 
 
-def csharp_operator(node: Node) -> list[Name]:
-    return [Name("operator" + text_of(node.child_by_field_name("operator")))]
-
-
 def ruby_class(node: Node) -> list[Name]:
     return [Name(_type_name(node.child_by_field_name("name")))]
-
-
-def ruby_macro(node: Node) -> list[Name]:
-    """The methods that `attr_reader :a, :b` or `scope :a, ...` defines."""
-    arguments, macro = node.child_by_field_name("arguments"), text_of(node.child_by_field_name("method"))
-    if arguments is None or macro not in _RUBY_ACCESSORS | _RUBY_DEFINERS:
-        return []
-    symbols = code_children(arguments) if macro in _RUBY_ACCESSORS else code_children(arguments)[:1]
-    return [Name(text_of(symbol)[1:]) for symbol in symbols if symbol.type == "simple_symbol"]
-
-
-def php_define(node: Node) -> list[Name]:
-    arguments = node.child_by_field_name("arguments")
-    if arguments is None or text_of(node.child_by_field_name("function")) not in ("define", "\\define"):
-        return []
-    literals = [text_of(argument) for argument in code_children(arguments)[:1]]
-    return [Name(literal[1:-1]) for literal in literals if literal.startswith(("'", '"'))]
 
 
 def python_fields(node: Node) -> list[Field]:
@@ -260,28 +221,9 @@ def python_fields(node: Node) -> list[Field]:
     return list(fields.values())
 
 
-def parameter_fields(node: Node) -> list[Field]:
-    """The components of a record, and the properties that a constructor declares in its parameters."""
-    lists = [child for child in node.named_children if child.type in ("formal_parameters", "parameter_list")]
-    return [
-        Field(text_of(name).lstrip("$"), parameter)
-        for parameters in lists
-        for parameter in parameters.named_children
-        if node.type == "record_declaration" or any(part.type in _FIELD_MODIFIERS for part in parameter.children)
-        if (name := parameter.child_by_field_name("name") or parameter.child_by_field_name("pattern"))
-    ]
-
-
 def body_of(containers: str) -> Callable[[Node], Node | None]:
     types = set(containers.split())
     return lambda node: node.child_by_field_name("body") if node.type in types else None
-
-
-def csharp_body(node: Node) -> Node | None:
-    body = node.child_by_field_name("body")
-    if body is None and node.type == "record_declaration":
-        return next((child for child in node.named_children if child.type == "parameter_list"), None)
-    return body if body is not None and body.type.endswith("declaration_list") else None
 
 
 def go_body(node: Node) -> Node | None:
@@ -297,29 +239,18 @@ def c_body(node: Node) -> Node | None:
     return node.child_by_field_name("body") if node.type.endswith("_specifier") else None
 
 
-def ruby_body(node: Node) -> Node | None:
-    """`Point = Struct.new(:x) do ... end` is a class too."""
-    if node.type in ("class", "module"):
-        return node.child_by_field_name("body")
-    call = node.child_by_field_name("right")
-    if call is None or text_of(call.child_by_field_name("receiver")) not in ("Struct", "Data", "Class", "Module"):
-        return None
-    return next((part.body for part in calls.ruby_parts(call)), None)
-
-
 def js_body(node: Node) -> Node | None:
     value: Node | None = node
-    if node.type in calls.JS_DECLARATIONS:
+    if node.type in ("lexical_declaration", "variable_declaration"):
         declarators = code_children(node)
         value = declarators[0].child_by_field_name("value") if len(declarators) == 1 else None
     elif node.type == "type_alias_declaration" or node.type in _JS_KEYS:
         value = node.child_by_field_name("value")
     while value is not None and value.type == "assignment_expression":
         value = value.child_by_field_name("right")
-    value = calls.js_bare(value)
+    while value is not None and value.type in _JS_CASTS:
+        value = next((child for child in code_children(value) if child.type != "type_arguments"), None)
     if value is None or value.type in ("object", "object_type"):
         return value
-    if result := calls.js_result(value):
-        return result
     body = value.child_by_field_name("body")
     return body if body is not None and body.type in ("class_body", "interface_body", "enum_body") else None

@@ -2,6 +2,7 @@
 
 import hashlib
 import importlib
+import math
 import re
 from functools import cache
 from pathlib import PurePosixPath
@@ -23,6 +24,7 @@ RULES_VERSION = 1
 _CHUNK_BYTES = 1024
 _MAX_PASSES = 30
 _SPARE_READS = 5000
+_MAX_RETRIES = 4
 
 
 def outline(path: str, source: bytes) -> Outline:
@@ -46,24 +48,44 @@ def scheme(path: str) -> str:
 def _parsed_outline(file: PurePosixPath, text: str) -> Outline | None:
     # Some grammars need the last line to be ended.
     source = text.removesuffix("\n").encode() + b"\n"
-    if len(source) > MAX_FILE_BYTES:
+    languages = BY_EXTENSION.get(file.suffix)
+    if not languages or len(source) > MAX_FILE_BYTES:
         return None
     trees = []
-    for language in BY_EXTENSION.get(file.suffix, ()):
+    for language in languages:
         if language.conditionals:
             source = re.sub(language.conditionals, rb"#warning \1", source)
         if root := _parse(language, source):
-            trees.append((language, root, damage.lines_with_errors(root)))
             if not root.has_error:
-                break
+                return _tree_outline(language, root, source)
+            trees.append((language, root))
     if not trees:
         return None
-    language, root, errors = min(trees, key=lambda tree: len(tree[2]))
+    language, root = min(trees, key=lambda tree: len(damage.lines_with_errors(tree[1])))
+    return _partial_outline(language, root, source, physical_lines(file, text))
+
+
+def _partial_outline(language: Language, root: "tree_sitter.Node", source: bytes, physical: list[Line]) -> Outline:
+    """An error can swallow the sound code below it. Parsing again without the broken block gets that code back."""
+    blanked: set[int] = set()
+    for _ in range(_MAX_RETRIES):
+        broken = damage.blocks_that_spill(root, physical) - blanked
+        if not broken:
+            break
+        rest = b"\n".join(b"" if number in broken else line for number, line in enumerate(source.split(b"\n"), 1))
+        retried = _parse(language, rest)
+        if retried is None:
+            break
+        root, source, blanked = retried, rest, blanked | broken
+    errors = sorted(blanked | damage.lines_with_errors(root))
+    return damage.sound_parts(_tree_outline(language, root, source), physical, errors)
+
+
+def _tree_outline(language: Language, root: "tree_sitter.Node", source: bytes) -> Outline:
     found = find_definitions(language, root)
     boundaries = {node.id for definition in found for run in definition.hashed_runs for node in run}
     tokens = read_tokens(language, root, source, boundaries)
-    parsed = Outline(with_digests(found, tokens), tokens.lines, is_parsed=True, is_whole=not errors)
-    return damage.sound_parts(parsed, physical_lines(file, text), errors) if errors else parsed
+    return Outline(with_digests(found, tokens), tokens.lines, is_parsed=True, is_whole=not root.has_error)
 
 
 def _parse(language: Language, source: bytes) -> "tree_sitter.Node | None":
@@ -76,7 +98,7 @@ def _parse(language: Language, source: bytes) -> "tree_sitter.Node | None":
     parser = Parser(grammar)
     # Some input makes a grammar scan the same text again and again, as thousands of unclosed `/*` do. Counting
     # what it reads stops that at the same point on every machine, which a time limit would not.
-    reads_left = _SPARE_READS + _MAX_PASSES * len(source) // _CHUNK_BYTES
+    reads_left: float = _SPARE_READS + _MAX_PASSES * len(source) // _CHUNK_BYTES
 
     def read(offset: int, _point: object) -> bytes:
         nonlocal reads_left
@@ -86,8 +108,9 @@ def _parse(language: Language, source: bytes) -> "tree_sitter.Node | None":
     tree = parser.parse(read)
     if reads_left <= 0:
         return None
-    # This reuses the tree, and lets its nodes take their text from `source` rather than through `read`.
-    return parser.parse(source, tree).root_node
+    # Nodes get their text through `read` too, which must not run out. A sound tree is reused at no cost to spare that.
+    reads_left = math.inf
+    return tree.root_node if tree.root_node.has_error else parser.parse(source, tree).root_node
 
 
 @cache

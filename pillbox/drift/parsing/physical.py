@@ -35,7 +35,8 @@ _DATA = {".json", ".jsonc", ".json5", ".toml"}
 _LIST_MARKS = re.compile(r"(?:-(?: +|$))*+")
 _BLOCK_SCALAR = re.compile(r"(?:^|[:-] )[|>][-+0-9]{0,2}$")
 _SECTION = re.compile(r"\[[^ ].*\]")
-_BRACKET = re.compile(rf"{_QUOTED}|[][(){{}}\n]")
+# The lookahead only saves time.
+_BRACKET = re.compile(rf"""(?=[][(){{}}"'])(?:{_QUOTED}|.)""")
 _OPENERS = {")": "(", "]": "[", "}": "{"}
 
 
@@ -107,18 +108,16 @@ def _closing_lines(code: str) -> dict[int, int]:
     """By a line's number, the last line that closes one of its brackets or strings. One left open does not count."""
     closing = {}
     opened: dict[str, list[int]] = {opener: [] for opener in _OPENERS.values()}
-    number = 1
+    number, position = 1, 0
     for match in _BRACKET.finditer(code):
-        token = match[0]
+        number += code.count("\n", position, match.start())
+        token, position = match[0], match.start()
         if token in opened:
             opened[token].append(number)
-        elif token in _OPENERS:
-            if numbers := opened[_OPENERS[token]]:
-                closing[numbers.pop()] = number
-        else:
-            if match.lastgroup == "quoted":
-                closing[number] = number + token.count("\n")
-            number += token.count("\n")
+        elif token not in _OPENERS:
+            closing[number] = number + token.count("\n")
+        elif numbers := opened[_OPENERS[token]]:
+            closing[numbers.pop()] = number
     return closing
 
 

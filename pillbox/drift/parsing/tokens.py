@@ -73,6 +73,7 @@ def read_tokens(language: Language, root: Node, source: bytes, boundaries: set[i
     rewrites, blocks, clauses, keeps_types = language.rewrites, language.blocks, language.clauses, language.keeps_types
     annotations, field_types = language.annotations, language.field_types
     field_type = None
+    special = _LEFT_OUT.union(annotations, clauses, field_types, keeps_types, rewrites)
     pending: list[_Step] = _block_steps(language, root)[::-1]
     while pending:
         step = pending.pop()
@@ -81,23 +82,25 @@ def read_tokens(language: Language, root: Node, source: bytes, boundaries: set[i
             if step.id in boundaries:
                 starts[step.id] = len(texts)
                 pending.append(_NodeEnd(step.id))
-            if kind in _LEFT_OUT or (kind in annotations and step != field_type):
-                continue
-            if kind in clauses:
-                line_starts[len(texts)] = _LineStart(step.start_byte, step.end_byte if step.is_named else None)
-                line_ends[len(texts)] = end_byte
-            if kind in field_types:
-                field_type = field_types[kind](step)
-            if kind in keeps_types or kind in annotations:
-                pending.append(_Annotations(annotations))
-                annotations = frozenset()
-            # A keyword can have the same type as a node: TypeScript's `string` is both.
-            if kind in rewrites and (step.is_named or kind[0] == "#"):
-                parts = rewrites[kind](step)
-                if parts and isinstance(parts[-1], str):
-                    pending.append(step.end_byte)
-                pending += reversed(parts)
-            elif not step.child_count:
+            if kind in special:
+                if kind in _LEFT_OUT or (kind in annotations and step != field_type):
+                    continue
+                if kind in clauses:
+                    line_starts[len(texts)] = _LineStart(step.start_byte, step.end_byte if step.is_named else None)
+                    line_ends[len(texts)] = end_byte
+                if kind in field_types:
+                    field_type = field_types[kind](step)
+                if kind in keeps_types or kind in annotations:
+                    pending.append(_Annotations(annotations))
+                    annotations = frozenset()
+                # A keyword can have the same type as a node: TypeScript's `string` is both.
+                if kind in rewrites and (step.is_named or kind[0] == "#"):
+                    parts = rewrites[kind](step)
+                    if parts and isinstance(parts[-1], str):
+                        pending.append(step.end_byte)
+                    pending += reversed(parts)
+                    continue
+            if not step.child_count:
                 if text := source[step.start_byte : step.end_byte].strip():
                     texts.append(text.decode(errors="replace"))
                     end_byte = step.end_byte
