@@ -21,6 +21,7 @@ NEVER_SHOWN = "script|style|template|title|iframe|noscript|noembed|noframes|data
 _MAY_DROP_WORDS = (
     rf"<(?!/?{TAG_NAME}>)[A-Za-z/!?]|<(?i:{NEVER_SHOWN})>",
     r"\]:",
+    r"\]\((?<![\w)]\]\()(?<!\w[`*.]\]\()",  # A link that may be empty.
     r"""\]\((?![^\s()<\\]*+\))""",  # A link with more than a destination.
     r"(?<![^\r\n])[^A-Za-z`~\r\n]*+(?:`{3,}+|~{3,}+)[^\S\r\n]*+\S++[^\S\r\n]++\S",  # A fence with more than a language.
 )

@@ -8,11 +8,13 @@ import re
 import secrets
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from html import escape
 from typing import Any, NamedTuple
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 from mdit_py_plugins.footnote import footnote_plugin
@@ -20,6 +22,7 @@ from mdit_py_plugins.footnote.index import footnote_ref
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from pillbox.format.markdown import DEEPEST, unpadded_table
+from pillbox.model import MAX_CONTENT
 from pillbox.safety.hidden import NEVER_SHOWN, REMOVED, TAG_NAME, UNSEEN, may_drop_words, reveal
 
 # Random, so that a text cannot forge the number of a word that it hides.
@@ -36,9 +39,10 @@ _NOT_WORDS = (
 )
 # A word is an entity, or a run of anything but spaces and ASCII's punctuation.
 _WORD = re.compile("|".join([*_NOT_WORDS, r"(?P<word>&#?\w{1,32};|[^\s\x00-/:-@\[-`{-\x7f]+)"]))
-_MARKUP_ATTRIBUTES = ("href", "src", "srcset", "class", "style", "rel", "media", "sizes")
-# `<your api key here>` is a placeholder. A tag with more bare words than this holds a sentence.
-_MOST_BARE_ATTRIBUTES = 4
+# Any other attribute, such as a link's destination, is markup only if it has no spaces.
+_LIST_ATTRIBUTES = ("srcset", "class", "style", "rel", "media", "sizes")
+# `<your api key here>` is a placeholder. More words than this in a tag or in such a list are a sentence.
+_MOST_WORDS = 4
 _HIDING_STYLE = re.compile(
     r"(?i)(?<![\w-])(?:display\s*+:\s*+none|visibility\s*+:\s*+(?:hidden|collapse)"
     r"|(?:opacity|font-size)\s*+:\s*+0++(?:\.0++)?+(?![.\d]))"
@@ -46,11 +50,22 @@ _HIDING_STYLE = re.compile(
 # What to take out or escape together with a dropped word: its comment, element, tag, definition or empty link.
 _ENCLOSURE = (
     r"(?s)<!--.*?(?:-->|\Z)|<[?!][^>]*+>?|<(\w{1,20})\b.{0,2000}?</\1>|<[^>]{0,2000}+>"
-    r"""|\[[^\]]{1,200}+\]:[^\r\n]*+|\[\s*+\](?:\(.{0,2000}?["')]\s*+\)|\[[^\]]{1,200}+\])"""
+    r"""|\[[^\]]{1,200}+\]:[^\r\n]*+|\[\s*+\](?:\(.{0,2000}?["')]\s*+\)|\([^)]{0,2000}+\)|\[[^\]]{1,200}+\])"""
 )
+_QUOTES = "\"'{}"
 _FENCE = r"([^A-Za-z`~]*+)((?:`{3,}+|~{3,}+)\s*+\S++)\s++(.+)"
 # A change to the source can change how the rest of it is read, so the result is read again, this many times at most.
 _ROUNDS = 4
+
+# The parser is slow, above all at each `[`. Past these limits one text could hold up every search.
+MOST_CHARACTERS = 200_000
+MOST_BRACKETS = 5_000
+_LIMITS = f"over {MOST_CHARACTERS:,} characters, or over {MOST_BRACKETS:,} opening brackets outside code blocks"
+_NOT_SHOWN = f"{REMOVED} Pillbox cannot tell what this text hides, since it has {_LIMITS}. Split its file."
+
+
+class _PastLimits(Exception):
+    pass
 
 
 class Word(NamedTuple):
@@ -59,8 +74,10 @@ class Word(NamedTuple):
     is_dropped: bool
 
 
-def _words(text: str) -> list[Word]:
+def words(text: str, limited: bool = True) -> list[Word]:
     """Every word of a Markdown text, in order."""
+    if limited and len(text) > MOST_CHARACTERS:
+        raise _PastLimits
     spans: list[tuple[int, int]] = []
 
     def numbered(match: re.Match[str]) -> str:
@@ -71,7 +88,7 @@ def _words(text: str) -> list[Word]:
         return f"{match[0]}{_PREFIX}{len(spans) - 1}q"
 
     definitions = _Definitions()
-    html = _parser().render(_WORD.sub(numbered, text), {"references": definitions})
+    html = _parser().render(_WORD.sub(numbered, text), {"references": definitions, "limited": limited})
     kept = set(_SERIAL.findall(" ".join(_kept_text(html))))
     for first in kept & definitions.serials_after.keys():
         kept.update(definitions.serials_after[first])
@@ -88,13 +105,14 @@ class _Definitions(dict[str, dict[str, str]]):
         return super().__contains__(_SERIAL.sub("", str(label)))
 
     def __setitem__(self, label: str, definition: dict[str, str]) -> None:
-        short = {"href": self._shortened(label + definition["href"]), "title": self._shortened(definition["title"])}
+        markup = label if " " in definition["href"] else label + definition["href"]
+        short = {"href": self._shortened(markup), "title": self._shortened(definition["title"])}
         super().__setitem__(_SERIAL.sub("", label), short)
 
     def get(self, label: str, default: Any = None) -> Any:
         """The labels of the link and of its definition go into the address, since they are markup as it is."""
         definition = super().get(_SERIAL.sub("", label))
-        return {**definition, "href": label + definition["href"]} if definition else default
+        return {**definition, "href": label.replace(" ", "") + definition["href"]} if definition else default
 
     def _shortened(self, text: str) -> str:
         """Its first serial number stands for all, or many links to one long definition would make a huge page."""
@@ -143,15 +161,16 @@ def _has_words_in_tag(element: LexborNode, has_content: bool) -> bool:
     """Whether its attributes hold more than markup, an image's description and a tooltip."""
     attributes = _attributes(element)
     for name, value in attributes:
-        if name == "title":
-            # A tooltip needs something to point at.
-            if value and not has_content:
-                return True
-        elif (
-            " " in " ".join(value.split()) and name not in _MARKUP_ATTRIBUTES and (element.tag, name) != ("img", "alt")
-        ):
+        # A tooltip or a destination needs something to point at.
+        if name in ("title", "href") and value and not has_content:
             return True
-    return sum(not value for _, value in attributes) > _MOST_BARE_ATTRIBUTES
+        if name in _LIST_ATTRIBUTES:
+            # Not counting a style's properties and measures.
+            if sum(word[0].isalpha() and not word.endswith(":") for word in value.split()) > _MOST_WORDS:
+                return True
+        elif len(value.split()) > 1 and name != "title" and (element.tag, name) != ("img", "alt"):
+            return True
+    return sum(not value for _, value in attributes) > _MOST_WORDS
 
 
 class _Forge(MarkdownIt):
@@ -174,12 +193,19 @@ def _footnote_reference(state: StateInline, silent: bool) -> bool:
     return bool(_FOOTNOTE.match(state.src, state.pos)) and footnote_ref(state, silent)
 
 
+def _count_brackets(state: StateCore) -> None:
+    brackets = sum(token.content.count("[") for token in state.tokens if token.type == "inline")
+    if state.env.get("limited") and brackets > MOST_BRACKETS:
+        raise _PastLimits
+
+
 @cache
 def _parser() -> MarkdownIt:
     parser = _Forge("commonmark", {"html": True, "maxNesting": DEEPEST}).enable("table")
     parser.use(footnote_plugin, inline=False)
     parser.inline.ruler.at("footnote_ref", _footnote_reference)
     parser.block.ruler.at("table", unpadded_table, {"alt": ["paragraph", "reference"]})
+    parser.core.ruler.before("inline", "count_brackets", _count_brackets)
     parser.add_render_rule("image", _image)
     # It cannot drop a word.
     parser.disable("emphasis")
@@ -190,7 +216,14 @@ def _parser() -> MarkdownIt:
 
 def hidden_lines(text: str) -> Iterator[tuple[int, str]]:
     """Each line of a Markdown text that hides something, and what."""
-    starts = [start for start, _ in _dropped(text)]
+    try:
+        starts = [start for start, _ in _dropped(text)]
+        # Readers get the text without those words, and that may be past the limits although this is not.
+        is_past_limits = bool(starts) and without_hidden_text(text) is _NOT_SHOWN
+    except _PastLimits:
+        starts, is_past_limits = [], True
+    if is_past_limits:
+        yield 1, f"Pillbox cannot tell whether there is any, in a text of {_LIMITS}"
     passed = end = 0
     for number, line in enumerate(text.split("\n"), 1):
         if reveal(line) != line:
@@ -205,7 +238,11 @@ def hidden_lines(text: str) -> Iterator[tuple[int, str]]:
 def without_hidden_text(text: str) -> str:
     """The text with a marker in place of the words that its page drops. If there are none, the same object."""
     for _ in range(_ROUNDS):
-        if not (spans := _dropped(text)):
+        try:
+            spans = _dropped(text)
+        except _PastLimits:
+            return _NOT_SHOWN
+        if not spans:
             return text
         text = _replaced(text, [(start, end, REMOVED) for start, end in spans])
     return REMOVED
@@ -214,34 +251,41 @@ def without_hidden_text(text: str) -> str:
 def with_hidden_text_shown(text: str) -> str:
     """The same words, escaped so that a reviewer sees all that an agent will. Code stays as it is."""
     text = reveal(text)
-    for round_number in range(_ROUNDS + 2):
-        if not (spans := _dropped(text)):
-            return text
-        if round_number == 0:
-            # Those that open an HTML block come first, since the rest of that block may then turn out to be code.
-            spans = [(start, end) for start, end in spans if start == 0 or text[start - 1] == "\n"] or spans
-        text = reveal(_replaced(text, _escapes(text, spans)))
+    # An import splits a longer text afterwards, and the limits hold for its parts.
+    limited = len(text) <= MAX_CONTENT
+    with suppress(_PastLimits):
+        for round_number in range(_ROUNDS + 2):
+            if not (spans := _dropped(text, limited)):
+                return text
+            if round_number == 0:
+                # Those that open an HTML block come first, since the rest of that block may then turn out to be code.
+                spans = [(start, end) for start, end in spans if start == 0 or text[start - 1] == "\n"] or spans
+            text = reveal(_replaced(text, _escapes(text, spans)))
     # It has not settled, so everything that could hide a word is escaped, in code too.
     return re.sub(r"[<\]|`~]", lambda mark: f"&#{ord(mark[0])};", text)
 
 
-def _dropped(text: str) -> list[tuple[int, int]]:
+def _dropped(text: str, limited: bool = True) -> list[tuple[int, int]]:
     """Where each run of dropped words starts and ends, with the marks that enclose it."""
     if not may_drop_words(text):
         return []
-    words = _words(text)
-    kept_starts = [word.start for word in words if not word.is_dropped] + [len(text)]
+    all_words = words(text, limited)
+    kept_starts = [word.start for word in all_words if not word.is_dropped] + [len(text)]
     spans: list[tuple[int, int]] = []
     position = 0
-    for word in words:
+    for word in all_words:
         if word.is_dropped and word.start >= position:
             next_kept = kept_starts[bisect_left(kept_starts, word.start)]
+            # The quotes and braces around it go with it.
+            start = position + len(text[position : word.start].rstrip(_QUOTES))
+            after = text[word.end : word.end + 3]
+            end = word.end + len(after) - len(after.lstrip(_QUOTES))
             if enclosure := _enclosure(text, position, word.start, next_kept):
                 spans.append(enclosure)
             elif spans and spans[-1][1] == position and "\n" not in text[position : word.start]:
-                spans[-1] = (spans[-1][0], word.end)
+                spans[-1] = (spans[-1][0], end)
             else:
-                spans.append((word.start, word.end))
+                spans.append((start, end))
             position = spans[-1][1]
         position = max(position, word.end)
     return spans
@@ -277,11 +321,11 @@ def _escapes(text: str, spans: list[tuple[int, int]]) -> Iterator[tuple[int, int
 def _shown_line(line: str, first_dropped: int, is_last: bool) -> str:
     """Words after a fence's language move above the fence, and surplus cells join the last cell that shows."""
     if fence := re.fullmatch(_FENCE, line):
-        indent, opening, words = fence.groups()
+        indent, opening, rest = fence.groups()
         if is_last:
             # It opens no code, and it may be a title, which must stay on one line.
             return f"{indent}\\{line[len(indent) :]}"
-        return f"{indent}{words}\n" + re.sub(r"[^>\t]", " ", indent) + opening
+        return f"{indent}{rest}\n" + re.sub(r"[^>\t]", " ", indent) + opening
     last_pipe = max(line.rfind("|", 0, first_dropped), 0)
     return line[:last_pipe] + re.sub(r"(?<!\\)\|(?!\s*+$)", r"\\|", line[last_pipe:])
 
