@@ -109,6 +109,7 @@ SHAPES: dict[str, list[tuple[str, str]]] = {
             ("", piece)
             for piece in ("key", "token=", "password=a1", "|key|\n", "mysql -p", "curl ", "@://a:/", "pw: _")
         ),
+        *(("", piece) for piece in ("tokens=[", "key=", "token ", "pw=abcdef ", "password: a(", "tokens:\n - ")),
         (_PEM, " A" + "a" * 15),
         ("glpat-" + "a" * 20, ".aa"),
     ],
@@ -116,6 +117,7 @@ SHAPES: dict[str, list[tuple[str, str]]] = {
         ("", _PROSE),
         *(("", piece) for piece in ("<a ", "<", "`", "`<", "[a]:", "<!-", "\u200d", "a\u200d", "\u200b\n", "```\n")),
         *(("é", piece) for piece in ("\u200d", "\U0001f3f4\U000e0061", "\x1b ")),
+        ("<!--a--> ", "![[a]("),
         ("<", "a"),
         ("[a]:", " "),
         ("```", " `"),

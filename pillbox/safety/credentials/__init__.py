@@ -1,15 +1,11 @@
 """Finds and redacts credentials.
 
 A credential has a published shape (`shapes`), is given to a secret's name (`assignments`), or stands where a URL or a
-command takes a password (`positions`). Each rule looks at a bounded stretch of text around a telling word, so the
-time is linear.
+command takes a password (`positions`). Each rule starts from a telling word, and reads no stretch of text more than
+a few times, so the time is linear.
 """
 
-import re
-from functools import cache
-from itertools import groupby
-
-from pillbox.safety.credentials import assignments, names, positions, shapes
+from pillbox.safety.credentials import assignments, positions, shapes
 from pillbox.safety.credentials.values import Credential
 
 ALLOW_MARK = "pillbox:allow"
@@ -23,8 +19,6 @@ def find(text: str) -> list[Credential]:
     """The credentials in a text, in order and not overlapping. None starts on a line that has `ALLOW_MARK`."""
     # U+0130 is the one letter that grows when it is lowered, and offsets must hold in both texts.
     lowered = text.replace("\u0130", "I").lower()
-    if not _any_telling_word().search(lowered):
-        return []
     candidates = [credential for finder in _FINDERS for credential in finder(text, lowered)]
     if ALLOW_MARK in text:
         allowed = _allowed_characters(text)
@@ -48,18 +42,6 @@ def redact(text: str) -> tuple[str, tuple[str, ...]]:
         kinds += [credential.kind for credential in found]
         text = _replaced(text, found)
     return text, tuple(dict.fromkeys(kinds))
-
-
-@cache
-def _any_telling_word() -> re.Pattern[str]:
-    """No finder finds anything without one of its words, and most texts have none."""
-    words = sorted({*names.STEMS, *shapes.WORDS, *positions.WORDS})
-    # Grouped by their first letter, so that few of them are tried at each place in the text.
-    branches = [
-        f"{re.escape(first)}(?:{'|'.join(re.escape(word[1:]) for word in group)})"
-        for first, group in groupby(words, key=lambda word: word[0])
-    ]
-    return re.compile("|".join(branches))
 
 
 def _allowed_characters(text: str) -> list[bool]:

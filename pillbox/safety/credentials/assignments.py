@@ -1,144 +1,166 @@
-"""A literal that is given to a secret's name: in code or configuration, in a sentence, in a list or in a table."""
+"""A value that is given to a secret's name: in code or configuration, in a sentence, in a list or in a table."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from operator import itemgetter
 
-from pillbox.safety.credentials.names import STEMS, SecretName, is_about_a_secret, secret_name
-from pillbox.safety.credentials.values import Certainty, Credential, Value, compiled, credential_at, is_code, value_at
+from pillbox.format.names import ID
+from pillbox.safety.credentials.names import STEMS, SecretName, is_something_else, secret_name
+from pillbox.safety.credentials.values import (
+    SHORTEST_SECRET,
+    Certainty,
+    Credential,
+    Value,
+    compiled,
+    is_hexadecimal,
+    is_secret,
+    value_at,
+)
 
 _LONGEST_NAME = 60
-_FROM_STEM = rf"(?:{'|'.join(STEMS)})(?:\\_|[\w-]|\.(?=\w)){{0,40}}+"
-# Read backwards from the stem. `API key` and `secret access key` are names too.
-_UP_TO_STEM = r"(?i)(?:_\\|[\w.-])*+(?: (?:ipa|ssecca|terces|etavirp|tneilc|gningis|retsam|esnecil|noitpyrcne)\b)?"
+_FROM_STEM = r"(?:\\_|[\w-]){0,50}+"
+# Read backwards from the stem: the start of the name, and the word before it, as in `API key`.
+_UP_TO_STEM = r"(?P<start>(?:_\\|[\w.-])*+)(?P<word> [A-Za-z]++)?"
 
 _SPACE = r"[ \t]{0,60}+"
 # A line break, with the next line's number, diff mark, quote mark or comment mark.
-_BREAK = rf"{_SPACE}(?:(?:\\?\r?\n|\\n){{1,2}}(?:[ \t>#+-]|//|\d{{1,6}}[ \t:|→]){{0,60}}+)"
-_GAP = rf"(?:{_BREAK}(?:(?:```|~~~)\w{{0,20}}+{_BREAK})?+|{_SPACE})"
-_CLOSERS = r"""(?:\\?["'`*\])]|</(?:b|strong|code|em)>|&quot;){0,6}+"""
-_QUOTE = r"""(?:[bruf@]|\[\]byte\(|(?:new[ ])?\w{0,9}Str(?:ing)?\()?\\?(?:"{3}|'{3}|["'](?!["']))"""
-_MARKUP = r"(?:\*{1,3}|_{1,2})[ ]|[`“‘]|\*{1,2}|_(?=\S{4,200}_(?!\w))|<(?:code|b|strong)>|<!\[CDATA\[|&quot;"
-_ODBC_BRACE = r"(?<==)\{(?=[^\s{}]{4,200}\};)"
-_OPENERS = rf"(?:{_QUOTE}|{_MARKUP}|{_ODBC_BRACE}){{0,4}}+"
-_SCHEME = r"(?i:bearer|basic|token|bot|api-?key|key|oauth|jwt|ntlm|negotiate|ssws|splunk|client-id)(?:[ ]{1,3}|%20)"
+_BREAK = rf"{_SPACE}(?:\\?\r?\n){{1,2}}[ \t>#+-]{{0,60}}+"
+_GAP = rf"(?:{_BREAK}(?:```\w{{0,20}}+{_BREAK})?+|{_SPACE})"
+_CLOSERS = r"""(?:\\?["'`*\]]){0,6}+"""
+_OPENERS = r"""(?:(?:[bruf@]|\[\]byte\()?\\?(?:"{3}|["'](?!["']))|[`“]|\*{1,2}[ ]?){0,4}+"""
+_SCHEME = r"(?i:bearer|basic|token|bot|api-?key|ssws)[ ]"
 
-_TYPE = r"(?::[ ]?&?[\w.\[\]<>|' ]{1,30}?[ ]|:\w{1,20}|[ ](?i:string)|\[\d{0,4}\]|[ ]\{[ ]get;[ a-z;]{0,20}\})"
-_OPERATOR = r"(?::=|=>|\?=|:-|={1,3}|:(?!:)|：|%3[Dd])"
-# Between the operator and the value: a YAML tag or block mark, `Field(default=`, or a bracket before a string.
-_WRAPPER = (
-    rf"""(?:[ ]!![a-z]{{3,6}}|[ ][|>][+-]?(?=\r?\n)|[ ]?\w{{1,20}}\((?:default|value)=|[ ]?\((?={_GAP}\w?["']))?+"""
-)
-_SETTING = r"(?i:type|description|sensitive|nullable|secure|overwrite|repo|env|org|app|region|profile|vault-name|tier)"
-_OTHER_FIELD = (
-    rf"""(?:--|["'])?{_SETTING}["']?(?:(?:{_SPACE}[:=]|[ ]){_SPACE}(?:"[^"\n]{{0,200}}+"|\w[\w/.()-]{{0,99}}+))?,?"""
-)
-# The name and the value are two fields of one record: XML properties, Kubernetes' `env`, Terraform's variables.
-_VALUE_FIELD = (
-    rf"""(?:</\w{{1,20}}>|,|[ ]?\{{)?{_GAP}(?:{_OTHER_FIELD}{_GAP}){{0,4}}+"""
-    rf"""(?:<(?:value|string)>|["']?(?i:(?:parameter)?value|default|content)["']?{_SPACE}[:=]"""
-    r"""|--(?:value|body|secret-string)[ =]|-b[ ])"""
-)
-_END_OF_TAG = r"""(?:[ ][\w:]{1,20}="[^"\n]{0,60}"){0,3}>(?=[^<]{1,200}+<[/!]|<!)"""
-_ASSIGNS = rf"{_VALUE_FIELD}|(?:{_TYPE}{_SPACE}=|{_SPACE}{_OPERATOR}){_WRAPPER}(?:\*{{1,2}}(?=\s))?|{_END_OF_TAG}"
-# As in `setPassword("…")`, `getenv("PASSWORD") or "…"`, "Password (staging): …" and "the password for staging is …".
-_SAYS = (
-    rf"""{_SPACE}(?:[({{]|\|\||\?\?|or\b)(?={_GAP}\\?["'])|,(?={_GAP}["'][^"'\n]{{1,200}}+["']\s{{0,60}}+\))"""
-    r"|[ ]\([^()\n]{1,40}\)\**:|[ ](?:->|<-|→)[ ]"
-    r"|(?:[ ](?:for|of|on|to)(?:[ ][\w.@'`*-]{1,40}+){1,5}?)??[ ](?:is|was)(?:[ ](?:now|set[ ]to))?:?[ ]"
-)
-_ADJOINS = r"[ ](?:for|of|on|to)(?:[ ][\w.@'`*-]{1,40}+){1,5}?:\**|[ ](?:to|from|[-–—])[ ]|(?=\r?\n)|[ \t]"
+_TYPE = r":[ ]?&?[\w.\[\]<>| ]{1,30}?[ ]"
+_OPERATOR = r":=|=>|\?=|:-|=(?!=)|:(?!:)|："
+# A YAML block's mark, or a bracket before a string.
+_WRAPPER = rf"""[ ][|>]-?(?=\r?\n)|[ ]?\((?={_GAP}["'])"""
+# The name and the value are two fields of one record, as in XML properties, Kubernetes and Terraform.
+_VALUE_FIELD = rf"""(?:</name>|,|[ ]\{{[^{{}}]{{0,200}}?)?{_GAP}(?:<value>|["']?(?:value|default)["']?{_SPACE}[:=])"""
+_ASSIGNS = rf"{_VALUE_FIELD}|(?:{_TYPE}=|{_SPACE}(?:{_OPERATOR}))(?:{_WRAPPER})?+|>(?=[^<]{{1,200}}+</)"
+# As in `setPassword("…")`, `define("PASSWORD", "…")` and `env.PASSWORD || "…"`.
+_PASSES = r"""\((?=["'])|,[ ](?=["'][^"'\n]{1,200}+["']\))|\)?[ ](?:\|\||\?\?|or)[ ](?=["'])"""
+_WHOSE = r"[ ](?:for|of|on|to)(?:[ ][\w.@'`-]{1,40}+){1,4}?"
+_SAYS = rf"(?:{_WHOSE})??[ ](?:is|was)(?:[ ]now|[ ]set[ ]to)?:?[ ]"
 # All that stands between a name and its value.
 _LEAD = (
-    rf"{_CLOSERS}(?:(?P<assigns>{_ASSIGNS})|(?P<says>{_SAYS})|{_ADJOINS})(?P<gap>{_GAP}){_OPENERS}"
-    rf"(?P<scheme>{_SCHEME}{_OPENERS})?+"
+    rf"{_CLOSERS}(?:(?P<assigns>{_ASSIGNS})|(?P<passes>{_PASSES})|(?P<says>{_SAYS})|(?=\s))"
+    rf"(?P<gap>{_GAP}){_OPENERS}(?:{_SCHEME}{_OPENERS})?+"
 )
-_END_OF_LINE = r"""(?m)["'`*)\]},; \t\r]{0,20}+(?:$|#|<|\\n)"""
-_NEXT_SETTING = r"-{0,2}(?:[A-Z][A-Z_]{2,}|[a-z][a-z_.-]{2,}|[a-z]{3,}[A-Z][a-z]+)=(?!=)"
+# On the line below an empty value there may be the next setting or a sentence, which this does not match.
+_ALONE_ON_LINE = r"(?m)(?![\w.-]+=[^=\s])\S+[ \t\r]*$"
+# Syntaxes are countless, so a generated value counts whatever leads up to it, if it soon follows in the same clause.
+_SAME_CLAUSE = r"(?:[^\n,;.|]|\.(?=\w)){1,60}"
+_LONG_WORD = r"""(?<=[ "'`\[{])\**+(?P<value>\w(?:[\w!#$%&+/@^-]|\*(?=\w)){11,}+=*+)(?![.:(]?\w)"""
 # A long string may be written as several, one on each line.
-_NEXT_STRING = rf"""["'](?:[ ]\+)?{_BREAK}["'](?=[^"'\n]{{1,200}}+["'](?![ ]?[:=]))"""
+_NEXT_STRING = rf"""["']{_BREAK}["'](?=[^"'\n]{{1,200}}+["'](?![ ]?[:=]))"""
 
-# In brackets, or on the lines below that start as the first does. Blank lines and comments may stand between those.
-_NEW_LINE = r"(?:\r?\n[ \t]*+(?:#.*+)?(?=\r?\n)){0,5}+\r?\n"
+# In brackets, or on the lines below that start as the first does.
 _LIST = (
     r"""["']?[ ]?[:=][ ]?(?:[\[({][^\])}]{0,2000}+"""
-    rf"|{_NEW_LINE}(?P<indent>[ \t]*+-[ ]|[ \t]++).*+(?:{_NEW_LINE}(?P=indent).*+)*+)"
+    r"|[\r\n]++(?P<indent>[ \t]*+-[ ]|[ \t]++).*+(?:[\r\n]++(?:(?P=indent)|[ \t]*+#).*+)*+)"
 )
-# An item is one value. With words after it, it is the start of a sentence.
-_ITEM = (
-    r"""(?:(?<![\w\])])[\[({]|[,\n])[\s-]{0,60}+(?:["']?(?P<key>[\w.-]{1,60}+)["']?[ ]?[:=][ ]?)?+["'`]?"""
-    r"""(?P<value>[^\s,"'`\[\](){}]++)["'`]?[ ]{0,60}+(?=[,#\])}\r\n]|$)"""
-)
+# With words after it, an item is the start of a sentence.
+_ITEM = r"""(?<![^\s,"'`\[({])(?:(?P<key>[\w-]++)["']?:[ ])?["'`]?(?P<value>[\w!#-&*+./=@^-]{8,}+)["'`]?(?![ ]?[\w:])"""
 
-_TABLE_RULE = r"[^|A-Za-z]*+(?:\|[ :-]*+)++\s*"
+_TABLE_RULE = r"[\s>]*+[|:-][ |:-]*+\s*"
 _CELL = r"(?:\\\||[^|])++"
 
 
 def find(text: str, lowered: str) -> Iterator[Credential]:
-    position = end_of_list = 0
-    has_name = False
-    while stem := compiled(_FROM_STEM).search(lowered, position):
-        position = stem.end()
-        written = _name_around(text, stem)
-        if not (name := secret_name(written)):
+    # Most texts have few stems or none, and a search for one plain word is many times quicker than a pattern.
+    stems = sorted(match.start() for stem in STEMS if stem in lowered for match in compiled(stem).finditer(lowered))
+    position = end_of_list = end_of_last_value = 0
+    clear_names: list[tuple[int, SecretName]] = []
+    for stem in stems:
+        if stem < position:
             continue
-        has_name = True
+        word_before, written, position = _name_around(text, stem)
+        if not (name := secret_name(word_before + written)):
+            continue
+        if name.certainty > Certainty.POSSIBLE:
+            clear_names.append((position, name))
         if written[-1] in "sS" and position >= end_of_list and (listed := compiled(_LIST).match(text, position)):
             end_of_list = listed.end()
-            for item in compiled(_ITEM).finditer(text, position, end_of_list):
-                if not is_about_a_secret(item["key"] or "") and name.holds(item["value"], Certainty.LIKELY):
-                    yield Credential(*item.span("value"), name.kind)
-        for credential in _after_name(text, position, name, written):
-            yield credential
-            position = credential.end
-    if has_name and "|" in text:
+            yield from _in_list(text, listed, name)
+        if not (lead := compiled(_LEAD).match(text, position)):
+            continue
+        value = value_at(text, lead.end())
+        end = lead.end() + len(value.text)
+        if len(value.text) >= SHORTEST_SECRET and _is_given(name, written, lead, value):
+            for credential in _with_continuations(text, Credential(lead.end(), end, name.kind)):
+                yield credential
+                position = credential.end
+        elif lead.end() < end_of_last_value:
+            # A value may hold a name and a value of its own. Going deeper than that would take quadratic time.
+            position = max(position, end)
+        end_of_last_value = end
+    if clear_names:
+        yield from _soon_after(text, clear_names)
+    if stems and "|" in text:
         yield from _in_tables(text)
 
 
-def _name_around(text: str, stem: re.Match[str]) -> str:
-    before = text[max(0, stem.start() - _LONGEST_NAME) : stem.start()]
-    if compiled(r"\[redacted: [\w ]*$").search(before):
-        return ""
-    start = compiled(_UP_TO_STEM).match(before[::-1])
-    assert start
-    return start[0][::-1] + text[stem.start() : stem.end()]
+def _name_around(text: str, stem: int) -> tuple[str, str, int]:
+    """The word before the name with its space, the name as it is written, and its end. A marker holds no name."""
+    before = text[max(0, stem - _LONGEST_NAME) : stem]
+    backwards = compiled(_UP_TO_STEM).match(before[::-1])
+    rest = compiled(_FROM_STEM).match(text, stem)
+    assert backwards and rest
+    if before.rfind("[redacted: ") > before.rfind("]"):
+        return "", "", rest.end()
+    return (backwards["word"] or "")[::-1], backwards["start"][::-1] + rest[0], rest.end()
 
 
-def _after_name(text: str, position: int, name: SecretName, written: str) -> Iterator[Credential]:
-    if not (lead := compiled(_LEAD).match(text, position)):
-        return
-    value = value_at(text, lead.end())
-    if _starts_something_else(text, lead, value) or not name.holds(value.text, _certainty(lead, value, name, written)):
-        return
-    credential = credential_at(text, lead.end(), value, name.kind)
+def _is_given(name: SecretName, written: str, lead: re.Match[str], value: Value) -> bool:
+    """Whether the value after this name is a secret."""
+    certainty = min(name.certainty, _certainty(name, written, lead, value))
+    if not is_secret(value.text, certainty):
+        return False
+    if "\n" in lead["gap"] and not value.quoted and not compiled(_ALONE_ON_LINE).match(lead.string, lead.end()):
+        return False
+    if certainty is Certainty.SURE or not compiled(r"[A-Za-z][a-z]*|[A-Z]+").fullmatch(written):
+        return True
+    # One word, such as `Auth`, may as well label a pill's id or a commit's.
+    is_label = name.certainty is Certainty.POSSIBLE or not (lead["assigns"] or lead["says"] or lead["passes"])
+    return not (ID.fullmatch(value.text) and name.kind != "password") and not (is_label and is_hexadecimal(value.text))
+
+
+def _certainty(name: SecretName, written: str, lead: re.Match[str], value: Value) -> Certainty:
+    """How surely the syntax gives a literal to the name. Prose assigns nothing."""
+    if lead["assigns"]:
+        is_shell = lead[0] == "=" and (written.isupper() or written.startswith("--"))
+        is_element = lead["assigns"].endswith(">") and not lead["assigns"].endswith("=>")
+        is_docstring = lead["assigns"] == ":" and "\n" in lead["gap"]
+        return Certainty.SURE if is_shell or is_element or (value.quoted and not is_docstring) else Certainty.LIKELY
+    # People end their passwords with a number, and no description of one ends so: "the password is hunter2".
+    is_told = lead["says"] and name.kind == "password" and value.text.rstrip("!")[-1:].isdigit()
+    return Certainty.LIKELY if lead["passes"] or written.startswith("--") or is_told else Certainty.POSSIBLE
+
+
+def _with_continuations(text: str, credential: Credential) -> Iterator[Credential]:
     yield credential
-    while value.quoted and (joint := compiled(_NEXT_STRING).match(text, credential.end)):
-        value = value_at(text, joint.end())
-        if value.quoted:
-            credential = credential_at(text, joint.end(), value, name.kind)
+    while joint := compiled(_NEXT_STRING).match(text, credential.end):
+        credential = Credential(joint.end(), joint.end() + len(value_at(text, joint.end()).text), credential.kind)
+        if credential.end > credential.start:
             yield credential
 
 
-def _certainty(lead: re.Match[str], value: Value, name: SecretName, written: str) -> Certainty:
-    """How surely the value is given to the name, and is neither prose nor a variable."""
-    if lead["assigns"]:
-        is_shell = written.isupper() and lead[0] == "=" and not is_code(value.text)
-        is_element = lead["assigns"].endswith(">") and lead["assigns"].strip() != "=>"
-        is_docstring = lead["assigns"] == ":" and "\n" in lead["gap"]
-        return Certainty.SURE if is_shell or is_element or (value.quoted and not is_docstring) else Certainty.LIKELY
-    # As in `--token …`, `ENV API_TOKEN …` and "log in with password …", but not in "fix the token …".
-    is_common_word = name.lone and name.kind != "password"
-    takes_a_value = name.certainty is Certainty.SURE and not is_common_word
-    is_argument = takes_a_value and "\n" not in lead[0]
-    return Certainty.LIKELY if lead["says"] or is_argument else Certainty.POSSIBLE
+def _soon_after(text: str, names: list[tuple[int, SecretName]]) -> Iterator[Credential]:
+    """Generated values that follow one of these names, each of which is given with its end."""
+    for word in compiled(_LONG_WORD).finditer(text, names[0][0]):
+        end_of_name, name = names[bisect_right(names, word.start(), key=itemgetter(0)) - 1]
+        is_near = compiled(_SAME_CLAUSE).fullmatch(text, end_of_name, word.start())
+        # A commit's id and a ticket's number do not mix cases and digits.
+        is_mixed = is_near and all(compiled(kind).search(word["value"]) for kind in ("[a-z]", "[A-Z]", "[0-9]"))
+        if is_mixed and is_secret(word["value"], Certainty.POSSIBLE):
+            yield Credential(*word.span("value"), name.kind)
 
 
-def _starts_something_else(text: str, lead: re.Match[str], value: Value) -> bool:
-    """After an empty value comes the next setting or sentence, as in `PASSWORD=` above `BUILD=4f9c2b7e`."""
-    if "\n" in lead["gap"] and not value.quoted:
-        end = lead.end() + len(value.text)
-        if len(value.text) < _LONGEST_NAME and not compiled(_END_OF_LINE).match(text, end):
-            return True
-    return lead[0][-1:].isspace() and bool(compiled(_NEXT_SETTING).match(value.text))
+def _in_list(text: str, listed: re.Match[str], name: SecretName) -> Iterator[Credential]:
+    for item in compiled(_ITEM).finditer(text, *listed.span()):
+        if _holds(item["value"], Certainty.POSSIBLE) and not is_something_else(item["key"] or ""):
+            yield Credential(*item.span("value"), name.kind)
 
 
 def _in_tables(text: str) -> Iterator[Credential]:
@@ -146,24 +168,25 @@ def _in_tables(text: str) -> Iterator[Credential]:
     header: dict[int, SecretName] = {}
     names_in_row: dict[int, SecretName] = {}
     for row in re.finditer(".*\n?", text):
-        if "-" in row[0] and compiled(_TABLE_RULE).fullmatch(row[0]):
-            header = names_in_row
-            continue
         if "|" not in row[0]:
             header = {}
+            continue
+        if compiled(_TABLE_RULE).fullmatch(row[0]):
+            header = names_in_row
+            continue
         # Amid a line, a bar may as well be a shell's pipe.
-        has_border = row[0].lstrip().startswith("|") or row[0].rstrip().endswith("|")
+        has_border = row[0].lstrip().startswith("|")
         names_in_row, row_name = {}, None
         for column, cell in enumerate(compiled(_CELL).finditer(text, *row.span())):
             content = cell[0].strip(" \t\r\n`*\"'")
             name = header.get(column) or row_name
-            if name and content.isascii() and name.holds(content, Certainty.LIKELY):
+            if name and content.isascii() and _holds(content, min(name.certainty, Certainty.LIKELY)):
                 start = cell.start() + cell[0].index(content)
                 yield Credential(start, start + len(content), name.kind)
-            elif _is_label(content) and (named := secret_name(content)):
+            elif compiled(r"[\w\\.-]{1,40}(?: \w{1,20}){0,2}").fullmatch(content) and (named := secret_name(content)):
                 names_in_row[column] = named
                 row_name = named if has_border else None
 
 
-def _is_label(cell: str) -> bool:
-    return len(cell) <= _LONGEST_NAME and cell.count(" ") <= 3 and "[redacted" not in cell
+def _holds(item: str, certainty: Certainty) -> bool:
+    return is_secret(item, certainty) and not ID.fullmatch(item)

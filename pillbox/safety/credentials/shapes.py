@@ -1,9 +1,10 @@
 """Keys and tokens whose issuers publish their shapes, and private keys in PEM form."""
 
 import re
+import string
 from collections.abc import Iterator
 
-from pillbox.safety.credentials.values import Credential, compiled, is_placeholder
+from pillbox.safety.credentials.values import Credential, compiled
 
 _TOKEN = r"[A-Za-z0-9_-]"
 _ALNUM = r"[A-Za-z0-9]"
@@ -63,7 +64,11 @@ _SHAPES = (
     ("JSON web token", ("eyj",), rf"{_NOT_AMID_A_TOKEN}eyJ{_TOKEN}{{8,}}+\.eyJ{_TOKEN}{{8,}}+\.{_TOKEN}{{10,}}+"),
 )
 _SHAPES_BY_WORD = [(word, (kind, pattern)) for kind, words, pattern in _SHAPES for word in words]
-WORDS = ("private key", *(word for word, _ in _SHAPES_BY_WORD))
+_PLACEHOLDER = r"(?i)x{8}$|[_-](?:your|example|placeholder|here)(?:[_-]|$)"
+# Every shape has a run of 16 token characters, and most texts have none. Translating bytes is the quickest test.
+_TOKEN_BYTES = (string.ascii_letters + string.digits + "_-").encode()
+_TOKEN_BYTES_TO_A = bytes.maketrans(_TOKEN_BYTES, b"a" * len(_TOKEN_BYTES))
+_LONG_RUN = b"a" * 16
 # A key starts a word, or follows an escape such as \n or %20 in quoted text.
 _START = r"(?:(?<![A-Za-z0-9])|(?<=\\[nrt])|(?<=%[0-9A-F]{2}))"
 
@@ -80,10 +85,12 @@ _MOST_BREAKS_AT_EDGES = 7
 def find(text: str, lowered: str) -> Iterator[Credential]:
     if "private key" in lowered:
         yield from _private_keys(text)
+    if _LONG_RUN not in text.encode("ascii", "replace").translate(_TOKEN_BYTES_TO_A):
+        return
     for kind, pattern in {shape: None for word, shape in _SHAPES_BY_WORD if word in lowered}:
         for match in compiled(f"{_START}(?:{pattern})").finditer(text):
             part = match.lastindex or 0
-            if not is_placeholder(match[part]):
+            if not compiled(_PLACEHOLDER).search(match[part]):
                 yield Credential(*match.span(part), kind)
 
 

@@ -1,4 +1,4 @@
-"""Reads a value, and tells a literal from a placeholder, a reference, code or a plain word."""
+"""Reads a value, and tells a secret from a placeholder, a reference, code or prose."""
 
 import re
 from enum import IntEnum
@@ -15,9 +15,9 @@ class Credential(NamedTuple):
 class Certainty(IntEnum):
     """How surely a name, or a place in the text, holds a secret. It decides which values count as one."""
 
-    POSSIBLE = 1  # `auth: …` or `the token …`: only a long value that is not words and numbers.
-    LIKELY = 2  # `password: …`: any literal, but a plain word may be prose, a type or a variable.
-    SURE = 3  # `password = "…"` or `PASSWORD=…`: a plain word too.
+    POSSIBLE = 1  # `auth: …` or `the token is …`: only a generated value.
+    LIKELY = 2  # `password: …`: any value but code and plain words.
+    SURE = 3  # `password = "…"` or `PASSWORD=…`: any value.
 
 
 class Value(NamedTuple):
@@ -27,146 +27,108 @@ class Value(NamedTuple):
 
 # A longer value is judged by this much of its start.
 _SAMPLE = 200
-_SHORTEST = {Certainty.POSSIBLE: 12, Certainty.LIKELY: 6, Certainty.SURE: 4}
+SHORTEST_SECRET = 4
+_SHORTEST = {Certainty.POSSIBLE: 12, Certainty.LIKELY: 6, Certainty.SURE: SHORTEST_SECRET}
 
 # Most characters end a value only where the syntax around it would: `&` before another `name=`, for one.
-_UNQUOTED = (
-    r"(?:(?!\[redacted|</|<br|\)\.[a-z_]|\)?\]\(|\]\]>|\\[nrt\"']"
-    r"|[&;,][ ]?[A-Za-z_][\w .-]{0,29}=|&amp;|[&;,|]{1,9}+(?:[\s\"']|$))"
-    r"[!#-&(-_a-~À-ӿ])*+"
+_END_OF_VALUE = r"""\[redacted|</|<br|\]\(|\)\.[a-z_]|\\[nrt"']|[&;,][A-Za-z_][\w .-]{0,29}=|[&;,|]{1,2}(?:[\s"']|$)"""
+_UNQUOTED = rf"(?:\w(?<=[0-ӿ])|(?!{_END_OF_VALUE})[!#-&(-_{{-~])*+"
+
+# A value stands in for a secret only if the whole of it is one of these, or is made of slots and stock words.
+_STAND_INS = (
+    r"\$(?:env:)?(?:[A-Z_][A-Z0-9_]*|[a-z_]+(?:[A-Z][a-z]+)*\d?)",  # A shell's variable.
+    r"[A-Z][A-Z0-9_]*_(?:PASSWORD|TOKEN|KEY|SECRET)",  # A variable's name.
+    r"(?:settings|config|env|os|process|self|var|secrets)\.[\w.]+",  # A setting.
+    r"[A-Za-z_][\w.]*[(\[]|[a-z_]{3}[\w.]*\([a-z_.]*\)?|\+[\w. ]+\+",  # A call, or a variable between two strings.
+    r"(?:[a-z][a-z0-9+]*://|arn:|vault:|env:|file:|[A-Z]:\\)\S+",  # Where the secret is kept.
+    r"(?:~|\.\.?|\$\w+|/[a-z_.-]+)/[\w./-]+|[\w./-]+\.(?:pem|json|ya?ml|txt|env)",
+    r"(?:sha\d+:|\$(?:2[aby]|[56y]|argon2\w*)\$|pbkdf2\w*[$:]|ENC[\[(]|pk_live_|pk_test_)\S+",  # Safe to publish.
+    r"\S*\[\S*(?:a-z|A-Z|0-9)\S*\]\S*",  # A regular expression.
+    r"(?i:your[a-z _-]+|[a-z _-]+[ _-]here)",
+    r"[\w.-]*(?:\.\.\.|…|(?:\*{3}|xxxx|XXXX)[\w*-]*)",  # A value that is cut short or masked.
+    r"[A-Z][a-z]*(?: [a-z0-9,'-]+)+\.|(?=[A-Z].* )(?i:.*\b(?:password|token)s?\b.*)",  # A label or a message.
 )
-_MASKED = r"(?i:x{6})|\*{3}|\.{3}|\w\.\.\w|…|\[redacted"
-_PLACEHOLDER = (
-    r"(?i)x{8}\W*$|^your[_-]|^(?:your|my[_-])\D*$|api[_-]?key$|[_ -](?:your|example|placeholder|here)(?:[_ -]|$)"
-)
-_REFERENCE = (
-    # A variable of a shell or a template, a slot to fill in, or a piece between two joined strings.
-    r"\$\{\W?\w|^\$\(|\{\{|[#%]\{\w|\{[\w.]*\}|^\$(?:env:)?(?:[A-Z_][A-Z0-9_]*|[a-z_]+\d?)$|^%\w+%$|%\(\w+\)|%s$"
-    r"|^[<\[{][\w .:|/\[<'-]*(?:[>\]}]|$)|^\{[\w.]+\(|^\+.*\+$|^[A-Z]+\d?(?:_[A-Z]+\d?)+$"
-    # Where the secret is kept: an address, a path, a file or an option.
-    r"|^(?i:[a-z][a-z0-9+.-]*://|arn:|urn:|vault:|env:|file:|projects/|(?:~|\.\.?|\$\w+)/|[a-z]:\\|--[a-z])"
-    r"|^/[a-z_.-]+(?:/|$)|\.(?:pem|key|json|ya?ml|txt|env|md|py|[jt]s|go|rs|java|html)(?::\d+)?$"
-)
-_OTHER_DATA = (
-    # A hash, an encrypted value or a publishable key.
-    r"(?i:(?:sha-?\d+|md5)[:=$]|\$(?:2[abxy]|[156y]|argon2\w*|apr1|pbkdf2[\w-]*|scrypt)\$|pbkdf2|\{\w+\}|enc[\[(])"
-    r"|pk_(?:live|test)_"
-    # A version, a date, two ports, an email address, an escape sequence or a regular expression.
-    r"|[v^~]?\d+\.\d+\.\d|\d{4}-\d\d-\d\d|\d+:\d+$|[\w.+-]{2,}@[a-z0-9-]+(?:\.[a-z]{2,})+$|\\[xu0]"
-    r"|.*(?:\(\?[:P]|\[\^|a-z[A-Z0\]]|A-Z[a-z0\]]|\\[wds][+*{])"
-)
-# A value of these words alone stands in for a secret, or says something about one.
-_STAND_IN = (
+# A slot of a shell or a template. One with a space in it is cut short where the value has no quotes.
+_SLOT = r"\$\(.*|[$#%]?\{+[^{}]*(?:\}+|$)|<[^<>]*(?:>|$)|^\[[\w :|\[-]*(?:\]+|$)|%\w+%|%\(\w+\)s|\[redacted.*"
+_STOCK_WORDS = (
     r"pass(?:word|wd|phrase)?|pwd?|pat|secret|token|key|credentials?|contraseña|change|me|it|this|replace|redacted"
-    r"|example|sample|dummy|fake|default|admin|root|guest|user(?:name)?|test(?:ing)?|demo|dev|local|postgres|mysql"
-    r"|mongo|redis|minio|tiger|database|db|app|api|access|client|my|the|some|super|long|strong|secure|new|old|foo|bar"
-    r"|required|optional|true|false|yes|no|none|null|nil|undefined|empty|unset|not|set|hidden|string|str|text|value"
-    r"|enabled|disabled|todo|wrong|invalid|random|a|x|oauth|basic|bearer"
+    r"|example|sample|dummy|fake|placeholder|default|admin|root|guest|user(?:name)?|test(?:ing)?|demo|dev|local"
+    r"|postgres|mysql|mongo|redis|minio|tiger|database|db|app|api|access|client|my|the|some|super|long|strong|secure"
+    r"|new|old|foo|bar|required|optional|true|false|yes|no|none|null|nil|undefined|empty|unset|not|set|hidden|string"
+    r"|str|text|value|enabled|disabled|todo|wrong|invalid|random|a|x|oauth|basic|bearer"
 )
-_STANDARD = (
-    r"(?i)(?:id_)?(?:(?:sha|md|[hrep]s|aes|rsa|ed|base|utf|u?int|bytes|uuid|oauth|argon|rfc|http|x)[-./]?v?\d{1,5}(?:id|url|array)?"
-    r"|hmac|jwt|[bs]crypt)(?:[-+/_.](?:[a-z]++\d{0,3}|\d{1,3}))*+"
-)
-_QUANTITY = r"[~<>=(#]*\d{1,4}(?:[-.,/:]\d+)*[+%]?[a-z]{0,4}(?:-[a-z]{1,10}){0,2}"
-_SECRETS_WORD = r"(?i)pass|pwd|secret|token|key|cred|salt"
+
 # One word, or several in camel case, each perhaps with a number: `db`, `HTTPAuth`, `s3SecretKeyV2`.
-_CAPITALISED = r"(?:[A-Z]{1,6}+[a-z]{2,20}+|Id|In|Is|To|By|Of|On|Op|Or|As|At|Up|Db|Pw|Ed)\d{0,5}+"
-_WORDS = rf"(?:[A-Z]{{1,20}}+\d{{0,5}}+(?![A-Za-z])|[a-z]{{0,20}}+\d{{0,5}}+(?:{_CAPITALISED})*+(?:V\d|[A-Z]{{0,5}}+))"
-_NAME_IN_CODE = rf"[$@&*!:(\[{{]*+(?!\d){_WORDS}(?:(?:[._/]++|::|->|[?!]\.)(?!\d){_WORDS})*+"
-_CALL = rf"(?:{_NAME_IN_CODE}|[a-z_][a-z0-9_.]*+)!?[(\[<{{]"
+_CAPITALISED = r"(?:[A-Z]{1,6}+[a-z]{2,20}+|Id|In|Is|To|By|Of|On|Or|As|At|Up|Db|Pw|Ed)\d{0,5}+"
+_WORDS = rf"[A-Z]{{1,20}}+\d{{0,5}}+|[a-z]{{0,20}}+\d{{0,5}}+(?:{_CAPITALISED})*+(?:V\d|[A-Z]{{0,5}}+)"
+_UNPRONOUNCEABLE = r"(?i)[b-df-hj-np-tv-xz]{8}"
+# What a value without quotes may be, other than a secret.
+_CODE_OR_PROSE = (
+    r"[$@&*!:(\[{]*[A-Za-z_][\w.:]*[(\[<{].*",  # A call, an index or a generic type.
+    r"[$@&*!:(\[{]*[^\W\d]+(?:(?:[./+|,]|::|->|\?\.)[^\W\d]+)*[!?]?",  # A word, a variable or an attribute.
+    r"[^\W\d]+-[^\W\d]+|[a-z-]+-[a-z]{1,2}-[a-z-]+",  # `short-lived` or `out-of-date`. More words are a passphrase.
+    r"(?=.*(?i:pass|secret|token|key))[a-z][\w.]*\D\d|[A-Za-z][\w.]*(?:[A-Z][a-z]{2,}|[._][A-Za-z]+)",  # `s3Key`.
+    r"[~<>=(#v^]*\d{1,4}(?:[-.,/:]\d+)*[+%]?[a-z]{0,4}(?:-[a-z]+){0,2}",  # A quantity, a version or a date.
+    r"[\w.+-]+@[a-z0-9-]+(?:\.[a-z]{2,})+|[\w./-]+\.[a-z]{1,4}(?::\d+)?|--[a-z-]+",  # An address, a file or an option.
+    r"(?i:(?:id_)?(?:sha|md|[hrep]s|aes|rsa|ed|base|utf|u?int|uuid|oauth|argon|pbkdf|rfc|x|hmac-sha|ecdsa-p)-?v?\d+"
+    r"(?:id|url)?(?:[-+/_.][a-z]*\d{0,4})*)",  # A standard.
+)
 
 
 @cache
-def compiled(pattern: str) -> re.Pattern[str]:
+def compiled(*alternatives: str) -> re.Pattern[str]:
     """Patterns are compiled on first use, since most texts never need them."""
-    return re.compile(pattern)
+    return re.compile("|".join(alternatives))
 
 
-def value_at(text: str, start: int, most: int = _SAMPLE) -> Value:
+def value_at(text: str, start: int) -> Value:
     """The value that starts here, without the quote, punctuation or emphasis that follows it."""
     before = text[start - 1 : start]
     if before in ('"', "'"):
         # A quote before a space or a closing bracket ends a string, as in `input("Password: ")`.
         in_quotes = compiled(rf"(?![\s),;])(?:\\{before}(?=\w)|[^\n{before}])*+(?={before}(?!\w))")
-        if quoted := in_quotes.match(text, start, start + most):
+        if quoted := in_quotes.match(text, start):
             return Value(quoted[0].rstrip("\\"), quoted=True)
-    unquoted = compiled(_UNQUOTED).match(text, start, start + most)
+    unquoted = compiled(_UNQUOTED).match(text, start)
     assert unquoted
-    value = unquoted[0].rstrip(".,;:)]}>\\")
+    value = unquoted[0].rstrip(".,;:)]}>\\") if not unquoted[0].endswith("...") else unquoted[0]
     return Value(value.rstrip(before) if before in ("*", "_") else value.removesuffix("**"), quoted=False)
-
-
-def credential_at(text: str, start: int, sample: Value, kind: str) -> Credential:
-    """The whole of the value whose start was judged by `sample`."""
-    value = value_at(text, start, len(text)) if len(sample.text) > _SAMPLE // 2 else sample
-    return Credential(start, start + len(value.text), kind)
 
 
 def is_secret(value: str, certainty: Certainty) -> bool:
     value = value[:_SAMPLE]
-    if len(value) < _SHORTEST[certainty] or not any(map(str.isalnum, value)) or _stands_for_something_else(value):
+    if len(value) < _SHORTEST[certainty]:
         return False
-    if " " in value:
-        return certainty is Certainty.SURE and _is_passphrase(value)
-    if certainty is Certainty.SURE:
-        return True
-    if is_code(value) or _is_prose(value):
+    if certainty is not Certainty.SURE and " " in value:
         return False
-    return certainty is Certainty.LIKELY or _has_shape_of_key(value)
-
-
-def is_placeholder(value: str) -> bool:
-    return bool(compiled(_PLACEHOLDER).search(value[:_SAMPLE]))
+    if certainty is Certainty.POSSIBLE and not _is_generated(value):
+        return False
+    if certainty is Certainty.LIKELY and compiled(*_CODE_OR_PROSE).fullmatch(value) and not _is_generated(value):
+        return False
+    return not _is_stand_in(value)
 
 
 def is_hexadecimal(value: str) -> bool:
     """As commit ids and UUIDs are, and many keys too. Only the name beside it can tell which it is."""
-    return bool(re.fullmatch(r"(?:0x)?(?:[0-9a-f-]+|[0-9A-F-]+)", value))
+    return bool(compiled(r"(?:0x)?(?:[0-9a-f-]+|[0-9A-F-]+)").fullmatch(value))
 
 
-def is_code(value: str) -> bool:
-    """A call, an index, a generic type or an attribute."""
-    return bool(compiled(_CALL).match(value)) or ("." in value and _is_name_in_code(value))
-
-
-def _stands_for_something_else(value: str) -> bool:
-    return bool(
-        is_placeholder(value)
-        or compiled(f"{_MASKED}|{_REFERENCE}").search(value)
-        or compiled(_OTHER_DATA).match(value)
-        or compiled(_STANDARD).fullmatch(value)
-        or compiled(f"(?i)(?:(?:{_STAND_IN})[ ._:/-]?){{1,6}}").fullmatch(value)
-        # The name of a setting, such as `db.password` or `webhook_secret`.
-        or (re.fullmatch(r"[a-z]*(?:[._][a-z]+)+", value) and compiled(_SECRETS_WORD).search(value))
-    )
-
-
-def _is_passphrase(value: str) -> bool:
-    """A label or a message starts with a capital or speaks of the secret, and code has brackets and operators."""
-    is_sentence = re.fullmatch(r"[A-Z]\D*", value) or compiled(_SECRETS_WORD).search(value)
-    return not is_sentence and bool(re.fullmatch(r"\w[\w !?#@&*-]*", value))
-
-
-def _is_name_in_code(value: str) -> bool:
-    # A number at the end is the habit of passwords, unless the name says what it holds: `hunter2`, but `password2`.
-    if re.search(r"\d[!?]?$", value) and not (re.search(r"^[a-z].*\D\d$", value) and re.search(_SECRETS_WORD, value)):
-        return False
-    return bool(compiled(f"{_NAME_IN_CODE}[!?]?").fullmatch(value))
-
-
-def _is_prose(value: str) -> bool:
-    """A variable or a type, a quantity, or words such as `short-lived`. Three long words in a row are a passphrase."""
-    if _is_name_in_code(value) or re.fullmatch(_QUANTITY, value):
+def _is_stand_in(value: str) -> bool:
+    if compiled(*_STAND_INS).fullmatch(value):
         return True
-    words = re.split(r"[-+/|,]", value.strip("(*_!?"))
-    if not all(word.isalpha() and _is_name_in_code(re.sub("[À-ӿ]", "a", word)) for word in words):
-        return False
-    return value.count("-") < 2 or min(map(len, words)) < 3
+    rest = compiled(r"[\W_]+").sub("", compiled(_SLOT).sub("", value))
+    return len(rest) < 3 or bool(compiled(f"(?i)(?:{_STOCK_WORDS}){{1,6}}").fullmatch(rest))
 
 
-def _has_shape_of_key(value: str) -> bool:
-    if is_hexadecimal(value):
-        return len(value) >= 20
-    runs = [run for run in re.findall("[A-Za-z0-9]+", value) if not compiled(rf"{_WORDS}\d*").fullmatch(run)]
-    has_digits_and_both_cases = all(re.search(kind, value) for kind in (r"\d", "[A-Z]", "[a-z]"))
-    return any(len(run) >= 20 or (has_digits_and_both_cases and not run.islower()) for run in runs)
+def _is_generated(value: str) -> bool:
+    """Some long part of it is unpronounceable, is hexadecimal, or keeps changing between cases and digits."""
+    for part in compiled(r"[A-Za-z0-9!#$%^&*@]{8,}").findall(value):
+        if compiled(_UNPRONOUNCEABLE).search(part) and len(part) >= 16 and (part.islower() or part.isupper()):
+            return True
+        if len(part) >= 12 and is_hexadecimal(part) and not part.isdigit():
+            return True
+        if not all(map(compiled(_WORDS).fullmatch, compiled(r"\w+").findall(part))):
+            changes = len(compiled(r"[A-Z]?[a-z]+|[A-Z]+|\d+").findall(part)) - 1
+            if changes >= 3 or len(part) >= 24:
+                return True
+    return False
