@@ -17,8 +17,9 @@ from pillbox.model import MAX_BYTES
 from pillbox.render import replies
 from pillbox.store.bottle import Bottle
 from pillbox.store.capsules import Capsules
-from pillbox.store.location import LeftOut, is_on, usable
+from pillbox.store.location import LeftOut
 from pillbox.store.monorepo import Covered
+from pillbox.store.settings import is_on, usable
 from pillbox.store.workspace import Workspace
 
 Command = TypeVar("Command", bound=Callable[..., Any])

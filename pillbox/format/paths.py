@@ -54,6 +54,10 @@ def home_store(home: str | os.PathLike[str] | None) -> Path:
     return directory(home or f"~/{names.BOTTLE}")
 
 
+def cache_without_git(project: Path, home: Path) -> Path:
+    return home / "cache" / names.derived_id("r", ascii(str(project)))
+
+
 def model_settings(home: Path) -> Path:
     return home / "model" / "about.json"
 
@@ -78,6 +82,15 @@ def inside_project(path: str) -> str | None:
     path = posixpath.normpath(path.strip().replace("\\", "/"))
     outside = path in (".", "..") or path.startswith("../") or _ABSOLUTE.match(path)
     return None if outside or re.search(r"[\0-\x1f]", path) else path
+
+
+def from_project(project: Path, folder: str, path: str) -> str | None:
+    """`path`, which is absolute or from `folder`, as a path from the project's root. None if it lies outside."""
+    whole = os.path.normpath(os.path.join(folder, path))
+    for spelling in (whole, os.path.realpath(whole)):
+        if spelling.startswith(f"{project}{os.sep}"):
+            return spelling[len(str(project)) + 1 :].replace(os.sep, "/")
+    return None
 
 
 def read_in_project(project: Path, path: str) -> bytes | Unreadable | None:

@@ -174,6 +174,14 @@ def git_directory_of(folder: str) -> str | None:
     return target if os.path.isfile(f"{target}/HEAD") else own
 
 
+def cache_folder(project: Path, home: Path) -> Path:
+    """Where a project's caches are: in its git directory, or else in the home store."""
+    repository = Repository.around(project)
+    if repository and repository.has_directory():
+        return repository.cache
+    return paths.cache_without_git(project, home)
+
+
 def is_partial(git: Git) -> bool:
     """Whether the repository was cloned with `--filter`, and so may lack objects that its commits refer to."""
     settings = r"^(extensions\.partialclone|remote\..*\.promisor)$"

@@ -200,7 +200,7 @@ class Cache:
         path = self.folder / f"{self._family}-{os.urandom(6).hex()}.db"
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
-            with lock.locked(self.folder, self.folder / "replacing.lock"):
+            with lock.locked(self.folder):
                 if self.current() in (None, failed):
                     self._new_database(str(path), copy_of).close()
                     disk.write(self.folder, self.pointer.name, path.name.encode())

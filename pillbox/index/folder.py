@@ -71,7 +71,7 @@ class IndexedFolder:
                 yield
                 return
             # The folder above, since a checkout can put a new `top` in the old one's place.
-            with lock.locked(self.base, self.cache.folder / "base.lock"):
+            with lock.locked(self.base):
                 self._writer, self._writer_has_looked = threading.get_ident(), False
                 try:
                     yield

@@ -1,4 +1,4 @@
-"""One writer at a time in a folder, among threads and processes. The system drops the lock of a dead one."""
+"""One writer at a time in a folder, among a machine's threads and processes. The system drops a dead one's lock."""
 
 import os
 import sys
@@ -17,14 +17,14 @@ PATIENCE = 300.0
 
 
 @contextmanager
-def locked(folder: Path, spare: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     """Lock the folder itself, which needs no write access and survives a deleted cache.
 
-    Where a folder cannot be locked (Windows, NFS), the file `spare` and one in the temporary folder stand in.
+    Where a folder cannot be locked (Windows, NFS), a file in the temporary folder stands in, for the same reasons.
     """
     with ExitStack() as stack:
         if not _lock_folder(folder, stack):
-            _lock_files(folder, spare, stack)
+            _lock_file(folder, stack)
         yield
 
 
@@ -35,8 +35,29 @@ def named(home: Path, name: str) -> Iterator[None]:
     paths.prepare_home_store(home)
     with storage_errors(Message("create {folder}", folder=folder)):
         folder.mkdir(parents=True, exist_ok=True)
-    with locked(folder, folder / "lock"):
+    with locked(folder):
         yield
+
+
+def attempts(place: Path | str) -> Iterator[None]:
+    """Pauses between tries at something that another process holds, and gives up after `PATIENCE`."""
+    end = time.monotonic() + deadline.remaining(PATIENCE)
+    pause = 0.0005
+    while True:
+        yield
+        if time.monotonic() >= end:
+            raise busy(place)
+        time.sleep(pause)
+        pause = min(pause * 1.5, 0.01)
+
+
+def busy(place: Path | str) -> Busy:
+    return Busy(
+        "storage_error",
+        "Another Pillbox process, or a program that locks the same folder, has held {place} for too long. "
+        "Resume or end it, and try again.",
+        place=place,
+    )
 
 
 def _lock_folder(folder: Path, stack: ExitStack) -> bool:
@@ -57,44 +78,14 @@ def _lock_folder(folder: Path, stack: ExitStack) -> bool:
     return False
 
 
-def attempts(place: Path | str) -> Iterator[None]:
-    """Pauses between tries at something that another process holds, and gives up after `PATIENCE`."""
-    end = time.monotonic() + deadline.remaining(PATIENCE)
-    pause = 0.0005
-    while True:
-        yield
-        if time.monotonic() >= end:
-            raise busy(place)
-        time.sleep(pause)
-        pause = min(pause * 1.5, 0.01)
-
-
-def _lock_files(folder: Path, spare: Path, stack: ExitStack) -> None:
-    """Both, where it can: other machines see only `spare`, and deleting the cache takes that one away."""
+def _lock_file(folder: Path, stack: ExitStack) -> None:
     import tempfile
 
     from filelock import FileLock, Timeout
 
-    name = f"pillbox-{derived_id('r', ascii(str(folder)))}.lock"
-    failures = []
     with storage_errors(Message("lock {folder}", folder=folder)):
-        # Another machine may know the folder by another path, so the name of `spare` does not depend on it.
-        for path in (Path(tempfile.gettempdir(), name), spare):
-            try:
-                path.parent.mkdir(parents=True, exist_ok=True)
-                stack.enter_context(FileLock(path).acquire(timeout=deadline.remaining(PATIENCE), poll_interval=0.005))
-            except Timeout:
-                raise busy(folder) from None
-            except OSError as error:
-                failures.append(error)
-        if len(failures) == 2:
-            raise failures[1]
-
-
-def busy(place: Path | str) -> Busy:
-    return Busy(
-        "storage_error",
-        "Another Pillbox process, or a program that locks the same folder, has held {place} for too long. "
-        "Resume or end it, and try again.",
-        place=place,
-    )
+        path = Path(tempfile.gettempdir(), f"pillbox-{derived_id('r', ascii(str(folder)))}.lock")
+        try:
+            stack.enter_context(FileLock(path).acquire(timeout=deadline.remaining(PATIENCE), poll_interval=0.005))
+        except Timeout:
+            raise busy(folder) from None

@@ -15,7 +15,7 @@ from pillbox.review import check, queue
 from pillbox.store import details, prescriptions, searching, workspace
 from pillbox.store.bottle import Bottle
 from pillbox.store.details import PillDetails, prescription_details
-from pillbox.store.location import usable
+from pillbox.store.settings import usable
 from pillbox.store.workspace import Workspace
 
 

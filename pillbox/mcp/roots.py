@@ -13,7 +13,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
-from pillbox.store.location import usable
+from pillbox.store.settings import usable
 from pillbox.store.workspace import Workspace
 
 logger = logging.getLogger(__name__)

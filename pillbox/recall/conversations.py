@@ -75,7 +75,7 @@ def opened(cache: Path, id: str, subagent: str) -> Iterator[Conversation | None]
         if not os.access(folder, os.W_OK):
             yield None
             return
-        stack.enter_context(lock.locked(folder, folder / "lock"))
+        stack.enter_context(lock.locked(folder))
         saved = _load(folder)
         conversation = Conversation(saved, subagent)
         before = conversation.saved() if saved else ""

@@ -13,7 +13,7 @@ from pillbox.recall.clients import CLIENTS, Budget
 from pillbox.recall.conversations import Conversation
 from pillbox.recall.event import Event
 from pillbox.recall.places import NoBottle, Place
-from pillbox.store import location
+from pillbox.store import settings
 
 _MOST_BYTES = 64 << 20
 _SUBAGENT_BUDGET = 2_000
@@ -55,7 +55,7 @@ def answer_or_nothing(client: str, event_name: str, data: bytes, named: str = ""
 
 def answer(client: str, event_name: str, data: bytes, variables: Mapping[str, str], named: str = "") -> str:
     """Empty if there is nothing to say. `named` is the bottle that the command line gave, if any."""
-    if not location.is_on(variables.get("PILLBOX_RECALL")):
+    if not settings.is_on(variables.get("PILLBOX_RECALL")):
         return ""
     payload = _payload(data)
     event = clients.parse(client, event_name, payload, variables)

@@ -10,8 +10,9 @@ from typing import NamedTuple
 
 from pillbox.errors import PillboxError
 from pillbox.format import names, paths
+from pillbox.format.paths import from_project
 from pillbox.git.ledger import Ledger
-from pillbox.git.repository import Repository
+from pillbox.git.repository import Repository, cache_folder
 from pillbox.index import deadline, lookups
 from pillbox.index.folder import IndexedFolder
 from pillbox.index.snapshot import Snapshot
@@ -66,7 +67,7 @@ def pick(place: Place, event: Event, conversation: Conversation, stack: ExitStac
     bottles, remind = [], False
     for project in projects:
         is_own = project == place.project
-        other = place if is_own else place._replace(project=project, cache=location.cache_folder(project, place.home))
+        other = place if is_own else place._replace(project=project, cache=cache_folder(project, place.home))
         is_new = project not in around or place.is_by_file
         try:
             found = _from_bottle(other, event, conversation, stack, remind=is_reminder_due and is_own, is_new=is_new)
@@ -85,7 +86,7 @@ def _nearest_projects(place: Place, event: Event) -> list[Path]:
     root = location.root_of(place.project) if event.touches else None
     if root is None:
         return []
-    files = [location.inside(root, event.folder, touch.path) for touch in event.touches]
+    files = [from_project(root, event.folder, touch.path) for touch in event.touches]
     folders = dict.fromkeys((root / file).parent for file in files if file)
     return [project for folder in folders if (project := location.nearest(folder, place.project, place.home))]
 
@@ -123,7 +124,7 @@ def _within_project(project: Path, event: Event) -> Event:
     """With paths from the project's root, and without files that lie outside it or in the bottle."""
     touches = []
     for touch in event.touches:
-        path = location.inside(project, event.folder, touch.path)
+        path = from_project(project, event.folder, touch.path)
         if path and {names.BOTTLE, ".git"}.isdisjoint(path.split("/")):
             touches.append(touch._replace(path=path.encode(errors="replace").decode()))
     prompt = event.prompt[:_LONGEST_PROMPT].encode(errors="replace").decode()

@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from pillbox.errors import PillboxError
 from pillbox.format import paths
+from pillbox.git.repository import cache_folder
 from pillbox.recall.event import Event
-from pillbox.store import location
+from pillbox.store import location, settings
 
 
 class Place(NamedTuple):
@@ -30,19 +31,19 @@ class NoBottle(NamedTuple):
 
 def find(event: Event, variables: Mapping[str, str], named: str) -> Place | NoBottle:
     """`named` is the bottle that the command line gave, if any."""
-    home = paths.home_store(location.usable(variables.get("PILLBOX_HOME")))
+    home = paths.home_store(settings.usable(variables.get("PILLBOX_HOME")))
 
     def place_of(project: Path, *, is_by_file: bool = False) -> Place:
-        use_model = location.is_on(variables.get("PILLBOX_SEMANTIC"))
-        return Place(project, home, location.cache_folder(project, home), use_model, is_by_file)
+        use_model = settings.is_on(variables.get("PILLBOX_SEMANTIC"))
+        return Place(project, home, cache_folder(project, home), use_model, is_by_file)
 
-    if named := location.usable(named) or location.usable(variables.get("PILLBOX_BOTTLE")):
+    if named := settings.usable(named) or settings.usable(variables.get("PILLBOX_BOTTLE")):
         try:
             return place_of(location.locate(named, home))
         except PillboxError as error:
             return NoBottle(home, error)
     # The agent's own folder comes before the project that it started in: it may be in another work tree.
-    folders = [it for it in (event.folder, location.usable(variables.get("CLAUDE_PROJECT_DIR"))) if it] or [os.curdir]
+    folders = [it for it in (event.folder, settings.usable(variables.get("CLAUDE_PROJECT_DIR"))) if it] or [os.curdir]
     failure = None
     for folder in folders:
         try:

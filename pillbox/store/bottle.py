@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from pillbox.drift import citations
 from pillbox.errors import PillboxError, invalid
-from pillbox.format import disk, documents, names
+from pillbox.format import disk, documents, names, paths
 from pillbox.format.text import Unreadable, listed, one_line
 from pillbox.git.ledger import Ledger
-from pillbox.git.repository import Repository, author, find_git_directory
+from pillbox.git.repository import Repository, author, cache_folder, find_git_directory
 from pillbox.index import pills
 from pillbox.index.filters import Filters
 from pillbox.index.folder import IndexedFolder
@@ -73,7 +73,7 @@ class Bottle(Store):
         self._name: tuple[int | None, str] | None = None
         self._known_author: tuple[object, str] = (None, "")
         self._git_directory = find_git_directory(self.directory)
-        cache = location.cache_folder(self.directory, home)
+        cache = cache_folder(self.directory, home)
         folder = IndexedFolder(self.directory, names.BOTTLE, cache, watch=watch, hurried=hurried)
         super().__init__(folder, home, watch=watch, semantic=semantic)
         self._require_usable()
@@ -299,7 +299,7 @@ class Bottle(Store):
         if self.folder.is_locked or (found := find_git_directory(self.directory)) == self._git_directory:
             return
         self._git_directory = found
-        cache = location.cache_folder(self.directory, self.home)
+        cache = cache_folder(self.directory, self.home)
         self.close()
         self._ledger = self._history = self._finder = None
         watch, hurried = self._options["watch"], self._options["hurried"]
@@ -342,7 +342,7 @@ class Bottle(Store):
         """Also those of the other work trees, which index this one's pills for a search of every branch."""
         repository = self.repository()
         others = repository.caches_of_every_work_tree() if repository else []
-        self.folder.delete_caches(also_in=[*others, location.cache_without_git(self.directory, self.home)])
+        self.folder.delete_caches(also_in=[*others, paths.cache_without_git(self.directory, self.home)])
         if self._ledger:
             self._ledger.cache.close()
 

@@ -4,7 +4,6 @@ It deals in paths and opens no bottle, since a hook needs it before it loads any
 """
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -211,36 +210,6 @@ def absence(project: Path, home: Path) -> Absence | None:
         if found := _according_to_git(project):
             return found
     return Absence(project, "deleted" if project.is_dir() else "folder_gone")
-
-
-def cache_folder(project: Path, home: Path) -> Path:
-    repository = Repository.around(project)
-    if repository and repository.has_directory():
-        return repository.cache
-    return cache_without_git(project, home)
-
-
-def cache_without_git(project: Path, home: Path) -> Path:
-    return home / "cache" / names.derived_id("r", ascii(str(project)))
-
-
-def usable(setting: str | None) -> str:
-    """Nothing for a setting such as `${workspaceFolder}` that the client left unexpanded."""
-    return "" if not setting or re.search(r"\$\{[^}]*\}", setting) else setting.strip()
-
-
-def is_on(setting: str | None) -> bool:
-    """A feature is on unless its variable turns it off."""
-    return (setting or "").strip().lower() not in ("0", "false", "no", "off")
-
-
-def inside(project: Path, folder: str, path: str) -> str | None:
-    """`path`, which is absolute or from `folder`, as a path from the project's root. None if it lies outside."""
-    whole = os.path.normpath(os.path.join(folder, path))
-    for spelling in (whole, os.path.realpath(whole)):
-        if spelling.startswith(f"{project}{os.sep}"):
-            return spelling[len(str(project)) + 1 :].replace(os.sep, "/")
-    return None
 
 
 def _projects_upwards(start: Path, home: Path) -> Iterator[Path]:

@@ -16,8 +16,8 @@ from pillbox.model import Pill
 from pillbox.store import ids, location, registry
 from pillbox.store.bottle import Bottle
 from pillbox.store.capsules import Capsules
-from pillbox.store.location import usable
 from pillbox.store.monorepo import Covered
+from pillbox.store.settings import usable
 
 if TYPE_CHECKING:
     from pillbox.history.history import History

@@ -9,7 +9,8 @@ from pillbox.errors import PillboxError
 from pillbox.review import changes
 from pillbox.store import registry
 from pillbox.store.bottle import Bottle
-from pillbox.store.location import Absence, absence, usable
+from pillbox.store.location import Absence, absence
+from pillbox.store.settings import usable
 from pillbox.store.workspace import Workspace
 from pillbox.web.notices import Latest, Notices
 

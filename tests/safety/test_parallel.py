@@ -1,4 +1,5 @@
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -28,12 +29,13 @@ with Bottle(pathlib.Path(sys.argv[1]), pathlib.Path.home()).locked():
 
 @pytest.fixture(params=["folder", "files"])
 def either_lock(request, monkeypatch, tmp_path):
-    """The lock on the folder, or the lock files of Windows and NFS: here and in child processes."""
+    """The lock on the folder, or the lock file of Windows and NFS: here and in child processes."""
     if request.param == "files" and sys.platform != "win32":
         for name, value in refuse_folder_locks(tmp_path).items():
             monkeypatch.setenv(name, value)
         monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
-        monkeypatch.setattr(lock, "_lock_folder", lambda *_: False)
+        monkeypatch.setattr("fcntl.flock", pytest.importorskip("fcntl").flock)  # So that it is put back.
+        runpy.run_path(str(tmp_path / "sitecustomize.py"))
 
 
 @contextmanager
