@@ -39,15 +39,8 @@ def blocks_that_spill(root: Node, physical: list[Line]) -> set[int]:
 def sound_parts(parsed: Outline, physical: list[Line], errors: list[int]) -> Outline:
     """What no error touches stays as it is in a clean file. The rest has physical lines and no definitions."""
     damaged = _damaged_lines(physical, errors)
-    block_last_lines = {line.number: physical[line.block_end - 1].number for line in physical}
-
-    def is_sound(first: int, last: int) -> bool:
-        # A stray `}` ends a function early, and the error shows only further down.
-        is_cut = any(block_last_lines.get(number, 0) > last for number in range(first, last))
-        return not is_cut and not _any_between(damaged, first, last)
-
     # By name, since one overload must not stand for another that is left out.
-    lost = {it.name for it in parsed.definitions if not is_sound(it.first_line, it.last_line)}
+    lost = {it.name for it in parsed.definitions if _any_between(damaged, it.first_line, it.last_line)}
     definitions = [it for it in parsed.definitions if it.name not in lost]
     return Outline(definitions, _spliced(parsed.lines, physical, damaged), is_parsed=bool(definitions))
 

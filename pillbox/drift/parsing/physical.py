@@ -130,9 +130,14 @@ def _block_ends(rows: list[_Row], closing_lines: dict[int, int]) -> list[int]:
         end = index + 1
         while end < len(rows):
             is_inside = rows[end].indent > row.indent or rows[end].number <= closing_line
-            carries_on = rows[end - 1].text.endswith("\\") or (rows[end].text == "{" and rows[end].indent == row.indent)
-            if not (is_inside or carries_on):
+            if not (is_inside or _carries_on(row, rows[end - 1], rows[end])):
                 break
             end = ends[end]
         ends[index] = end
     return ends
+
+
+def _carries_on(opener: _Row, previous: _Row, row: _Row) -> bool:
+    """After a backslash, as a brace on its own line, or as the bracket below an indented body, matched or not."""
+    closes_body = previous.indent > opener.indent and row.text.lstrip()[:1] in _OPENERS
+    return previous.text.endswith("\\") or (row.indent == opener.indent and (row.text == "{" or closes_body))
