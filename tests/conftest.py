@@ -1,10 +1,12 @@
 import os
+import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
 from pillbox import Bottle, Capsules
+from pillbox.search.semantic import models
 from tests.project import Project
 
 
@@ -53,3 +55,15 @@ def bottle(project) -> Bottle:
 def capsules(home):
     with Capsules() as opened:
         yield opened
+
+
+@pytest.fixture(scope="session")
+def downloaded(tmp_path_factory):
+    """The folder of the real default model."""
+    folder = tmp_path_factory.mktemp("model")
+    variables = os.environ | {"HOME": str(folder), "PILLBOX_HOME": str(folder / "store")}
+    done = subprocess.run([sys.executable, "-m", "pillbox", "model", "download"], env=variables, capture_output=True)
+    if done.returncode:
+        is_required = os.environ.get("PILLBOX_REQUIRE_MODEL") == "1"
+        (pytest.fail if is_required else pytest.skip)(f"no model: {done.stderr.decode()[-300:]}")
+    return models.folder(folder / "store")
