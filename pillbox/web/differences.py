@@ -1,14 +1,20 @@
-"""Just the passages in which two texts differ, however long the texts are."""
+"""How two texts differ: as passages, as marked words, or as a diff."""
 
 import difflib
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from markupsafe import Markup
+
+from pillbox.safety.hidden import reveal
+from pillbox.web.markup import marked, unwrapped
+
 _SENTENCE_END = re.compile(r"(?<=\n)|(?<=[.!?] )")
 _WORD = re.compile(r"\s+|\S+")
 _CONTEXT = 60
 _LONGEST = 600
+_MOST_WORDS_COMPARED = 1_500
 
 
 class Passage(NamedTuple):
@@ -21,6 +27,7 @@ class Passage(NamedTuple):
 
 
 def passages(theirs: str, mine: str) -> Iterator[Passage]:
+    """Just those in which the texts differ, however long the texts are."""
     # By sentences first: comparing every word with every other is too slow for the longest pills.
     old, new = _SENTENCE_END.split(theirs), _SENTENCE_END.split(mine)
     skipped = _common_start(old, new)
@@ -32,6 +39,20 @@ def passages(theirs: str, mine: str) -> Iterator[Passage]:
         if kind != "equal":
             yield _passage(theirs, place, removed, "".join(new[new_low:new_high]))
         place += len(removed)
+
+
+def contrasted(text: str, other: str) -> Markup:
+    """`text`, with the words marked that `other` does not have there."""
+    words = list(re.finditer(r"\S+", text))[:_MOST_WORDS_COMPARED]
+    matcher = difflib.SequenceMatcher(None, [word[0] for word in words], other.split()[:_MOST_WORDS_COMPARED])
+    changes = [(low, high) for kind, low, high, _, _ in matcher.get_opcodes() if kind in ("replace", "delete")]
+    return marked(unwrapped(text), [(words[low].start(), words[high - 1].end()) for low, high in changes])
+
+
+def diff(unified: str) -> Markup:
+    kinds = {"+": "added", "-": "removed", "@": "hunk"}
+    line = Markup('<span class="{}">{}\n</span>')
+    return Markup().join(line.format(kinds.get(text[:1], "same"), reveal(text)) for text in unified.split("\n"))
 
 
 def _passage(text: str, place: int, removed: str, added: str) -> Passage:

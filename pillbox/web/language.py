@@ -20,6 +20,7 @@ from markupsafe import Markup, escape
 
 from pillbox.errors import Message
 from pillbox.format import dates
+from pillbox.format.fields import FIELDS
 from pillbox.safety.hidden import reveal
 
 LOCALE = Path(__file__).with_name("locale")
@@ -30,13 +31,10 @@ _WISH = re.compile(r"\s*([a-z]+)[\w-]*\s*(?:;\s*q=([01](?:\.\d*)?))?\s*")
 
 _WORDS_FOR = {
     "field": {
-        "title": Message("Title"),
+        **{field.name: field.setting.label for field in FIELDS if field.setting},
         "content": Message("Content"),
-        "compound": Message("Compound"),
         "author": Message("Author"),
-        "files": Message("Files"),
         "path": Message("File, line or symbol"),
-        "supersedes": Message("Supersedes"),
         "query": Message("Search"),
     },
     "cause": {

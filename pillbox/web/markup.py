@@ -1,6 +1,5 @@
 """Stored text as HTML that runs nothing, fetches nothing, and spells out invisible characters."""
 
-import difflib
 import html
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -27,7 +26,6 @@ _PER_CHARACTER = 12
 
 _LONGEST_HIGHLIGHTED = 20_000
 _MOST_HTML = 2_000_000
-_MOST_WORDS_COMPARED = 1_500
 
 _NARROWEST_MARGIN = 50
 # People and models that wrap text themselves stop a little short of the margin.
@@ -227,15 +225,7 @@ def marked(text: str, spans: Iterable[Span]) -> Markup:
     return Markup().join([*pieces, reveal(text[done:])])
 
 
-def contrasted(text: str, other: str) -> Markup:
-    """`text`, with the words marked that `other` does not have there."""
-    words = list(re.finditer(r"\S+", text))[:_MOST_WORDS_COMPARED]
-    matcher = difflib.SequenceMatcher(None, [word[0] for word in words], other.split()[:_MOST_WORDS_COMPARED])
-    changes = [(low, high) for kind, low, high, _, _ in matcher.get_opcodes() if kind in ("replace", "delete")]
-    return marked(_unwrapped(text), [(words[low].start(), words[high - 1].end()) for low, high in changes])
-
-
-def _unwrapped(text: str) -> str:
+def unwrapped(text: str) -> str:
     """The same length, with a space for each break that only wraps a paragraph."""
     lines = text.split("\n")
     endings = ["\n"] * (len(lines) - 1) + [""]
@@ -246,12 +236,6 @@ def _unwrapped(text: str) -> str:
                 if is_wrap:
                     endings[number] = " "
     return "".join(line + ending for line, ending in zip(lines, endings, strict=True))
-
-
-def diff(unified: str) -> Markup:
-    kinds = {"+": "added", "-": "removed", "@": "hunk"}
-    line = Markup('<span class="{}">{}\n</span>')
-    return Markup().join(line.format(kinds.get(text[:1], "same"), reveal(text)) for text in unified.split("\n"))
 
 
 def wraps(lines: Sequence[str]) -> list[bool]:

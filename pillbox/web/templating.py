@@ -9,7 +9,7 @@ from markupsafe import Markup, escape
 from pillbox.format.dates import write_time
 from pillbox.model import MAX_BYTES
 from pillbox.safety.hidden import reveal
-from pillbox.web import markup, site
+from pillbox.web import differences, markup, site
 from pillbox.web.language import Language
 
 _HUES = 8
@@ -38,7 +38,7 @@ def _environment(language: Language) -> jinja2.Environment:
     environment.globals.update(language=language, max_bytes=MAX_BYTES, standing_of=site.standing_of)
     environment.filters.update(
         marked=markup.marked,
-        diff=markup.diff,
+        diff=differences.diff,
         opening_words=markup.opening_words,
         iso=write_time,
         number=language.number,

@@ -1,6 +1,7 @@
 import pytest
 
-from pillbox.web.markup import contrasted, diff, markdown, marked, opening_words
+from pillbox.web.differences import contrasted, diff
+from pillbox.web.markup import markdown, marked, opening_words
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,8 @@ import textwrap
 
 import pytest
 
-from pillbox.web.markup import contrasted, markdown
+from pillbox.web.differences import contrasted
+from pillbox.web.markup import markdown
 from tests.web.serving import SHOP
 
 PROSE = "The worker retries a failed delivery three times, and then it gives up and tells the operator. " * 4

@@ -23,7 +23,7 @@ def wordings(code):
 def test_every_text_has_its_spanish_with_the_same_blanks_and_names_no_tool():
     english, spanish = wordings("en"), wordings("es")
     texts = {entry.msgid_with_context: list(filter(None, [entry.msgid, entry.msgid_plural])) for entry in template()}
-    assert texts.keys() == spanish.keys(), "Run scripts/translations.py"
+    assert texts.keys() == spanish.keys() >= english.keys(), "Run scripts/translations.py"
     for key, sources in texts.items():
         for source, shown, translated in zip(sources, english.get(key, sources), spanish[key], strict=True):
             assert blanks(translated) == blanks(shown) <= blanks(source), key

@@ -12,7 +12,7 @@ from pillbox.review.log import log
 from pillbox.review.queue import queue
 from pillbox.store import searching
 from pillbox.store.details import pill_details, prescription_details
-from pillbox.web import failures, markup
+from pillbox.web import differences, failures
 from pillbox.web.pages.visit import PAGE, Visit
 
 
@@ -107,7 +107,7 @@ def pill_log(visit: Visit) -> Response:
 def review_queue(visit: Visit) -> Response:
     visit.screen.commit()
     found = queue(visit.bottle, visit.given.get("kind", ""), PAGE, visit.offset)
-    return visit.show("review.html", **vars(found), contrasted=markup.contrasted)
+    return visit.show("review.html", **vars(found), contrasted=differences.contrasted)
 
 
 def review_count(visit: Visit) -> Response:

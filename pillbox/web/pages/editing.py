@@ -13,7 +13,7 @@ from pillbox.format.text import listed, trim, unix_lines
 from pillbox.model import Pill, Saved
 from pillbox.review import forms, overviews
 from pillbox.review.forms import ChangedMeanwhile, CheckedTooEarly, Draft
-from pillbox.web import differences, failures, markup
+from pillbox.web import differences, failures
 from pillbox.web.pages.visit import Visit
 
 # Matches no value, so that a save which differs from the file in this field is a conflict.
@@ -188,7 +188,7 @@ def _show(
         has_no_version=has_no_version,
         passages=list(islice(passages, _MOST_PASSAGES)),
         more_passages=sum(1 for _ in passages),
-        contrasted=markup.contrasted,
+        contrasted=differences.contrasted,
         # After an error, the store itself may be what is gone.
         compounds=[] if error else overviews.filter_choices(visit.store)["compound"],
     )
