@@ -220,13 +220,13 @@ class Header:
             return None
         try:
             moment = dates.read_time(value)
-        except ValueError as error:
+        except dates.BadDate as error:
             self.warn(
                 key,
                 "`{key}: {value}` {error}. Write it like 2026-12-25T10:04:11Z.",
                 key=key,
                 value=value[:40],
-                error=error,
+                error=error.reason,
             )
             return None
         if not dates.is_iso(value):

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from pillbox.format import documents, mentions
-from pillbox.format.mentions import Address
+from pillbox.format import mentions
+from pillbox.format.mentions import Address, Mention
 from pillbox.index.connection import IN_LIST, Connection, json_list
 from pillbox.index.snapshot import Snapshot, query
 from pillbox.model import Pill, amended
@@ -42,13 +42,13 @@ class _Ends(NamedTuple):
     linked_from: tuple[str, ...]
 
 
-def add(db: Connection, pills: dict[int, Pill]) -> None:
-    """`pills` are by row."""
+def add(db: Connection, pills: dict[int, Pill], mentioned: dict[int, list[Mention]]) -> None:
+    """Both are by row."""
     origins, links = [], []
     for row, pill in pills.items():
         if pill.source:
             origins.append((row, *mentions.origin(pill.source)))
-        distinct = dict.fromkeys(mention._replace(line=0) for mention in documents.mentions_in(pill.content))
+        distinct = dict.fromkeys(mention._replace(line=0) for mention in mentioned[row])
         for place, mention in enumerate(distinct):
             addresses = mentions.addresses(mention, pill.path, pill.source)
             links += [(row, place, choice, *address) for choice, address in enumerate(addresses)]

@@ -193,7 +193,7 @@ class _Batch:
         self.db.executemany(f"INSERT INTO pills ({columns}) VALUES ({marks})", [[*it.values()] for it in records])
         self.db.executemany("INSERT INTO citations VALUES (?, ?, ?)", citations)
         self.db.executemany("INSERT INTO supersedes VALUES (?, ?)", supersedes)
-        links.add(self.db, by_row)
+        links.add(self.db, by_row, {row: documents.mentions_in(pill.content) for row, pill in by_row.items()})
 
     def _put_prescription(self, prescription: Prescription, *, declared: bool) -> None:
         self._remove_prescription(prescription.path)

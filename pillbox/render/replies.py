@@ -12,11 +12,11 @@ from pillbox.format.fields import FIELDS
 from pillbox.model import Drift, Hit, Pill, Prescription, Problem, Results, Saved, places
 from pillbox.safety.hidden import inline as inline
 from pillbox.safety.hidden import reveal
-from pillbox.store.links import Target
 
 if TYPE_CHECKING:
     from pillbox.history.results import HistoryResults
     from pillbox.store.bottle import Bottle
+    from pillbox.store.links import Target
 
 MAX_REPLY = 25_000
 
@@ -275,12 +275,12 @@ def closed(
     return written("Closed the prescription.", prescription, notes)
 
 
-def link_lists(links: Sequence[Target], linked_from: Sequence[Target], *, whole: bool = False) -> list[str]:
+def link_lists(links: Sequence["Target"], linked_from: Sequence["Target"], *, whole: bool = False) -> list[str]:
     """Unless they are to be `whole`, long lists are cut short."""
     return [*_listed("Links to:", links, whole), *_listed("Linked from:", linked_from, whole)]
 
 
-def _listed(heading: str, targets: Sequence[Target], whole: bool) -> list[str]:
+def _listed(heading: str, targets: Sequence["Target"], whole: bool) -> list[str]:
     lines = [heading] if targets else []
     room = _ROOM
     for place, target in enumerate(targets):
@@ -292,7 +292,7 @@ def _listed(heading: str, targets: Sequence[Target], whole: bool) -> list[str]:
     return lines
 
 
-def _entry(target: Target) -> str:
+def _entry(target: "Target") -> str:
     facts = [_named(target)]
     if target.bottle:
         facts.append(f"in bottle {inline(target.bottle.name(), 80)}")
@@ -302,5 +302,5 @@ def _entry(target: Target) -> str:
     return "\n".join([f"  {' · '.join(facts)}", *successors])
 
 
-def _named(target: Target) -> str:
+def _named(target: "Target") -> str:
     return f'{target.id} "{inline(target.title, 255)}"'

@@ -3,8 +3,6 @@
 import os
 import shutil
 import sqlite3
-import subprocess
-import sys
 from contextlib import closing
 
 import anyio
@@ -18,16 +16,6 @@ from tests.project import listed, stdio_agent
 REQUIRED = os.environ.get("PILLBOX_REQUIRE_MODEL") == "1"
 QUESTION = "which database did we choose"
 ANSWER = "Use PostgreSQL for storage"
-
-
-@pytest.fixture(scope="module")
-def downloaded(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("model")
-    variables = os.environ | {"HOME": str(folder), "PILLBOX_HOME": str(folder / "store")}
-    done = subprocess.run([sys.executable, "-m", "pillbox", "model", "download"], env=variables, capture_output=True)
-    if done.returncode:
-        (pytest.fail if REQUIRED else pytest.skip)(f"no model: {done.stderr.decode()[-300:]}")
-    return models.folder(folder / "store")
 
 
 @pytest.fixture
