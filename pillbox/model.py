@@ -16,8 +16,6 @@ MAX_RESULTS = 100
 # Of one request.
 MAX_BYTES = 1 << 20
 
-# Ends the note of a confirmation that answers a flag, and says nothing of the pill's near-duplicates.
-FOR_DRIFT = " for drift"
 
 Standing = Literal["uncommitted", "unmerged", "merged"]
 PillState = Literal["live", "superseded", "discarded"]
@@ -52,7 +50,8 @@ class Pill:
     source: str | None = None
     discarded: bool = False
     symbols: tuple[str, ...] = ()
-    baseline: str | None = None
+    watch: bool = True
+    seen: tuple[str, ...] = ()
 
     # The rest is not in the header. It follows from the file's place, from other pills and from git.
     path: str = ""
@@ -86,6 +85,7 @@ class CapsuleKeys(TypedDict, total=False):
 
 class PillKeys(CapsuleKeys, total=False):
     files: Iterable[str]
+    watch: bool
 
 
 @dataclass(frozen=True, kw_only=True)

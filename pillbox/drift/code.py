@@ -1,114 +1,208 @@
-"""The project's code as commits have it. Paths are from the project's root."""
+"""The project's code as a commit or the work tree has it. Paths are from the project's root."""
 
-from collections.abc import Iterable
+import os
+from collections.abc import Callable, Iterable
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
-from pillbox.drift.outline import Outline
 from pillbox.errors import PillboxError
-from pillbox.format.text import MAX_FILE_BYTES
-from pillbox.git import ledger
-from pillbox.git.ledger import Head
-from pillbox.git.runner import NotFetched, lines
-from pillbox.index import deadline
+from pillbox.format import disk, names, paths
+from pillbox.format.text import MAX_FILE_BYTES, blob_id
+from pillbox.git import ledger, status
+from pillbox.git.ledger import Entry, Head
+from pillbox.git.runner import Git, NotFetched
 
-NOTHING = Outline([], [], is_parsed=True)
-_MOST_OUTLINES = 64
-_MOST_LOADED_AHEAD = 300
+_MOST_AT_ONCE = 300
 
-# By object and file name. Many pills cite the same file, and parsing is most of what drift costs.
-_outlines: dict[tuple[str, str], Outline] = {}
+
+class File(NamedTuple):
+    """`blob` is git's id for its content, which is read only if that id does not settle the question."""
+
+    path: str
+    blob: str
+    read: Callable[[], bytes]
+
+
+class Tree(Protocol):
+    def file(self, path: str) -> File | None: ...
+
+    def files_below(self, folder: str) -> list[File]:
+        """Without those of any bottle. A submodule counts as one file."""
+
+
+class Blobs:
+    """Git's objects, each read at most once."""
+
+    def __init__(self, git: Git) -> None:
+        self._git = git
+        self._read: dict[str, bytes] = {}
+        self._expected: set[str] = set()
+
+    def expect(self, ids: Iterable[str]) -> None:
+        """These are read along with the next one, since each question to git costs a process."""
+        self._expected.update(ids)
+
+    def read(self, id: str) -> bytes:
+        if id not in self._read:
+            wanted = [id, *(self._expected.pop() for _ in range(min(len(self._expected), _MOST_AT_ONCE)))]
+            try:
+                sizes = self._git.sizes(wanted)
+            except NotFetched:
+                sizes = self._git.sizes([id])
+            small = [it for it, size in sizes.items() if size <= MAX_FILE_BYTES]
+            self._read |= {it: _stand_in(it) for it in sizes} | dict(zip(small, self._git.blobs(small), strict=True))
+        return self._read[id]
+
+    def file(self, path: str, id: str) -> File:
+        return File(path, id, partial(self.read, id))
+
+
+class Commit:
+    """The code of one commit."""
+
+    def __init__(self, head: Head, blobs: Blobs, id: str) -> None:
+        self.id = id
+        self._head = head
+        self._blobs = blobs
+
+    def entry(self, path: str) -> Entry | None:
+        return self._head.entries([(self.id, path)])[self.id, path]
+
+    def file(self, path: str) -> File | None:
+        entry = self.entry(path)
+        return self._file(path, entry) if entry and entry.kind == "blob" else None
+
+    def files_below(self, folder: str) -> list[File]:
+        entries = self._head.entries_below(self.id, folder)
+        return [self._file(path, entry) for path, entry in entries.items() if not _is_in_a_bottle(path)]
+
+    def _file(self, path: str, entry: Entry) -> File:
+        def read() -> bytes:
+            if entry.kind != "blob":
+                return _stand_in(entry.object)
+            # The work tree usually has the very same bytes, and reading them there takes no process.
+            data = paths.read_in_project(self._head.repository.project, path)
+            return data if isinstance(data, bytes) and _is_blob(entry.object, data) else self._blobs.read(entry.object)
+
+        return File(path, entry.object, read)
+
+
+class Disk:
+    """The work tree, as git would commit it: after its clean filters. Without a `head`, git is not asked."""
+
+    def __init__(self, project: Path, head: Head | None, committed: Commit | None) -> None:
+        self._project = project
+        self._head = head
+        self._committed = committed
+        self._files: dict[str, File | None] = {}
+
+    def file(self, path: str) -> File | None:
+        if path not in self._files:
+            self._files[path] = self._look_at(path)
+        return self._files[path]
+
+    def files_below(self, folder: str, *, untracked: bool = True) -> list[File]:
+        if not (self._head and self._committed):
+            return []
+        found: dict[str, File | None] = {file.path: file for file in self._committed.files_below(folder)}
+        for changed in status.changed_files(self._head.repository, folder):
+            if not _is_in_a_bottle(changed.path) and (changed.is_tracked or untracked):
+                # A submodule is no file on the disk, so it stays as HEAD has it.
+                found[changed.path] = None if changed.is_gone else self.file(changed.path) or found.get(changed.path)
+        return [file for _, file in sorted(found.items()) if file]
+
+    def _look_at(self, path: str) -> File | None:
+        committed = self._committed.file(path) if self._committed else None
+        if not paths.exists_in_project(self._project, path):
+            is_left_out = committed and self._head and path in self._head.repository.left_out(path)
+            return committed if is_left_out else None
+        if os.path.islink(place := self._project / path):
+            return _file_of(path, os.fsencode(os.readlink(place)))
+        if not os.path.isfile(place):
+            return None
+        data = disk.attempt(self._project, path)
+        if not isinstance(data, bytes):
+            return _cleaned(self._head, path, None, committed) if self._head else None
+        if committed and _is_blob(committed.blob, data):
+            return File(path, committed.blob, lambda: data)
+        return _cleaned(self._head, path, data, committed) if self._head else _file_of(path, data)
 
 
 class Code:
-    """For as long as `head` is open. An object is git's id of a file or folder, and is empty where there is none."""
+    """The trees of one project, for as long as `head` is open."""
 
     def __init__(self, head: Head) -> None:
         self.head = head
         self.git = head.repository.git
         self.prefix = head.repository.prefix
-        self.tip = ledger.fact(head, "head")
-        self._objects: dict[str, str] = {}
-        self._contents: dict[str, bytes | None] = {"": b""}
-        self._not_fetched: set[str] = set()
-        # The objects that are likely to be loaded next, last first.
-        self.expected: list[str] = []
+        self.blobs = Blobs(self.git)
+        self.tip = self.at(ledger.fact(head, "head"))
+        self.disk = Disk(head.repository.project, head, self.tip)
 
-    def look_up(self, places: Iterable[tuple[str, str]]) -> None:
-        """Ask for many pairs of a commit and a path at once, since each question to git costs a process."""
-        places = {(commit, path) for commit, path in places if f"{commit}:{path}" not in self._objects}
-        at_tip = {path for commit, path in places if commit == self.tip and path}
-        found = ledger.at_head(self.head, at_tip) if at_tip else {}
-        self._objects |= {f"{self.tip}:{path}": found[path].object if path in found else "" for path in at_tip}
-        if others := {f"{commit}:{path}" for commit, path in places if commit != self.tip or not path}:
-            self._objects |= self.head.objects(others)
+    def at(self, commit: str) -> Commit:
+        return Commit(self.head, self.blobs, commit)
 
-    def object(self, commit: str, path: str) -> str:
-        if f"{commit}:{path}" not in self._objects:
-            self.look_up([(commit, path)])
-        return self._objects[f"{commit}:{path}"]
-
-    def load(self, objects: Iterable[str]) -> None:
-        """As `look_up`, for contents."""
-        asked = set(objects)
-        if asked & self._not_fetched:
-            raise NotFetched
-        wanted = sorted(asked - self._contents.keys())
-        if wanted and self.expected:
-            wanted = sorted({*wanted, *self.expected[-_MOST_LOADED_AHEAD:]})
-            del self.expected[-_MOST_LOADED_AHEAD:]
-            self._contents = {object: self._contents[object] for object in ("", *asked) if object in self._contents}
+    def blob_starting(self, path: str, start: str) -> File | None:
+        """The version of a file that someone saw, if this clone has it."""
         try:
-            self._read(wanted)
+            found = self.git.objects([start], ("blob",))[0]
         except NotFetched:
-            self._not_fetched |= self.git.lacking(wanted)
-            self._read([object for object in wanted if object not in self._not_fetched])
-            if asked & self._not_fetched:
-                raise
+            return None
+        return self.blobs.file(path, found) if found else None
 
-    def _read(self, objects: list[str]) -> None:
-        listed = self.git.text("cat-file", "--batch-check", "--buffer", feed=lines(objects)) if objects else ""
-        wanted = []
-        for object, line in zip(objects, listed.splitlines(), strict=True):
-            kind, _, size = line.removeprefix(f"{object} ").partition(" ")
-            if kind == "tree":
-                self._contents[object] = None
-            elif kind == "blob" and int(size) > MAX_FILE_BYTES:
-                self._contents[object] = _stand_in(object)
-            else:
-                wanted.append(object)
-        for object, (kind, data) in zip(wanted, self.git.contents(wanted), strict=True):
-            self._contents[object] = data if kind == "blob" else None
-
-    def is_too_large(self, object: str) -> bool:
-        return self.content(object) == _stand_in(object)
-
-    def is_folder(self, object: str) -> bool:
-        self.load([object])
-        return self._contents[object] is None
-
-    def content(self, object: str) -> bytes:
-        self.load([object])
-        return self._contents[object] or b""
-
-    def outline(self, path: str, object: str) -> Outline:
-        if not object:
-            return NOTHING
-        key = object, path.rpartition("/")[2]
-        if (found := _outlines.get(key)) is None:
-            if len(_outlines) >= _MOST_OUTLINES:
-                _outlines.clear()
-            found = _outlines[key] = parse(path, self.content(object))
-        return found
+    def is_out_of_reach(self, path: str) -> bool:
+        """Whether the path lies in a submodule that is not checked out."""
+        folder = names.folder_of(path)
+        while folder and not self.tip.entry(folder):
+            folder = names.folder_of(folder)
+        entry = self.tip.entry(folder) if folder else None
+        return bool(entry and entry.kind == "commit" and not (self.head.repository.project / folder / ".git").exists())
 
 
-def _stand_in(object: str) -> bytes:
-    """For a file that is too large to load. It reads as a binary file, which differs whenever the id does."""
-    return b"\0" + object.encode()
+def _cleaned(head: Head, path: str, data: bytes | None, committed: File | None) -> File:
+    """`data` is None for a file that is too large to load."""
+    git, from_root = head.repository.git, head.repository.prefix + path
+    file = os.stat(head.repository.project / path)
+    question = path, blob_id(data) if data is not None else (file.st_size, file.st_mtime_ns, file.st_ctime_ns)
+    if (id := head.memo().get(question)) is None:
+        id = head.memo()[question] = git.text("hash-object", "--", from_root)
+    if committed and id == committed.blob:
+        return committed
+    if data is None:
+        return File(path, id, partial(_stand_in, id))
+    if _is_blob(id, data):
+        return File(path, id, lambda: data)
+
+    def filtered() -> bytes:
+        import tempfile
+
+        # Git gives a filter's output only as an object, and that must not land in the repository.
+        with tempfile.TemporaryDirectory() as objects:
+            apart = git.with_objects_in(objects)
+            if apart.text("hash-object", "-w", "--", from_root) != id:
+                raise PillboxError("storage_error", "{path} has just changed. Try again.", path=path)
+            return Blobs(apart).read(id)
+
+    return File(path, id, filtered)
 
 
-def parse(path: str, source: bytes) -> Outline:
-    if not deadline.remaining(1):
-        raise PillboxError("storage_error", "There was no time left to compare the code. Try again.")
-    # Imported only now: most searches find every verdict in the cache.
-    from pillbox.drift.parsing.outlines import outline
+def _file_of(path: str, data: bytes) -> File:
+    return File(path, blob_id(data), lambda: data)
 
-    return outline(path, source)
+
+def _is_blob(id: str, data: bytes) -> bool:
+    """Git may have checked a text out with CRLF, and may name objects by SHA-256."""
+    algorithm = "sha1" if len(id) == 40 else "sha256"
+    return blob_id(data, algorithm) == id or (
+        b"\0" not in data and blob_id(data.replace(b"\r\n", b"\n"), algorithm) == id
+    )
+
+
+def _stand_in(id: str) -> bytes:
+    """For what is too large to load. It reads as a binary file, which differs whenever the id does."""
+    return b"\0" + id.encode()
+
+
+def _is_in_a_bottle(path: str) -> bool:
+    return f"/{names.BOTTLE}/" in f"/{path}"

@@ -1,14 +1,19 @@
-"""What a reader needs in order to judge a flag: the commits behind it, and the diff of just what the pill is about."""
+"""What a reader needs in order to judge a flag: the commits behind it, and the diff of just what the pill watches."""
 
-import difflib
+import re
+import shlex
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import NamedTuple
 
-from pillbox.drift import comparing, moves
-from pillbox.drift.code import Code
-from pillbox.drift.subject import Subject, definitions, digest_of
-from pillbox.format.text import unix_lines
-from pillbox.git.runner import seconds
+from pillbox.drift import diffs, fingerprints
+from pillbox.drift.code import Code, File
+from pillbox.drift.seen import GONE, Piece
+from pillbox.drift.subject import Subject
+from pillbox.drift.watching import Difference
+from pillbox.git.runner import NotFetched, seconds
 from pillbox.model import Drift
 from pillbox.safety import screening
 
@@ -21,8 +26,11 @@ _MOST_LINES = 60
 # Of a definition that is gone, the start is enough to know it by.
 _MOST_LINES_GONE = 8
 _LONGEST_LINE = 200
-# Comparing more lines than this could take minutes.
-_MOST_COMPARED = 4_000
+_NOT_HERE = "This clone lacks the code that the pill's writer saw, so there is no diff."
+
+# `git log` is the only command that follows renames. These keep the user's settings from changing what it prints.
+_LOG = ("log", "--raw", "-z", "--no-abbrev", "--root", "-M", "-l0", "--no-color", "--no-show-signature", "--no-notes")
+_RAW_LINE = re.compile(r":\d+ \d+ (\w+) (\w+) \w+\0")
 
 
 @dataclass(frozen=True)
@@ -35,128 +43,144 @@ class Commit:
 
 @dataclass(frozen=True)
 class Evidence:
-    """`commits` are the latest few, newest first. `diff` is unified, and has no credentials."""
+    """`commits` are the latest few, newest first. `diff` is unified, and ends by saying what was left out of either."""
 
     drift: Drift
     commits: tuple[Commit, ...] = ()
     diff: str = ""
 
 
-def gather(code: Code, subject: Subject, anchor: str, drift: tuple[Drift, ...]) -> list[Evidence]:
-    """What is gone comes first, and a method before the class that has changed with it."""
-    flags = [each for each in drift if each.change in ("changed", "gone")]
-    flags.sort(key=lambda each: (each.change != "gone", _holds_another(each, flags)))
+class _Step(NamedTuple):
+    """A commit that touched a path, and the blobs before and after it. They are empty where there was no file."""
+
+    commit: Commit
+    old: str
+    new: str
+
+
+class _Trail(NamedTuple):
+    """The commits since a piece was last as seen, newest first. `start` is the step that left that version."""
+
+    commits: list[Commit]
+    start: _Step | None
+
+
+def gather(code: Code, subject: Subject, differences: Iterable[Difference]) -> list[Evidence]:
+    """One for each flag. What is gone comes first."""
+    flags: dict[Drift, list[Difference]] = {}
+    for difference in sorted(differences, key=lambda it: it.drift.change != "gone"):
+        if difference.drift.change in ("changed", "gone"):
+            flags.setdefault(difference.drift, []).append(difference)
     return [
-        Evidence(each, _commits(code, subject, anchor, each), _diff(code, subject, anchor, each))
-        if place < _MOST_EXPLAINED
-        else Evidence(each)
-        for place, each in enumerate(flags)
+        _explained(code, subject, drift, behind) if place < _MOST_EXPLAINED else Evidence(drift)
+        for place, (drift, behind) in enumerate(flags.items())
     ]
 
 
-def _holds_another(drift: Drift, flags: list[Drift]) -> bool:
-    return any((other.symbol or "").startswith(f"{drift.symbol}.") for other in flags)
-
-
-def _commits(code: Code, subject: Subject, anchor: str, drift: Drift) -> tuple[Commit, ...]:
-    path = comparing.path_of(code, anchor, drift.path)
-    paths = [path, drift.moved_to] if drift.moved_to else [path]
-    # A new commit that leaves these files alone then costs nothing.
-    latest = [moves.last_commit(code, it) for it in paths]
-    question = ("commits", subject.key, anchor, drift.symbol or "", drift.change, *paths, *latest)
-    found = code.head.verdict(question, lambda: _search(code, subject, anchor, drift, paths))
-    return tuple(
-        Commit(id, title, author, datetime.fromtimestamp(seconds(time), UTC)) for id, title, author, time in found
-    )
-
-
-def _touching(code: Code, anchor: str, paths: list[str]) -> list[list[str]]:
-    """The latest commits to these paths: each one's id, subject, author, time and parents."""
-    form = "--format=%H%x00%s%x00%an%x00%at%x00%P"
-    within = [code.prefix + path or "." for path in paths]
-    output = code.git.text("rev-list", f"-{_MOST_SEARCHED}", form, code.tip, f"^{anchor}", "--", *within)
-    return [list(map(screening.plain, line.split("\0"))) for line in output.split("\n") if line.count("\0") == 4]
-
-
-def _search(code: Code, subject: Subject, anchor: str, drift: Drift, paths: list[str]) -> list[list[str]]:
-    commits = _touching(code, anchor, paths)
-    # A merge is named only if it made the change itself.
-    ordinary = [commit[:4] for commit in commits if " " not in commit[4]]
-    code.look_up((at, path) for id, *_ in ordinary for at in (id, f"{id}^") for path in paths)
-    found = []
-    for commit in ordinary:
-        if _only_moved(code, drift, commit[0], paths):
-            continue
-        if any(_did_it(code, subject, drift, commit[0], path) for path in paths):
-            found.append(commit)
-            if len(found) == _MOST_COMMITS:
-                break
-    return found or [commit[:4] for commit in commits if " " in commit[4]][:1]
-
-
-def _only_moved(code: Code, drift: Drift, commit: str, paths: list[str]) -> bool:
-    def versions(at: str) -> set[str]:
-        found = (moves.digest_at(code, at, it, drift.symbol) if drift.symbol else code.object(at, it) for it in paths)
-        return set(filter(None, found))
-
-    return bool(drift.moved_to) and versions(f"{commit}^") == versions(commit)
-
-
-def _did_it(code: Code, subject: Subject, drift: Drift, commit: str, path: str) -> bool:
-    then, now = code.object(f"{commit}^", path), code.object(commit, path)
-    if then == now or (drift.change == "gone" and not drift.symbol):
-        return then != now and not now
-    if drift.symbol:
-        return digest_of(code.outline(path, then), drift.symbol) != digest_of(code.outline(path, now), drift.symbol)
-    return not (then and now) or bool(comparing.differences(code, subject, path, path, then, now))
-
-
-def _diff(code: Code, subject: Subject, anchor: str, drift: Drift) -> str:
-    path = comparing.path_of(code, anchor, drift.path)
-    then, now = code.object(anchor, path), code.object(code.tip, drift.moved_to or path)
-    if drift.moved_to and not (moves.digest_at(code, anchor, path, drift.symbol) if drift.symbol else then):
-        # It had moved before the pill was last confirmed.
-        then = code.object(anchor, drift.moved_to)
-    if drift.symbol:
-        lines = _unified(
-            _source(code, path, then, drift.symbol), _source(code, drift.moved_to or path, now, drift.symbol)
-        )
-    elif not now:
-        lines = []
-    elif then and code.is_folder(then) and code.is_folder(now):
-        changes = comparing.differing_files(code, subject, drift.path, path, then, now)[:_MOST_FILES]
-        lines = [line for it in changes for line in [it.path, *_of_lines(code, subject, it.old, it.new)]]
-    else:
-        lines = _of_lines(code, subject, then, now)
+def _explained(code: Code, subject: Subject, drift: Drift, differences: list[Difference]) -> Evidence:
+    """Several pieces share a flag if they are lines of one file, or lie in one cited folder."""
+    commits: list[Commit] = []
+    lines: list[str] = []
+    paths = list(dict.fromkeys(it.now.path for it in differences))
+    for path in paths[:_MOST_FILES]:
+        own = [it for it in differences if it.now.path == path]
+        trail = _trail(code, own)
+        commits += trail.commits
+        lines += [path] if path != (drift.moved_to or drift.path) else []
+        try:
+            lines += (
+                _of_folder(code, own[0], trail) if own[0].now.kind == "folder" else _diff(code, subject, own, trail)
+            )
+        except NotFetched:
+            lines.append(_NOT_HERE)
+    commits = list(dict.fromkeys(commits))
+    arguments = shlex.join(code.prefix + path for path in paths)
     most = _MOST_LINES_GONE if drift.change == "gone" else _MOST_LINES
-    rest = [f"… {len(lines) - most:,} more lines"] if len(lines) > most else []
-    return "\n".join([*(line[:_LONGEST_LINE] for line in lines[:most]), *rest])
+    shown = [line[:_LONGEST_LINE] for line in lines[:most]]
+    if lines[most:] or paths[_MOST_FILES:]:
+        cut = f"{len(lines) - most:,} more lines" if lines[most:] else f"{len(paths) - _MOST_FILES:,} more files"
+        shown.append(f"… {cut}: git {f'diff {commits[-1].id[:10]}^ HEAD' if commits else 'log -p'} -- {arguments}")
+    if commits[_MOST_COMMITS:]:
+        shown.append(
+            f"… {len(commits) - _MOST_COMMITS:,} more commits: git log {commits[-1].id[:10]}^.. -- {arguments}"
+        )
+    return Evidence(drift, tuple(commits[:_MOST_COMMITS]), "\n".join(shown))
 
 
-def _text(code: Code, object: str) -> list[str]:
-    data = code.content(object)
-    return ["(binary)"] if b"\0" in data[:8000] else screening.lines(unix_lines(data.decode(errors="replace")))
+def _trail(code: Code, differences: list[Difference]) -> _Trail:
+    """Walks back through the commits that touched the path, until its pieces are as someone saw them."""
+
+    def state(step: _Step, *, before: bool) -> list[str]:
+        if differences[0].now.kind == "folder":
+            at = code.at(f"{step.commit.id}^" if before else step.commit.id)
+            return [fingerprints.take(differences[0].now, at).fingerprint]
+        blob = step.old if before else step.new
+        file = code.blobs.file(differences[0].now.path, blob) if blob else None
+        return [fingerprints.of_file(it.now, file, code.head).fingerprint for it in differences]
+
+    def was_seen(found: list[str]) -> bool:
+        return all(
+            any(it.fingerprint == own for it in each.accepted) for own, each in zip(found, differences, strict=True)
+        )
+
+    commits: list[Commit] = []
+    # A partial clone may lack the older files, and then the trail ends early.
+    with suppress(NotFetched):
+        for step in _steps(code, differences[0].now):
+            before, after = state(step, before=True), state(step, before=False)
+            if was_seen(after):
+                return _Trail(commits, step._replace(old=step.new))
+            if before != after:
+                commits.append(step.commit)
+            if was_seen(before):
+                return _Trail(commits, step)
+            if before != after and set(before) == {GONE}:
+                break
+    return _Trail(commits, None)
 
 
-def _source(code: Code, path: str, object: str, symbol: str) -> list[str]:
-    lines = _text(code, object)
-    found = definitions(code.outline(path, object), symbol)
-    return [line for each in found for line in lines[each.first_line - 1 : each.last_line]]
+def _steps(code: Code, piece: Piece) -> Iterator[_Step]:
+    """Newest first. A shallow clone's oldest commit only seems to have added the file."""
+    if not code.tip.id:
+        return
+    path = piece.path.partition("*")[0].rpartition("/")[0] if "*" in piece.path else piece.path
+    follow = [] if piece.kind == "folder" else ["--follow"]
+    options = (*_LOG, *follow, f"-{_MOST_SEARCHED}", "--format=%x01%H%x00%s%x00%aN%x00%at%x00")
+    listed = code.git.text(*options, code.tip.id, "--", code.prefix + path or ".")
+    for record in listed.split("\x01")[1:]:
+        id, subject, author, time, changes = [*record.split("\0", 4), "", "", "", ""][:5]
+        if (raw := _RAW_LINE.search(changes)) and not code.head.is_cut_off_at(id):
+            when = datetime.fromtimestamp(seconds(time), UTC)
+            old, new = (blob if blob.strip("0") else "" for blob in raw.groups())
+            commit = Commit(id, screening.plain(subject), screening.plain(author), when)
+            yield _Step(commit, old, new)
 
 
-def _of_lines(code: Code, subject: Subject, then: str, now: str) -> list[str]:
-    """The hunks that hold one of the pill's names, or all hunks if none does."""
-    hunks: list[list[str]] = []
-    for line in _unified(_text(code, then), _text(code, now)):
-        if line == "@@" or not hunks:
-            hunks.append([])
-        hunks[-1].append(line)
-    telling = [hunk for hunk in hunks if subject.may_be_in("".join(it for it in hunk if it[0] in "+-").encode())]
-    return [line for hunk in telling or hunks for line in hunk]
+def _diff(code: Code, subject: Subject, differences: list[Difference], trail: _Trail) -> list[str]:
+    path, now = differences[0].now.path, code.tip.file(differences[0].now.path)
+    # A submodule's files are only on the disk.
+    now = now or code.disk.file(path)
+    if now is None:
+        return []
+    then = code.blobs.file(path, trail.start.old) if trail.start and trail.start.old else _as_seen(code, differences)
+    if then is None and not all(it.is_gone for each in differences for it in each.accepted):
+        return [_NOT_HERE]
+    return diffs.between(then, now, [it.now for it in differences], subject.names)
 
 
-def _unified(before: list[str], after: list[str]) -> list[str]:
-    if max(len(before), len(after)) > _MOST_COMPARED:
-        return ["Too long to compare here. See `git diff`."]
-    lines = list(difflib.unified_diff(before, after, n=2, lineterm=""))[2:]
-    return ["@@" if line.startswith("@@") else line for line in lines][1:]
+def _as_seen(code: Code, differences: Sequence[Difference]) -> File | None:
+    """For code that no commit of this path has, as after a move or an amended commit."""
+    seen = [it for each in differences for it in reversed(each.accepted) if it.blob]
+    return next(filter(None, (code.blob_starting(it.piece.path, it.blob) for it in seen)), None)
+
+
+def _of_folder(code: Code, difference: Difference, trail: _Trail) -> list[str]:
+    if not trail.commits or difference.drift.change == "gone":
+        return []
+    trees = code.at(f"{trail.commits[-1].id}^"), code.tip
+    then, now = ({it.path: it for it in fingerprints.files_in(difference.now.path, tree)} for tree in trees)
+    changed = sorted({path for path, _ in {it[:2] for it in then.values()} ^ {it[:2] for it in now.values()}})
+    lines = []
+    for path in changed[:_MOST_FILES]:
+        lines += [path, *diffs.between(then.get(path), now.get(path), [Piece(path, "file")], set())]
+    return [*lines, *changed[_MOST_FILES:]]

@@ -6,21 +6,28 @@ _NAME = r"[^\W\d]\w*"
 _DOTTED = rf"{_NAME}(?:(?:\.|::|->|#){_NAME})*"
 
 
-def dotted_in_pill(text: str) -> set[str]:
+def dotted_in_pill(text: str, *, acronyms: bool = True) -> set[str]:
     """Whatever stands in backticks, and the words of its prose that look like code. `a::b` gives `a.b`."""
     pieces = text.split("`")
     in_backticks = [name for piece in pieces[1::2] for name in re.findall(_DOTTED, piece)]
     in_prose = [word for piece in pieces[::2] for word in re.findall(rf"{_DOTTED}(?:\(\))?", piece) if _is_code(word)]
+    if not acronyms:
+        in_prose = [word for word in in_prose if not (word.isalnum() and word.removesuffix("s").isupper())]
     return {".".join(re.findall(_NAME, name)) for name in in_backticks + in_prose}
 
 
-def in_pill(text: str) -> set[str]:
+def in_pill(text: str, *, acronyms: bool = True) -> set[str]:
     """`a.b` gives both `a` and `b`."""
-    return {name for dotted in dotted_in_pill(text) for name in dotted.split(".") if len(name) > 1}
+    return {name for dotted in dotted_in_pill(text, acronyms=acronyms) for name in dotted.split(".") if len(name) > 1}
 
 
 def in_code(code: str) -> set[str]:
     return set(re.findall(_NAME, code))
+
+
+def is_in(name: str, code: str) -> bool:
+    """As a whole word."""
+    return name in code and re.search(rf"(?<!\w){re.escape(name)}(?!\w)", code) is not None
 
 
 def _is_code(word: str) -> bool:

@@ -1,107 +1,99 @@
-"""What a pill is about, and whether that differs between two versions of a file."""
+"""What a pill is about: the pieces of code that it watches."""
 
 import re
+from collections.abc import Iterable
 from functools import cached_property
-from typing import Literal
 
-from pillbox.drift import names
-from pillbox.drift.outline import Definition, Line, Outline
-from pillbox.format.text import digest
+from pillbox.drift import fingerprints, names
+from pillbox.drift.code import File, Tree
+from pillbox.drift.outline import Definition
+from pillbox.drift.seen import Piece
+from pillbox.format import globs
 from pillbox.model import Pill
 
 # A name that more definitions than this share, such as `get`, stands for none of them.
 _MOST_MATCHES = 2
-# In lines. So short a file is about one thing, as `.nvmrc` is. A binary file counts as one line.
-_SHORT = 10
-# In place of a symbol: the lines that hold one of the pill's names, or all lines.
-LINES = ""
-
-Difference = Literal["changed", "gone"]
+# A folder with more files than this is watched as a whole. So is a file or folder in which a pill names more pieces.
+_MOST_FILES_IN_FOLDER = 200
+_MOST_PIECES = 20
 
 
 class Subject:
+    """`paths` are those that the pill cites."""
+
     def __init__(self, pill: Pill) -> None:
+        self._title = pill.title
         self._text = f"{pill.title}\n{pill.content}"
-        self._symbols = [
-            (file, entry[len(file) + 1 :])
-            for entry in pill.symbols
-            for file in pill.files
-            if entry.startswith(f"{file}#")
-        ]
-        # Release 1 stored `a.py#f` in `files` as it came.
-        self._symbols += [split(file) for file in pill.files]
+        self._symbols = pill.symbols
         # A file that was taken out of `files` while the pill was flagged for it is still in `symbols`.
-        self.files = tuple(dict.fromkeys([*pill.files, *(entry for entry in pill.symbols if "#" not in entry)]))
-        # Stands for all of the above in a cache.
-        self.key = digest([self._text, *pill.files, *pill.symbols])
+        self.paths = tuple(dict.fromkeys([*pill.files, *(entry for entry in pill.symbols if "#" not in entry)]))
 
     @cached_property
-    def _mentions(self) -> set[str]:
-        return names.dotted_in_pill(self._text)
+    def names(self) -> set[str]:
+        return names.in_pill(self._text)
 
-    @cached_property
-    def _names(self) -> set[str]:
-        return names.in_pill(self._text) | {symbol.rpartition(".")[2] for _, symbol in self._symbols if symbol}
+    def cited_as(self, piece: Piece) -> str | None:
+        """The path by which the pill cites this piece: its file, or else a folder around that."""
+        if piece.path in self.paths:
+            return piece.path
+        return next((it for it in self.paths if piece.path == split(it)[0] or lies_in(piece.path, it)), None)
 
-    @property
-    def has_names(self) -> bool:
-        return bool(self._names)
+    def pieces(self, cited: str, tree: Tree) -> list[Piece]:
+        """What was cited there, or else the narrowest things that the pill names, or else all of it.
 
-    def may_be_in(self, source: bytes) -> bool:
-        """A quick test, which spares the parser."""
-        return not self._names or any(name.encode() in source for name in self._names)
+        Empty only if the tree has nothing at that path.
+        """
+        symbols = [entry[len(cited) + 1 :] for entry in self._symbols if entry.startswith(f"{cited}#")]
+        file = tree.file(cited)
+        if file is None and split(cited)[1]:
+            # Release 1 stored `a.py#f` in `files` as it came.
+            file, symbols = tree.file(split(cited)[0]), [split(cited)[1]]
+        if file:
+            named = self._cited_in(file, symbols) or self._named_in([file])
+            return named if 0 < len(named) <= _MOST_PIECES else [Piece(file.path, "file")]
+        files = fingerprints.files_in(cited, tree)
+        may_hold_names = len(files) <= _MOST_FILES_IN_FOLDER and self.names
+        holding = [it for it in files if may_hold_names and any(name.encode() in it.read() for name in self.names)]
+        named = self._named_in(holding)
+        return named if 0 < len(named) <= _MOST_PIECES else [Piece(cited, "folder")] if files else []
 
-    def symbols_in(self, path: str, outline: Outline) -> set[str]:
-        """The definitions that the pill names, or that it was cited with."""
-        defined = {definition.name for definition in outline.definitions}
-        tests = {definition.name for definition in outline.definitions if definition.is_test}
-        by_last_part: dict[str, list[str]] = {}
-        for name in defined:
-            by_last_part.setdefault(name.rpartition(".")[2], []).append(name)
+    def _cited_in(self, file: File, symbols: list[str]) -> list[Piece]:
+        found = []
+        for symbol in symbols:
+            defined = _matching(symbol, fingerprints.outline_of(file).definitions)
+            found += [Piece(file.path, "definition", it.name) for it in defined] or _lines_with(file, [symbol])
+        return list(dict.fromkeys(found))
 
-        def matching(mention: str) -> list[str]:
-            candidates = by_last_part.get(mention.rpartition(".")[2], [])
-            found = [name for name in candidates if f".{name}".endswith(f".{mention}")]
-            # A test is often named after the function that it tests.
-            found = [name for name in found if name not in tests] or found
-            return found if len(found) <= _MOST_MATCHES else [name for name in found if name == mention]
+    def _named_in(self, files: list[File]) -> list[Piece]:
+        """The definitions that it names. Where there are none, or some may be missing, the lines with its names."""
+        found: list[Piece] = []
+        mentions = sorted(names.dotted_in_pill(self._text))
+        # An acronym such as `API` is a word of the prose, unless the code defines it.
+        telling = sorted(names.in_pill(self._text, acronyms=False))
+        for file in files:
+            outline = fingerprints.outline_of(file)
+            named = [it for mention in mentions for it in _meant_by(mention, outline.definitions)]
+            found += [Piece(file.path, "definition", it.name) for it in self._narrowest(named)]
+            if outline.definitions and not outline.is_whole:
+                defined = {it.name.rpartition(".")[2] for it in outline.definitions}
+                found += _lines_with(file, [name for name in telling if name not in defined])
+        return list(dict.fromkeys(found or [piece for file in files for piece in _lines_with(file, telling)]))
 
-        found = {name for file, symbol in self._symbols if symbol and file == path for name in matching(symbol)}
-        for mention in self._mentions:
-            found.update(matching(mention) or [name for part in mention.split(".") for name in matching(part)])
-        return found
+    def _narrowest(self, named: list[Definition]) -> list[Definition]:
+        """Beside a function, a class is only an aside, unless the title is about it and no member of it is named."""
+        members = [it for it in named if not it.is_container]
+        in_title = names.in_code(self._title)
 
-    def lines_in(self, outline: Outline) -> list[Line]:
-        """Those that hold one of the pill's names."""
-        return [line for line in outline.lines if not self._names.isdisjoint(names.in_code(line.text))]
+        def is_aside(container: Definition) -> bool:
+            has_named_member = any(it.name.startswith(f"{container.name}.") for it in members)
+            return has_named_member or container.name.rpartition(".")[2] not in in_title
 
-    def differences(self, path: str, then: Outline, now: Outline, *, cited: bool = True) -> dict[str, Difference]:
-        """By symbol, or under `LINES`. A file that is not `cited` itself lies in a cited folder."""
-        if then.is_parsed and now.is_parsed and (symbols := self.symbols_in(path, then) | self.symbols_in(path, now)):
-            return {
-                symbol: "changed" if definitions(now, symbol) else "gone"
-                for symbol in sorted(symbols)
-                if digest_of(then, symbol) != digest_of(now, symbol)
-            }
-        before, after = self._watched_lines(path, then, now, cited=cited)
-        return {} if [line.text for line in before] == [line.text for line in after] else {LINES: "changed"}
+        return [it for it in named if not (members and it.is_container and is_aside(it))]
 
-    def _watched_lines(
-        self, path: str, then: Outline, now: Outline, *, cited: bool = True
-    ) -> tuple[list[Line], list[Line]]:
-        """Those that hold one of the pill's names. Where none does, it is all lines in three cases."""
-        before, after = self.lines_in(then), self.lines_in(now)
-        is_short = cited and any(0 < len(outline.lines) <= _SHORT for outline in (then, now))
-        has_lost_its_symbol = any(symbol and file == path for file, symbol in self._symbols)
-        if not (before or after) and (not self.has_names or is_short or has_lost_its_symbol):
-            return then.lines, now.lines
-        return before, after
 
-    def state(self, path: str, outline: Outline) -> str:
-        """A digest of all that the pill is about in one version of a file."""
-        if symbols := self.symbols_in(path, outline):
-            return digest(digest_of(outline, symbol) for symbol in sorted(symbols))
-        return digest(line.text for line in self._watched_lines(path, outline, outline)[0])
+def lies_in(path: str, cited: str) -> bool:
+    """Whether the citation is of a folder around this path, or is a glob of release 1 that matches it."""
+    return path.startswith(f"{cited}/") or ("*" in cited and path != cited and bool(globs.matching(cited, [path])))
 
 
 def split(citation: str) -> tuple[str, str]:
@@ -110,10 +102,18 @@ def split(citation: str) -> tuple[str, str]:
     return path, ".".join(parts)
 
 
-def definitions(outline: Outline, symbol: str) -> list[Definition]:
-    """Several if it is overloaded."""
-    return [definition for definition in outline.definitions if definition.name == symbol]
+def _meant_by(mention: str, definitions: list[Definition]) -> list[Definition]:
+    """`ctx.invoke` is no definition, but `invoke` may be."""
+    return _matching(mention, definitions) or [it for part in mention.split(".") for it in _matching(part, definitions)]
 
 
-def digest_of(outline: Outline, symbol: str) -> str:
-    return " ".join(definition.digest for definition in definitions(outline, symbol))
+def _matching(mention: str, definitions: list[Definition]) -> list[Definition]:
+    found = [it for it in definitions if f".{it.name}".endswith(f".{mention}")]
+    # A test is often named after the function that it tests.
+    found = [it for it in found if not it.is_test] or found
+    return found if len({it.name for it in found}) <= _MOST_MATCHES else [it for it in found if it.name == mention]
+
+
+def _lines_with(file: File, wanted: Iterable[str]) -> list[Piece]:
+    pieces = (Piece(file.path, "lines", name) for name in wanted)
+    return [piece for piece in pieces if fingerprints.lines_of(piece, fingerprints.outline_of(file))]

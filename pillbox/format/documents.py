@@ -12,7 +12,7 @@ from typing import Any
 
 from pillbox import model
 from pillbox.errors import Message, PillboxError
-from pillbox.format import disk, editing, mentions, names, text
+from pillbox.format import confirmations, disk, editing, mentions, names, text
 from pillbox.format.fields import FIELDS, HINTS, PILL_KEYS, PRESCRIPTION_KEYS, Field
 from pillbox.format.header import Header
 from pillbox.format.names import BOTTLE, SETTINGS
@@ -22,8 +22,6 @@ from pillbox.model import FORMAT, Pill, Prescription, Problem
 
 _OPENING_HEADING = re.compile(r"#{1,6}[ \t]++([^\s#].*)")
 _LISTED_ID = re.compile(rf"\b{names.ID.pattern}\b")
-_SAW = rf"[0-9a-f]{{12}}(?: [0-9a-f]{{12}})*(?:{model.FOR_DRIFT})?"
-_NOTE = re.compile(rf"(?m)^- (?P<id>{names.ID.pattern}) +# saw (?P<note>{_SAW}) *$")
 _FORMAT = re.compile(r"""(?i)(?<![\w-])format["']?\s*+:\s*+(?:!!\w++ )?["']?[v+]?0*+(\d{1,9})""")
 _FORMAT_NUMBER = re.compile(r"0*+([1-9]\d{0,8})(?:\.0+)?")
 _FENCE_LIKE = re.compile(r"(?m)^[^\S\n]*+(?:-{2}|[–—]|\+{3})")
@@ -85,7 +83,7 @@ def parse(path: str, data: bytes) -> Parsed:
         return Parsed()
     text.refuse_conflicts(source)
     ids = tuple(dict.fromkeys(_LISTED_ID.findall(re.sub(r"#.*", "", source.lower()))))
-    return Parsed(ids=ids, notes={found["id"]: found["note"] for found in _NOTE.finditer(source)})
+    return Parsed(ids=ids, notes=confirmations.notes_in(source))
 
 
 def _pill(path: str, header: Header) -> Parsed:
@@ -125,6 +123,8 @@ def _value(header: Header, field: Field) -> editing.Value:
             return _paths(header, field.name)
         case "ids":
             return _ids(header, field.name)
+        case "lines":
+            return tuple(header.items(field.name))
         case "flag":
             return header.flag(field.name)
 
@@ -135,7 +135,8 @@ def _hint(header: Header, field: Field) -> editing.Value:
     try:
         return _value(header, field)
     except Unreadable:
-        return () if field.is_list else None
+        default: editing.Value = field.default
+        return default
     finally:
         header.warnings[:] = warnings
 
@@ -302,7 +303,7 @@ def differences(old: Pill, new: Pill) -> tuple[str, ...]:
         # What was taken out of a screened value is not known here, so it may be what has changed.
         return getattr(old, key) != getattr(new, key) or (key in new.screened and old.version != new.version)
 
-    return tuple(key for key in (*PILL_KEYS, "content") if key not in ("discarded", "baseline") and differs(key))
+    return tuple(key for key in (*PILL_KEYS, "content") if key not in ("discarded", "seen") and differs(key))
 
 
 def write_pill(pill: Pill) -> bytes:
@@ -316,7 +317,7 @@ def write_prescription(prescription: Prescription) -> bytes:
 def write_ids(ids: Iterable[str], notes: Mapping[str, str] | None = None) -> bytes:
     """Each note is a comment after its id."""
     notes = notes or {}
-    return "".join(f"- {id}  # saw {notes[id]}\n" if id in notes else f"- {id}\n" for id in sorted(ids)).encode()
+    return "".join(confirmations.line_for(id, notes.get(id, "")) for id in sorted(ids)).encode()
 
 
 def write_skeleton(project: Path) -> list[str]:

@@ -7,6 +7,7 @@ from datetime import datetime
 from pillbox.errors import invalid
 from pillbox.format import scalars, text
 from pillbox.format.dates import write_time
+from pillbox.format.fields import BY_NAME
 from pillbox.format.header import Entry, Header
 
 Value = str | bool | datetime | tuple[str, ...] | None
@@ -89,13 +90,15 @@ def _replacement(header: Header, key: str, entry: Entry, value: Value) -> list[s
 
 
 def _lines(key: str, value: Value) -> list[str]:
+    if isinstance(value, bool):
+        return [] if value == BY_NAME[key].default else [f"{key}: {'true' if value else 'false'}"]
     if not value:
         return []
     if isinstance(value, tuple):
         return [f"{key}:", *(f"  - {scalars.write(item)}" for item in value)]
     if isinstance(value, datetime):
         return [f"{key}: {write_time(value)}"]
-    return [f"{key}: {'true' if value is True else scalars.write(value)}"]
+    return [f"{key}: {scalars.write(value)}"]
 
 
 def _body(content: str) -> list[str]:

@@ -27,7 +27,7 @@ class Setting(NamedTuple):
 
 class Field(NamedTuple):
     name: str
-    type: Literal["text", "time", "paths", "ids", "flag"]
+    type: Literal["text", "time", "paths", "ids", "lines", "flag"]
     # With no full stop. Agents are sent that of a settable key in every conversation, so keep it short.
     description: str
     # Pillbox fills in a key that has none.
@@ -80,7 +80,7 @@ FIELDS = (
     Field(
         "files",
         "paths",
-        "Paths it is about, from the project's root",
+        "Paths it is about, from the project's root; path#symbol is narrower",
         Setting(
             ("--file", "-f"), Message("Files"), Message("from the project's root, one to a line or separated by commas")
         ),
@@ -106,9 +106,19 @@ FIELDS = (
     ),
     Field("source", "text", "Where an import came from"),
     Field(
-        "baseline",
-        "text",
-        "Where its branch left the default one, and digests of the code that its writer saw",
+        "watch",
+        "flag",
+        "false if files only say where to show it, so no change flags it",
+        Setting(("--no-watch",), Message("Watch"), Message("flagged when its code changes")),
+        clearable=True,
+        in_capsules=False,
+        is_hint=True,
+        has_line=False,
+    ),
+    Field(
+        "seen",
+        "lines",
+        "What is watched, each with a fingerprint of the code that its writer saw",
         in_capsules=False,
         is_hint=True,
         has_line=False,

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pillbox.format import names
 from pillbox.format.text import Unreadable
-from pillbox.git.ledger import Ledger, additions, fact
+from pillbox.git.ledger import Ledger, fact
 from pillbox.git.refs import GitFiles
 from pillbox.git.repository import Repository
 from pillbox.git.runner import lines
@@ -34,13 +34,13 @@ class Elsewhere:
     def __init__(self, here: Snapshot, ledger: Ledger) -> None:
         self.places: dict[str, list[str]] = {}
         self._repository = repository = ledger.repository
-        with ledger.snapshot(with_history=True) as history:
+        with ledger.snapshot() as history:
             # A work tree has the latest word, then the branch with the latest commit.
             offers = [*_in_work_trees(repository), *_on_branches(repository, fact(history, "head"))]
             offers = [it for it in offers if names.is_ours(it.path) and names.kind_of(it.path) != "settings"]
             pills = {offer.path for offer in offers if names.kind_of(offer.path) == "pill"}
             held = files.among(here, pills)
-            held.update(additions(history, pills - held))
+            held.update(path for path, commit in history.additions(pills - held).items() if commit)
         folders = {names.folder_of(path) for path in pills - held}
         offers += _own_prescriptions(repository, folders)
         listing: scan.Listing = {}

@@ -6,6 +6,7 @@ After the first pass, only the difference between the old HEAD and the new one i
 import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from pathlib import PurePosixPath
 from typing import Any, NamedTuple, TypeVar
 
 from pillbox.errors import PillboxError
@@ -16,30 +17,26 @@ from pillbox.index.cache import Cache, Schema
 from pillbox.index.connection import IN_LIST, Connection, json_list
 from pillbox.index.snapshot import Snapshot, query
 
-# Left out of `head`: its commit is not in this repository, so git cannot look it up at an anchor.
-_SUBMODULE = "160000"
+_KINDS = {"040000": "tree", "160000": "commit"}
 
 _TABLES = """
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
 -- The project at HEAD, and the bottle's files that differ from the default branch.
-CREATE TABLE head (path TEXT PRIMARY KEY, object TEXT) WITHOUT ROWID;
+CREATE TABLE head (path TEXT PRIMARY KEY, object TEXT, kind TEXT) WITHOUT ROWID;
 CREATE TABLE unmerged (path TEXT PRIMARY KEY) WITHOUT ROWID;
 -- The commits that added each of the bottle's files.
 CREATE TABLE additions (sequence INTEGER PRIMARY KEY, name TEXT, revision TEXT, time INTEGER);
 CREATE INDEX additions_by_name ON additions (name, time, revision);
 CREATE INDEX additions_by_revision ON additions (revision);
 -- The object that each name of the form `<commit>:<path>` stands for, which never changes.
-CREATE TABLE objects (name TEXT PRIMARY KEY, object TEXT) WITHOUT ROWID;
--- Folders that have gained files since a server last worked out their drift.
-CREATE TABLE new_folders (folder TEXT PRIMARY KEY) WITHOUT ROWID;
--- Answers that never change, as JSON, and those that hold until a commit touches their path.
+CREATE TABLE objects (name TEXT PRIMARY KEY, object TEXT, kind TEXT) WITHOUT ROWID;
+-- Answers that never change, as JSON.
 CREATE TABLE verdicts (question TEXT PRIMARY KEY, answer TEXT) WITHOUT ROWID;
-CREATE TABLE path_verdicts (path TEXT, question TEXT, answer TEXT, PRIMARY KEY (path, question)) WITHOUT ROWID;
 -- Where the code that a pill cites has moved to, and the paths that commits have touched since that was worked out.
 CREATE TABLE followed (destination TEXT, pill TEXT, PRIMARY KEY (destination, pill)) WITHOUT ROWID;
 CREATE TABLE touched (path TEXT PRIMARY KEY) WITHOUT ROWID;
 """
-_SCHEMA = Schema(4, _TABLES)
+_SCHEMA = Schema(5, _TABLES)
 _MOST_VERDICTS = 200_000
 
 T = TypeVar("T")
@@ -52,37 +49,73 @@ class Committed(NamedTuple):
     is_unmerged: bool
 
 
-class Addition(NamedTuple):
-    """The commit that first added a file. Additions sort from oldest to newest."""
+class Entry(NamedTuple):
+    """What a commit has at a path. Its `kind` is `blob`, `tree`, or `commit` for a submodule."""
 
-    time: int
-    sequence: int
-    commit: str
+    object: str
+    kind: str
 
 
 class Head(Snapshot):
-    """What git says as of one HEAD."""
+    """What git says as of one HEAD. Paths are from the project's root."""
 
-    def __init__(self, ledger: "Ledger", catch_up: Callable[[Connection], None]) -> None:
-        super().__init__(ledger.cache, catch_up)
+    def __init__(self, ledger: "Ledger") -> None:
+        super().__init__(ledger.cache, ledger.follow_head)
         self.repository = ledger.repository
-        self.works_ahead = ledger.works_ahead
         self._ledger = ledger
         self._answers: dict[str, Any] = {}
+        self._entries: dict[tuple[str, str], Entry | None] = {}
+        self._added: dict[str, str] = {}
         self._writes: dict[str, list[tuple[str, ...]]] = defaultdict(list)
 
     def memo(self) -> dict[Any, Any]:
         """A place for conclusions that hold for as long as HEAD and the default branch stay where they are."""
         return self._ledger.memo_for(fact(self, "stamp"))
 
-    def objects(self, wanted: set[str]) -> dict[str, str]:
-        """The object of each `<commit>:<path>`, or empty where there is no file."""
-        found = _known_objects(self, wanted)
-        missing = sorted(wanted - found.keys())
-        from_root = [name.replace(":", f":{self.repository.prefix}", 1) for name in missing]
-        looked_up = dict(zip(missing, self.repository.git.objects(from_root, ("tree", "blob")), strict=True))
-        self._writes["INSERT OR IGNORE INTO objects VALUES (?, ?)"] += looked_up.items()
-        return found | looked_up
+    def entries(self, places: Iterable[tuple[str, str]]) -> dict[tuple[str, str], Entry | None]:
+        """For pairs of a commit and a path. Ask for many at once, since any commit but HEAD may cost a process."""
+        places = set(places)
+        if new := places - self._entries.keys():
+            tip = fact(self, "head")
+            self._entries |= dict.fromkeys(new)
+            at_tip = _entries_at_head(self, [path for commit, path in new if commit == tip])
+            self._entries |= {(tip, path): entry for path, entry in at_tip.items()}
+            try:
+                self._entries |= self._earlier_entries({place for place in new if place[0] not in (tip, "")})
+            except PillboxError:
+                self._entries.clear()
+                raise
+        return {place: self._entries[place] for place in places}
+
+    def entries_below(self, commit: str, folder: str) -> dict[str, Entry]:
+        """The files and submodules in a folder, in order. Of a submodule, or a folder in one, just that submodule."""
+        if commit in ("", fact(self, "head")):
+            return _entries_below(self, folder) if commit else {}
+        prefix = self.repository.prefix
+        listed = self.repository.git.fields("ls-tree", "-r", "-z", commit, "--", prefix + folder or ".")
+        entries = {path.removeprefix(prefix): entry for path, entry in map(_entry_of, listed)}
+        return {path: entry for path, entry in sorted(entries.items()) if path != folder or entry.kind == "commit"}
+
+    def additions(self, paths: Iterable[str]) -> dict[str, str]:
+        """The commit that first added each of the bottle's files, or nothing if HEAD's history never held it.
+
+        Walking the history can take seconds the first time, so it is done only when this is asked.
+        """
+        paths = list(paths)
+        if new := [path for path in paths if path not in self._added]:
+            if self._catch_up != self._ledger.follow_history:
+                self.__exit__()
+                self._catch_up = self._ledger.follow_history
+                self.__enter__()
+            self._added |= dict.fromkeys(new, "") | _additions(self, new)
+        return {path: self._added[path] for path in paths}
+
+    def is_cut_off_at(self, commit: str) -> bool:
+        """Whether a shallow clone's history starts at this commit."""
+        memo = self.memo()
+        if "cut off" not in memo:
+            memo["cut off"] = self.repository.shallow_commits()
+        return commit in memo["cut off"]
 
     def verdict(self, question: tuple[str, ...], work_out: Callable[[], T]) -> T:
         """The answer, worked out only once. `question` must hold all that it depends on, and it must suit JSON."""
@@ -95,21 +128,6 @@ class Head(Snapshot):
         answer: T = self._answers[key]
         return answer
 
-    def about_path(self, path: str, question: str, work_out: Callable[[], str]) -> str:
-        """As `verdict`, for an answer that holds until a commit touches `path`."""
-        known = _value(self, "SELECT answer FROM path_verdicts WHERE path = ? AND question = ?", path, question)
-        if known is None:
-            known = work_out()
-            # Unless another process has moved on to a new HEAD meanwhile.
-            insert = "INSERT OR IGNORE INTO path_verdicts SELECT ?, ?, ? FROM facts WHERE name = 'head' AND value = ?"
-            self._writes[insert].append((path, question, known, fact(self, "head")))
-        return known
-
-    def take_new_folders(self, most: int) -> list[str]:
-        folders = _column(self, f"SELECT folder FROM new_folders LIMIT {most}")
-        self._writes["DELETE FROM new_folders WHERE folder = ?"] += [(folder,) for folder in folders]
-        return folders
-
     def note_followed(self, pairs: Iterable[tuple[str, str]], touched: Iterable[str] = ()) -> None:
         """Each pair is a destination and a pill's path. Nothing is left to follow from the `touched` paths."""
         self._writes["INSERT OR IGNORE INTO followed VALUES (?, ?)"] += pairs
@@ -121,19 +139,24 @@ class Head(Snapshot):
         while self._writes:
             self._cache.write(*self._writes.popitem())
 
+    def _earlier_entries(self, places: set[tuple[str, str]]) -> dict[tuple[str, str], Entry | None]:
+        by_name = {f"{commit}:{self.repository.prefix}{path}": (commit, path) for commit, path in places}
+        found = _known_objects(self, by_name) if by_name else {}
+        missing = sorted(by_name.keys() - found.keys())
+        for name, (object, kind) in zip(missing, self.repository.git.kinds(missing), strict=True):
+            found[name] = Entry(object, kind)
+            self._writes["INSERT OR IGNORE INTO objects VALUES (?, ?, ?)"].append((name, object, kind))
+        return {place: found[name] if found[name].object else None for name, place in by_name.items()}
+
 
 class Ledger:
-    """`works_ahead` suits a server, which gains later from labelling pills that nobody has asked about yet."""
-
-    def __init__(self, repository: Repository, *, works_ahead: bool = False) -> None:
-        self.works_ahead = works_ahead
+    def __init__(self, repository: Repository) -> None:
         self.repository = repository
         self.cache = Cache(repository.cache, "git", _SCHEMA)
         self._memo: tuple[object, dict[Any, Any]] = None, {}
 
-    def snapshot(self, *, with_history: bool = False) -> Head:
-        """Walking the history can take seconds the first time, so it is done only for those who ask."""
-        return Head(self, self._follow_history if with_history else self._follow_head)
+    def snapshot(self) -> Head:
+        return Head(self)
 
     def memo_for(self, head: object) -> dict[Any, Any]:
         memo = self._memo
@@ -141,14 +164,14 @@ class Ledger:
             memo = self._memo = head, {}
         return memo[1]
 
-    def _follow_head(self, db: Connection) -> None:
+    def follow_head(self, db: Connection) -> None:
         if db.remember("facts", lambda: _facts(db)).get("stamp") != self.repository.stamp():
             with db.writing():
                 _move_head(db, self.repository)
             db.memo.clear()
 
-    def _follow_history(self, db: Connection) -> None:
-        self._follow_head(db)
+    def follow_history(self, db: Connection) -> None:
+        self.follow_head(db)
         if not _is_walked(db.remember("facts", lambda: _facts(db))):
             with db.writing():
                 _walk(db, self.repository)
@@ -170,19 +193,43 @@ def at_head(ledger: Snapshot, paths: Iterable[str]) -> dict[str, Committed]:
 
 
 @query
-def additions(ledger: Snapshot, paths: Iterable[str]) -> dict[str, Addition]:
-    """By path, for those files of the bottle that HEAD's history has ever held."""
-    known_as = {path: _name_in_history(path) for path in paths}
+def paths_like(ledger: Snapshot, name: str, starts_of_objects: Iterable[str]) -> list[str]:
+    """The paths at HEAD that have one of these objects, and then those that end in this name."""
     select = (
-        f"SELECT name, time, sequence, revision FROM additions WHERE name {IN_LIST} ORDER BY time DESC, sequence DESC"
+        f"SELECT path FROM head WHERE substr(object, 1, 12) {IN_LIST} OR substr('/' || path, -length(?2)) = ?2"
+        f" ORDER BY substr(object, 1, 12) NOT IN (SELECT value FROM json_each(?1))"
     )
-    first = {name: Addition(*rest) for name, *rest in ledger.db.execute(select, (json_list(known_as.values()),))}
+    return ledger.db.column(select, json_list(starts_of_objects), f"/{name}")
+
+
+@query
+def _entries_at_head(ledger: Snapshot, paths: list[str]) -> dict[str, Entry]:
+    found = ledger.db.execute(f"SELECT path, object, kind FROM head WHERE path {IN_LIST}", (json_list(paths),))
+    return {path: Entry(object, kind) for path, object, kind in found}
+
+
+@query
+def _entries_below(ledger: Snapshot, folder: str) -> dict[str, Entry]:
+    # `0` is the character after `/`.
+    select = "SELECT path, object, kind FROM head WHERE kind != 'tree' AND path > ? AND path < ? ORDER BY path"
+    found = ledger.db.execute(select, (f"{folder}/", f"{folder}0") if folder else ("", "\U0010ffff"))
+    around = _entries_at_head(ledger, [folder, *map(str, PurePosixPath(folder).parents)])
+    submodule = {path: entry for path, entry in around.items() if entry.kind == "commit"}
+    return submodule or {path: Entry(object, kind) for path, object, kind in found}
+
+
+@query
+def _additions(ledger: Snapshot, paths: list[str]) -> dict[str, str]:
+    known_as = {path: _name_in_history(path) for path in paths}
+    select = f"SELECT name, revision FROM additions WHERE name {IN_LIST} ORDER BY time DESC, sequence DESC"
+    first = dict(ledger.db.execute(select, (json_list(known_as.values()),)))
     return {path: first[name] for path, name in known_as.items() if name in first}
 
 
 @query
-def _known_objects(ledger: Snapshot, wanted: Iterable[str]) -> dict[str, str]:
-    return dict(ledger.db.execute(f"SELECT name, object FROM objects WHERE name {IN_LIST}", (json_list(wanted),)))
+def _known_objects(ledger: Snapshot, wanted: Iterable[str]) -> dict[str, Entry]:
+    found = ledger.db.execute(f"SELECT name, object, kind FROM objects WHERE name {IN_LIST}", (json_list(wanted),))
+    return {name: Entry(object, kind) for name, object, kind in found}
 
 
 @query
@@ -203,9 +250,11 @@ def _value(ledger: Snapshot, select: str, *parameters: str) -> str | None:
     return found
 
 
-@query
-def _column(ledger: Snapshot, select: str) -> list[str]:
-    return ledger.db.column(select)
+def _entry_of(line: str) -> tuple[str, Entry]:
+    """A line of `git ls-tree`."""
+    details, _, path = line.partition("\t")
+    _, kind, object = details.split()
+    return path, Entry(object, kind)
 
 
 def _name_in_history(path: str) -> str:
@@ -232,6 +281,8 @@ def _move_head(db: Connection, repository: Repository) -> None:
         tree = _list_head(db, repository, known.get("tree", ""), head)
         db.execute("DELETE FROM unmerged")
         db.executemany("INSERT INTO unmerged VALUES (?)", [(path,) for path in unmerged])
+        if db.value("SELECT count(*) FROM verdicts") > _MOST_VERDICTS:
+            db.execute("DELETE FROM verdicts")
         _record(db, head=head, default=default, tree=tree, depth=repository.depth())
     _record(db, stamp=stamp)
 
@@ -242,16 +293,15 @@ def _list_head(db: Connection, repository: Repository, old: str, head: str) -> s
     if old and new:
         changes = list(git.changes("-t", old, new)) if old != new else []
         paths = [(change.path,) for change in changes]
-        for table in ("head", "path_verdicts"):
-            db.executemany(f"DELETE FROM {table} WHERE path = ?", paths)
+        db.executemany("DELETE FROM head WHERE path = ?", paths)
         db.executemany("INSERT OR IGNORE INTO touched VALUES (?)", paths)
-        entries = [(change.path, change.new) for change in changes if change.new and change.mode != _SUBMODULE]
+        entries = [(change.path, change.new, _KINDS.get(change.mode, "blob")) for change in changes if change.new]
     else:
-        listed = (line.partition("\t") for line in git.fields("ls-tree", "-r", "-t", "-z", new)) if new else ()
-        entries = [(path, details.rpartition(" ")[2]) for details, _, path in listed if details[:6] != _SUBMODULE]
+        listed = git.fields("ls-tree", "-r", "-t", "-z", new) if new else []
+        entries = [(path, *entry) for path, entry in map(_entry_of, listed)]
         db.execute("DELETE FROM head")
         db.execute("INSERT OR IGNORE INTO touched VALUES ('')")
-    db.executemany("INSERT OR REPLACE INTO head VALUES (?, ?)", entries)
+    db.executemany("INSERT OR REPLACE INTO head VALUES (?, ?, ?)", entries)
     return new
 
 
@@ -290,17 +340,7 @@ def _walk(db: Connection, repository: Repository) -> None:
     # With -c, a merge shows only the files that none of its parents had.
     changes = git.changes("--stdin", "--root", "-c", "--", repository.bottle, feed=lines(times)) if times else ()
     added = [(change.path.removeprefix(repository.prefix), change.revision) for change in changes if not change.old]
-    if left_behind != []:
-        db.execute("DELETE FROM path_verdicts")
-    elif times and db.value("SELECT 1 FROM path_verdicts LIMIT 1"):
-        # Commits that undo each other leave no difference between the two HEADs.
-        changes = git.changes("--stdin", "-t", "-m", feed=lines(times))
-        paths = {change.path.removeprefix(repository.prefix) for change in changes}
-        db.execute(f"DELETE FROM path_verdicts WHERE path {IN_LIST}", (json_list(paths),))
-    if left_behind is None or db.value("SELECT count(*) FROM verdicts") > _MOST_VERDICTS:
-        db.execute("DELETE FROM verdicts")
     if left_behind is None:
-        db.execute("INSERT OR IGNORE INTO touched VALUES ('')")
         db.execute("DELETE FROM additions")
         db.execute("DELETE FROM objects")
     else:
@@ -315,5 +355,4 @@ def _walk(db: Connection, repository: Repository) -> None:
             if names.kind_of(path) in ("pill", "confirmed")
         ],
     )
-    db.executemany("INSERT OR IGNORE INTO new_folders VALUES (?)", [(names.folder_of(path),) for path, _ in added])
     _record(db, walked=head, walked_depth=known["depth"])

@@ -33,6 +33,8 @@ SETTINGS = {"GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0", "GIT_LITERAL_
 _OFFLINE = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "0"}
 # Whatever the user has set, messages must come in UTF-8, and git's own in English, since we look for words in them.
 _READABLE = ("-c", "i18n.logOutputEncoding=UTF-8", "-c", "i18n.commitEncoding=UTF-8")
+# Only the project's own `.mailmap` counts, so that a name reads the same on every machine.
+_SHARED_NAMES = ("-c", f"mailmap.file={os.devnull}", "-c", "mailmap.blob=")
 _IN_ENGLISH = {"LANGUAGE": "C"}
 _WOULD_FETCH = ("promisor remote", "' not allowed")
 
@@ -75,6 +77,10 @@ class Git:
         """For commands whose paths are globs. Otherwise every path is taken literally."""
         return Git(self.folder, {**self._variables, "GIT_LITERAL_PATHSPECS": "0"})
 
+    def with_objects_in(self, folder: str) -> "Git":
+        """For a command that writes objects which the repository must not get."""
+        return Git(self.folder, {**self._variables, "GIT_OBJECT_DIRECTORY": folder})
+
     def run(self, *arguments: str, feed: bytes = b"", allow: tuple[int, ...] = (0,)) -> bytes:
         done = self._start(arguments, self._variables, feed, deadline.remaining(TIMEOUT))
         if done.returncode == 128 and any(words.encode() in done.stderr for words in _WOULD_FETCH):
@@ -99,14 +105,24 @@ class Git:
 
     def objects(self, names: Iterable[str], kinds: tuple[str, ...] = ("commit", "tree", "blob")) -> list[str]:
         """The id of each name, such as `HEAD` or `<commit>:<path>`; empty where there is none of these kinds."""
+        return [id if kind in kinds else "" for id, kind in self.kinds(names)]
+
+    def kinds(self, names: Iterable[str]) -> list[tuple[str, str]]:
+        """The id and the kind of each name. Both are empty where there is no such object."""
         if not (names := list(names)):
             return []
         try:
             found = self.text("cat-file", "--batch-check=%(objectname) %(objecttype)", "--buffer", feed=lines(names))
         except NotFetched:
             listed = self._listed_in_trees(names)
-            return [id if kind in kinds else "" for id, kind in (listed.get(name, ("", "")) for name in names)]
-        return [id if kind in kinds else "" for id, _, kind in (line.rpartition(" ") for line in found.split("\n"))]
+            return [listed.get(name, ("", "")) for name in names]
+        answers = (line.rpartition(" ")[::2] for line in found.split("\n"))
+        return [(id, kind) if kind in ("commit", "tree", "blob", "tag") else ("", "") for id, kind in answers]
+
+    def sizes(self, ids: list[str]) -> dict[str, int]:
+        """In bytes. One that is missing counts as empty, so that reading it gives the error."""
+        found = self.text("cat-file", "--batch-check=%(objectsize)", "--buffer", feed=lines(ids)).split("\n")
+        return {id: int(size) if size.isdigit() else 0 for id, size in zip(ids, found, strict=True)}
 
     def lacking(self, ids: Iterable[str]) -> set[str]:
         """Those of these objects that a partial clone has not fetched."""
@@ -189,7 +205,7 @@ class Git:
         inherited = {name: value for name, value in os.environ.items() if name not in INHERITED}
         try:
             return subprocess.run(
-                ["git", *_READABLE, *arguments],
+                ["git", *_READABLE, *_SHARED_NAMES, *arguments],
                 cwd=self.folder,
                 env={**inherited, **self._location(), **variables},
                 input=feed,

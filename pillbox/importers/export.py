@@ -6,18 +6,17 @@ from datetime import datetime
 from typing import Any
 
 from pillbox.errors import PillboxError
-from pillbox.format import dates, documents, names, text
+from pillbox.format import confirmations, dates, documents, names, text
 from pillbox.format.fields import FIELDS, Field
 from pillbox.format.text import Unreadable
 from pillbox.importers.batch import Batch, Copy
 from pillbox.importers.importer import Candidate, Importer
 from pillbox.importers.rows import Row
 from pillbox.importers.sources import Source
-from pillbox.model import FOR_DRIFT, Pill, Prescription
+from pillbox.model import Pill, Prescription
 from pillbox.store.export import KINDS, TYPE, VERSION, agree, without_credentials
 
 MAX_BYTES = 256 << 20
-_NOTE = re.compile(rf"(?m)^(\w+) ([0-9a-f ]+(?:{FOR_DRIFT})?)$")
 _PATH = re.compile(rf"(?:{re.escape(names.BOTTLE)}|{names.CAPSULES})(?:/[^./\\\0-\x1f][^/\\\0-\x1f]{{0,254}}){{1,40}}")
 
 
@@ -57,7 +56,7 @@ def _copy(kind: str, row: Row, batch: Batch) -> Copy:
         if kind in ("pill", "capsule", "prescription"):
             data = _file(kind, path, row)
         else:
-            data = documents.write_ids(row.texts("ids"), dict(_NOTE.findall("\n".join(row.texts("notes")))))
+            data = documents.write_ids(row.texts("ids"), _notes(row))
             typed = row.exact("header").encode()
             data = typed if typed and agree(path, typed, data) else data
         if len(data) > text.MAX_FILE_BYTES:
@@ -67,6 +66,12 @@ def _copy(kind: str, row: Row, batch: Batch) -> Copy:
         raise row.fault("has text that is not valid Unicode") from None
     except Unreadable as error:
         raise Unreadable(error.message, row.line) from error
+
+
+def _notes(row: Row) -> dict[str, str]:
+    """Each is an id and a note. It goes through the format, so that only what reads as a note is kept."""
+    lines = (confirmations.line_for(*note.partition(" ")[::2]) for note in row.texts("notes"))
+    return confirmations.notes_in("".join(lines))
 
 
 def _file(kind: str, path: str, row: Row) -> bytes:
@@ -93,7 +98,7 @@ def _file(kind: str, path: str, row: Row) -> bytes:
 
 
 def _pill(row: Row) -> Pill:
-    header = {field.name: value for field in FIELDS if (value := _value(row, field))}
+    header: dict[str, Any] = {field.name: value for field in FIELDS if (value := _value(row, field)) or value is False}
     return Pill(**header, content=text.trim(text.unix_lines(row.exact("content"))))
 
 
@@ -103,10 +108,10 @@ def _value(row: Row, field: Field) -> Any:
             return row.text(field.name)
         case "time":
             return _time(row, field.name)
-        case "paths" | "ids":
+        case "paths" | "ids" | "lines":
             return tuple(row.texts(field.name))
         case "flag":
-            return row.flag(field.name)
+            return row.flag(field.name, field.default)
 
 
 def _time(row: Row, key: str) -> datetime | None:

@@ -47,11 +47,11 @@ class Row:
         """A time as part of a key, whatever its punctuation."""
         return re.sub(r"\D", "", self.text(*keys)[:40])[:14]
 
-    def flag(self, key: str) -> bool:
+    def flag(self, key: str, default: bool = False) -> bool:
         value = self._values.get(_bare(key))
         if not isinstance(value, bool | None):
             raise self.fault(f"has a `{key}` that is not true or false")
-        return bool(value)
+        return default if value is None else value
 
     def texts(self, key: str) -> list[str]:
         values = self._list(key)

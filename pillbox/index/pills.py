@@ -213,7 +213,7 @@ def _pill(db: Connection, record: sqlite3.Row) -> Pill:
 
 def pack(pill: Pill) -> str:
     keys = (*PILL_KEYS, "screened", "content_digest")
-    return _encode({key: value for key in keys if (value := getattr(pill, key))})
+    return _encode({key: value for key in keys if (value := getattr(pill, key)) != getattr(Pill, key, None)})
 
 
 def unpack(header: str) -> dict[str, Any]:

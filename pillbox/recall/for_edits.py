@@ -1,12 +1,9 @@
-"""The pills that name a symbol which the agent has just changed."""
+"""The pills whose code the agent has just changed."""
 
-from pillbox.drift.code import Code, parse
-from pillbox.drift.subject import Subject
-from pillbox.format import names
-from pillbox.format.paths import read_in_project
-from pillbox.git import ledger
+from pillbox.drift import findings, recording
+from pillbox.drift.code import Code
 from pillbox.git.ledger import Head
-from pillbox.index import pills, prescriptions
+from pillbox.index import pills
 from pillbox.index.lookups import Citation
 from pillbox.index.snapshot import Snapshot
 from pillbox.recall.conversations import TEXT, Conversation
@@ -17,25 +14,12 @@ _MOST_PICKED = 4
 
 
 def pick(index: Snapshot, head: Head, file: str, citing: list[Citation], conversation: Conversation) -> list[Pick]:
-    """A pill is left out while it, or a confirmation of it, is not committed: that may be newer than the change."""
+    """Those that would be flagged if the file were committed now, and that this edit has put in doubt."""
     code = Code(head)
-    committed = code.object(code.tip, file) if code.tip else ""
-    data = read_in_project(head.repository.project, file)
-    if not committed or not isinstance(data, bytes | None):
-        return []
-    before, after = code.outline(file, committed), parse(file, data or b"")
-    paths = ledger.at_head(head, [citation.path for citation in citing[:_MOST_COMPARED]])
-    confirmations = prescriptions.confirmations(index, set(map(names.folder_of, paths)))
-    at_head = ledger.at_head(head, [confirmation.path for confirmation in confirmations])
-    just_confirmed = {confirmation.id for confirmation in confirmations if confirmation.path not in at_head}
+    found = pills.at_paths(index, [citation.path for citation in citing[:_MOST_COMPARED]])
     picks = []
-    for pill in pills.at_paths(index, paths).values():
-        if pill.id in just_confirmed:
-            continue
-        subject = Subject(pill)
-        # Code that has moved here is still cited under its old path.
-        cited = [file] if file in pill.files else pill.files
-        changed = {symbol: None for path in cited for symbol in subject.differences(path, before, after) if symbol}
-        if changed:
-            picks.append(Pick(pill.id, pill.path, conversation.level(pill.id) < TEXT, "edit", symbols=tuple(changed)))
+    for path, watched in findings.watched(index, code, [pill for pill in found.values() if pill.watch]).items():
+        if changed := tuple(piece.name or piece.path for piece in recording.unseen(code, watched, [file])):
+            id = found[path].id
+            picks.append(Pick(id, path, conversation.level(id) < TEXT, "edit", symbols=changed))
     return picks[:_MOST_PICKED]

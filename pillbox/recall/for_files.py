@@ -112,19 +112,18 @@ def moved_to(index: Snapshot, ledger: Ledger, files: tuple[str, ...]) -> dict[st
     with suppress(PillboxError), deadline.within(limits.wait(limits.MOVES)):
         with ledger.snapshot() as head:
             known, touched = git_cache.followed(head), git_cache.touched(head)
-            has_many_to_follow = "" in touched and lookups.exceed(index, _MOST_FOLLOWED)
-            # The first walk of a long history, or the first look at many pills, could outlast every event.
-            is_costly = not git_cache.fact(head, "walked") or has_many_to_follow
+            # The first look at many pills could outlast every event.
+            is_costly = "" in touched and lookups.exceed(index, _MOST_FOLLOWED)
         candidates = {*touched, *(destination for destination, _ in known)}
         files = tuple(file for file in files if file in candidates)
         if is_costly or not files:
             return {file: tuple(pill for destination, pill in known if destination == file) for file in files}
-        from pillbox.drift import following
+        from pillbox.drift import findings
 
         moved = {}
         for file in files[:_MOST_FILES]:
-            with ledger.snapshot(with_history=True) as head:
-                moved[file] = following.pills_moved_to(index, head, (file,))
+            with ledger.snapshot() as head:
+                moved[file] = findings.pills_moved_to(index, head, (file,))
         return moved
     return {}
 

@@ -23,7 +23,6 @@ from pillbox.review.diff import affected, span
 from pillbox.safety.screening import problems as unsafe_problems
 from pillbox.store import links
 from pillbox.store.bottle import Bottle
-from pillbox.store.flags import SHALLOW
 from pillbox.store.store import Store
 from pillbox.store.view import View, WorkTreeView
 
@@ -61,7 +60,10 @@ def unconfirmed(bottle: Bottle, base: str | None = None) -> list[Problem]:
     head, default = repository.tips()
     # Such a clone, which is the default in CI, cannot tell a pull request from the default branch.
     if repository.shallow_commits() and not base and default in ("", head):
-        raise PillboxError("not_found", SHALLOW)
+        raise PillboxError(
+            "not_found",
+            "This shallow clone cannot tell what the branch has changed. Fetch its base, and name it with `--base`.",
+        )
     with bottle.snapshot() as view:
         found = affected(bottle, view.index, span(repository, base)[1])
     return [

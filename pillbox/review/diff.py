@@ -1,15 +1,19 @@
 """What a branch does to the bottle, and which pills it puts in doubt, from its merge base to HEAD."""
 
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
 
-from pillbox.drift import anchors, comparing, evidence
-from pillbox.drift.code import Code
+from pillbox.drift import evidence, findings, fingerprints
+from pillbox.drift.code import Code, Commit
 from pillbox.drift.evidence import Evidence
+from pillbox.drift.seen import GONE
 from pillbox.drift.subject import Subject
+from pillbox.drift.watching import Difference
 from pillbox.errors import PillboxError
 from pillbox.format import documents
 from pillbox.git.refs import UNREAD
 from pillbox.git.repository import Repository
+from pillbox.git.runner import NotFetched
 from pillbox.index import files, pills, prescriptions
 from pillbox.index.prescriptions import Confirmation
 from pillbox.index.snapshot import Snapshot
@@ -21,7 +25,7 @@ VERBS = ("added", "revised", "superseded", "discarded", "restored", "confirmed",
 
 @dataclass(frozen=True)
 class Affected:
-    """A pill from before the branch, and the files in which the branch changes what it is about."""
+    """A flagged pill, and the files in which the branch changes what it is about."""
 
     pill: Pill
     files: tuple[str, ...]
@@ -29,24 +33,45 @@ class Affected:
 
 
 def affected(bottle: Bottle, index: Snapshot, start: str) -> list[Affected]:
-    """Among the pills of `index`, for the branch from `start` to HEAD."""
-    with bottle.snapshot_at(start) as view:
-        older = {pill.id for pill in pills.live_citing(view.index)}
-    citing = [pill for pill in pills.live_citing(index) if pill.id in older]
+    """The flagged pills of `index` that the branch from `start` to HEAD adds, or whose code it changes."""
     ledger = bottle.ledger()
     assert ledger
-    with ledger.snapshot(with_history=True) as head:
+    with ledger.snapshot() as head:
         code = Code(head)
-        findings = anchors.drifted(index, head, citing)
-        in_doubt = [path for path, finding in findings.items() if finding.has("changed", "gone", "unknown")]
+        base, drifted = code.at(start), findings.drifted(index, head, pills.live_citing(index))
         found = []
-        for _, pill in sorted(pills.at_paths(index, in_doubt).items()):
-            subject = Subject(pill)
-            if shown := evidence.gather(
-                code, subject, start, tuple(comparing.since(code, subject, start, findings[pill.path].first))
-            ):
+        for path, pill in sorted(pills.at_paths(index, drifted).items()):
+            differences = [it for it in drifted[path].differences if it.drift.change != "moved"]
+            if base.entry(path):
+                differences = [it for it in differences if _is_changed_since(code, base, it)]
+            # Where Pillbox cannot tell what was seen, the branch's own change is what a reviewer must judge.
+            differences = [_as_change_since(code, base, it) if it.doubt else it for it in differences]
+            if shown := evidence.gather(code, Subject(pill), differences):
                 found.append(Affected(pill, tuple(dict.fromkeys(each.drift.path for each in shown)), tuple(shown)))
     return sorted(found, key=lambda each: each.evidence[0].drift.change != "gone")
+
+
+def _is_changed_since(code: Code, base: Commit, difference: Difference) -> bool:
+    now = difference.now
+    if base.entry(now.path) == code.tip.entry(now.path) and base.entry(now.path):
+        return False
+    try:
+        then = [fingerprints.take(piece, base, code.head).fingerprint for piece in (difference.piece, now)]
+    except NotFetched:
+        return True  # A partial clone has only the file's id, which differs.
+    is_in_submodule = set(then) == {GONE} and code.tip.files_below(now.path)
+    if is_in_submodule and not code.tip.entry(now.path):
+        submodule = code.tip.files_below(now.path)[0]
+        return submodule.blob not in [it.blob for it in base.files_below(submodule.path)]
+    at_head = fingerprints.take(now, code.tip, code.head).fingerprint
+    return at_head != (then[0] if then[1] == GONE else then[1])
+
+
+def _as_change_since(code: Code, base: Commit, difference: Difference) -> Difference:
+    with suppress(NotFetched):
+        difference = difference._replace(accepted=(fingerprints.take(difference.piece, base, code.head),))
+    symbol = difference.piece.name if difference.piece.kind == "definition" else None
+    return difference._replace(drift=replace(difference.drift, symbol=symbol, change="changed"))
 
 
 def span(repository: Repository, base: str | None) -> tuple[str, str]:
@@ -61,6 +86,9 @@ def span(repository: Repository, base: str | None) -> tuple[str, str]:
         )
     if found := repository.git.merge_base(head, repository.resolve(base) if base else default):
         return head, found
+    if base and repository.shallow_commits():
+        # The two histories are cut off above their common commit, so the base itself must do.
+        return head, repository.resolve(base)
     raise PillboxError(
         "not_found",
         "HEAD shares no commit with {base}. In a shallow clone, run `git fetch --unshallow`.",

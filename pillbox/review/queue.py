@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Literal, NamedTuple, get_args
 
-from pillbox.drift.anchors import Finding
 from pillbox.drift.evidence import Evidence
+from pillbox.drift.findings import Finding
 from pillbox.errors import Message, PillboxError, invalid
 from pillbox.format import dates
+from pillbox.format.confirmations import Note
 from pillbox.git import repository
 from pillbox.index import files, pills, prescriptions
 from pillbox.index.snapshot import Snapshot
-from pillbox.model import FOR_DRIFT, Pill, Prescription, Problem, places
+from pillbox.model import Pill, Prescription, Problem, places
 from pillbox.render import evidence, replies
 from pillbox.search import duplicates
 from pillbox.store import flags
@@ -159,7 +160,7 @@ def _rivals(index: Snapshot) -> Iterator[_Entry]:
 
 
 def _near_duplicates(bottle: Bottle, index: Snapshot, rivals: list[_Entry]) -> Iterator[_Entry]:
-    confirmed = {it.id for it in prescriptions.confirmations(index) if not it.note.endswith(FOR_DRIFT)}
+    confirmed = {it.id for it in prescriptions.confirmations(index) if Note.parse(it.note).purpose != "for drift"}
     raised = [set(entry.paths) for entry in rivals]
     with closing(duplicates.cache_in(bottle.folder.cache.folder)) as cache:
         pairs = duplicates.pairs(index, cache, bottle.semantic)

@@ -114,8 +114,7 @@ def is_same_code(bottle: Bottle, pill: Pill, commit: str) -> bool:
     paths = {*pill.files, *(each.moved_to for each in pill.drift if each.moved_to)}
     with ledger.snapshot() as head:
         code = Code(head)
-        code.look_up((at, path) for at in (commit, code.tip) for path in paths)
-        return all(code.object(commit, path) == code.object(code.tip, path) for path in paths)
+        return all(code.at(commit).entry(path) == code.tip.entry(path) for path in paths)
 
 
 def _as_neighbour(pill: Pill) -> str:

@@ -21,7 +21,8 @@ class Cleaner:
     def header(self, given: Mapping[str, Any], project: Path) -> dict[str, Any]:
         """The keys that `given` sets, each cleaned by its type.
 
-        Callers fill in what they do not mean to set, so None, an empty value and a flag's default are left out.
+        Callers fill in what they do not mean to set, so None and an empty value are left out. So is false,
+        unless the flag is true by default.
         """
         cleaned: dict[str, Any] = {}
         for name, value in given.items():
@@ -37,7 +38,7 @@ class Cleaner:
                     cleaned[name] = tuple(dict.fromkeys(map(self.text, paths)))
                 case "ids" if ids := listed(value):
                     cleaned[name] = tuple(ids)
-                case "flag" if bool(value) != field.default:
+                case "flag" if value or field.default:
                     cleaned[name] = bool(value)
         return cleaned
 

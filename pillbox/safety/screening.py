@@ -19,8 +19,8 @@ from pillbox.safety import credentials, hidden
 
 Record = TypeVar("Record", Pill, Prescription)
 
-# These name the record and its file, which could not be found again under any other name.
-_AS_WRITTEN = ("id", "path")
+# These name the record, its file and its code, which could not be found again under any other name.
+_AS_WRITTEN = ("id", "path", "seen")
 _ANY_KEY = "title: "
 
 _MOST_WARNINGS = 5
@@ -61,6 +61,7 @@ def parse(path: str, data: bytes) -> documents.Parsed:
         parsed,
         pill=parsed.pill and record(parsed.pill),
         prescription=parsed.prescription and record(parsed.prescription),
+        notes={id: plain(note) for id, note in parsed.notes.items()},
         warnings=tuple(replace(warning, message=message(warning.message)) for warning in parsed.warnings),
     )
 

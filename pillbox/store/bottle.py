@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from pillbox.drift import citations
 from pillbox.errors import PillboxError, invalid
-from pillbox.format import disk, documents, names, paths
+from pillbox.format import disk, documents, editing, fields, names, paths
 from pillbox.format.text import Unreadable, listed, one_line
 from pillbox.git.ledger import Ledger
 from pillbox.git.repository import Repository, author, cache_folder, find_git_directory
@@ -166,7 +166,7 @@ class Bottle(Store):
         """
         cleaner = Cleaner()
         draft = replace(self._draft(cleaner, title, content, header), author=self.author())
-        draft = replace(draft, baseline=confirmations.baseline(self.ledger(), draft))
+        draft = replace(draft, seen=confirmations.seen_by_writer(self.directory, self.ledger(), draft))
         with self.locked():
             if not prescription_id.strip() and (prescription_title or "").strip():
                 work = self._new_prescription(cleaner.line("prescription_title", prescription_title or ""), agent)
@@ -182,19 +182,29 @@ class Bottle(Store):
     def revise(self, id: str, **changes: Any) -> Saved:
         return self._with_missing_files(super().revise(id, **changes))
 
-    def confirm(self, ids: Iterable[str], *, as_distinct: bool = False) -> list[Pill]:
+    def confirm(self, ids: Iterable[str], reason: str | None = None, *, as_distinct: bool = False) -> list[Pill]:
         """Record that these pills are still true of the code as it is now.
 
-        For a flagged pill that answers only the flag, unless it was judged `as_distinct` from its near-duplicate.
+        For a pill in doubt that answers only the doubt. To judge one `as_distinct` from its near-duplicate says nothing
+        of its code.
         """
         ids = listed(ids)
         if not ids:
             raise invalid("`ids` is empty. Give the ids of the pills that you found still true.")
+        reason = Cleaner().line("reason", reason) if reason and reason.strip() else ""
         with self.locked():
             found = list({pill.id: pill for pill in map(self.to_change, ids)}.values())
             with self.snapshot() as view:
-                flagged = [pill.id for pill in view.labelled(found) if pill.files_changed or pill.files_gone]
-            confirmations.write(self.folder, self.ledger(), found, for_drift=() if as_distinct else flagged)
+                notes = confirmations.notes(view, self.directory, found, as_distinct=as_distinct)
+            in_files = []
+            for pill in found:
+                note = notes[pill.path]._replace(by=self.author() or "", reason=reason)
+                if note.purpose == "for drift" and not self._is_committed(pill):
+                    # No other branch can have the pill yet, so editing it causes no conflict.
+                    self._edit(pill, {"seen": note.seen})
+                else:
+                    in_files.append((pill, note))
+            confirmations.write(self.folder, in_files)
             return [self._reread(pill) for pill in found]
 
     def open_prescription(self, title: str, *, agent: str | None = None) -> Opened:
@@ -241,7 +251,7 @@ class Bottle(Store):
     def ledger(self) -> Ledger | None:
         # `git init` may come after the bottle, while a server runs.
         if self._ledger is None and (repository := Repository.around(self.directory)):
-            self._ledger = Ledger(repository, works_ahead=self._is_served)
+            self._ledger = Ledger(repository)
         return self._ledger
 
     def name(self) -> str:
@@ -366,47 +376,37 @@ class Bottle(Store):
         return replace(saved, missing_files=(*missing, *undefined))
 
     def _edit(self, pill: Pill, changes: Changes, content: str | None = None, *, checked: bool = True) -> Saved:
-        if "files" in changes or content is not None:
-            changes = changes | self._hints_after(pill, changes, content, checked=checked)
+        if "files" in changes:
+            after = amended(pill, **changes, content=pill.content if content is None else content)
+            cited, said = after.symbols if "symbols" in changes else (), f"{after.title}\n{after.content}"
+            changes = changes | {"symbols": confirmations.symbols_after(self._reread(pill), after.files, cited, said)}
         saved = super()._edit(pill, changes, content, checked=checked)
         if changes.get("discarded") is False and saved.pill.discarded:
             prescriptions.take_off_discarded_list(self, pill)
             return Saved(pill=self._reread(pill))
         return saved
 
-    def _hints_after(self, pill: Pill, changes: Changes, content: str | None, *, checked: bool) -> Changes:
-        after = amended(pill, **changes, content=pill.content if content is None else content)
-        symbols = pill.symbols
-        if after.content != pill.content and checked:
-            # This confirms the pill, so a file that was dropped while flagged need be watched no longer.
-            symbols = tuple(symbol for symbol in symbols if "#" in symbol)
-            pill = replace(pill, symbols=symbols)
-        elif "files" in changes:
-            pill = self._reread(pill)
-        if "files" in changes:
-            cited = after.symbols if "symbols" in changes else ()
-            symbols = confirmations.symbols_after(pill, after.files, cited, f"{after.title}\n{after.content}")
-        after = replace(after, symbols=symbols)
-        if (after.content, after.files) == (pill.content, pill.files) or self._is_committed(pill):
-            return {"symbols": symbols}
-        return {"symbols": symbols, "baseline": confirmations.baseline(self.ledger(), after)}
-
     def _is_committed(self, pill: Pill) -> bool:
         ledger = self.ledger()
         return ledger is not None and labels.is_in_head(ledger, pill.path)
 
     def _save_edit(self, before: Pill, data: bytes, *, checked: bool) -> Saved:
-        # A pill that git has not seen is fresh anyway.
-        if not self._is_committed(before):
-            return super()._save_edit(before, data, checked=checked)
-        labelled = self._reread(before)
-        saved = super()._save_edit(before, data, checked=checked)
-        if confirmations.is_implied(labelled, saved.pill, checked=checked):
-            # `git restore` can undo the revision and leave this file, which must then vouch for nothing.
-            same_text = saved.pill.content_digest == labelled.content_digest
-            confirmations.write(self.folder, self.ledger(), [saved.pill], for_drift=[before.id], with_files=same_text)
-            return replace(saved, pill=self._reread(saved.pill))
-        return saved
+        """New content that was `checked` vouches for the code as it is now. No other edit does."""
+        after = screening.record(self._parsed(before.path, data))
+        is_rewritten = after.content_digest != before.content_digest
+        if is_rewritten and checked:
+            # A file that was dropped while flagged need be watched no longer.
+            fresh = amended(after, symbols=tuple(symbol for symbol in after.symbols if "#" in symbol))
+            hints: Changes = {"symbols": fresh.symbols}
+            hints["seen"] = confirmations.seen_by_writer(self.directory, self.ledger(), fresh)
+        elif is_rewritten or (after.files, after.symbols, after.watch) != (before.files, before.symbols, before.watch):
+            with self.snapshot() as view:
+                hints = {"seen": confirmations.seen_after_revision(self.directory, view, before, after)}
+        else:
+            hints = {}
+        if hints := {key: value for key, value in hints.items() if value != getattr(after, key)}:
+            data = editing.edit(data, hints, fields.PILL_KEYS)
+        return super()._save_edit(before, data, checked=checked)
 
 
 def _harmless_value(value: str | None) -> str | None:

@@ -3,18 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from pillbox.drift import anchors, evidence, uncommitted
+from pillbox.drift import evidence, findings, fingerprints, recording
 from pillbox.drift.code import Code
 from pillbox.drift.evidence import Evidence
-from pillbox.drift.subject import Subject
+from pillbox.drift.seen import Piece
+from pillbox.drift.watching import Watched
 from pillbox.errors import Message, PillboxError
-from pillbox.git.runner import NOT_FETCHED, NotFetched
+from pillbox.git.runner import NotFetched
 from pillbox.index.pills import Citing
 from pillbox.model import Drift, Pill
 from pillbox.store.view import View, WorkTreeView
 
-SHALLOW = Message("Drift is unknown in a shallow clone. Run `git fetch --unshallow`.")
-PARTIAL = Message("Drift is unknown, since the earlier code cannot be read. {reason}", reason=NOT_FETCHED)
+_TOO_BROAD = Message("Drift is unknown, since the pill cites more than 1,000 files. Cite their folders.")
 
 
 @dataclass(frozen=True)
@@ -29,13 +29,15 @@ class Explanation:
 def explain(view: View, pills: Sequence[Pill]) -> dict[str, Explanation]:
     """By each pill's path."""
     explained = {pill.path: Explanation() for pill in pills}
-    citing = [pill for pill in pills if pill.files]
+    citing = [pill for pill in pills if pill.files and pill.watch]
     if not (citing and isinstance(view, WorkTreeView) and view.ledger):
         return explained
     try:
-        with view.ledger.snapshot(with_history=True) as head:
-            code, findings = Code(head), anchors.drifted(view.index, head, [Citing.of(pill) for pill in citing])
-            return explained | {pill.path: _of(code, pill, findings.get(pill.path)) for pill in citing}
+        with view.ledger.snapshot() as head:
+            code = Code(head)
+            drifted = findings.drifted(view.index, head, [Citing.of(pill) for pill in citing])
+            watching = findings.watched(view.index, code, citing)
+            return explained | {path: _of(code, watched, drifted.get(path)) for path, watched in watching.items()}
     except PillboxError as error:
         return explained | {pill.path: Explanation(doubt=failed(error)) for pill in citing}
 
@@ -44,19 +46,23 @@ def failed(error: PillboxError) -> str:
     return Message("Drift is unknown: {reason}", reason=error.message)
 
 
-def why_unknown(finding: anchors.Finding) -> str:
-    """A finding has no anchor if the code at its anchors could not be read."""
-    return SHALLOW if finding.anchor else PARTIAL
+def why_unknown(finding: findings.Finding) -> str:
+    return next((it.doubt for it in finding.differences if it.doubt), _TOO_BROAD)
 
 
-def _of(code: Code, pill: Pill, finding: anchors.Finding | None) -> Explanation:
-    subject = Subject(pill)
-    moved_to = {each.moved_to for each in pill.drift if each.moved_to}
+def _of(code: Code, watched: Watched, finding: findings.Finding | None) -> Explanation:
     try:
+        unseen = recording.unseen(code, watched)
         return Explanation(
-            evidence.gather(code, subject, finding.anchor, finding.drift) if finding else [],
-            uncommitted.changes(code, subject, (*pill.files, *moved_to)) if pill.standing != "uncommitted" else [],
+            evidence.gather(code, watched.subject, finding.differences) if finding else [],
+            list(dict.fromkeys(_as_uncommitted(code, piece) for piece in unseen)),
             why_unknown(finding) if finding and finding.has("unknown") else "",
         )
     except NotFetched as error:
         return Explanation(doubt=error.message)
+
+
+def _as_uncommitted(code: Code, piece: Piece) -> Drift:
+    symbol = piece.name if piece.kind == "definition" and code.disk.file(piece.path) else None
+    is_gone = fingerprints.take(piece, code.disk, code.head).is_gone
+    return Drift(path=piece.path, symbol=symbol, change="gone" if is_gone else "changed")

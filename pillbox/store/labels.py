@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
-from pillbox.drift import anchors
+from pillbox.drift import findings
 from pillbox.errors import PillboxError
 from pillbox.format import disk
 from pillbox.format.text import Unreadable, blob_id
@@ -24,10 +24,10 @@ def label(
     """Where git fails, the drift of each pill that cites a file is `unknown`."""
     if ledger is None or not pills:
         return list(pills)
-    citing = [Citing.of(pill) for pill in pills if pill.files]
+    citing = [Citing.of(pill) for pill in pills if pill.files and pill.watch]
     try:
-        with ledger.snapshot(with_history=bool(citing)) as head:
-            labelled, findings = _with_standing(head, pills), anchors.drifted(index, head, citing)
+        with ledger.snapshot() as head:
+            labelled, drifted = _with_standing(head, pills), findings.drifted(index, head, citing)
     except PillboxError as error:
         if on_failure:
             on_failure(error)
@@ -36,11 +36,13 @@ def label(
             with suppress(PillboxError), ledger.snapshot() as head:
                 pills = _with_standing(head, pills)
         return with_unknown_drift(pills)
-    return [_with_drift(pill, findings[pill.path].drift) if pill.path in findings else pill for pill in labelled]
+    return [_with_drift(pill, drifted[pill.path].drift) if pill.path in drifted else pill for pill in labelled]
 
 
 def with_unknown_drift(pills: Iterable[Pill]) -> list[Pill]:
-    return [_with_drift(pill, [Drift(path=file, change="unknown") for file in pill.files]) for pill in pills]
+    return [
+        _with_drift(pill, [Drift(path=file, change="unknown") for file in pill.files if pill.watch]) for pill in pills
+    ]
 
 
 def _with_standing(head: Head, pills: Sequence[Pill]) -> list[Pill]:

@@ -108,7 +108,7 @@ class Store:
                 )
             if changes.get(key):
                 raise invalid("`{key}` is both given and in `clear`. Leave one out.", key=key)
-            changes[key] = () if fields.BY_NAME[key].is_list else False
+            changes[key] = fields.BY_NAME[key].default
 
         def edit(pill: Pill) -> Saved:
             self._refuse_screened_text(pill, given)
@@ -267,6 +267,11 @@ class Store:
         if changed:
             self.write_checked(before.path, data, replacing=before.version)
         return Saved(pill=self._reread(before), changed=changed, warnings=screening.warnings(before.path, data))
+
+    def _parsed(self, path: str, data: bytes) -> Pill:
+        pill = _parse(path, data, "validation_error").pill
+        assert pill
+        return pill
 
     def _reread(self, pill: Pill) -> Pill:
         """The pill after a write; as written, if a checkout has already taken its file away."""

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from pillbox import model
-from pillbox.drift import anchors, following
+from pillbox.drift import findings
 from pillbox.errors import PillboxError, invalid
 from pillbox.format import names
 from pillbox.format.text import bounded
@@ -100,16 +100,16 @@ class WorkTreeView(View):
     def searched(self, filters: Filters) -> Searched:
         if self.ledger and filters.files not in ((), (".",)):
             # If git fails here it fails for the labels too, and they say so.
-            with suppress(PillboxError), self.ledger.snapshot(with_history=True) as head:
-                filters = filters._replace(followed=following.pills_moved_to(self.index, head, filters.files))
+            with suppress(PillboxError), self.ledger.snapshot() as head:
+                filters = filters._replace(followed=findings.pills_moved_to(self.index, head, filters.files))
         return super().searched(filters)
 
-    def drifted(self, citing: Sequence[Citing]) -> dict[str, anchors.Finding]:
+    def drifted(self, citing: Sequence[Citing]) -> dict[str, findings.Finding]:
         """By the pills' paths. Where git cannot answer there are none, and `git_failure` says why."""
         if self.ledger and citing:
             try:
-                with self.ledger.snapshot(with_history=True) as head:
-                    return anchors.drifted(self.index, head, citing)
+                with self.ledger.snapshot() as head:
+                    return findings.drifted(self.index, head, citing)
             except PillboxError as error:
                 self.git_failure = error
         return {}

@@ -1,6 +1,5 @@
 """Search by meaning, with the real default model."""
 
-import os
 import shutil
 import sqlite3
 from contextlib import closing
@@ -13,7 +12,6 @@ from pillbox.search.semantic import models
 from pillbox.search.semantic.embedding import Embedder, ModelFailure
 from tests.project import listed, stdio_agent
 
-REQUIRED = os.environ.get("PILLBOX_REQUIRE_MODEL") == "1"
 QUESTION = "which database did we choose"
 ANSWER = "Use PostgreSQL for storage"
 

@@ -1,1 +1,0 @@
-"""Which pills an agent should be given, unasked, at each moment of a conversation."""
