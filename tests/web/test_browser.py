@@ -12,6 +12,7 @@ import httpx2
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from pillbox.safety import hidden
 from pillbox.web import server
 from tests.web.serving import ROOT, SHOP, TOKEN, drifted, duplicates, files_of, idle
 
@@ -169,7 +170,7 @@ def test_bulk_discard_keeps_the_newer_duplicates_and_is_undone_whole(open_page, 
 def test_a_hostile_pill_runs_nothing_and_fetches_nothing(open_page, project, url):
     content = f"<script>document.title='ran'</script>\n[x](javascript:alert(1))\n![x]({url}/healthz)"
     page = open_page(f"{SHOP}/pills/{project.store('Hostile', content).id}")
-    expect(page.locator(".prose")).to_have_text(content)
+    expect(page.locator(".prose")).to_have_text(f"{hidden.REMOVED}\n[x](javascript:alert(1))\n![x]({url}/healthz)")
     expect(page.locator(".prose :is(a, img, script)")).to_have_count(0)
     expect(page).to_have_title("Hostile · shop · Pillbox")
 
