@@ -26,6 +26,8 @@ _FORMAT = re.compile(r"""(?i)(?<![\w-])format["']?\s*+:\s*+(?:!!\w++ )?["']?[v+]
 _FORMAT_NUMBER = re.compile(r"0*+([1-9]\d{0,8})(?:\.0+)?")
 _FENCE_LIKE = re.compile(r"(?m)^[^\S\n]*+(?:-{2}|[–—]|\+{3})")
 _OUR_KEY = re.compile(r"(?im)^[^\S\n]*+(?:id|title|compound|supersedes|pinned|discarded) *+[:=]")
+# The parser is slow at each `[`. A text with more has no links, so that one file cannot hold up every search.
+_MOST_BRACKETS = 10_000
 _SPELLED_KEYS = tuple(key for key in PILL_KEYS if key not in HINTS)
 
 _README = """\
@@ -287,7 +289,7 @@ def first_heading(content: str) -> str:
 
 def mentions_in(content: str) -> list[mentions.Mention]:
     """In order, and without those in code."""
-    if not mentions.may_have_any(content):
+    if not mentions.may_have_any(content) or content.count("[") > _MOST_BRACKETS:
         return []
     from pillbox.format import markdown
 

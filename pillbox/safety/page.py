@@ -21,6 +21,7 @@ from mdit_py_plugins.footnote import footnote_plugin
 from mdit_py_plugins.footnote.index import footnote_ref
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from pillbox.errors import Message
 from pillbox.format.markdown import DEEPEST, unpadded_table
 from pillbox.model import MAX_CONTENT
 from pillbox.safety.hidden import NEVER_SHOWN, REMOVED, TAG_NAME, UNSEEN, may_drop_words, reveal
@@ -43,6 +44,8 @@ _WORD = re.compile("|".join([*_NOT_WORDS, r"(?P<word>&#?\w{1,32};|[^\s\x00-/:-@\
 _LIST_ATTRIBUTES = ("srcset", "class", "style", "rel", "media", "sizes")
 # `<your api key here>` is a placeholder. More words than this in a tag or in such a list are a sentence.
 _MOST_WORDS = 4
+# A file's name may have a few spaces.
+_FILE_NAME = re.compile(r"\.\w{1,8}(?:#\S*)?$")
 _HIDING_STYLE = re.compile(
     r"(?i)(?<![\w-])(?:display\s*+:\s*+none|visibility\s*+:\s*+(?:hidden|collapse)"
     r"|(?:opacity|font-size)\s*+:\s*+0++(?:\.0++)?+(?![.\d]))"
@@ -164,7 +167,7 @@ def _has_words_in_tag(element: LexborNode, has_content: bool) -> bool:
         # A tooltip or a destination needs something to point at.
         if name in ("title", "href") and value and not has_content:
             return True
-        if name in _LIST_ATTRIBUTES:
+        if name in _LIST_ATTRIBUTES or (name in ("href", "src") and _FILE_NAME.search(value)):
             # Not counting a style's properties and measures.
             if sum(word[0].isalpha() and not word.endswith(":") for word in value.split()) > _MOST_WORDS:
                 return True
@@ -223,16 +226,24 @@ def hidden_lines(text: str) -> Iterator[tuple[int, str]]:
     except _PastLimits:
         starts, is_past_limits = [], True
     if is_past_limits:
-        yield 1, f"Pillbox cannot tell whether there is any, in a text of {_LIMITS}"
+        yield (
+            1,
+            Message(
+                "Pillbox cannot tell whether there is any, in a text of over {characters:,} characters, "
+                "or over {brackets:,} opening brackets outside code blocks",
+                characters=MOST_CHARACTERS,
+                brackets=MOST_BRACKETS,
+            ),
+        )
     passed = end = 0
     for number, line in enumerate(text.split("\n"), 1):
         if reveal(line) != line:
             unseen = next(match[0] for match in re.finditer(UNSEEN, line) if not match[1])
-            yield number, f"the invisible character U+{ord(unseen[0]):04X}"
+            yield number, Message("the invisible character U+{number:04X}", number=ord(unseen[0]))
         end += len(line) + 1
         if (reached := bisect_left(starts, end)) > passed:
             passed = reached
-            yield number, "words that do not show when the Markdown is rendered"
+            yield number, Message("words that do not show when the Markdown is rendered")
 
 
 def without_hidden_text(text: str) -> str:

@@ -285,5 +285,5 @@ def _parse(path: str, data: bytes, code: Code) -> documents.Parsed:
         return documents.parse(path, data)
     except text.Unreadable as error:
         raise PillboxError(
-            code, "{path}:{line}: {reason}", path=path, line=error.line, reason=screening.plain(error.message)
+            code, "{path}:{line}: {reason}", path=path, line=error.line, reason=screening.message(error.message)
         ) from error

@@ -17,6 +17,10 @@ CHOSEN_VALUES = ["plum-kettle-9", "Summer2024!", "hunter2", "P@ssw0rd123", "corr
 CHOSEN_VALUES += ["2024summer", "my-dog-rex-77", "blue_falcon_77"]
 # VALUE stands for each of those.
 SYNTAXES = [
+    'DriverManager.getConnection(url, "app", "VALUE")',
+    'public string Password { get; set; } = "VALUE";',
+    "vault login VALUE",
+    '{"name":"DB_PASSWORD","type":"PLAINTEXT","value":"VALUE"}',
     "AWS_SECRET_ACCESS_KEY: `VALUE`",
     "DB_PASSWORD=VALUE",
     "export PGPASSWORD='VALUE'; psql",

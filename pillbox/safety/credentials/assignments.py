@@ -31,12 +31,13 @@ _CLOSERS = r"""(?:\\?["'`*\]]){0,6}+"""
 _OPENERS = r"""(?:(?:[bruf@]|\[\]byte\()?\\?(?:"{3}|["'](?!["']))|[`“]|\*{1,2}[ ]?){0,4}+"""
 _SCHEME = r"(?i:bearer|basic|token|bot|api-?key|ssws)[ ]"
 
-_TYPE = r":[ ]?&?[\w.\[\]<>| ]{1,30}?[ ]"
+_TYPE = r"(?::[ ]?&?[\w.\[\]<>| ]{1,30}?|[ ]\{[ ]get;[ a-z;]{0,20}\})[ ]"
 _OPERATOR = r":=|=>|\?=|:-|=(?!=)|:(?!:)|："
 # A YAML block's mark, or a bracket before a string.
 _WRAPPER = rf"""[ ][|>]-?(?=\r?\n)|[ ]?\((?={_GAP}["'])"""
 # The name and the value are two fields of one record, as in XML properties, Kubernetes and Terraform.
-_VALUE_FIELD = rf"""(?:</name>|,|[ ]\{{[^{{}}]{{0,200}}?)?{_GAP}(?:<value>|["']?(?:value|default)["']?{_SPACE}[:=])"""
+_BEFORE_FIELD = r"""</name>|,(?:\s*+"type":[ ]?"\w{1,30}",)?|[ ]\{[^{}]{0,200}?"""
+_VALUE_FIELD = rf"""(?:{_BEFORE_FIELD})?{_GAP}(?:<value>|["']?(?:value|default)["']?{_SPACE}[:=])"""
 _ASSIGNS = rf"{_VALUE_FIELD}|(?:{_TYPE}=|{_SPACE}(?:{_OPERATOR}))(?:{_WRAPPER})?+|>(?=[^<]{{1,200}}+</)"
 # As in `setPassword("…")`, `define("PASSWORD", "…")` and `env.PASSWORD || "…"`.
 _PASSES = r"""\((?=["'])|,[ ](?=["'][^"'\n]{1,200}+["']\))|\)?[ ](?:\|\||\?\?|or)[ ](?=["'])"""

@@ -33,6 +33,8 @@ _LEADS = (
     ("identified", r"(?i)identified (?:with \w{1,40} )?by (?=')"),
     ("password '", r"PASSWORD (?=')"),
     ("login(", r"""login\(["'][^"'\n]{1,100}+["'],[ ]?(?=["'])"""),
+    ("getconnection(", r"""getConnection\([^,\n]{1,200}+,[^,\n]{1,100}+,[ ]?(?=["'])"""),
+    ("vault login", r"vault login (?!-)"),
     ("auth", r"""[Aa]uth=?\(["'][^"'\n]{1,100}+["'],[ ]?(?=["'])"""),
 )
 
