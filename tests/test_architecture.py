@@ -43,3 +43,10 @@ def test_every_imported_package_is_declared():
 
 def test_the_table_of_fields_and_the_model_agree():
     assert set(PILL_KEYS) <= {field.name for field in fields(pillbox.Pill)}
+
+
+def test_every_module_that_the_architecture_page_names_exists():
+    page = (PACKAGE.parent / "docs" / "architecture.md").read_text(encoding="utf-8")
+    named = re.findall(r"`(\w+(?:/\w+)+\.py)`", page)
+    assert "store/bottle.py" in named
+    assert [path for path in named if not ((PACKAGE / path).exists() or (PACKAGE.parent / path).exists())] == []
