@@ -6,7 +6,7 @@ label is `outdated` or `still true`. REPOSITORY is a git repository that has tho
 
 The pills are stored at the base, and each checkpoint is merged in turn, with no pill confirmed. The burden comes from a
 second replay: it counts flags over the first 100 first-parent commits, merged one by one, with every flagged pill
-confirmed after each. It leaves out cited folders. Release 1 flags a pill whenever git's id of a cited path changes.
+confirmed after each. It leaves out cited folders. The floor flags a pill whenever a cited path changes.
 """
 
 import argparse
@@ -27,18 +27,20 @@ class Project(NamedTuple):
     repository: Path
     base: str
     checkpoints: dict[str, str]
+    # The pills that cite one of these files are stored with `watch: false`.
+    unwatched: frozenset[str]
 
 
 class Flags(NamedTuple):
     """Each member is the name of a checkpoint or a commit, with a pill's number."""
 
-    release_1: set[tuple[str, int]]
+    by_file: set[tuple[str, int]]
     pillbox: set[tuple[str, int]]
 
 
-def read_project(data: Path, repository: Path) -> Project:
+def read_project(data: Path, repository: Path, unwatched: list[str]) -> Project:
     commits = json.loads((data / "commits.json").read_text(encoding="utf-8"))
-    return Project(data, repository, commits["base"], commits["checkpoints"])
+    return Project(data, repository, commits["base"], commits["checkpoints"], frozenset(unwatched))
 
 
 def start_replay(project: Project, clone: Path) -> dict[int, Pill]:
@@ -52,7 +54,14 @@ def start_replay(project: Project, clone: Path) -> dict[int, Pill]:
     with Bottle.create(clone) as bottle:
         work = bottle.open_prescription("Work").id
         pills = {
-            it["n"]: bottle.store(work, it["title"], it["content"], compound=it["compound"], files=it["files"]).pill
+            it["n"]: bottle.store(
+                work,
+                it["title"],
+                it["content"],
+                compound=it["compound"],
+                files=it["files"],
+                watch=project.unwatched.isdisjoint(it["files"]),
+            ).pill
             for it in harness.json_lines(project.data / "pills.jsonl")
         }
     harness.commit_all(clone)
@@ -83,7 +92,7 @@ def at_checkpoints(project: Project, clone: Path) -> Flags:
             changed = files | {folder.as_posix() for file in files for folder in Path(file).parents}
             for number, pill in pills.items():
                 if changed.intersection(pill.files):
-                    flags.release_1.add((name, number))
+                    flags.by_file.add((name, number))
                 if flagged_paths(bottle, pill):
                     flags.pillbox.add((name, number))
     return flags
@@ -98,9 +107,7 @@ def burden(project: Project, clone: Path) -> Flags:
         for commit in commits[:MOST_MERGES]:
             merge(clone, commit)
             changed = changed_files(clone, f"{commit}^", commit)
-            flags.release_1.update(
-                (commit, number) for number, pill in pills.items() if changed.intersection(pill.files)
-            )
+            flags.by_file.update((commit, number) for number, pill in pills.items() if changed.intersection(pill.files))
             flagged = [number for number, pill in pills.items() if flagged_paths(bottle, pill) - folders]
             flags.pillbox.update((commit, number) for number in flagged)
             if flagged:
@@ -116,8 +123,8 @@ def measure(project: Project, scratch: Path) -> Iterator[list[object]]:
     outdated = {key for key, label in labels.items() if label == "outdated"}
     flags = at_checkpoints(project, scratch / "checkpoints")
     burdens = burden(project, scratch / "burden")
-    for rule, flagged, cleared in zip(("release 1", "Pillbox"), flags, burdens, strict=True):
-        share = f"{len(cleared) / len(burdens.release_1):.2f}" if burdens.release_1 else ""
+    for rule, flagged, cleared in zip(("any change to a file", "Pillbox"), flags, burdens, strict=True):
+        share = f"{len(cleared) / len(burdens.by_file):.2f}" if burdens.by_file else ""
         missed = ", ".join(f"pill {number} at {checkpoint}" for checkpoint, number in sorted(outdated - flagged))
         caught = f"{len(outdated & flagged)} of {len(outdated)}"
         yield [name, rule, f"{len(flagged)} of {len(labels)}", caught, len(cleared), share, missed]
@@ -126,14 +133,16 @@ def measure(project: Project, scratch: Path) -> Iterator[list[object]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("paths", nargs="+", type=lambda path: Path(path).resolve(), metavar="DATA REPOSITORY")
-    paths = parser.parse_args().paths
+    parser.add_argument("--no-watch", action="append", default=[], metavar="PATH", help="for pills that cite this file")
+    given = parser.parse_args()
+    paths = given.paths
     if len(paths) % 2:
         parser.error("give a REPOSITORY after each DATA")
     rows: list[list[object]] = []
     for data, repository in zip(paths[::2], paths[1::2], strict=True):
         with harness.scratch() as scratch:
-            rows += measure(read_project(data, repository), scratch)
-    harness.print_table(["Project", "Rule", "Flagged", "Outdated caught", "Burden", "÷ release 1's", "Missed"], rows)
+            rows += measure(read_project(data, repository, given.no_watch), scratch)
+    harness.print_table(["Project", "Rule", "Flagged", "Outdated caught", "Burden", "÷ the floor's", "Missed"], rows)
 
 
 if __name__ == "__main__":

@@ -1,7 +1,8 @@
 """What the git labels cost, on a history of 10,000 commits and 10,000 pills that each cite a file.
 
 CORPUS is a JSON Lines file of {title, content}. The same bottle is searched over MCP with its
-repository and without, and each query is new to both servers.
+repository and without, and each query is new to both servers. Neither has a cache to begin with, as in a new clone.
+Most pills' code has changed since they were written.
 """
 
 import argparse
@@ -17,27 +18,46 @@ from benchmarks.harness import PILLBOX, call, git
 from benchmarks.notes import Note, make_notes, make_queries, prescription_files
 from benchmarks.speed import timed
 from pillbox import Bottle
+from pillbox.drift import fingerprints
+from pillbox.drift.code import File
+from pillbox.drift.seen import Piece
+from pillbox.format.text import blob_id
 
 SIZE = 10_000
 SOURCES = [f"src/package{number % 40}/module{number}.py" for number in range(2_000)]
 
 
-def history(notes: list[Note]) -> Iterator[bytes]:
+def source(number: int) -> bytes:
+    """A module of 120 lines. Its first function is the one that pills watch."""
+    others = "".join(f"\n\ndef step{place}(value):\n    return value * {place}\n" for place in range(30))
+    return f"def limit():\n    return {number}\n{others}".encode()
+
+
+def entry_for(path: str, data: bytes) -> str:
+    """As a store would write it."""
+    return str(fingerprints.of_file(Piece(path, "definition", "limit"), File(path, blob_id(data), lambda: data)))
+
+
+def history(notes: list[Note], *, by_hand: bool) -> Iterator[bytes]:
     """A stream for `git fast-import`. Each commit changes a source file, and each tenth adds a prescription."""
     chance = random.Random(5)
+    code: dict[str, bytes] = {}
     for number in range(SIZE):
-        files = [(path, b"%d\n" % number) for path in ([chance.choice(SOURCES)] if number else SOURCES)]
+        files = [(path, source(number)) for path in ([chance.choice(SOURCES)] if number else SOURCES)]
+        code.update(files)
         if number % 10 == 0:
-            files += prescription_files(number // 10, notes[number : number + 10], tuple(chance.sample(SOURCES, 10)))
+            cited = tuple(chance.sample(SOURCES, 10))
+            seen = () if by_hand else tuple(entry_for(path, code[path]) for path in cited)
+            files += prescription_files(number // 10, notes[number : number + 10], cited, seen)
         yield b"commit refs/heads/main\ncommitter B <b@example.com> %d +0000\ndata 0\n" % (1_700_000_000 + number)
         yield from (b"M 100644 inline %b\ndata %d\n%b\n" % (path.encode(), len(data), data) for path, data in files)
 
 
-async def measure(corpus: Path, scratch: Path) -> list[list[str]]:
+async def measure(corpus: Path, scratch: Path, *, by_hand: bool) -> list[list[str]]:
     notes = make_notes(corpus, SIZE)
     project, plain = scratch / "project", scratch / "plain"
     git(scratch, "init", "--quiet", "--initial-branch=main", project)
-    git(project, "fast-import", "--quiet", feed=b"".join(history(notes)))
+    git(project, "fast-import", "--quiet", feed=b"".join(history(notes, by_hand=by_hand)))
     git(project, "reset", "--quiet", "--hard")
     Bottle.create(project).close()
     harness.commit_all(project)
@@ -46,9 +66,12 @@ async def measure(corpus: Path, scratch: Path) -> list[list[str]]:
         for client in (labelled, bare):
             await call(client, "pill_search", query="qqqqqq")  # Builds the index, and finds nothing to label.
         first = await timed(call(labelled, "pill_search", query="cache"))
+        queries = make_queries(notes, 540)
+        cold = [await timed(call(labelled, "pill_search", query=query)) for query in queries[:40]]
+        await call(labelled, "bottle_review", limit=1)  # Labels every pill.
         pairs = [
             [await timed(call(client, "pill_search", query=query)) for client in (labelled, bare)]
-            for query in make_queries(notes, 500)
+            for query in queries[40:]
         ]
         after_commits = []
         for number in range(5):
@@ -65,11 +88,13 @@ async def measure(corpus: Path, scratch: Path) -> list[list[str]]:
     return [
         ["Warm search, no repository", f"{without:.1f}", ""],
         ["Warm search, with labels", f"{with_labels:.1f}", f"{with_labels / without:.2f} × the above"],
-        ["First labelled search, which walks the history", f"{first:,.0f}", ""],
+        ["First labelled search, which lists HEAD", f"{first:,.0f}", ""],
+        ["The next 40, median", f"{median(cold):.1f}", f"{median(cold) / with_labels:.1f} × a warm one"],
+        ["The next 40, slowest", f"{max(cold):.1f}", f"{max(cold) / with_labels:.1f} × a warm one"],
         [
             "First search after a new commit",
             f"{median(after_commits):.0f}",
-            f"{median(after_commits) / first:.3f} × the above",
+            f"{median(after_commits) / with_labels:.1f} × a warm one",
         ],
     ]
 
@@ -77,9 +102,12 @@ async def measure(corpus: Path, scratch: Path) -> list[list[str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, metavar="CORPUS")
-    corpus = parser.parse_args().corpus
+    parser.add_argument("--by-hand", action="store_true", help="with pills that have no `seen`")
+    given = parser.parse_args()
     with harness.scratch() as scratch:
-        harness.print_table(["Measure", "Milliseconds", "Ratio"], asyncio.run(measure(corpus, scratch)))
+        harness.print_table(
+            ["Measure", "Milliseconds", "Ratio"], asyncio.run(measure(given.corpus, scratch, by_hand=given.by_hand))
+        )
 
 
 if __name__ == "__main__":

@@ -45,7 +45,9 @@ def make_queries(notes: list[Note], count: int, seed: int = 2) -> list[str]:
     return list(queries)
 
 
-def prescription_files(number: int, notes: list[Note], cited: tuple[str, ...] = ()) -> Iterator[tuple[str, bytes]]:
+def prescription_files(
+    number: int, notes: list[Note], cited: tuple[str, ...] = (), seen: tuple[str, ...] = ()
+) -> Iterator[tuple[str, bytes]]:
     """A closed prescription as Pillbox would write it. Its last pill is its summary."""
     opened = _START + timedelta(hours=2 * number)
     id = names.derived_id("r", str(number))
@@ -62,6 +64,7 @@ def prescription_files(number: int, notes: list[Note], cited: tuple[str, ...] = 
             author="Benchmark",
             created=opened + timedelta(minutes=place),
             files=cited[place : place + 1],
+            seen=seen[place : place + 1],
         )
         yield f"{folder}/{names.name_for(title, pill.id)}.md", documents.write_pill(pill)
 
