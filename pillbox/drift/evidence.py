@@ -1,36 +1,35 @@
 """What a reader needs in order to judge a flag: the commits behind it, and the diff of just what the pill watches."""
 
-import re
 import shlex
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from pillbox.drift import diffs, fingerprints
+from pillbox.drift import diffs, fingerprints, names
 from pillbox.drift.code import Code, File
-from pillbox.drift.seen import GONE, Piece
-from pillbox.drift.subject import Subject
+from pillbox.drift.seen import Piece
+from pillbox.drift.trail import Trail
 from pillbox.drift.watching import Difference
-from pillbox.git.runner import NotFetched, seconds
-from pillbox.model import Drift
+from pillbox.git.runner import NotFetched, lines, seconds
+from pillbox.model import Drift, Pill
 from pillbox.safety import screening
 
 # For one pill. Further flags come without commits or a diff.
-_MOST_EXPLAINED = 6
+_MOST_EXPLAINED = 20
 _MOST_COMMITS = 3
-_MOST_SEARCHED = 40
 _MOST_FILES = 3
 _MOST_LINES = 60
 # Of a definition that is gone, the start is enough to know it by.
 _MOST_LINES_GONE = 8
-_LONGEST_LINE = 200
-_NOT_HERE = "This clone lacks the code that the pill's writer saw, so there is no diff."
 
-# `git log` is the only command that follows renames. These keep the user's settings from changing what it prints.
-_LOG = ("log", "--raw", "-z", "--no-abbrev", "--root", "-M", "-l0", "--no-color", "--no-show-signature", "--no-notes")
-_RAW_LINE = re.compile(r":\d+ \d+ (\w+) (\w+) \w+\0")
+_SHALLOW = "This shallow clone lacks the code that was seen (`git fetch --unshallow` may bring it)"
+_PARTIAL = "This partial clone lacks the code that was seen (`git fetch --refetch --no-filter` brings it)"
+_NEVER_COMMITTED = "The code that was seen was never committed, or its commit is not in this clone"
+_NO_SUBMODULE = (
+    "The submodule is not checked out at this commit, so there is no diff. Run `git submodule update --init`."
+)
 
 
 @dataclass(frozen=True)
@@ -43,144 +42,162 @@ class Commit:
 
 @dataclass(frozen=True)
 class Evidence:
-    """`commits` are the latest few, newest first. `diff` is unified, and ends by saying what was left out of either."""
+    """`commits` are the latest few, newest first. `diff` is unified, and says what was left out of either.
+
+    With nothing left out, it would have `line_count` lines. `command` prints the whole change.
+    """
 
     drift: Drift
     commits: tuple[Commit, ...] = ()
     diff: str = ""
+    line_count: int = 0
+    command: str = ""
+
+    def diff_within(self, room: int) -> str:
+        """With about this many characters at most, apart from a last line that says how to get the rest."""
+        if len(self.diff) <= room:
+            return self.diff
+        return _cut(self.diff[:room].split("\n")[:-1], self.line_count, self.command)
 
 
-class _Step(NamedTuple):
-    """A commit that touched a path, and the blobs before and after it. They are empty where there was no file."""
-
-    commit: Commit
-    old: str
-    new: str
-
-
-class _Trail(NamedTuple):
-    """The commits since a piece was last as seen, newest first. `start` is the step that left that version."""
+class _Shown(NamedTuple):
+    """Of one file or folder."""
 
     commits: list[Commit]
-    start: _Step | None
+    lines: list[str]
+    command: str
 
 
-def gather(code: Code, subject: Subject, differences: Iterable[Difference]) -> list[Evidence]:
-    """One for each flag. What is gone comes first."""
+def gather(code: Code, pill: Pill, differences: Iterable[Difference]) -> list[Evidence]:
+    """One for each flag. What is gone comes first, and then what the title names."""
+    in_title = names.in_code(pill.title)
+
+    def urgency(difference: Difference) -> tuple[bool, bool]:
+        return difference.drift.change != "gone", difference.piece.name.rpartition(".")[2] not in in_title
+
     flags: dict[Drift, list[Difference]] = {}
-    for difference in sorted(differences, key=lambda it: it.drift.change != "gone"):
+    for difference in sorted(differences, key=urgency):
         if difference.drift.change in ("changed", "gone"):
             flags.setdefault(difference.drift, []).append(difference)
     return [
-        _explained(code, subject, drift, behind) if place < _MOST_EXPLAINED else Evidence(drift)
+        _explained(code, pill, drift, behind) if place < _MOST_EXPLAINED else _unexplained(drift)
         for place, (drift, behind) in enumerate(flags.items())
     ]
 
 
-def _explained(code: Code, subject: Subject, drift: Drift, differences: list[Difference]) -> Evidence:
+def _unexplained(drift: Drift) -> Evidence:
+    command = shlex.join(["git", "log", "--patch", "--", drift.moved_to or drift.path])
+    return Evidence(drift, diff=f"… not compared here: {command}", line_count=1, command=command)
+
+
+def _explained(code: Code, pill: Pill, drift: Drift, differences: list[Difference]) -> Evidence:
     """Several pieces share a flag if they are lines of one file, or lie in one cited folder."""
     commits: list[Commit] = []
-    lines: list[str] = []
-    paths = list(dict.fromkeys(it.now.path for it in differences))
-    for path in paths[:_MOST_FILES]:
-        own = [it for it in differences if it.now.path == path]
-        trail = _trail(code, own)
-        commits += trail.commits
-        lines += [path] if path != (drift.moved_to or drift.path) else []
-        try:
-            lines += (
-                _of_folder(code, own[0], trail) if own[0].now.kind == "folder" else _diff(code, subject, own, trail)
-            )
-        except NotFetched:
-            lines.append(_NOT_HERE)
-    commits = list(dict.fromkeys(commits))
-    arguments = shlex.join(code.prefix + path for path in paths)
+    shown: list[str] = []
+    commands = []
+    for path in dict.fromkeys(it.now.path for it in differences):
+        found = _of_path(code, pill, [it for it in differences if it.now.path == path])
+        commits += found.commits
+        shown += found.lines if path == (drift.moved_to or drift.path) else [path, *found.lines]
+        commands.append(found.command)
+    commits = sorted(dict.fromkeys(commits), key=lambda it: it.date, reverse=True)
+    if older := commits[_MOST_COMMITS:]:
+        ids = " ".join(it.id[:10] for it in older)
+        git = shlex.join(_git(Trail(code, differences[:1])))
+        shown.insert(0, f"… {len(older):,} more commit{'s' if older[1:] else ''}: {git} log --no-walk {ids}")
+    command = " && ".join(filter(None, commands))
     most = _MOST_LINES_GONE if drift.change == "gone" else _MOST_LINES
-    shown = [line[:_LONGEST_LINE] for line in lines[:most]]
-    if lines[most:] or paths[_MOST_FILES:]:
-        cut = f"{len(lines) - most:,} more lines" if lines[most:] else f"{len(paths) - _MOST_FILES:,} more files"
-        shown.append(f"… {cut}: git {f'diff {commits[-1].id[:10]}^ HEAD' if commits else 'log -p'} -- {arguments}")
-    if commits[_MOST_COMMITS:]:
-        shown.append(
-            f"… {len(commits) - _MOST_COMMITS:,} more commits: git log {commits[-1].id[:10]}^.. -- {arguments}"
-        )
-    return Evidence(drift, tuple(commits[:_MOST_COMMITS]), "\n".join(shown))
+    return Evidence(drift, tuple(commits[:_MOST_COMMITS]), _cut(shown[:most], len(shown), command), len(shown), command)
 
 
-def _trail(code: Code, differences: list[Difference]) -> _Trail:
-    """Walks back through the commits that touched the path, until its pieces are as someone saw them."""
+def _cut(kept: list[str], line_count: int, command: str) -> str:
+    if left_out := line_count - len(kept):
+        return "\n".join([*kept, f"… {left_out:,} more line{'s' if left_out > 1 else ''}: {command}"])
+    return "\n".join(kept)
 
-    def state(step: _Step, *, before: bool) -> list[str]:
-        if differences[0].now.kind == "folder":
-            at = code.at(f"{step.commit.id}^" if before else step.commit.id)
-            return [fingerprints.take(differences[0].now, at).fingerprint]
-        blob = step.old if before else step.new
-        file = code.blobs.file(differences[0].now.path, blob) if blob else None
-        return [fingerprints.of_file(it.now, file, code.head).fingerprint for it in differences]
 
-    def was_seen(found: list[str]) -> bool:
-        return all(
-            any(it.fingerprint == own for it in each.accepted) for own, each in zip(found, differences, strict=True)
-        )
+def _of_path(code: Code, pill: Pill, differences: list[Difference]) -> _Shown:
+    trail = Trail(code, differences)
+    if trail.submodule and not trail.is_at_hand():
+        return _Shown([], [_NO_SUBMODULE], "git submodule update --init")
+    trail.walk()
+    commits = _described(trail, pill)
+    try:
+        compare = _of_folder if differences[0].now.kind == "folder" else _of_file
+        shown, arguments = compare(code, pill, differences, trail)
+    except NotFetched:
+        shown, arguments = [f"{_PARTIAL}, so there is no diff."], ["show", f"HEAD:{trail.now.place}"]
+    command = shlex.join([*_git(trail), *arguments])
+    if any(line.endswith(diffs.CLIPPED) for line in shown):
+        shown.append(f"… the long lines in full: {command}")
+    if not trail.is_complete and trail.commits and not code.head.repository.depth():
+        log = shlex.join([*_git(trail), "log", "--", f":/{trail.now.place}"])
+        shown.insert(0, f"… older commits were not searched: {log}")
+    return _Shown(commits, shown, command)
 
-    commits: list[Commit] = []
-    # A partial clone may lack the older files, and then the trail ends early.
+
+def _git(trail: Trail) -> list[str]:
+    return ["git", "-C", trail.submodule] if trail.submodule else ["git"]
+
+
+def _described(trail: Trail, pill: Pill) -> list[Commit]:
+    """Where no commit has what was seen, only the time tells which ones came after it."""
+    if not trail.commits:
+        return []
+    options = ("--no-walk=unsorted", "--stdin", "--format=%s%x00%aN%x00%at%x00%ct")
+    listed = trail.git.text("rev-list", *options, feed=lines(trail.commits)).split("\n")
+    since = pill.created.timestamp() if pill.created and not trail.start else 0
+    found = []
+    for heading, line in zip(listed[::2], listed[1::2], strict=True):
+        subject, author, written, committed = line.split("\0")
+        if seconds(committed) >= since:
+            date = datetime.fromtimestamp(seconds(written), UTC)
+            found.append(Commit(heading.split()[1], screening.plain(subject), screening.plain(author), date))
+    return found
+
+
+def _of_file(code: Code, pill: Pill, differences: list[Difference], trail: Trail) -> tuple[list[str], list[str]]:
+    """The diff, and git's arguments for all of it."""
+    pieces = [it.now for it in differences]
+    now = trail.tree(trail.now).file(pieces[0].path)
+    new = now.blob[:12] if now and trail.submodule else f"HEAD:{trail.now.place}"
     with suppress(NotFetched):
-        for step in _steps(code, differences[0].now):
-            before, after = state(step, before=True), state(step, before=False)
-            if was_seen(after):
-                return _Trail(commits, step._replace(old=step.new))
-            if before != after:
-                commits.append(step.commit)
-            if was_seen(before):
-                return _Trail(commits, step)
-            if before != after and set(before) == {GONE}:
-                break
-    return _Trail(commits, None)
+        if then := trail.tree(trail.start).file(pieces[0].path) if trail.start else _as_seen(trail, differences):
+            arguments = ["diff", then.blob[:12], new] if now else ["show", then.blob[:12]]
+            return diffs.between(then, now, pieces, pill), arguments
+    if all(it.is_gone for each in differences for it in each.accepted):
+        return diffs.between(None, now, pieces, pill), ["show", new]
+    return _without_a_diff(code, diffs.as_it_is(now, pieces, pill)), ["show", new]
 
 
-def _steps(code: Code, piece: Piece) -> Iterator[_Step]:
-    """Newest first. A shallow clone's oldest commit only seems to have added the file."""
-    if not code.tip.id:
-        return
-    path = piece.path.partition("*")[0].rpartition("/")[0] if "*" in piece.path else piece.path
-    follow = [] if piece.kind == "folder" else ["--follow"]
-    options = (*_LOG, *follow, f"-{_MOST_SEARCHED}", "--format=%x01%H%x00%s%x00%aN%x00%at%x00")
-    listed = code.git.text(*options, code.tip.id, "--", code.prefix + path or ".")
-    for record in listed.split("\x01")[1:]:
-        id, subject, author, time, changes = [*record.split("\0", 4), "", "", "", ""][:5]
-        if (raw := _RAW_LINE.search(changes)) and not code.head.is_cut_off_at(id):
-            when = datetime.fromtimestamp(seconds(time), UTC)
-            old, new = (blob if blob.strip("0") else "" for blob in raw.groups())
-            commit = Commit(id, screening.plain(subject), screening.plain(author), when)
-            yield _Step(commit, old, new)
+def _as_seen(trail: Trail, differences: list[Difference]) -> File | None:
+    """For a version that the walk did not come to, as after an amended commit or in a shallow clone."""
+    for entry in (entry for each in differences for entry in reversed(each.accepted) if entry.blob):
+        if blob := trail.git.objects([entry.blob], ("blob",))[0]:
+            return trail.blobs.file(differences[0].now.path, blob)
+    return None
 
 
-def _diff(code: Code, subject: Subject, differences: list[Difference], trail: _Trail) -> list[str]:
-    path, now = differences[0].now.path, code.tip.file(differences[0].now.path)
-    # A submodule's files are only on the disk.
-    now = now or code.disk.file(path)
-    if now is None:
-        return []
-    then = code.blobs.file(path, trail.start.old) if trail.start and trail.start.old else _as_seen(code, differences)
-    if then is None and not all(it.is_gone for each in differences for it in each.accepted):
-        return [_NOT_HERE]
-    return diffs.between(then, now, [it.now for it in differences], subject.names)
+def _without_a_diff(code: Code, present: list[str]) -> list[str]:
+    repository = code.head.repository
+    reason = _SHALLOW if repository.depth() else _PARTIAL if repository.is_partial() else _NEVER_COMMITTED
+    return [f"{reason}, so there is no diff.{' It is now:' if present else ''}", *present]
 
 
-def _as_seen(code: Code, differences: Sequence[Difference]) -> File | None:
-    """For code that no commit of this path has, as after a move or an amended commit."""
-    seen = [it for each in differences for it in reversed(each.accepted) if it.blob]
-    return next(filter(None, (code.blob_starting(it.piece.path, it.blob) for it in seen)), None)
-
-
-def _of_folder(code: Code, difference: Difference, trail: _Trail) -> list[str]:
-    if not trail.commits or difference.drift.change == "gone":
-        return []
-    trees = code.at(f"{trail.commits[-1].id}^"), code.tip
-    then, now = ({it.path: it for it in fingerprints.files_in(difference.now.path, tree)} for tree in trees)
+def _of_folder(code: Code, pill: Pill, differences: list[Difference], trail: Trail) -> tuple[list[str], list[str]]:
+    """The changed files' names, and the diffs of the first few."""
+    cited, start = differences[0].now.path, trail.start
+    if start is None:
+        return _without_a_diff(code, []), ["log", "--patch", "--", f":/{trail.now.place}"]
+    then, now = ({it.path: it for it in fingerprints.files_in(cited, trail.tree(at))} for at in (start, trail.now))
+    if not now:
+        return [f"-{path}" for path in then], ["ls-tree", "-r", "--full-tree", ":".join(start)]
     changed = sorted({path for path, _ in {it[:2] for it in then.values()} ^ {it[:2] for it in now.values()}})
-    lines = []
+    arguments = ["diff", *(f"{it.commit[:12]}:{it.place}" for it in (start, trail.now))]
+    shown = []
+    if rest := changed[_MOST_FILES:]:
+        command = shlex.join([*_git(trail), *arguments])
+        shown.append(f"… {len(rest):,} more changed file{'s' if rest[1:] else ''}: {command}")
     for path in changed[:_MOST_FILES]:
-        lines += [path, *diffs.between(then.get(path), now.get(path), [Piece(path, "file")], set())]
-    return [*lines, *changed[_MOST_FILES:]]
+        shown += [path, *diffs.between(then.get(path), now.get(path), [Piece(path, "file")], pill)]
+    return shown, arguments

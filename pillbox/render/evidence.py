@@ -8,6 +8,8 @@ from pillbox.render.replies import indented, inline, some
 from pillbox.store.flags import Explanation
 
 BUDGET = 6_000
+# Less than this settles nothing.
+_LEAST_SHARE = 700
 
 
 def explanation(explained: Explanation) -> list[str]:
@@ -18,18 +20,19 @@ def explanation(explained: Explanation) -> list[str]:
 
 
 def evidence(found: Sequence[Evidence], budget: int = BUDGET) -> list[str]:
-    """Where room runs out, diffs are left out, and then the last flags."""
+    """The flags share the budget, so that a long diff does not hide the next flag's."""
     lines: list[str] = []
     for place, each in enumerate(found):
-        top = [f"{each.drift.change.capitalize()}: {where(each.drift)}", *(f"  {commit(it)}" for it in each.commits)]
-        budget -= sum(len(line) + 1 for line in top)
         if budget < 0:
-            return [*lines, f"And {len(found) - place:,} more."]
-        diff = indented(indented(each.diff))
-        if len(diff) > budget:
-            diff = f"{diff[:budget].rpartition(chr(10))[0]}\n    …".lstrip("\n")
-        budget -= len(diff) + 1
-        lines += [*top, diff] if diff else top
+            rest = some([where(it.drift) for it in found[place:]])
+            commands = some(list(dict.fromkeys(it.command for it in found[place:])))
+            return [*lines, f"And {len(found) - place:,} more: {rest}. See: {commands}"]
+        top = [f"{each.drift.change.capitalize()}: {where(each.drift)}", *(f"  {commit(it)}" for it in each.commits)]
+        share = max(budget // (len(found) - place), _LEAST_SHARE)
+        diff = indented(indented(each.diff_within(share)))
+        shown = [*top, diff] if diff else top
+        budget -= sum(len(line) + 1 for line in shown)
+        lines += shown
     return lines
 
 

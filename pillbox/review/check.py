@@ -18,6 +18,7 @@ from pillbox.index.folder import IndexedFolder
 from pillbox.index.links import paths_with_loose_ends
 from pillbox.index.pills import Citing
 from pillbox.model import Pill, Problem, places
+from pillbox.render import replies
 from pillbox.review import encodings
 from pillbox.review.diff import affected, span
 from pillbox.safety.screening import problems as unsafe_problems
@@ -72,10 +73,13 @@ def unconfirmed(bottle: Bottle, base: str | None = None) -> list[Problem]:
             line=_line(bottle.folder, each.pill.path, "files"),
             message=Message(
                 "This branch changes {choices}. If the pill still holds, run `pillbox pill confirm {id}`. "
-                "If not, supersede it. If you have confirmed it already, merge the base branch in and confirm it "
-                "again.",
-                choices=", ".join(places(it.drift for it in each.evidence)),
+                "If not, supersede it. Without Pillbox: if it holds, commit a file {name} beside the pill, "
+                "with the line `- {id}`; if not, delete the pill's file. "
+                "If you have confirmed it already, merge the base branch in and confirm it again.",
+                choices=replies.some(places(it.drift for it in each.evidence)),
                 id=each.pill.id,
+                # A confirmation is known by its name, so each needs one of its own.
+                name=f"_confirmed-{each.pill.id}-{head[:8]}.yaml",
             ),
         )
         for each in found

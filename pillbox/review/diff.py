@@ -3,14 +3,14 @@
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from pillbox.drift import evidence, findings, fingerprints
+from pillbox.drift import evidence, findings, fingerprints, moves
 from pillbox.drift.code import Code, Commit
 from pillbox.drift.evidence import Evidence
-from pillbox.drift.seen import GONE
-from pillbox.drift.subject import Subject
-from pillbox.drift.watching import Difference
+from pillbox.drift.trail import submodule_around
+from pillbox.drift.watching import SHALLOW, Difference
 from pillbox.errors import PillboxError
-from pillbox.format import documents
+from pillbox.format import documents, names
+from pillbox.format.confirmations import Note
 from pillbox.git.refs import UNREAD
 from pillbox.git.repository import Repository
 from pillbox.git.runner import NotFetched
@@ -41,30 +41,40 @@ def affected(bottle: Bottle, index: Snapshot, start: str) -> list[Affected]:
         base, drifted = code.at(start), findings.drifted(index, head, pills.live_citing(index))
         found = []
         for path, pill in sorted(pills.at_paths(index, drifted).items()):
-            differences = [it for it in drifted[path].differences if it.drift.change != "moved"]
-            if base.entry(path):
-                differences = [it for it in differences if _is_changed_since(code, base, it)]
-            # Where Pillbox cannot tell what was seen, the branch's own change is what a reviewer must judge.
-            differences = [_as_change_since(code, base, it) if it.doubt else it for it in differences]
-            if shown := evidence.gather(code, Subject(pill), differences):
+            is_new = not base.entry(path)
+            differences = [it for it in drifted[path].differences if is_new or _is_changed_since(code, base, it)]
+            # Where Pillbox cannot tell what was seen, the base stands in for it, unless the branch vouches.
+            doubts = [it for it in differences if it.doubt and not (is_new or _is_confirmed(index, base, pill, it))]
+            differences += [_as_change_since(code, base, it) for it in doubts]
+            if shown := evidence.gather(code, pill, differences):
                 found.append(Affected(pill, tuple(dict.fromkeys(each.drift.path for each in shown)), tuple(shown)))
     return sorted(found, key=lambda each: each.evidence[0].drift.change != "gone")
 
 
 def _is_changed_since(code: Code, base: Commit, difference: Difference) -> bool:
+    """Whether HEAD has the piece otherwise than the base, which may have it in an earlier place."""
     now = difference.now
-    if base.entry(now.path) == code.tip.entry(now.path) and base.entry(now.path):
+    if submodule := submodule_around(code, code.tip.id, now.path):
+        return base.entry(submodule.path) != code.tip.entry(submodule.path)
+    path = moves.renamed_to(code, now.path) or now.path
+    place = now._replace(path=path) if base.entry(path) else difference.piece
+    if base.entry(place.path) and base.entry(place.path) == code.tip.entry(path):
         return False
     try:
-        then = [fingerprints.take(piece, base, code.head).fingerprint for piece in (difference.piece, now)]
+        then = fingerprints.take(place, base, code.head)
+        then = fingerprints.take(difference.piece, base, code.head) if then.is_gone else then
     except NotFetched:
         return True  # A partial clone has only the file's id, which differs.
-    is_in_submodule = set(then) == {GONE} and code.tip.files_below(now.path)
-    if is_in_submodule and not code.tip.entry(now.path):
-        submodule = code.tip.files_below(now.path)[0]
-        return submodule.blob not in [it.blob for it in base.files_below(submodule.path)]
-    at_head = fingerprints.take(now, code.tip, code.head).fingerprint
-    return at_head != (then[0] if then[1] == GONE else then[1])
+    return then.fingerprint != fingerprints.take(now, code.tip, code.head).fingerprint
+
+
+def _is_confirmed(index: Snapshot, base: Commit, pill: Pill, difference: Difference) -> bool:
+    """Whether the branch adds a confirmation that cannot be held against the code, and so is taken at its word."""
+    folder = names.folder_of(pill.path)
+    added = [it for it in prescriptions.confirmations(index, {folder}) if it.id == pill.id and not base.entry(it.path)]
+    notes = [note for it in added if (note := Note.parse(it.note)).vouches_for(pill)]
+    # A shallow clone has compared those that say what they saw, and found that HEAD differs.
+    return any(not note.seen or difference.doubt != SHALLOW for note in notes)
 
 
 def _as_change_since(code: Code, base: Commit, difference: Difference) -> Difference:

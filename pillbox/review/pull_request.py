@@ -15,7 +15,8 @@ from pillbox.safety.hidden import reveal
 # GitHub refuses a comment of more than 65,536 characters.
 _MAX_CHARS = 60_000
 _EXCERPT = 800
-_MOST_FLAGS = 3
+_DIFF = 1_500
+_MOST_FLAGS = 6
 
 
 def markdown(diff: Diff) -> str:
@@ -70,7 +71,7 @@ def _change(change: PillChange, excerpts: bool) -> str:
         facts.append("pinned")
     line = f"- **{change.change.capitalize()}** {_span(pill.title)} ({'; '.join(facts)})"
     if excerpts and pill.content and (change.change == "added" or "content" in change.fields):
-        return f"{line}\n{_fenced(pill.content)}"
+        return f"{line}\n{_fenced(pill.content[:_EXCERPT] + ('…' if pill.content[_EXCERPT:] else ''))}"
     return line
 
 
@@ -83,9 +84,11 @@ def _affected(diff: Diff, excerpts: bool) -> list[str]:
             commits = "".join(f"; {_span(evidence.commit(commit))}" for commit in found.commits)
             lines.append(f"  - {found.drift.change.capitalize()}: {_span(evidence.where(found.drift))}{commits}")
             if excerpts and found.diff:
-                lines += (f"  {line}" for line in _fenced(found.diff, "diff").split("\n"))
+                lines += (f"  {line}" for line in _fenced(found.diff_within(_DIFF), "diff").split("\n"))
+            elif found.diff:
+                lines.append(f"    The diff is left out: {_span(found.command)}")
         if more := each.evidence[_MOST_FLAGS:]:
-            lines.append(f"  - and {len(more)} more")
+            lines.append(f"  - and {len(more)} more, which `pillbox diff --json` lists")
     advice = "Are they still true? Run `pillbox pill confirm ID`, or supersede them."
     return ["### Existing pills about code that this branch changes", advice, "\n".join(lines)] if lines else []
 
@@ -111,5 +114,5 @@ def _spans(values: tuple[str, ...]) -> str:
 
 
 def _fenced(content: str, language: str = "text") -> str:
-    text = reveal(content[:_EXCERPT]) + ("…" if len(content) > _EXCERPT else "")
+    text = reveal(content)
     return "\n".join(f"  {line}" for line in [f"{_ticks(text, 3)}{language}", *text.split("\n"), _ticks(text, 3)])

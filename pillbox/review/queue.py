@@ -32,7 +32,7 @@ _KINDS = get_args(Kind)
 
 _TITLES = {"rivals": "rival successors", "near_duplicates": "near-duplicates", "idle": "open and idle"}
 _EXCERPT = 700
-_EVIDENCE = 2_000
+_EVIDENCE = 3_000
 
 
 @dataclass(frozen=True)
@@ -223,6 +223,8 @@ def item_text(item: Item, *, with_text: bool = False) -> str:
         lines.append(replies.prescription_item(item.prescription))
     if item.problem:
         lines.append(f"  {replies.inline(item.problem.path)}:{item.problem.line}")
+    if item.kind in ("files_gone", "files_changed") and not item.evidence:
+        lines.append(f"For the evidence: pillbox pill show {item.pills[0].id}")
     return "\n".join([*lines, *evidence.evidence(item.evidence, _EVIDENCE)])
 
 

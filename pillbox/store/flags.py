@@ -37,7 +37,7 @@ def explain(view: View, pills: Sequence[Pill]) -> dict[str, Explanation]:
             code = Code(head)
             drifted = findings.drifted(view.index, head, [Citing.of(pill) for pill in citing])
             watching = findings.watched(view.index, code, citing)
-            return explained | {path: _of(code, watched, drifted.get(path)) for path, watched in watching.items()}
+            return explained | {it.path: _of(code, it, watching[it.path], drifted.get(it.path)) for it in citing}
     except PillboxError as error:
         return explained | {pill.path: Explanation(doubt=failed(error)) for pill in citing}
 
@@ -50,11 +50,11 @@ def why_unknown(finding: findings.Finding) -> str:
     return next((it.doubt for it in finding.differences if it.doubt), _TOO_BROAD)
 
 
-def _of(code: Code, watched: Watched, finding: findings.Finding | None) -> Explanation:
+def _of(code: Code, pill: Pill, watched: Watched, finding: findings.Finding | None) -> Explanation:
     try:
         unseen = recording.unseen(code, watched)
         return Explanation(
-            evidence.gather(code, watched.subject, finding.differences) if finding else [],
+            evidence.gather(code, pill, finding.differences) if finding else [],
             list(dict.fromkeys(_as_uncommitted(code, piece) for piece in unseen)),
             why_unknown(finding) if finding and finding.has("unknown") else "",
         )

@@ -81,12 +81,12 @@ def test_show_notes_uncommitted_changes(project, pill):
     assert "not committed yet: a.py (shells)" in project.run("pill", "show", pill.id).stdout
 
 
-def test_a_shallow_clone_says_that_it_cannot_tell(project, pill):
+def test_a_shallow_clone_flags_the_pill_but_needs_a_base_for_the_gate(project, pill):
     commit(project, FOURTH)
     shallow = project.clone("shallow", "--depth=1")
-    assert "drift unknown" in shallow.run("search").stdout
+    assert "files changed: a.py (shells)" in shallow.run("search").stdout
     assert "git fetch --unshallow" in shallow.run("review").stdout
-    assert "git fetch --unshallow" in shallow.run("check", "--drift", code=1).stderr
+    assert "`--base`" in shallow.run("check", "--drift", code=1).stderr
 
 
 def test_a_branch_that_only_adds_comments_affects_no_pill(project, pill):

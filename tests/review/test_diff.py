@@ -65,6 +65,7 @@ def test_a_confirmed_pill_is_listed_again_if_its_file_changes_again(project, bot
     pill = project.store("About a", files=["a.py"])
     project.commit()
     project.git("switch", "--quiet", "--create", "feature")
+    project.write("a.py", "two")
     bottle.confirm([pill.id])
     for text, affected in (("two", 0), ("three", 1)):
         project.write("a.py", text)

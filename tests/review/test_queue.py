@@ -13,7 +13,7 @@ TEXT = "The payment provider drops webhooks under load, so retry each delivery w
 def untidy(project):
     project.write(".pillbox/idle/_prescription.md", "---\nid: r1111111111\ntitle: Idle\nopened: 2020-01-01\n---\n")
     for name in ("changed", "gone", "same"):
-        project.write(f"{name}.py", "one")
+        project.write(f"{name}.py", name)
         project.store(name, files=[f"{name}.py"])
     project.commit()
     project.write("changed.py", "two")

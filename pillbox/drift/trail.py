@@ -1,0 +1,212 @@
+"""The commits that changed some pieces of code since they were as someone saw them.
+
+Only git's plumbing is asked, since the user's settings change what `git log` prints.
+"""
+
+from typing import NamedTuple
+
+from pillbox.drift import fingerprints, moves
+from pillbox.drift.code import Blobs, Code, File
+from pillbox.drift.seen import Seen
+from pillbox.drift.watching import Difference
+from pillbox.format import names
+from pillbox.git.runner import Git, NotFetched, lines
+
+# Of the commits that touched a path, and of the files out of which a definition may have moved.
+_MOST_SEARCHED = 40
+
+
+class Version(NamedTuple):
+    """A file or folder of one commit. `place` is its path from the top of the repository."""
+
+    commit: str
+    place: str
+
+
+class Trail:
+    """Walks back from HEAD, through renames and moves. All the pieces are in one file, or are one folder."""
+
+    def __init__(self, code: Code, differences: list[Difference]) -> None:
+        self._head = code.head
+        self._differences = differences
+        self._piece = differences[0].now
+        self._cut_off = code.head.repository.shallow_commits()
+        self._objects: dict[Version, str] = {}
+        path = _without_wildcards(self._piece.path)
+        # A definition that is gone may have left its file after that was renamed.
+        path = (self._piece.kind == "definition" and moves.renamed_to(code, path)) or path
+        self.git, self.blobs, self.submodule = code.git, code.blobs, ""
+        self.now = Version(code.tip.id, (code.prefix + path).rstrip("/"))
+        if submodule := submodule_around(code, code.tip.id, path):
+            self.submodule = submodule.path
+            self.git = Git(code.head.repository.project / submodule.path)
+            self.blobs = Blobs(self.git)
+            self.now = Version(submodule.blob, path[len(submodule.path) + 1 :])
+        # Newest first.
+        self.commits: list[str] = []
+        # The latest version that was as someone saw it, if the walk came to one.
+        self.start: Version | None = None
+        self.is_complete = True
+
+    def is_at_hand(self) -> bool:
+        """False for a submodule that is not checked out, or that lacks the commit which HEAD names."""
+        return (self.git.folder / ".git").exists() and bool(self.git.objects([self.now.commit])[0])
+
+    def walk(self) -> None:
+        try:
+            self._walk_from(self.now)
+        except NotFetched:
+            self.is_complete = False
+
+    def tree(self, version: Version) -> "_Tree":
+        return _Tree(self, version, _without_wildcards(self._piece.path))
+
+    def object_at(self, version: Version) -> str:
+        """Git's id for the file. Empty if there is none."""
+        if version not in self._objects:
+            self._objects[version] = self.git.objects([":".join(version)], ("blob",))[0]
+        return self._objects[version]
+
+    def _walk_from(self, top: Version) -> None:
+        history = self._history(top)
+        # What lies behind a version that was seen is no news, even if another branch leads there too.
+        settled: set[str] = set()
+        wanted = set(list(history)[:1])
+        for commit, parents in history.items():
+            if commit in settled:
+                settled.update(parents)
+            elif commit in wanted:
+                version = Version(commit, top.place)
+                if self._was_seen(version):
+                    self.start = self.start or version
+                    settled.update(parents)
+                else:
+                    wanted.update(self._step_back(version, parents))
+        if wanted.difference(settled, history):
+            self.is_complete = False
+
+    def _step_back(self, version: Version, parents: list[str]) -> list[str]:
+        """Notes the commit if it changed the pieces. Returns the parents in which to look further."""
+        if version.commit in self._cut_off:
+            self.is_complete = False
+            return []
+        after = self._fingerprints(version)
+        earlier = [Version(parent, version.place) for parent in parents]
+        if unchanged := [it.commit for it in earlier if self._fingerprints(it) == after]:
+            return unchanged[:1]
+        if len(parents) > 1 and self._only_joins(version, earlier):
+            return parents
+        has_arrived = all(piece.is_gone for it in earlier for piece in self._pieces(it))
+        origin = self._origin(version) if has_arrived else None
+        if origin is None or self._fingerprints(origin) != after:
+            self.commits.append(version.commit)
+        if origin:
+            self._walk_from(origin)
+        return [] if origin else parents
+
+    def _only_joins(self, merge: Version, parents: list[Version]) -> bool:
+        """Whether a merge has changed nothing that one of its sides had not."""
+        after, sides = self._contents(merge), list(map(self._contents, parents))
+        return set.intersection(*sides) <= after <= set.union(*sides)
+
+    def _contents(self, version: Version) -> set[str]:
+        if self._piece.kind == "folder":
+            return {file.blob for file in fingerprints.files_in(self._piece.path, self.tree(version))}
+        if (file := self.tree(version).file(self._piece.path)) is None:
+            return set()
+        outline = fingerprints.outline_of(file)
+        return {line.text for it in self._differences for line in fingerprints.lines_of(it.now, outline)}
+
+    def _history(self, top: Version) -> dict[str, list[str]]:
+        """The commits that touched a path, children first, each with the nearest such commits before it."""
+        memo, question = self._head.memo(), ("history", self.submodule, top)
+        if question not in memo:
+            options = ("--parents", "--date-order", f"--max-count={_MOST_SEARCHED}")
+            listed = self.git.text("rev-list", *options, top.commit, "--", top.place or ".")
+            history = {commit: parents for commit, *parents in map(str.split, listed.splitlines())}
+            changes = self.git.changes("--stdin", "--root", "-c", "--", top.place or ".", feed=lines(history))
+            objects = {Version(it.revision, it.path): it.new for it in changes if it.path == top.place}
+            memo[question] = history, objects
+        self._objects |= memo[question][1]
+        found: dict[str, list[str]] = memo[question][0]
+        return found
+
+    def _origin(self, version: Version) -> Version | None:
+        """Where the pieces were before this commit brought them here."""
+        parent = self.git.objects([f"{version.commit}^"])[0]
+        if not parent:
+            return None
+        # With `-l0`, the user's `diff.renameLimit` has no say.
+        options = ("-r", "-z", "-M", "-l0", "--diff-filter=R", "--name-status")
+        fields = self.git.fields("diff-tree", *options, parent, version.commit)
+        for old, new in zip(fields[1::3], fields[2::3], strict=True):
+            if f"{new}/".startswith(f"{version.place}/") and old.endswith(rest := new[len(version.place) :]):
+                return Version(parent, old.removesuffix(rest))
+        if self._piece.kind != "definition":
+            return None
+        extension = version.place.rpartition(".")[2]
+        others = [it for it in self.git.changes(parent, version.commit) if it.old and it.path.endswith(extension)]
+        for other in others[:_MOST_SEARCHED]:
+            before, after = Version(parent, other.path), Version(version.commit, other.path)
+            self._objects |= {before: other.old, after: other.new}
+            if not self._pieces(before)[0].is_gone and self._pieces(after)[0].is_gone:
+                return before
+        return None
+
+    def _pieces(self, version: Version) -> list[Seen]:
+        return [self._take(it, version) for it in self._differences]
+
+    def _take(self, difference: Difference, version: Version) -> Seen:
+        try:
+            return fingerprints.take(difference.now, self.tree(version), self._head)
+        except NotFetched:
+            # A partial clone still knows the file that was seen by its id.
+            for entry in difference.accepted:
+                if entry.blob and self.object_at(version).startswith(entry.blob):
+                    return entry
+            raise
+
+    def _fingerprints(self, version: Version) -> list[str]:
+        return [it.fingerprint for it in self._pieces(version)]
+
+    def _was_seen(self, version: Version) -> bool:
+        return all(
+            any(it.fingerprint == own.fingerprint or (own.blob and it.blob == own.blob) for it in difference.accepted)
+            for own, difference in zip(self._pieces(version), self._differences, strict=True)
+        )
+
+
+class _Tree:
+    """A version, under the path that it has now."""
+
+    def __init__(self, trail: Trail, version: Version, path: str) -> None:
+        self._trail = trail
+        self._version = version
+        self._path = path
+
+    def file(self, path: str) -> File | None:
+        blob = self._trail.object_at(self._version)
+        return self._trail.blobs.file(path, blob) if blob else None
+
+    def files_below(self, folder: str) -> list[File]:
+        listed = self._trail.git.fields("ls-tree", "-r", "-z", ":".join(self._version), allow=(0, 128))
+        entries = sorted((path, details.split()) for details, _, path in (it.partition("\t") for it in listed))
+        return [
+            self._trail.blobs.file(f"{self._path}/{path}".lstrip("/"), id)
+            for path, (_, _, id) in entries
+            if f"/{names.BOTTLE}/" not in f"/{path}"
+        ]
+
+
+def submodule_around(code: Code, commit: str, path: str) -> File | None:
+    """With the commit that it is at for its `blob`."""
+    while path:
+        if entry := code.at(commit).entry(path):
+            return File(path, entry.object, bytes) if entry.kind == "commit" else None
+        path = names.folder_of(path)
+    return None
+
+
+def _without_wildcards(path: str) -> str:
+    """Release 1 stored a glob as it came. This is the folder in which it matches."""
+    return path.partition("*")[0].rpartition("/")[0] if "*" in path else path
