@@ -19,6 +19,7 @@ from pillbox.safety import screening
 # For one pill. Further flags come without commits or a diff.
 _MOST_EXPLAINED = 20
 _MOST_COMMITS = 3
+_MOST_IDS = 10
 _MOST_FILES = 3
 _MOST_LINES = 60
 # Of a definition that is gone, the start is enough to know it by.
@@ -27,6 +28,7 @@ _MOST_LINES_GONE = 8
 _SHALLOW = "This shallow clone lacks the code that was seen (`git fetch --unshallow` may bring it)"
 _PARTIAL = "This partial clone lacks the code that was seen (`git fetch --refetch --no-filter` brings it)"
 _NEVER_COMMITTED = "The code that was seen was never committed, or its commit is not in this clone"
+_TOO_OLD = "The code that was seen is in none of the latest commits"
 _NO_SUBMODULE = (
     "The submodule is not checked out at this commit, so there is no diff. Run `git submodule update --init`."
 )
@@ -94,17 +96,21 @@ def _explained(code: Code, pill: Pill, drift: Drift, differences: list[Differenc
     """Several pieces share a flag if they are lines of one file, or lie in one cited folder."""
     commits: list[Commit] = []
     shown: list[str] = []
-    commands = []
+    commands, trails = [], []
     for path in dict.fromkeys(it.now.path for it in differences):
-        found = _of_path(code, pill, [it for it in differences if it.now.path == path])
+        own = [it for it in differences if it.now.path == path]
+        trails.append(Trail(code, own))
+        found = _of_path(code, pill, own, trails[-1])
         commits += found.commits
         shown += found.lines if path == (drift.moved_to or drift.path) else [path, *found.lines]
         commands.append(found.command)
     commits = sorted(dict.fromkeys(commits), key=lambda it: it.date, reverse=True)
     if older := commits[_MOST_COMMITS:]:
-        ids = " ".join(it.id[:10] for it in older)
-        git = shlex.join(_git(Trail(code, differences[:1])))
-        shown.insert(0, f"… {len(older):,} more commit{'s' if older[1:] else ''}: {git} log --no-walk {ids}")
+        log = ["--no-walk", *(it.id[:10] for it in older)]
+        if len(older) > _MOST_IDS:
+            log = ["--full-history", "--", *(path for it in trails for path in it.pathspecs())]
+        command = shlex.join([*_git(trails[0]), "log", *log])
+        shown.insert(0, f"… {len(older):,} more commit{'s' if older[1:] else ''}: {command}")
     command = " && ".join(filter(None, commands))
     most = _MOST_LINES_GONE if drift.change == "gone" else _MOST_LINES
     return Evidence(drift, tuple(commits[:_MOST_COMMITS]), _cut(shown[:most], len(shown), command), len(shown), command)
@@ -116,8 +122,7 @@ def _cut(kept: list[str], line_count: int, command: str) -> str:
     return "\n".join(kept)
 
 
-def _of_path(code: Code, pill: Pill, differences: list[Difference]) -> _Shown:
-    trail = Trail(code, differences)
+def _of_path(code: Code, pill: Pill, differences: list[Difference], trail: Trail) -> _Shown:
     if trail.submodule and not trail.is_at_hand():
         return _Shown([], [_NO_SUBMODULE], "git submodule update --init")
     trail.walk()
@@ -131,7 +136,7 @@ def _of_path(code: Code, pill: Pill, differences: list[Difference]) -> _Shown:
     if any(line.endswith(diffs.CLIPPED) for line in shown):
         shown.append(f"… the long lines in full: {command}")
     if not trail.is_complete and trail.commits and not code.head.repository.depth():
-        log = shlex.join([*_git(trail), "log", "--", f":/{trail.now.place}"])
+        log = shlex.join([*_git(trail), "log", "--", *trail.pathspecs()])
         shown.insert(0, f"… older commits were not searched: {log}")
     return _Shown(commits, shown, command)
 
@@ -146,7 +151,7 @@ def _described(trail: Trail, pill: Pill) -> list[Commit]:
         return []
     options = ("--no-walk=unsorted", "--stdin", "--format=%s%x00%aN%x00%at%x00%ct")
     listed = trail.git.text("rev-list", *options, feed=lines(trail.commits)).split("\n")
-    since = pill.created.timestamp() if pill.created and not trail.start else 0
+    since = pill.created.timestamp() if pill.created and trail.is_complete and not trail.start else 0
     found = []
     for heading, line in zip(listed[::2], listed[1::2], strict=True):
         subject, author, written, committed = line.split("\0")
@@ -167,7 +172,7 @@ def _of_file(code: Code, pill: Pill, differences: list[Difference], trail: Trail
             return diffs.between(then, now, pieces, pill), arguments
     if all(it.is_gone for each in differences for it in each.accepted):
         return diffs.between(None, now, pieces, pill), ["show", new]
-    return _without_a_diff(code, diffs.as_it_is(now, pieces, pill)), ["show", new]
+    return _without_a_diff(code, trail, diffs.as_it_is(now, pieces, pill)), ["show", new]
 
 
 def _as_seen(trail: Trail, differences: list[Difference]) -> File | None:
@@ -178,9 +183,12 @@ def _as_seen(trail: Trail, differences: list[Difference]) -> File | None:
     return None
 
 
-def _without_a_diff(code: Code, present: list[str]) -> list[str]:
+def _without_a_diff(code: Code, trail: Trail, present: list[str]) -> list[str]:
     repository = code.head.repository
-    reason = _SHALLOW if repository.depth() else _PARTIAL if repository.is_partial() else _NEVER_COMMITTED
+    if trail.is_complete:
+        reason = _NEVER_COMMITTED
+    else:
+        reason = _SHALLOW if repository.depth() else _PARTIAL if repository.is_partial() else _TOO_OLD
     return [f"{reason}, so there is no diff.{' It is now:' if present else ''}", *present]
 
 
@@ -188,7 +196,7 @@ def _of_folder(code: Code, pill: Pill, differences: list[Difference], trail: Tra
     """The changed files' names, and the diffs of the first few."""
     cited, start = differences[0].now.path, trail.start
     if start is None:
-        return _without_a_diff(code, []), ["log", "--patch", "--", f":/{trail.now.place}"]
+        return _without_a_diff(code, trail, []), ["log", "--patch", "--", *trail.pathspecs()]
     then, now = ({it.path: it for it in fingerprints.files_in(cited, trail.tree(at))} for at in (start, trail.now))
     if not now:
         return [f"-{path}" for path in then], ["ls-tree", "-r", "--full-tree", ":".join(start)]

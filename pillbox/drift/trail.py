@@ -14,6 +14,8 @@ from pillbox.git.runner import Git, NotFetched, lines
 
 # Of the commits that touched a path, and of the files out of which a definition may have moved.
 _MOST_SEARCHED = 40
+# A folder needs no parsing, and has no blob by which to find what was seen if the walk stops short of it.
+_MOST_SEARCHED_FOR_FOLDER = 300
 
 
 class Version(NamedTuple):
@@ -32,6 +34,7 @@ class Trail:
         self._piece = differences[0].now
         self._cut_off = code.head.repository.shallow_commits()
         self._objects: dict[Version, str] = {}
+        self._taken: dict[Version, list[Seen]] = {}
         path = _without_wildcards(self._piece.path)
         # A definition that is gone may have left its file after that was renamed.
         path = (self._piece.kind == "definition" and moves.renamed_to(code, path)) or path
@@ -42,6 +45,7 @@ class Trail:
             self.git = Git(code.head.repository.project / submodule.path)
             self.blobs = Blobs(self.git)
             self.now = Version(submodule.blob, path[len(submodule.path) + 1 :])
+        self._places: dict[str, None] = {}
         # Newest first.
         self.commits: list[str] = []
         # The latest version that was as someone saw it, if the walk came to one.
@@ -58,6 +62,10 @@ class Trail:
         except NotFetched:
             self.is_complete = False
 
+    def pathspecs(self) -> list[str]:
+        """For a command that a reader runs: the places that the pieces have had, as far as the walk went."""
+        return [f":/{place}" for place in self._places]
+
     def tree(self, version: Version) -> "_Tree":
         return _Tree(self, version, _without_wildcards(self._piece.path))
 
@@ -68,6 +76,7 @@ class Trail:
         return self._objects[version]
 
     def _walk_from(self, top: Version) -> None:
+        self._places[top.place] = None
         history = self._history(top)
         # What lies behind a version that was seen is no news, even if another branch leads there too.
         settled: set[str] = set()
@@ -121,7 +130,8 @@ class Trail:
         """The commits that touched a path, children first, each with the nearest such commits before it."""
         memo, question = self._head.memo(), ("history", self.submodule, top)
         if question not in memo:
-            options = ("--parents", "--date-order", f"--max-count={_MOST_SEARCHED}")
+            most = _MOST_SEARCHED_FOR_FOLDER if self._piece.kind == "folder" else _MOST_SEARCHED
+            options = ("--parents", "--date-order", f"--max-count={most}")
             listed = self.git.text("rev-list", *options, top.commit, "--", top.place or ".")
             history = {commit: parents for commit, *parents in map(str.split, listed.splitlines())}
             changes = self.git.changes("--stdin", "--root", "-c", "--", top.place or ".", feed=lines(history))
@@ -154,7 +164,9 @@ class Trail:
         return None
 
     def _pieces(self, version: Version) -> list[Seen]:
-        return [self._take(it, version) for it in self._differences]
+        if version not in self._taken:
+            self._taken[version] = [self._take(it, version) for it in self._differences]
+        return self._taken[version]
 
     def _take(self, difference: Difference, version: Version) -> Seen:
         try:

@@ -1,5 +1,6 @@
 """What a branch does to the bottle, and which pills it puts in doubt, from its merge base to HEAD."""
 
+from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
@@ -18,6 +19,7 @@ from pillbox.index import files, pills, prescriptions
 from pillbox.index.prescriptions import Confirmation
 from pillbox.index.snapshot import Snapshot
 from pillbox.model import Pill, Prescription, Problem
+from pillbox.safety import screening
 from pillbox.store.bottle import Bottle
 
 VERBS = ("added", "revised", "superseded", "discarded", "restored", "confirmed", "removed")
@@ -108,11 +110,13 @@ def span(repository: Repository, base: str | None) -> tuple[str, str]:
 
 @dataclass(frozen=True)
 class PillChange:
-    """`fields` are those that a revision changed."""
+    """`fields` are those that a revision changed. `by` and `reason` are those of a confirmation."""
 
     change: str
     pill: Pill
     fields: tuple[str, ...] = ()
+    by: str = ""
+    reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -182,7 +186,9 @@ def _contents(bottle: Bottle, commit: str) -> _Contents:
 
 
 def _pill_changes(before: _Contents, after: _Contents) -> list[PillChange]:
-    confirmed = {it.id for it in after.confirmations - before.confirmations}
+    confirmed: dict[str, list[Note]] = defaultdict(list)
+    for confirmation in sorted(after.confirmations - before.confirmations):
+        confirmed[confirmation.id].append(Note.parse(confirmation.note))
     broken = {problem.path for problem in after.problems}
     not_fetched = {problem.path for problem in _not_fetched(before)}
     changes = [
@@ -199,6 +205,8 @@ def _pill_changes(before: _Contents, after: _Contents) -> list[PillChange]:
             changes.append(PillChange("revised", pill, fields))
         if old.state != pill.state:
             changes.append(PillChange("restored" if pill.state == "live" else pill.state, pill))
-        elif id in confirmed and not fields:
-            changes.append(PillChange("confirmed", pill))
+        elif confirmed[id] and not fields:
+            by = ", ".join(dict.fromkeys(note.by for note in confirmed[id] if note.by))
+            reason = " ".join(dict.fromkeys(note.reason for note in confirmed[id] if note.reason))
+            changes.append(PillChange("confirmed", pill, by=screening.plain(by), reason=screening.plain(reason)))
     return changes

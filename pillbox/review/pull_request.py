@@ -70,6 +70,10 @@ def _change(change: PillChange, excerpts: bool) -> str:
     if pill.pinned:
         facts.append("pinned")
     line = f"- **{change.change.capitalize()}** {_span(pill.title)} ({'; '.join(facts)})"
+    if change.by:
+        line += f" by {_span(change.by)}"
+    if change.reason:
+        line += f": {_span(change.reason)}"
     if excerpts and pill.content and (change.change == "added" or "content" in change.fields):
         return f"{line}\n{_fenced(pill.content[:_EXCERPT] + ('…' if pill.content[_EXCERPT:] else ''))}"
     return line

@@ -118,7 +118,7 @@ def test_uncommitted_changes_are_noted_only_for_what_the_pill_names(project):
     ("option", "reason"), [("--depth=1", "shallow clone"), ("--filter=blob:none", "partial clone")]
 )
 def test_a_clone_that_lacks_what_was_seen_says_so_and_shows_the_code_as_it_is(project, option, reason):
-    pill = start(project)
+    start(project)
     add_a_shell(project)
     project.git("config", "uploadpack.allowFilter", "true")
     # In a process of its own, which has not parsed the earlier file.
@@ -201,6 +201,20 @@ def test_the_commits_that_are_left_out_are_counted_and_can_be_listed(project):
     (evidence,) = explained(project, pill).evidence
     assert [it.id for it in evidence.commits] == commits[:1:-1] and "2 more commits" in evidence.diff
     assert set(re.findall(r"commit (\w+)", the_rest(project, evidence.diff, "commit"))) == set(commits[:2])
+
+
+@pytest.mark.parametrize(("cited", "is_complete"), [("src/a.py", False), ("src", True)])
+def test_a_long_history_still_has_a_diff_and_a_way_to_its_first_commit(project, cited, is_complete):
+    project.write("src/a.py", "value = 0\n")
+    pill = project.store("Nothing yet", files=[cited])
+    project.commit()
+    for number in range(1, 44):
+        project.write("src/a.py", f"value = {number}\n")
+        project.git("commit", "--quiet", "--all", "--message", f"Step {number}.")
+    (evidence,) = explained(project, pill).evidence
+    assert changed_lines(evidence) == ["-value = 0", "+value = 43"]
+    assert ("older commits were not searched" not in evidence.diff) == is_complete
+    assert "Step 1." in the_rest(project, evidence.diff, "commit")
 
 
 def test_a_long_line_is_marked_where_it_is_cut(project):

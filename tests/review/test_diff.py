@@ -71,3 +71,13 @@ def test_a_confirmed_pill_is_listed_again_if_its_file_changes_again(project, bot
         project.write("a.py", text)
         project.commit()
         assert len(project.json("diff")["affected"]) == affected
+
+
+def test_a_confirmation_is_listed_with_who_made_it_and_why(project):
+    project.write("a.py", "one")
+    pill = project.store("About a", files=["a.py"])
+    project.commit()
+    project.git("switch", "--quiet", "--create", "feature")
+    project.run("pill", "confirm", pill.id, "--reason", "Only the wording differs.")
+    project.commit()
+    assert "by `Test Author`: `Only the wording differs.`" in project.run("diff").stdout

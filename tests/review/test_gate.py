@@ -96,5 +96,5 @@ def test_deleting_a_function_whose_file_was_renamed_before_the_branch_is_reporte
     change(project, "def limit():\n    return 10\n", "", "b.py")
     clone = project.clone("ci")
     assert reported(clone) == ["Ten"]
-    (evidence,) = clone.json("diff")["affected"][0]["evidence"]
+    (evidence,) = clone.json("diff", "origin/main")["affected"][0]["evidence"]
     assert [it["id"] for it in evidence["commits"]] == [project.git("rev-parse", "HEAD")]
