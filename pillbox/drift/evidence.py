@@ -185,7 +185,7 @@ def _as_seen(trail: Trail, differences: list[Difference]) -> File | None:
 
 def _without_a_diff(code: Code, trail: Trail, present: list[str]) -> list[str]:
     repository = code.head.repository
-    if trail.is_complete:
+    if trail.is_complete and not trail.start:
         reason = _NEVER_COMMITTED
     else:
         reason = _SHALLOW if repository.depth() else _PARTIAL if repository.is_partial() else _TOO_OLD

@@ -119,8 +119,9 @@ class Trail:
         return set.intersection(*sides) <= after <= set.union(*sides)
 
     def _contents(self, version: Version) -> set[str]:
+        """A folder's paths, or else the pieces' lines."""
         if self._piece.kind == "folder":
-            return {file.blob for file in fingerprints.files_in(self._piece.path, self.tree(version))}
+            return {file.path for file in fingerprints.files_in(self._piece.path, self.tree(version))}
         if (file := self.tree(version).file(self._piece.path)) is None:
             return set()
         outline = fingerprints.outline_of(file)

@@ -78,6 +78,7 @@ def test_a_confirmation_is_listed_with_who_made_it_and_why(project):
     pill = project.store("About a", files=["a.py"])
     project.commit()
     project.git("switch", "--quiet", "--create", "feature")
-    project.run("pill", "confirm", pill.id, "--reason", "Only the wording differs.")
+    note = f"- {pill.id}  # saw 0123456789ab\n  # by: Test Author\n  # reason: Only the wording differs.\n"
+    project.write(f"{pill.path.rpartition('/')[0]}/_confirmed-once.yaml", note)
     project.commit()
     assert "by `Test Author`: `Only the wording differs.`" in project.run("diff").stdout
