@@ -238,9 +238,9 @@ class Bottle(_Shared):
         return self._store.revise(id, title=title, content=content, clear=clear, versions=versions, **keys)
 
     @_checked
-    def confirm(self, ids: Iterable[str]) -> list[Pill]:
-        """Record that these pills are still true of the code as it is now."""
-        return self._store.confirm(ids)
+    def confirm(self, ids: Iterable[str], reason: str | None = None) -> list[Pill]:
+        """Record that these pills are still true of the code as it is now. `reason` is one line for reviewers."""
+        return self._store.confirm(ids, reason)
 
     @_checked
     def history_search(self, query: str | None = None, *, files: Iterable[str] = (), limit: int = 10) -> HistoryResults:

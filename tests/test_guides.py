@@ -84,7 +84,10 @@ def test_a_guides_other_commands_have_only_options_that_exist(page):
         while isinstance(command, click.Group) and not words[0].startswith("-"):
             command = command.get_command(click.Context(command), words.pop(0))
             assert command, line
-        known = {name for parameter in command.params for name in parameter.opts} | {"--help", "-"}
+        known = {name for parameter in command.params for name in (*parameter.opts, *parameter.secondary_opts)} | {
+            "--help",
+            "-",
+        }
         assert {word.partition("=")[0] for word in words if word.startswith("-")} <= known, line
 
 

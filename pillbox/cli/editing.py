@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,8 +12,10 @@ from pillbox.cli import output, session
 from pillbox.errors import PillboxError, invalid
 from pillbox.format import fields, text
 from pillbox.format.records import record
-from pillbox.model import Saved
-from pillbox.render import replies
+from pillbox.model import Pill, Saved
+from pillbox.render import replies, watches
+from pillbox.review import forms
+from pillbox.store.bottle import Bottle
 from pillbox.store.store import Store
 
 Decorator = Callable[[Callable[..., None]], Callable[..., None]]
@@ -45,7 +47,7 @@ def _option(field: fields.Field, setting: fields.Setting, description: str) -> D
         metavar = {"paths": "PATH", "ids": "ID"}.get(field.type)
         return click.option(*names, multiple=True, metavar=metavar, help=f"{description}. Repeatable.")
     if field.type == "flag":
-        return click.option(*names, is_flag=True, flag_value=not field.default, default=None, help=f"{description}.")
+        return click.option(*names, is_flag=True, default=None, help=f"{description}.")
     return click.option(*names, help=f"{description}.")
 
 
@@ -63,7 +65,12 @@ def edit(store: Store, id: str, given: dict[str, Any]) -> None:
         saved = store.revise(id, **{**given, "content": session.content(given["content"] or "")})
     else:
         saved = in_editor(store, id)
-    report(saved, replies.revised(saved, store.noun))
+    watched = watches.for_writer(store.directory, saved.pill, is_new=False) if isinstance(store, Bottle) else []
+    report(saved, replies.revised(saved, store.noun, watched))
+
+
+def stored(bottle: Bottle, saved: Saved) -> str:
+    return replies.stored(saved, "pill", watches.for_writer(bottle.directory, saved.pill, is_new=saved.changed))
 
 
 def report(saved: Saved, reply: str) -> None:
@@ -75,6 +82,16 @@ def report(saved: Saved, reply: str) -> None:
 def in_editor(store: Store, id: str) -> Saved:
     """The editor gets a copy, so that the real file is only ever replaced by a checked, redacted one."""
     pill, before = store.file_text(id)
+    return _edit_copy(pill, before, lambda after: store.rewrite(pill.id, after, pill.version))
+
+
+def supersede(bottle: Bottle, pill: Pill, replaced: Sequence[Pill]) -> Saved:
+    """The person edits a copy of `pill`, which is stored as the successor of all the `replaced` ones."""
+    return _edit_copy(pill, forms.copy_to_edit(bottle, pill), lambda after: forms.supersede(bottle, replaced, after))
+
+
+def _edit_copy(pill: Pill, before: str, save: Callable[[str], Saved]) -> Saved:
+    """If `save` refuses the text, the copy is kept."""
     descriptor, name = tempfile.mkstemp(prefix=f"{pill.id}-", suffix=".md")
     with os.fdopen(descriptor, "wb") as file:
         file.write(before.encode())
@@ -84,7 +101,7 @@ def in_editor(store: Store, id: str) -> Saved:
         after = text.decode(draft.read_bytes())[0]
         if not after.strip():
             raise invalid("The text was left empty. To drop {id}, discard it.", id=pill.id)
-        saved = Saved(pill=pill, changed=False) if after == before else store.rewrite(pill.id, after, pill.version)
+        saved = Saved(pill=pill, changed=False) if after == before else save(after)
     except (PillboxError, click.ClickException, text.Unreadable) as error:
         code = error.code if isinstance(error, PillboxError) else "validation_error"
         reason = error.message

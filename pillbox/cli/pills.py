@@ -6,7 +6,7 @@ import click
 
 from pillbox.cli import editing, output, session
 from pillbox.format.fields import SETTABLE_PATHS
-from pillbox.render import evidence, history, replies
+from pillbox.render import evidence, history, replies, watches
 from pillbox.review import log as pill_log
 from pillbox.store import workspace
 from pillbox.store.bottle import Bottle
@@ -42,7 +42,7 @@ def store(content: str | None, **fields: Any) -> None:
     """
     bottle = workspace.for_storing(session.workspace(), None, fields["prescription_id"], fields["supersedes"])
     saved = bottle.store(content=session.content(content), **_with_paths_for(bottle, fields))
-    editing.report(saved, replies.stored(saved, "pill"))
+    editing.report(saved, editing.stored(bottle, saved))
     session.note_whereabouts(bottle)
 
 
@@ -59,7 +59,7 @@ def show(id: str, ref: str | None) -> None:
     """
     details = pill_details(session.bottle(id), id, ref)
     linked = replies.link_lists(details.links, details.linked_from, whole=True)
-    output.whole(details.pill, [*linked, *evidence.explanation(details.explanation)])
+    output.whole(details.pill, [*watches.for_reader(details.pill), *linked, *evidence.explanation(details.explanation)])
 
 
 @pill.command()
@@ -81,15 +81,16 @@ def edit(id: str, **fields: Any) -> None:
 
 @pill.command()
 @click.argument("ids", nargs=-1, required=True)
+@click.option("--reason", help="Why they hold, in one line. Reviewers see it.")
 @session.common
-def confirm(ids: tuple[str, ...]) -> None:
+def confirm(ids: tuple[str, ...], reason: str | None) -> None:
     """Record that pills are still true of the code.
 
     \b
     Example:
-      pillbox pill confirm p8h2 p2c6
+      pillbox pill confirm p8h2 p2c6 --reason "Only the port has changed."
     """
-    confirmed = workspace.confirm(session.workspace(), None, ids)
+    confirmed = workspace.confirm(session.workspace(), None, ids, reason)
     output.emit(confirmed, replies.confirmed(confirmed, workspace.held_elsewhere(session.workspace(), None, confirmed)))
 
 
@@ -111,6 +112,8 @@ def log(id: str, patch: bool) -> None:
     for event in events:
         who = f"{event.commit[:10]}  {event.time:%Y-%m-%d %H:%M}Z  {event.author}" if event.commit else "uncommitted"
         lines += [replies.inline(f"{who}  {event.change}"), f"  {replies.inline(event.subject)}"]
+        if event.reason:
+            lines.append(f"  Reason: {replies.inline(event.reason)}")
         if patch and event.diff:
             lines.append(replies.indented(replies.indented(event.diff)))
     output.emit(events, "\n".join(lines))

@@ -9,7 +9,7 @@ from pillbox.cli import editing, output, session
 from pillbox.errors import PillboxError
 from pillbox.format import paths
 from pillbox.model import Pill
-from pillbox.render import evidence, replies
+from pillbox.render import evidence, replies, watches
 from pillbox.review import pruning, seen
 from pillbox.review.queue import Item, heading, item_text, queue, still_stands
 from pillbox.review.seen import Seen
@@ -18,9 +18,18 @@ from pillbox.store.bottle import Bottle
 from pillbox.store.details import pill_details
 from pillbox.store.monorepo import Member
 
-Actions = dict[str, Callable[[], object]]
+# Each takes what was typed after its key.
+Actions = dict[str, Callable[[str], object]]
 
-_DONE = {"confirm": "Confirmed.", "edit": "Edited.", "discard": "Discarded.", "close": "Closed."}
+_DONE = {
+    "confirm": "Confirmed.",
+    "edit": "Edited.",
+    "supersede": "Superseded.",
+    "discard": "Discarded.",
+    "close": "Closed.",
+}
+# Every other answer goes by its first letter.
+_KEYS = {"supersede": "u"}
 
 
 @click.command()
@@ -39,7 +48,7 @@ def review(only_list: bool) -> None:
     asks = not only_list and output.is_terminal() and sys.stdin.isatty()
     items = queue(covered, explained=not asks).items
     if not (asks and items):
-        output.emit(items, "\n\n".join(map(item_text, items)) or "Nothing to review.")
+        output.emit(items, "\n\n".join(item_text(item, with_text=True) for item in items) or "Nothing to review.")
         return
     members = {member.bottle.name() if member.prefix else None: member for member in covered.members}
     for number, item in enumerate(items, 1):
@@ -62,12 +71,15 @@ def _ask_about(member: Member, item: Item) -> bool:
         path = problem.path.removeprefix(member.prefix)
         # Only a file that is really in this place: a link would open another one in the editor.
         if paths.project_file(bottle.directory, path) == bottle.directory / path:
-            actions = {"edit": lambda: _repair(bottle, path)}
+            actions = {"edit": lambda _: _repair(bottle, path)}
     elif prescription := item.prescription:
         prescription = prescriptions.read(bottle, prescription.id)
         click.echo(replies.prescription_item(prescription))
         shown = {prescription.id: [seen.of_prescription(bottle, prescription)]}
-        actions = {"close": lambda: pruning.close({bottle: shown}), "discard": lambda: pruning.discard({bottle: shown})}
+        actions = {
+            "close": lambda _: pruning.close({bottle: shown}),
+            "discard": lambda _: pruning.discard({bottle: shown}),
+        }
     elif item.pills:
         commit = seen.head_commit(bottle)
         # Read again, since an answer to an earlier item may have changed them.
@@ -75,16 +87,26 @@ def _ask_about(member: Member, item: Item) -> bool:
         pills = tuple(each.pill for each in details)
         for number, each in enumerate(details, 1):
             click.echo(f"\n({number}) " if len(pills) > 1 else "\n", nl=False)
-            output.whole(each.pill, evidence.explanation(each.explanation))
+            output.whole(each.pill, [*watches.for_reader(each.pill), *evidence.explanation(each.explanation)])
         shown = {pill.id: [seen.of_pill(pill, commit, beside=pills)] for pill in pills}
         actions = {
-            "confirm": lambda: pruning.confirm({bottle: shown}, as_distinct=len(pills) > 1),
-            "edit": lambda: _edit(bottle, _which(pills)),
-            "discard": lambda: _discard(bottle, _which(pills), shown),
+            "confirm": lambda reason: pruning.confirm({bottle: shown}, reason, as_distinct=len(pills) > 1),
+            "edit": lambda _: _edit(bottle, _which(pills)),
+            "supersede": lambda _: _supersede(bottle, pills),
+            "discard": lambda _: _discard(bottle, _which(pills), shown),
         }
         if not item.can_be_confirmed:
             del actions["confirm"]
     return _choose(actions)
+
+
+def _supersede(bottle: Bottle, pills: tuple[Pill, ...]) -> None:
+    if len(pills) > 1:
+        click.echo("You edit a copy of one, and that replaces them all.")
+    saved = editing.supersede(bottle, _which(pills), pills)
+    if not saved.changed:
+        raise click.ClickException("Nothing changed.")
+    click.echo(editing.stored(bottle, saved))
 
 
 def _discard(bottle: Bottle, pill: Pill, shown: dict[str, list[Seen]]) -> None:
@@ -105,15 +127,18 @@ def _repair(bottle: Bottle, path: str) -> None:
 
 
 def _choose(actions: Actions) -> bool:
-    keys = {name[0]: name for name in (*actions, "skip", "quit")}
-    question = "\n" + ", ".join(f"[{name[0]}]{name[1:]}" for name in keys.values())
+    keys = {_KEYS.get(name, name[0]): name for name in (*actions, "skip", "quit")}
+    question = "\n" + ", ".join(name.replace(key, f"[{key}]", 1) for key, name in keys.items())
+    if "confirm" in actions:
+        question = f"\nIf it still holds, say why after the c, as in: c Only the port has changed.{question}"
     while True:
-        name = keys.get(click.prompt(question, default="s").strip().lower()[:1])
+        answer, _, rest = click.prompt(question, default="s").strip().partition(" ")
+        name = answer.lower() if answer.lower() in actions else keys.get(answer[:1].lower())
         if name in ("skip", "quit"):
             return name == "skip"
         if name:
             try:
-                actions[name]()
+                actions[name](rest)
             except (PillboxError, click.ClickException) as error:
                 output.note([str(error)])
             else:

@@ -16,7 +16,7 @@ from pillbox.model import MAX_FILES, MAX_TITLE, Pill
 class Setting(NamedTuple):
     """What people see of a key that a store or a revision may give."""
 
-    # On the command line. A flag's option gives the opposite of its default.
+    # On the command line. A flag that is true by default has a pair, as `--on/--off`.
     options: tuple[str, ...]
     # In the edit form.
     label: Message
@@ -80,7 +80,7 @@ FIELDS = (
     Field(
         "files",
         "paths",
-        "Paths it is about, from the project's root; path#symbol is narrower",
+        "What it is about, from the project's root: path or path#symbol",
         Setting(
             ("--file", "-f"), Message("Files"), Message("from the project's root, one to a line or separated by commas")
         ),
@@ -108,8 +108,8 @@ FIELDS = (
     Field(
         "watch",
         "flag",
-        "false if files only say where to show it, so no change flags it",
-        Setting(("--no-watch",), Message("Watch"), Message("flagged when its code changes")),
+        "Whether changes flag it. False if files only say where to show it",
+        Setting(("--watch/--no-watch",), Message("Watch"), Message("flagged when its code changes")),
         clearable=True,
         in_capsules=False,
         is_hint=True,

@@ -9,7 +9,7 @@ from pillbox.errors import PillboxError, invalid
 from pillbox.format.fields import SETTABLE_PATHS
 from pillbox.model import Pill, naming_bottles
 from pillbox.recall import context, context_text
-from pillbox.render import evidence, replies
+from pillbox.render import evidence, replies, watches
 from pillbox.render import history as history_text
 from pillbox.review import check, queue
 from pillbox.store import details, prescriptions, searching, workspace
@@ -124,7 +124,8 @@ def pill_store(call: Call, prescription_id: str = "", **fields: Any) -> str:
     saved = bottle.store(prescription_id, agent=call.agent, **call.with_paths_for(bottle, fields))
     for id in filter(None, (saved.pill.id, saved.pill.prescription_id)):
         call.workspace.wrote(id, bottle)
-    reply = "\n".join([replies.stored(saved, "pill"), *call.whereabouts(bottle)])
+    watched = watches.for_writer(bottle.directory, saved.pill, is_new=saved.changed)
+    reply = "\n".join([replies.stored(saved, "pill", watched), *call.whereabouts(bottle)])
     return reply if prescription_id else f"{reply}\nprescription: {saved.pill.prescription_id}"
 
 
@@ -145,11 +146,12 @@ def pill_read(call: Call, id: str, ref: str | None = None, offset: int = 0) -> s
 def pill_revise(call: Call, **fields: Any) -> str:
     bottle = call.bottle()
     saved = bottle.revise(**call.with_paths_for(bottle, fields))
-    return "\n".join([replies.revised(saved, "pill"), *call.whereabouts(bottle)])
+    watched = watches.for_writer(bottle.directory, saved.pill, is_new=False)
+    return "\n".join([replies.revised(saved, "pill", watched), *call.whereabouts(bottle)])
 
 
-def pill_confirm(call: Call, ids: list[str]) -> str:
-    confirmed = workspace.confirm(call.workspace, call.place, ids)
+def pill_confirm(call: Call, ids: list[str], reason: str = "") -> str:
+    confirmed = workspace.confirm(call.workspace, call.place, ids, reason)
     return replies.confirmed(confirmed, workspace.held_elsewhere(call.workspace, call.place, confirmed))
 
 
@@ -184,6 +186,7 @@ def _page(details: PillDetails, offset: int, whereabouts: Sequence[str] = ()) ->
         raise invalid("`offset` must be from 0 to {count}, the length of the content.", count=len(pill.content))
     notes = [
         *whereabouts,
+        *watches.for_reader(pill),
         *evidence.explanation(details.explanation),
         *replies.link_lists(details.links, details.linked_from),
     ]

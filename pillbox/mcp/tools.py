@@ -48,12 +48,13 @@ class Tool:
         } | ({"_meta": {"anthropic/alwaysLoad": True}} if self.always_load else {})
 
 
-_BOTTLE = Argument("bottle", "string", "Path or name")
+# Only bottle_context and pill_search, which an agent calls first, describe it.
+_BOTTLE = Argument("bottle", "string")
 _ID = Argument("id", "string", required=True)
 _PRESCRIPTION = Argument("prescription_id", "string", required=True)
 _QUERY = Argument("query", "string", 'Plain words; "quotes" for a phrase')
-_KIND = Argument("compound", "string", "Only this kind")
-_LIMIT = Argument("limit", "integer", "Default 10")
+_KIND = Argument("compound", "string")
+_LIMIT = Argument("limit", "integer")
 _OFFSET = Argument("offset", "integer")
 
 
@@ -79,11 +80,11 @@ def _for_revising(noun: str) -> tuple[Argument, ...]:
 _TOOLS = (
     Tool(
         handlers.bottle_create,
-        "Create a project's .pillbox/. Only needed after bottle_not_found.",
+        "Create a project's .pillbox/, after bottle_not_found.",
         "ensures",
         (Argument("directory", "string", "The project's root, absolute", required=True),),
     ),
-    Tool(handlers.bottle_list, "List the known bottles (projects with a memory), for `bottle`.", "reads"),
+    Tool(handlers.bottle_list, "List the known projects, for `bottle`.", "reads"),
     Tool(
         handlers.bottle_context,
         "Call first on every task. Gives what the team knows: pinned pills, open work, "
@@ -93,7 +94,7 @@ _TOOLS = (
             Argument("query", "string", "Your task, in a few words"),
             Argument("files", "array", "Paths you will work on"),
             Argument("max_chars", "integer", "Default 6000"),
-            _BOTTLE,
+            Argument("bottle", "string", "Another project's path or name"),
         ),
         always_load=True,
     ),
@@ -101,7 +102,7 @@ _TOOLS = (
         handlers.bottle_review,
         "List pills that need upkeep: changed code with its diff, duplicates.",
         "reads",
-        (Argument("limit", "integer"), _OFFSET, _BOTTLE),
+        (_LIMIT, _OFFSET, _BOTTLE),
     ),
     Tool(
         handlers.history_search,
@@ -110,7 +111,7 @@ _TOOLS = (
         (
             Argument("query", "string", "A question, whole issue or traceback"),
             Argument("files", "array", "path, path:line or path#symbol"),
-            Argument("limit", "integer"),
+            _LIMIT,
             _BOTTLE,
         ),
     ),
@@ -125,7 +126,7 @@ _TOOLS = (
         handlers.prescription_context,
         "Show a prescription and its pills, to resume it.",
         "reads",
-        (_PRESCRIPTION, Argument("limit", "integer"), _OFFSET, _BOTTLE),
+        (_PRESCRIPTION, _LIMIT, _OFFSET, _BOTTLE),
     ),
     Tool(
         handlers.prescription_close,
@@ -184,9 +185,9 @@ _TOOLS = (
     ),
     Tool(
         handlers.pill_confirm,
-        "Record that you checked these pills against the code and they still hold.",
+        "Record that you checked these pills and they still hold.",
         "adds",
-        (Argument("ids", "array", required=True), _BOTTLE),
+        (Argument("ids", "array", required=True), Argument("reason", "string", "Why they hold, in one line"), _BOTTLE),
     ),
     Tool(handlers.pill_discard, "Hide a wrong or useless pill. Reversible.", "changes", (_ID, _BOTTLE)),
     Tool(
@@ -206,7 +207,7 @@ _TOOLS = (
     Tool(handlers.capsule_read, "Read a whole capsule.", "reads", (_ID, _OFFSET)),
     Tool(
         handlers.capsule_revise,
-        "Correct a capsule in place. Empty fields change nothing.",
+        "Correct a capsule, as pill_revise does.",
         "changes",
         (_ID, *_for_revising("capsule")),
     ),

@@ -233,8 +233,8 @@ def _remarks(saved: Saved) -> list[str]:
     return remarks
 
 
-def stored(saved: Saved, noun: str) -> str:
-    notes = _remarks(saved)
+def stored(saved: Saved, noun: str, watched: Iterable[str] = ()) -> str:
+    notes = [*watched, *_remarks(saved)]
     if not saved.changed:
         notes.append("Nothing was changed. To change its other fields, revise it.")
     elif saved.pill.supersedes:
@@ -245,9 +245,9 @@ def stored(saved: Saved, noun: str) -> str:
     return written(f"Stored the {noun}." if saved.changed else f"This {noun} is already stored.", saved.pill, notes)
 
 
-def revised(saved: Saved, noun: str) -> str:
+def revised(saved: Saved, noun: str, watched: Iterable[str] = ()) -> str:
     sentence = f"Revised the {noun}." if saved.changed else "Nothing changed."
-    return written(sentence, saved.pill, _remarks(saved))
+    return written(sentence, saved.pill, [*watched, *_remarks(saved)])
 
 
 def opened(prescription: Prescription, redacted: Sequence[str], warnings: Sequence[str]) -> str:
@@ -255,7 +255,8 @@ def opened(prescription: Prescription, redacted: Sequence[str], warnings: Sequen
 
 
 def confirmed(pills: Sequence[Pill], held_elsewhere: Mapping[str, "Bottle"]) -> str:
-    lines = [f"Confirmed {counted(len(pills), 'pill')}. Commit the new _confirmed file with the code."]
+    # No file is named: a pill that is not committed yet may have been updated in place.
+    lines = [f"Confirmed {counted(len(pills), 'pill')}. Commit .pillbox/ with the code."]
     for pill in pills[:20]:
         lines += _id_and_path(pill)
         if pill.id in held_elsewhere:

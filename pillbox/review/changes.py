@@ -14,7 +14,7 @@ from pillbox.index import files, pills, prescriptions
 from pillbox.index.snapshot import Snapshot, remembered
 from pillbox.model import Pill, Prescription
 from pillbox.render import replies
-from pillbox.review.log import unified_diff
+from pillbox.review.log import reason_in, unified_diff
 from pillbox.safety import screening
 from pillbox.store.bottle import Bottle
 
@@ -42,6 +42,8 @@ class Change:
     # Those that a revision changed.
     fields: tuple[str, ...] = ()
     diff: str = ""
+    # That of a confirmation.
+    reason: str = ""
 
 
 @dataclass(frozen=True)
@@ -204,8 +206,12 @@ def _of_pills(index: Snapshot, sides: dict[str, _Sides]) -> list[Change]:
     for id, verb, path in said:
         if id in known:
             change = changes.get(id) or Change(key=id, verbs=(), paths=(), pill=known[id])
+            new = sides[path].new
             changes[id] = replace(
-                change, verbs=tuple(dict.fromkeys([*change.verbs, verb])), paths=(*change.paths, path)
+                change,
+                verbs=tuple(dict.fromkeys([*change.verbs, verb])),
+                paths=(*change.paths, path),
+                reason=reason_in(new.notes.get(id, "") if new else "") or change.reason,
             )
     return list(changes.values())
 
@@ -279,7 +285,7 @@ def as_data(groups: Iterable[Group]) -> dict[str, list[dict[str, object]]]:
             continue
         own = _own_change(group)
         pills = [
-            {"change": _verbs(it), "pill": it.pill, "fields": it.fields, "diff": it.diff}
+            {"change": _verbs(it), "pill": it.pill, "fields": it.fields, "diff": it.diff, "reason": it.reason}
             for it in group.changes
             if it.pill
         ]
@@ -307,4 +313,5 @@ def _lines(change: Change) -> list[str]:
             effects.append(f"supersedes {replies.some(pill.supersedes)}")
         heading += f" ({'; '.join(effects)})" if effects else ""
         shown = pill.content[:_EXCERPT] + ("…" if pill.content[_EXCERPT:] else "")
-    return [heading, replies.indented(replies.indented(shown))] if shown else [heading]
+    lines = [heading, f"    Reason: {replies.inline(change.reason)}"] if change.reason else [heading]
+    return [*lines, replies.indented(replies.indented(shown))] if shown else lines

@@ -53,7 +53,7 @@ class Outcome(Committed):
     brought_along: list[str] = field(default_factory=list)
     # The titles of new pills that stay behind, though a committed pill links to, supersedes or is superseded by them.
     related_pills_left: list[str] = field(default_factory=list)
-    # The uncommitted files that the pills cite. Committing them later will flag the pills.
+    # The uncommitted files that the pills cite. A teammate would get the pills without that code.
     cited_files_left: list[str] = field(default_factory=list)
     added_by_hooks: list[str] = field(default_factory=list)
 
@@ -252,7 +252,7 @@ def cautions(done: Outcome) -> list[str]:
         ),
         (
             "These pills cite files that are not committed yet: {}. "
-            "Once they are, confirm those pills, or they will be flagged `files changed`.",
+            "Commit those before you push, or teammates get the pills without their code.",
             done.cited_files_left,
         ),
     ]

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from pillbox.errors import Stale, invalid
-from pillbox.format import fields
+from pillbox.format import documents, editing, fields
 from pillbox.format.text import listed
 from pillbox.model import Pill, Saved
 from pillbox.review import seen
@@ -18,6 +18,10 @@ from pillbox.store.store import Store
 Draft = dict[str, Any]
 
 _NAMES = ("content", *(field.name for field in fields.FIELDS if field.settable))
+# The prescription of the pills that a person writes in a review.
+_REVIEW = "Review pills"
+# What a successor takes over from the pill that it is a copy of.
+_COPIED_KEYS = tuple(field.name for field in fields.FIELDS if field.setting and not field.setting.adds)
 
 
 class ChangedMeanwhile(Stale):
@@ -89,12 +93,36 @@ def add(capsules: Capsules, draft: Draft) -> Saved:
         return replace(saved, pill=revised.pill, changed=saved.changed or revised.changed)
 
 
+def copy_to_edit(bottle: Bottle, pill: Pill) -> str:
+    """The text from which a person writes its successor. It is from the file, so it has no marker of screening."""
+    written = _pill_in(pill.path, bottle.file_text(pill.id)[1])
+    header = {key: getattr(written, key) for key in _COPIED_KEYS}
+    cited = {path: [it for it in written.symbols if it.startswith(f"{path}#")] for path in written.files}
+    header["files"] = tuple(citation for path, symbols in cited.items() for citation in symbols or [path])
+    return editing.compose(header, written.content).decode()
+
+
+def supersede(bottle: Bottle, replaced: Sequence[Pill], source: str) -> Saved:
+    """Store an edited copy as their successor, unless one of them has changed since it was shown."""
+    copy = _pill_in(replaced[0].path, source)
+    header = {key: getattr(copy, key) for key in _COPIED_KEYS}
+    with bottle.locked():
+        ids = [bottle.to_change(pill.id, [pill.version]).id for pill in replaced]
+        return bottle.store("", content=copy.content, prescription_title=_REVIEW, supersedes=ids, **header)
+
+
+def _pill_in(path: str, source: str) -> Pill:
+    pill = documents.parse(path, source.encode()).pill
+    assert pill
+    return pill
+
+
 def _to_clear(store: Store, changes: Draft) -> list[str]:
-    """The keys that are back at their default, and the lists to which a revision would only add."""
+    """The keys that are back at an empty default, which a revision passes over, and the lists that it only adds to."""
     return [
         field.name
         for field, setting in fields.optional(store.noun)
-        if field.clearable and field.name in changes and (setting.adds or changes[field.name] == field.default)
+        if field.clearable and field.name in changes and (setting.adds or not (changes[field.name] or field.default))
     ]
 
 

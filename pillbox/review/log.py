@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from typing import Literal, NamedTuple, Self
 
 from pillbox.errors import PillboxError
-from pillbox.format import documents, names, text
+from pillbox.format import confirmations, documents, names, text
 from pillbox.git import runner
 from pillbox.git.repository import Repository
 from pillbox.git.runner import Change, lines
@@ -55,7 +55,10 @@ class Description(str):
 
 @dataclass(frozen=True, kw_only=True)
 class Event:
-    """`commit` is None for what is not committed yet. `diff` is a unified diff of the pill's file."""
+    """`commit` is None for what is not committed yet. `diff` is a unified diff of the pill's file.
+
+    `reason` is that of a confirmation.
+    """
 
     commit: str | None
     author: str | None
@@ -63,6 +66,7 @@ class Event:
     subject: str
     change: Description
     diff: str = ""
+    reason: str = ""
 
 
 def log(bottle: Bottle, id: str) -> list[Event]:
@@ -142,15 +146,17 @@ def _events(repository: Repository, changes: list[Change], id: str) -> list[Even
         if found := _in_commit(own, blobs, id):
             author, seconds, subject = map(screening.plain, details[commit])
             time = datetime.fromtimestamp(runner.seconds(seconds), UTC)
+            change, diff, reason = found
             events.append(
-                Event(commit=commit, author=author, time=time, subject=subject, change=found[0], diff=found[1])
+                Event(commit=commit, author=author, time=time, subject=subject, change=change, diff=diff, reason=reason)
             )
     return events
 
 
-def _in_commit(changes: list[Change], blobs: dict[str, bytes], id: str) -> tuple[Description, str] | None:
+def _in_commit(changes: list[Change], blobs: dict[str, bytes], id: str) -> tuple[Description, str, str] | None:
+    """What the commit did to the pill, the diff of its file, and the reason of a confirmation."""
     steps: list[Step] = []
-    diff = ""
+    diff = reason = ""
     own = [change for change in changes if names.kind_of(change.path) == "pill" and _is_own(change, blobs, id)]
     if own:
         old, new = (blobs.get(max(getattr(change, side) for change in own)) for side in ("old", "new"))
@@ -163,9 +169,11 @@ def _in_commit(changes: list[Change], blobs: dict[str, bytes], id: str) -> tuple
                 steps.append(Step("discarded with its prescription" if now else "restored"))
             elif now and kind == "confirmed":
                 steps.append(Step("confirmed"))
+                notes = confirmations.notes_in(blobs[change.new].decode(errors="replace").replace("\r\n", "\n"))
+                reason = reason_in(notes.get(id, "")) or reason
             elif now:
                 steps.append(Step("superseded by", (names.id_in_name(change.path) or change.path,)))
-    return (Description(steps), diff) if steps else None
+    return (Description(steps), diff, reason) if steps else None
 
 
 def _is_own(change: Change, blobs: dict[str, bytes], id: str) -> bool:
@@ -179,6 +187,11 @@ def _parsed(path: str, data: bytes) -> Pill | None:
     with suppress(text.Unreadable):
         return screening.parse(path, data).pill
     return None
+
+
+def reason_in(note: str) -> str:
+    """What a confirmation says of one pill, fit to be shown."""
+    return screening.plain(confirmations.Note.parse(note).reason)
 
 
 def unified_diff(old: bytes | None, new: bytes | None) -> str:

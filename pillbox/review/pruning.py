@@ -78,8 +78,8 @@ def restore(selection: Selection) -> Outcome:
     return outcome
 
 
-def confirm(selection: Selection, *, as_distinct: bool = False) -> Outcome:
-    """Prescriptions are left alone. `as_distinct` is as for `Bottle.confirm`."""
+def confirm(selection: Selection, reason: str = "", *, as_distinct: bool = False) -> Outcome:
+    """Prescriptions are left alone. `reason` and `as_distinct` are as for `Bottle.confirm`."""
     with _acting(selection) as outcome:
         for chosen in outcome.chosen:
             bottle, chosen.prescriptions = chosen.store, []
@@ -87,7 +87,7 @@ def confirm(selection: Selection, *, as_distinct: bool = False) -> Outcome:
                 for id, shown in selection[bottle].items():
                     for each in () if _is_prescription(bottle, id) else shown:
                         seen.require_evidence(bottle, bottle.read(id), each)
-                bottle.confirm((pill.id for pill in chosen.pills), as_distinct=as_distinct)
+                bottle.confirm((pill.id for pill in chosen.pills), reason, as_distinct=as_distinct)
     return outcome
 
 

@@ -38,6 +38,8 @@ What the next agent would need and cannot read from the code or git: a decision 
 rejected approach, a bug's cause, a convention, a trap. Not progress notes, guesses or credentials.
 
 1. `pill_store` each fact as you learn it: one fact to a pill, a title that states it, and its `files`.
+   Cite `path#symbol` where you can. The reply says what is watched for changes: revise it if that is wrong.
+   Give `watch: false` if the files only say where to show the pill, as for a rule about a changelog.
    Name your work in `prescription_title`, the same each time. The first call opens that prescription.
 2. `prescription_close` with a summary. Commit `.pillbox/` whenever you commit the code.
 
@@ -50,7 +52,8 @@ capsule (`capsule_store`), and stays out of the repository. Pin only what every 
 
 - It was true and no longer is: store a new pill that `supersedes` it.
 - It has a slip: `pill_revise`. It was never true: `pill_discard`.
-- It is labelled changed or gone: read the diff in `pill_read`, then `pill_confirm` or supersede it.
+- It is labelled changed or gone: read the diff in `pill_read`, then `pill_confirm` it with a `reason`, or
+  supersede it.
 
 Without these tools, use the command line: `pillbox context`, `pillbox search`, `pillbox --help`.
 """

@@ -255,7 +255,7 @@ class Workspace:
         return location.locate(given, self.home, self._here)
 
 
-def confirm(workspace: Workspace, place: str | None, ids: Iterable[str]) -> list[Pill]:
+def confirm(workspace: Workspace, place: str | None, ids: Iterable[str], reason: str | None = None) -> list[Pill]:
     """Each in its own bottle. If one id is wrong, nothing is confirmed."""
     by_bottle: dict[Bottle, list[str]] = {}
     for id in listed(ids):
@@ -265,7 +265,7 @@ def confirm(workspace: Workspace, place: str | None, ids: Iterable[str]) -> list
             for id in own:
                 bottle.to_change(id)
     by_bottle = by_bottle or {workspace.bottle(place): []}
-    return [pill for bottle, own in by_bottle.items() for pill in bottle.confirm(own)]
+    return [pill for bottle, own in by_bottle.items() for pill in bottle.confirm(own, reason)]
 
 
 def held_elsewhere(workspace: Workspace, place: str | None, pills: Iterable[Pill]) -> dict[str, Bottle]:

@@ -32,8 +32,12 @@ PRINTED_AS_JSON = (
     diff.Affected,
 )
 
+# What the store keeps on a pill for its own comparisons. No doc names these, and no JSON has them.
+INTERNAL = ("screened", "content_digest")
+
 
 def part(offers, requires=()):
+    offers = [each for each in offers if _bare_name(each) not in INTERNAL]
     return {"offers": sorted(offers), "requires": sorted(requires)}
 
 
@@ -49,7 +53,7 @@ def _command(command):
     offers, requires = [], []
     arguments = [each for each in command.params if isinstance(each, click.Argument)]
     for each in command.params:
-        names = [f"argument {arguments.index(each) + 1}"] if each in arguments else each.opts
+        names = [f"argument {arguments.index(each) + 1}"] if each in arguments else [*each.opts, *each.secondary_opts]
         kind = "flag" if getattr(each, "is_flag", False) else each.type.name
         offers += [f"{name}: {choice}" for name in names for choice in getattr(each.type, "choices", [kind])]
         offers += [f"{names[0]}, repeated"] * (each.multiple or each.nargs == -1)

@@ -72,7 +72,7 @@ class CommandLine(Python):
         for name, value in given.items():
             option = fields.BY_NAME[name].setting.options[0] if name in fields.BY_NAME else f"--{name}"
             if isinstance(value, bool):
-                yield option
+                yield option.split("/")[0 if value else -1]
             else:
                 yield from (f"{option}={item}" for item in (value if isinstance(value, list) else [value]))
 
