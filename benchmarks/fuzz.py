@@ -128,6 +128,7 @@ def main() -> None:
 
     with atheris.instrument_imports(include=["pillbox"]):
         import pillbox.importers.run
+        import pillbox.store.bottle
     from benchmarks.harness import scratch
 
     with scratch() as folder:
@@ -136,7 +137,7 @@ def main() -> None:
             sys.exit(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]))
         for name in ("shop", "corpus"):
             (folder / name).mkdir()
-        bottle = pillbox.core.bottle.Bottle.create(folder / "shop", folder / "home")
+        bottle = pillbox.store.bottle.Bottle.create(folder / "shop", folder / "home")
         for number, seed in enumerate(prepare(bottle)[options.target]):
             Path(folder, "corpus", str(number)).write_bytes(seed)
         flags = [f"-max_total_time={options.seconds}", "-max_len=3000", "-timeout=30", "-seed=1"]

@@ -11,8 +11,8 @@ from pillbox.errors import PillboxError
 from pillbox.importers import candidates
 from pillbox.render import history as history_text
 from pillbox.render import replies
-from pillbox.review import check, status
-from pillbox.store import location, registry
+from pillbox.review import check
+from pillbox.store import location, registry, reindexing
 
 _MOST_IMPORTABLE = 8
 
@@ -135,7 +135,7 @@ def reindex() -> None:
       pillbox reindex
     """
     store = session.bottle()
-    done = status.reindex(store, session.capsules(), output.progress_bar("Embedding", least=1))
+    done = reindexing.reindex(store, session.capsules(), output.progress_bar("Embedding", least=1))
     output.note(replies.problems(done.problems))
     if store.semantic.fault:
         output.note(["The model does not work, so search is by keywords. See `pillbox status`."])

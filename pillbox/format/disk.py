@@ -104,7 +104,7 @@ def _remove_folder(folder: Path) -> None:
 def _refuse_links(base: Path, path: str) -> None:
     while path:
         if os.path.islink(f"{base}/{path}"):
-            raise PillboxError("storage_error", "{path}: {link}", path=path, link=LINK)
+            raise PillboxError("storage_error", "{path}: {reason}", path=path, reason=LINK)
         path = path.rpartition("/")[0]
 
 

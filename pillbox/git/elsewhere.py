@@ -149,7 +149,5 @@ def _bases(repository: Repository, tips: list[str], head: str) -> dict[str, str]
 
 
 def _whole_bottle(repository: Repository, commit: str) -> Iterator[tuple[str, str]]:
-    for line in repository.git.fields("ls-tree", "-r", "-z", commit, "--", repository.bottle):
-        details, _, path = line.partition("\t")
-        if details.startswith("100"):
-            yield path, details.rpartition(" ")[2]
+    listed = repository.git.tree("-r", commit, "--", repository.bottle)
+    return ((entry.path, entry.id) for entry in listed if entry.is_file)

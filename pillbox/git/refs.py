@@ -89,15 +89,13 @@ def _evict_all_but_latest(latest: Cache) -> None:
 
 def _listing(repository: Repository, tree: str) -> Listing:
     try:
-        entries = repository.git.fields("ls-tree", "-r", "-z", "--long", tree)
+        entries = list(repository.git.tree("-r", "--long", tree))
     except NotFetched:
         # Git opens each file to tell its size.
-        entries = [line.replace("\t", " 0\t", 1) for line in repository.git.fields("ls-tree", "-r", "-z", tree)]
+        entries = list(repository.git.tree("-r", tree))
     listing: Listing = {}
-    for line in entries:
-        details, _, name = line.partition("\t")
-        mode, kind, blob, size = details.split()
-        if kind == "blob" and names.is_ours(path := f"{names.BOTTLE}/{name}"):
-            is_large = size.isdigit() and int(size) > MAX_FILE_BYTES
-            listing[path] = Unreadable(disk.LINK) if mode == "120000" else too_large() if is_large else blob
+    for entry in entries:
+        if entry.kind == "blob" and names.is_ours(path := f"{names.BOTTLE}/{entry.path}"):
+            is_large = entry.size > MAX_FILE_BYTES
+            listing[path] = Unreadable(disk.LINK) if not entry.is_file else too_large() if is_large else entry.id
     return listing

@@ -103,10 +103,6 @@ class Repository:
         # Git marks a file that it has left out with an S.
         return [line.removeprefix(f"S {self.prefix}") for line in listed if line.startswith("S ")]
 
-    def is_on_default_branch(self) -> bool:
-        remote = _read(f"{self._common}/{_DEFAULTS[0]}").partition("ref: refs/remotes/origin/")[2]
-        return self.branch() in ([remote] if remote else ["main", "master"])
-
     def index_stamp(self) -> str:
         return _status(f"{self._own}/index")
 

@@ -66,6 +66,21 @@ class Change(NamedTuple):
     mode: str
 
 
+class Listed(NamedTuple):
+    """One line of `ls-tree`. `size` is 0 unless `--long` asked for it."""
+
+    path: str
+    mode: str
+    kind: str
+    id: str
+    size: int
+
+    @property
+    def is_file(self) -> bool:
+        """Whether it is an ordinary file, and not a link, a folder or a submodule."""
+        return self.mode.startswith("100")
+
+
 class Git:
     """Runs git in the repository whose `.git` is in `folder`, and never in another that git might find by itself."""
 
@@ -160,6 +175,13 @@ class Git:
             else:
                 revision = field
 
+    def tree(self, *arguments: str, allow: tuple[int, ...] = (0,)) -> Iterator[Listed]:
+        """What `ls-tree` reports."""
+        for line in self.fields("ls-tree", "-z", *arguments, allow=allow):
+            details, _, path = line.partition("\t")
+            mode, kind, id, size, *_ = *details.split(), ""
+            yield Listed(path, mode, kind, id, int(size) if size.isdigit() else 0)
+
     def is_ancestor(self, commit: str, of: str) -> bool:
         return self.merge_base(commit, of) == commit
 
@@ -178,11 +200,8 @@ class Git:
                 line = self.text("cat-file", "--batch-check=%(objectname) %(objecttype)", feed=lines([name]))
                 found[name] = line.rpartition(" ")[::2]
         for commit, paths in by_commit.items():
-            entries = {}
-            for line in self.fields("ls-tree", "-t", "-z", commit, "--", *paths.values(), allow=(0, 128)):
-                details, _, path = line.partition("\t")
-                _, kind, id = details.split()
-                entries[path] = id, kind
+            listed = self.tree("-t", commit, "--", *paths.values(), allow=(0, 128))
+            entries = {entry.path: (entry.id, entry.kind) for entry in listed}
             found |= {name: entries[path] for name, path in paths.items() if path in entries}
         return found
 

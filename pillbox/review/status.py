@@ -10,15 +10,12 @@ from pillbox.errors import Message, PillboxError
 from pillbox.format import names, paths
 from pillbox.git.repository import OLDEST_GIT, outdated_version, why_git_fails
 from pillbox.git.runner import NoGit
-from pillbox.history import commits
 from pillbox.index import counts, files
 from pillbox.index.filters import Filters
 from pillbox.index.prescriptions import in_folders, undeclared_folders
-from pillbox.index.scan import Progress
 from pillbox.model import Fault, Problem
 from pillbox.render.replies import counted, inline
 from pillbox.review import check
-from pillbox.search import duplicates
 from pillbox.search.semantic import models
 from pillbox.store import registry
 from pillbox.store.bottle import Bottle
@@ -28,6 +25,7 @@ from pillbox.store.prescriptions import is_elsewhere
 from pillbox.store.store import Store
 
 _MOST_PROBLEMS = 10
+_ABOUT_A_PATH = "{path}: {reason}"
 
 # Outside a bottle its keys are null, so that the JSON has one shape.
 _BOTTLE_KEYS = ("name", "directory", "pills", "superseded", "discarded", "prescriptions", "uncommitted", "cache")
@@ -102,7 +100,7 @@ def of_bottle(bottle: Bottle, prefix: str = "") -> BottleStatus:
         uncommitted=uncommitted and [prefix + path for path in uncommitted],
         uncommitted_pills=sum(names.kind_of(path) == "pill" and path not in unreadable for path in uncommitted or ()),
         cache_in_memory=cache.in_memory,
-        cache_path=Path(cache.current() or cache.folder / "index.db"),
+        cache_path=Path(cache.current() or cache.folder),
         errors=errors,
         warnings=warnings,
         faults=[*faults, *_cache_faults(bottle), *_file_faults(errors, "pillbox check")],
@@ -139,6 +137,8 @@ def of_model(store: Store) -> ModelStatus:
 def fault_from(message: str, place: str = "") -> Fault:
     """Our messages say what is wrong in their first sentence, and what to do in the rest."""
     whole = Message(message)
+    if whole.template == _ABOUT_A_PATH and isinstance(reason := whole.arguments["reason"], str):
+        return fault_from(reason, f"{place}{whole.arguments['path']}: ")
     what, stop, fix = (Message(part, **whole.arguments) for part in whole.template.partition(". "))
     return Fault(place + what + stop.strip(), fix or "Correct the file.")
 
@@ -265,25 +265,3 @@ def _uncommitted(status: BottleStatus, command: str = "pillbox commit") -> str:
 
 def _tally(counts: Mapping[str, int]) -> str:
     return ", ".join(f"{count:,} {state}" for state, count in counts.items() if count) or "0"
-
-
-@dataclass(frozen=True)
-class Reindexed:
-    """`embedded` counts the pills and capsules that gained a vector."""
-
-    pills: int
-    embedded: int
-    problems: tuple[Problem, ...]
-
-
-def reindex(bottle: Bottle, capsules: Capsules, embedding_progress: Progress | None) -> Reindexed:
-    """Vectors are kept: they depend on nothing but their text."""
-    bottle.folder.cache.start_afresh()
-    duplicates.cache_in(bottle.folder.cache.folder).start_afresh()
-    commits.cache_in(bottle.folder.cache.folder).start_afresh()
-    if ledger := bottle.ledger():
-        ledger.cache.start_afresh()
-    with bottle.snapshot() as view:
-        pills, problems = counts.pill_states(view.index).total(), files.problems(view.index)
-    embedded = sum(store.semantic.embed_all(embedding_progress) for store in (bottle, capsules))
-    return Reindexed(pills, embedded, problems)

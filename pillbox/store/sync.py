@@ -242,12 +242,8 @@ def _on_disk(capsules: Capsules) -> Files:
 
 
 def _in_commit(git: Git, commit: str) -> Files:
-    blobs = {}
-    for line in git.fields("ls-tree", "-r", "-z", "--long", commit) if commit else ():
-        details, _, path = line.partition("\t")
-        mode, _, blob, size = details.split()
-        if mode.startswith("100") and _is_capsule(path) and int(size) <= MAX_FILE_BYTES:
-            blobs[path] = blob
+    listed = git.tree("-r", "--long", commit) if commit else ()
+    blobs = {it.path: it.id for it in listed if it.is_file and _is_capsule(it.path) and it.size <= MAX_FILE_BYTES}
     return dict(zip(blobs, git.blobs(list(blobs.values())), strict=True))
 
 

@@ -50,6 +50,14 @@ def test_no_connected_client_is_a_fault(project):
     assert only_fault(project)[1] == "Run `pillbox setup`."
 
 
+def test_a_bottle_that_is_a_link_is_a_fault_with_its_own_fix(project, tmp_path):
+    (project.path / ".pillbox").rename(tmp_path / "moved")
+    (project.path / ".pillbox").symlink_to(tmp_path / "moved")
+    fault = project.json("status", code=1)["faults"][0]
+    assert fault["message"].endswith(".pillbox: This is a symbolic link, which Pillbox does not follow.")
+    assert fault["fix"] == "Put the file or folder itself here."
+
+
 def test_an_ignored_bottle_is_a_fault(connected):
     connected.git("rm", "-r", "--cached", ".pillbox")
     connected.write(".gitignore", ".pillbox/\n")

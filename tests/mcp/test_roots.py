@@ -76,8 +76,7 @@ async def test_a_call_that_needs_no_default_bottle_asks_for_no_roots(project, co
     assert asked == []
 
 
-async def test_a_client_that_never_answers_delays_only_one_call(connect, monkeypatch):
-    monkeypatch.setattr("pillbox.mcp.roots._SECONDS_TO_ANSWER", 0.2)
+async def test_a_client_that_never_answers_delays_only_one_call(connect):
     questions = []
 
     async def never(context):

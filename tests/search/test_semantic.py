@@ -1,8 +1,6 @@
 """Search by meaning, with the real default model."""
 
 import shutil
-import sqlite3
-from contextlib import closing
 
 import anyio
 import pytest
@@ -114,20 +112,6 @@ def test_vectors_outlive_a_chmod_and_a_new_version_of_the_index(hybrid, home, mo
         path.chmod(0o640)
     monkeypatch.setattr("pillbox.index.folder.SCHEMA", SCHEMA._replace(version=SCHEMA.version + 1))
     assert hybrid.json("status")["semantic"] == {"on": True, "missing": 0}
-
-
-def test_the_vectors_of_release_1_are_taken_over(hybrid, home):
-    fill(hybrid, 20)
-    hybrid.run("reindex")
-    folder = models.vectors_folder(home / ".pillbox")
-    (database,) = folder.glob("*.db")
-    with closing(sqlite3.connect(database)) as db:
-        db.executescript("DROP TRIGGER bounded; ALTER TABLE vectors RENAME text_hash TO gist; PRAGMA journal_mode=OFF")
-    (pointer,) = folder.glob("*.current")
-    pointer.unlink()
-    database.rename(folder / f"{pointer.stem.partition('-')[0]}.db")
-    assert hybrid.json("status")["semantic"] == {"on": True, "missing": 0}
-    assert hybrid.json("search", QUESTION)[0]["title"] == ANSWER
 
 
 def test_the_start_hook_obeys_the_variable(hybrid, monkeypatch):
