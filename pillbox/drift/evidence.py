@@ -166,13 +166,18 @@ def _of_file(code: Code, pill: Pill, differences: list[Difference], trail: Trail
     pieces = [it.now for it in differences]
     now = trail.tree(trail.now).file(pieces[0].path)
     new = now.blob[:12] if now and trail.submodule else f"HEAD:{trail.now.place}"
+    whole = ["show", new]
+    # Code that is new, or lies in a submodule, is flagged for a change that only the work tree has.
+    if (now is None or (trail.start and not trail.commits)) and (on_disk := code.disk.file(pieces[0].path)):
+        now, new = on_disk, trail.now.place if trail.submodule else pieces[0].path
+        whole = ["grep", "--no-index", "-h", "", "--", new]
     with suppress(NotFetched):
         if then := trail.tree(trail.start).file(pieces[0].path) if trail.start else _as_seen(trail, differences):
             arguments = ["diff", then.blob[:12], new] if now else ["show", then.blob[:12]]
             return diffs.between(then, now, pieces, pill), arguments
     if all(it.is_gone for each in differences for it in each.accepted):
-        return diffs.between(None, now, pieces, pill), ["show", new]
-    return _without_a_diff(code, trail, diffs.as_it_is(now, pieces, pill)), ["show", new]
+        return diffs.between(None, now, pieces, pill), whole
+    return _without_a_diff(code, trail, diffs.as_it_is(now, pieces, pill)), whole
 
 
 def _as_seen(trail: Trail, differences: list[Difference]) -> File | None:

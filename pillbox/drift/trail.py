@@ -5,7 +5,7 @@ Only git's plumbing is asked, since the user's settings change what `git log` pr
 
 from typing import NamedTuple
 
-from pillbox.drift import fingerprints, moves
+from pillbox.drift import fingerprints
 from pillbox.drift.code import Blobs, Code, File
 from pillbox.drift.seen import Seen
 from pillbox.drift.watching import Difference
@@ -36,8 +36,6 @@ class Trail:
         self._objects: dict[Version, str] = {}
         self._taken: dict[Version, list[Seen]] = {}
         path = _without_wildcards(self._piece.path)
-        # A definition that is gone may have left its file after that was renamed.
-        path = (self._piece.kind == "definition" and moves.renamed_to(code, path)) or path
         self.git, self.blobs, self.submodule = code.git, code.blobs, ""
         self.now = Version(code.tip.id, (code.prefix + path).rstrip("/"))
         if submodule := submodule_around(code, code.tip.id, path):

@@ -4,7 +4,7 @@ from collections import defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
-from pillbox.drift import evidence, findings, fingerprints, moves
+from pillbox.drift import evidence, findings, fingerprints
 from pillbox.drift.code import Code, Commit
 from pillbox.drift.evidence import Evidence
 from pillbox.drift.trail import submodule_around
@@ -58,13 +58,12 @@ def _is_changed_since(code: Code, base: Commit, difference: Difference) -> bool:
     now = difference.now
     if submodule := submodule_around(code, code.tip.id, now.path):
         return base.entry(submodule.path) != code.tip.entry(submodule.path)
-    path = moves.renamed_to(code, now.path) or now.path
-    place = now._replace(path=path) if base.entry(path) else difference.piece
-    if base.entry(place.path) and base.entry(place.path) == code.tip.entry(path):
+    if base.entry(now.path) and base.entry(now.path) == code.tip.entry(now.path):
         return False
     try:
-        then = fingerprints.take(place, base, code.head)
-        then = fingerprints.take(difference.piece, base, code.head) if then.is_gone else then
+        then = fingerprints.take(now, base, code.head)
+        if then.is_gone:
+            then = fingerprints.take(difference.piece, base, code.head)
     except NotFetched:
         return True  # A partial clone has only the file's id, which differs.
     return then.fingerprint != fingerprints.take(now, code.tip, code.head).fingerprint

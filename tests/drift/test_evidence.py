@@ -34,6 +34,15 @@ def about_limit(project, path="a.py", code=LIMIT):
     return pill
 
 
+def about_limit_in_a_submodule(project):
+    library = project.path.parent / "library"
+    git(library.parent, "init", "--quiet", library)
+    Project(library).write("a.py", LIMIT)
+    Project(library).commit()
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", "--quiet", library, "lib")
+    return about_limit(project, "lib/a.py")
+
+
 def summary(project, pill):
     (evidence,) = explained(project, pill).evidence
     return [it.subject for it in evidence.commits], changed_lines(evidence)
@@ -264,12 +273,7 @@ def test_the_evidence_reaches_back_past_the_rename_of_a_package_with_its_bottle(
 
 
 def test_the_evidence_for_a_submodule_is_its_own_commit_and_diff(project):
-    library = project.path.parent / "library"
-    git(library.parent, "init", "--quiet", library)
-    Project(library).write("a.py", LIMIT)
-    Project(library).commit()
-    project.git("-c", "protocol.file.allow=always", "submodule", "add", "--quiet", library, "lib")
-    pill = about_limit(project, "lib/a.py")
+    pill = about_limit_in_a_submodule(project)
     project.git("switch", "--quiet", "--create", "feature")
     edit(Project(project.path / "lib"), "10", "500", "a.py", "Raise it")
     project.commit("Update the library")
@@ -354,3 +358,11 @@ def test_a_clean_filter_like_that_of_lfs_does_not_change_the_evidence(project):
     edit(project, "10", "500", "rates.csv", "Raise it")
     assert summary(project, pill)[0] == ["Raise it"]
     assert explained(project, pill) == explained(project.clone("no-filter"), pill)
+
+
+def test_a_change_that_only_a_submodules_work_tree_has_is_shown(project):
+    pill = about_limit_in_a_submodule(project)
+    project.write("lib/a.py", LIMIT.replace("10", "500"))
+    assert summary(project, pill) == ([], TEN_TO_500)
+    command = explained(project, pill).evidence[0].command
+    assert b"+    return 500" in subprocess.check_output(command, shell=True, cwd=project.path)
