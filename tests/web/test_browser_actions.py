@@ -178,3 +178,17 @@ def test_a_choice_and_a_commit_message_outlast_other_pages_and_an_expired_sign_i
     assert project.git("log", "-1", "--format=%B") == "My own words"
     expect(page.locator("#commit .row a.title")).to_have_text(["Arrived meanwhile", "Unticked"])
     expect(page.get_by_label("Commit message")).not_to_have_value("My own words")
+
+
+def test_a_reason_is_typed_without_the_mouse_and_the_next_item_needs_none(open_page, url, project):
+    drifted(project, "Caching rules", "Deploy order", "Logging style")
+    page = open_page(f"{url}{SHOP}/review")
+    expect(page.locator(".item.current")).to_be_visible()
+    page.keyboard.type("rdocs changed")
+    page.keyboard.press("Enter")
+    expect(page.locator(".item")).to_have_count(2)
+    page.keyboard.press("r")
+    page.keyboard.press("Escape")
+    page.keyboard.press("c")
+    expect(page.locator(".item")).to_have_count(1)
+    assert project.run("diff", "--uncommitted").stdout.count("Reason: docs changed") == 1

@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from tests.web.forms import as_shown
+from tests.web.forms import as_shown, opened
 from tests.web.serving import API, SHOP, client_in, files_of
 from tests.web.test_pages import edit
 
@@ -120,9 +120,31 @@ def test_http_gives_the_drift_and_its_evidence(client, flagged):
     drift = {"path": "src/app.py", "symbol": "retry_call", "change": "changed", "moved_to": None}
     read = client.get(f"{API}/pills/{flagged.id}").json()
     assert (read["drift"], read["files_changed"]) == ([drift], ["src/app.py"])
-    assert (read["symbols"], read["baseline"]) == (list(flagged.symbols), flagged.baseline)
+    assert (read["symbols"], read["seen"]) == (list(flagged.symbols), list(flagged.seen))
     (item,) = client.get(f"{API}/review").json()["items"]
     (evidence,) = item["evidence"]
     assert (item["kind"], item["pills"], evidence["drift"]) == ("files_changed", [read], drift)
     assert evidence["commits"][0]["subject"].startswith("Try") and "-    return 3" in evidence["diff"]
     assert client.get(f"{API}/review?offset=1").json() == {"items": [], "next_offset": None}
+
+
+def test_a_pills_page_says_what_it_watches_without_the_fingerprints(client, project, pill):
+    page = f"{SHOP}/pills/{pill.id}"
+    shown = words(client.get(page))
+    assert "Watches retry_call in src/app.py" in shown and pill.seen[0].split()[2] not in shown
+    client.patch(f"{API}/pills/{pill.id}", json={"watch": False})
+    assert "Watches Nothing" in words(client.get(page))
+    client.patch(f"{API}/pills/{pill.id}", json={"watch": True})
+    assert "Watches retry_call in src/app.py" in words(client.get(page))
+
+
+def test_a_reason_from_the_review_shows_in_the_changes_and_the_history(client, project, flagged):
+    opened(client, f"{SHOP}/review", "confirm", flagged).send(client, reason="Only <b> differs.")
+    assert "Reason: Only &lt;b&gt; differs." in words(client.get(f"{SHOP}/changes"))
+    project.commit()
+    assert "Reason: Only &lt;b&gt; differs." in words(client.get(f"{SHOP}/pills/{flagged.id}/history"))
+
+
+def test_http_takes_a_reason(client, project, flagged):
+    assert client.post(f"{API}/pills/{flagged.id}/confirm", json={"reason": "Still three."}).json()["drift"] == []
+    assert "Reason: Still three." in project.run("diff", "--uncommitted").stdout

@@ -79,6 +79,6 @@ def pill_restore(bottle: TheBottle, id: Id) -> Any:
 
 
 @router.post("/{id}/confirm", response_model=schemas.Pill)
-def pill_confirm(bottle: TheBottle, id: Id) -> Any:
+def pill_confirm(bottle: TheBottle, id: Id, body: schemas.Confirmation | None = None) -> Any:
     """Record that it is still true of the code."""
-    return record(bottle.confirm([id])[0])
+    return record(bottle.confirm([id], body.reason if body else None)[0])

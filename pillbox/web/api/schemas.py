@@ -62,6 +62,10 @@ class Closing(_Request):
     summary: Content | None = None
 
 
+class Confirmation(_Request):
+    reason: Line | None = Field(None, description="Why it still holds, for reviewers.")
+
+
 @_with_settable_keys("capsule")
 class NewCapsule(_Request):
     title: Title
@@ -78,7 +82,7 @@ class NewPill(NewCapsule):
 
 @_with_settable_keys("capsule")
 class CapsuleRevision(_Request):
-    """A field that is absent, null or empty changes nothing, and nor does a flag's default. Only `clear` removes."""
+    """A field that is absent, null or empty changes nothing, and nor does `pinned: false`. Only `clear` removes."""
 
     title: Line | None = None
     content: Content | None = None

@@ -42,7 +42,8 @@ def confirm(visit: Visit) -> Response:
             raise invalid("Only pills can be confirmed. Select at least one.")
         return Notice(visit.language.gettext("Confirmed {what}.", what=_named(visit, outcome)), outcome.journals)
 
-    return _act(visit, partial(pruning.confirm, as_distinct="distinct" in visit.given), describe)
+    reason = visit.given.get("reason", "")
+    return _act(visit, partial(pruning.confirm, reason=reason, as_distinct="distinct" in visit.given), describe)
 
 
 def close(visit: Visit) -> Response:

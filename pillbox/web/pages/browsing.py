@@ -10,7 +10,7 @@ from pillbox.recall import conversations
 from pillbox.review import overviews, pruning
 from pillbox.review.log import log
 from pillbox.review.queue import queue
-from pillbox.store import searching
+from pillbox.store import searching, watches
 from pillbox.store.details import pill_details, prescription_details
 from pillbox.web import differences, failures
 from pillbox.web.pages.visit import PAGE, Visit
@@ -94,7 +94,13 @@ def archive(visit: Visit) -> Response:
 def pill(visit: Visit) -> Response:
     visit.screen.commit()
     details = pill_details(visit.store, visit.id)
-    return visit.show("pill.html", **vars(details), would_revive=pruning.would_revive(details.pill, details.related))
+    return visit.show(
+        "pill.html",
+        **vars(details),
+        would_revive=pruning.would_revive(details.pill, details.related),
+        watched=watches.recorded(details.pill),
+        unrecorded=watches.unrecorded(details.pill),
+    )
 
 
 def pill_log(visit: Visit) -> Response:

@@ -123,8 +123,13 @@ onKey((key, event) => {
   }
   const control = all("[data-key]").find((each) => each.dataset.key === key && !each.closest(".item:not(.current)"));
   // A key that is held down must not work through the whole queue.
-  if (!event.repeat) control?.click();
+  if (control?.matches("input")) control.focus();
+  else if (!event.repeat) control?.click();
   return control;
+});
+
+document.addEventListener("keydown", ({ key, target }) => {
+  if (key === "Escape" && target.matches(".reason input")) target.blur();
 });
 
 const address = new URL(location);
