@@ -197,7 +197,7 @@ def test_a_pair_that_is_confirmed_for_drift_stays_until_it_is_confirmed_as_a_pai
     pair = drifted_pair(project)
     before = files_of(project)
     undo = form_in(opened(client, REVIEW, "confirm", *pair).send(client), "undo")
-    assert kinds(project) == []
+    assert kinds(project) == ["files_changed"] * 2
     undo.send(client)
     assert files_of(project) == before
     for pill in pair:

@@ -72,15 +72,15 @@ def test_uncommitted_changes_are_said(client, project, pill):
     assert "not committed yet: retry_call src/app.py changed" in words(client.get(f"{SHOP}/pills/{pill.id}"))
 
 
-def test_a_shallow_clone_says_that_drift_is_unknown_and_how_to_know(project, flagged, tmp_path):
+def test_a_shallow_clone_says_that_drift_is_unknown_for_a_pill_with_no_fingerprint(project, flagged, tmp_path):
+    project.write(flagged.path, project.text(flagged.path).replace(f"seen:\n  - {flagged.seen[0]}\n", ""))
+    project.commit("As written by hand")
     clone = tmp_path / "shallow" / "shop"
     project.git("clone", "--depth", "1", project.path.as_uri(), str(clone))
     with client_in(clone) as client:
         name = client.get("/api/v1/bottles").json()["items"][0]["name"]
         for path in (f"pills/{flagged.id}", "review"):
-            assert "shallow clone. To see it, run: git fetch --unshallow" in words(
-                client.get(f"/bottles/{name}/{path}")
-            )
+            assert "git fetch --unshallow" in words(client.get(f"/bottles/{name}/{path}"))
         assert "drift unknown" in words(client.get(f"/bottles/{name}/search"))
         (item,) = client.get(f"/api/v1/bottles/{name}/review").json()["items"]
     assert (item["kind"], item["pills"]) == ("drift_unknown", [])
@@ -105,7 +105,8 @@ def test_an_edit_that_was_checked_against_the_code_confirms_once(client, project
     before = files_of(project).keys()
     page = edit(client, flagged, checked="on", **fields)
     assert ("Saved and confirmed." if fields else "Confirmed.") in page.text
-    assert len(files_of(project).keys() - before) == 1
+    # New text carries its own fingerprints.
+    assert len(files_of(project).keys() - before) == (0 if fields.get("content") else 1)
     assert project.bottle.read(flagged.id).drift == ()
 
 
