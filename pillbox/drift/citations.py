@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from pillbox.drift.outline import Definition
+from pillbox.drift import names
+from pillbox.drift.outline import Definition, Outline
 from pillbox.drift.work_tree import WorkTree
 from pillbox.format import globs
 from pillbox.format.paths import inside_project
@@ -91,15 +92,21 @@ def read_one(text: str, project: Path, in_hand: Path) -> Reading:
 
 
 def undefined(symbols: Iterable[str], files: Iterable[str], project: Path) -> list[str]:
-    """Those `symbols` whose file has definitions, but not that one."""
+    """Those `symbols` whose file was parsed, and has them nowhere."""
     tree = WorkTree(project, project)
     return [
         symbol
         for symbol in symbols
         for file in files
-        if symbol.startswith(f"{file}#") and tree.definitions(file)
-        if not any(f".{it.name}".endswith(f".{symbol[len(file) + 1 :]}") for it in tree.definitions(file))
+        if symbol.startswith(f"{file}#") and tree.outline(file).is_parsed
+        if not is_found(symbol[len(file) + 1 :], tree.outline(file))
     ]
+
+
+def is_found(name: str, outline: Outline) -> bool:
+    """As a definition, or else on a line, such as that of a function in a callback."""
+    is_defined = any(f".{it.name}".endswith(f".{name}") for it in outline.definitions)
+    return is_defined or all(any(names.is_in(part, it.text) for it in outline.lines) for part in name.split("."))
 
 
 def _find(text: str, tree: WorkTree) -> _Found:
@@ -208,21 +215,21 @@ def _folders(paths: list[str]) -> list[str]:
 
 def _names(citation: _Citation, path: str, tree: WorkTree) -> list[str]:
     if citation.ranges:
-        return _names_in_ranges(tree.definitions(path), citation.ranges)
+        return _names_in_ranges(tree.outline(path).definitions, citation.ranges)
     if citation.name and not tree.is_folder(path):
-        return [_full_name(citation.name, tree.definitions(path))]
+        return [_full_name(citation.name, tree.outline(path).definitions)]
     return []
 
 
 def _names_in_ranges(definitions: list[Definition], ranges: Iterable[tuple[int, int]]) -> list[str]:
     """Empty if there are many. A part of the list would hide changes to the rest, so the whole file is cited."""
-    names: dict[str, None] = {}
+    found: dict[str, None] = {}
     for first, last in ranges:
         for name in _innermost(definitions, first, last):
-            names[name] = None
-            if len(names) > MAX_RANGE_SYMBOLS:
+            found[name] = None
+            if len(found) > MAX_RANGE_SYMBOLS:
                 return []
-    return list(names)
+    return list(found)
 
 
 def _innermost(definitions: list[Definition], first: int, last: int) -> Iterator[str]:

@@ -11,6 +11,7 @@ from pillbox.format import disk, names, paths
 from pillbox.format.text import MAX_FILE_BYTES, blob_id
 from pillbox.git import ledger, status
 from pillbox.git.ledger import Entry, Head
+from pillbox.git.repository import Repository, ignored
 from pillbox.git.runner import Git, NotFetched
 
 _MOST_AT_ONCE = 300
@@ -89,10 +90,10 @@ class Commit:
 
 
 class Disk:
-    """The work tree, as git would commit it: after its clean filters. Without a `head`, git is not asked."""
+    """The work tree, as git would commit it: after its clean filters, and without the files that it ignores."""
 
-    def __init__(self, project: Path, head: Head | None, committed: Commit | None) -> None:
-        self._project = project
+    def __init__(self, head: Head, committed: Commit) -> None:
+        self._project = head.repository.project
         self._head = head
         self._committed = committed
         self._files: dict[str, File | None] = {}
@@ -103,8 +104,6 @@ class Disk:
         return self._files[path]
 
     def files_below(self, folder: str, *, untracked: bool = True) -> list[File]:
-        if not (self._head and self._committed):
-            return []
         found: dict[str, File | None] = {file.path: file for file in self._committed.files_below(folder)}
         for changed in status.changed_files(self._head.repository, folder):
             if not _is_in_a_bottle(changed.path) and (changed.is_tracked or untracked):
@@ -113,20 +112,18 @@ class Disk:
         return [file for _, file in sorted(found.items()) if file]
 
     def _look_at(self, path: str) -> File | None:
-        committed = self._committed.file(path) if self._committed else None
+        committed, place = self._committed.file(path), self._project / path
         if not paths.exists_in_project(self._project, path):
-            is_left_out = committed and self._head and path in self._head.repository.left_out(path)
-            return committed if is_left_out else None
-        if os.path.islink(place := self._project / path):
-            return _file_of(path, os.fsencode(os.readlink(place)))
-        if not os.path.isfile(place):
+            return committed if committed and path in self._head.repository.left_out(path) else None
+        if not (os.path.islink(place) or os.path.isfile(place)) or (not committed and _is_ignored(place)):
             return None
+        if os.path.islink(place):
+            target = os.fsencode(os.readlink(place))
+            return File(path, blob_id(target), lambda: target)
         data = disk.attempt(self._project, path)
-        if not isinstance(data, bytes):
-            return _cleaned(self._head, path, None, committed) if self._head else None
-        if committed and _is_blob(committed.blob, data):
+        if committed and isinstance(data, bytes) and _is_blob(committed.blob, data):
             return File(path, committed.blob, lambda: data)
-        return _cleaned(self._head, path, data, committed) if self._head else _file_of(path, data)
+        return _cleaned(self._head, path, data if isinstance(data, bytes) else None, committed)
 
 
 class Code:
@@ -138,10 +135,15 @@ class Code:
         self.prefix = head.repository.prefix
         self.blobs = Blobs(self.git)
         self.tip = self.at(ledger.fact(head, "head"))
-        self.disk = Disk(head.repository.project, head, self.tip)
+        self.disk = Disk(head, self.tip)
 
     def at(self, commit: str) -> Commit:
         return Commit(self.head, self.blobs, commit)
+
+    def that_added(self, path: str) -> Commit | None:
+        """The commit that added a pill or a confirmation."""
+        added = self.head.additions([path])[path]
+        return self.at(added) if added else None
 
     def blob_starting(self, path: str, start: str) -> File | None:
         """The version of a file that someone saw, if this clone has it."""
@@ -187,8 +189,11 @@ def _cleaned(head: Head, path: str, data: bytes | None, committed: File | None) 
     return File(path, id, filtered)
 
 
-def _file_of(path: str, data: bytes) -> File:
-    return File(path, blob_id(data), lambda: data)
+def _is_ignored(file: Path) -> bool:
+    """No teammate has such a file, and a fingerprint could give away a secret in it. A submodule has its own rules."""
+    folder = Path(os.path.realpath(file.parent))
+    owner = Repository.around(folder)
+    return owner is None or bool(ignored(owner.git.folder, [folder / file.name]))
 
 
 def _is_blob(id: str, data: bytes) -> bool:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from pillbox.drift import fingerprints
 from pillbox.drift.code import Code
+from pillbox.drift.subject import lies_in
 from pillbox.drift.watching import Difference, Watched
 from pillbox.format import names
 from pillbox.git import ledger
@@ -45,7 +46,7 @@ def drifted(index: Snapshot, head: Head, citing: Sequence[Citing]) -> dict[str, 
     answers: dict[_Question, list[Difference]] = head.memo()
     answers.update(dict(_answer(index, code, [question for question in questions if question not in answers])))
     for question in questions:
-        if differences := [it for it in answers[question] if not _is_in_work_tree(code, it)]:
+        if differences := [left for it in answers[question] if (left := _with_work_tree(code, it))]:
             findings[question[0].path] = Finding(
                 tuple(dict.fromkeys(it.drift for it in differences)), tuple(differences)
             )
@@ -106,12 +107,22 @@ def _answer(index: Snapshot, code: Code, questions: list[_Question]) -> Iterator
         yield question, watching[question].differences() if question in watching else []
 
 
-def _is_in_work_tree(code: Code, difference: Difference) -> bool:
-    """Whether the work tree has what was seen, as when a pill is committed before its code."""
-    # A folder would cost a `git status` in every search. Its `seen` has what HEAD had too, which does as well.
-    if difference.drift.change == "moved" or (difference.now.kind == "folder" and code.tip.entry(difference.now.path)):
-        return False
-    accepted = {it.fingerprint for it in difference.accepted}
-    places = dict.fromkeys([difference.now, difference.piece])
-    on_disk = [fingerprints.take(piece, code.disk, code.head) for piece in places]
-    return next((it for it in on_disk if not it.is_gone), on_disk[0]).fingerprint in accepted
+def _with_work_tree(code: Code, difference: Difference) -> Difference | None:
+    """None if the work tree has what was seen, as when a pill is committed before its code."""
+    piece, now, drift = difference.piece, difference.now, difference.drift
+    if now.kind == "folder":
+        # To look costs a `git status`, so that stops once the folder has had a commit since it was seen.
+        at_head = fingerprints.take(now, code.tip)
+        if not at_head.is_gone and at_head.fingerprint[2:] not in [it.blob for it in difference.accepted]:
+            return difference
+    here = fingerprints.take(piece, code.disk, code.head)
+    if here.is_gone and drift.change == "moved":
+        return difference
+    on_disk = fingerprints.take(now, code.disk, code.head) if here.is_gone else here
+    if any(it.matches(on_disk) for it in difference.accepted):
+        return None
+    if not here.is_gone and drift.change in ("gone", "moved"):
+        # HEAD lacks it only because it is new, or lies in a submodule.
+        symbol = piece.name if piece.kind == "definition" and not lies_in(piece.path, drift.path) else None
+        return difference._replace(drift=Drift(path=drift.path, symbol=symbol, change="changed"), now=piece)
+    return difference

@@ -1,6 +1,9 @@
 """The fingerprint of a piece of code. Comments and layout are no part of it."""
 
+import os
 from collections.abc import Iterable
+from functools import cache
+from importlib.util import find_spec
 
 from pillbox.drift import names
 from pillbox.drift.code import File, Tree
@@ -30,7 +33,7 @@ def take(piece: Piece, tree: Tree, cache: Head | None = None) -> Seen:
 def of_file(piece: Piece, file: File | None, cache: Head | None = None) -> Seen:
     if file is None:
         return Seen(piece, GONE)
-    question = ("fingerprint", file.blob, file.path.rpartition("/")[2], piece.kind, piece.name)
+    question = ("fingerprint", _installation(), file.blob, file.path.rpartition("/")[2], piece.kind, piece.name)
     fingerprint = cache.verdict(question, lambda: _fingerprint(piece, file)) if cache else _fingerprint(piece, file)
     return Seen(piece, fingerprint, "" if fingerprint == GONE else file.blob[:12])
 
@@ -38,7 +41,7 @@ def of_file(piece: Piece, file: File | None, cache: Head | None = None) -> Seen:
 def of_folder(piece: Piece, files: Iterable[File]) -> Seen:
     """By paths within the folder, so that it is the same after a move."""
     listed = digest(f"{file.path.removeprefix(piece.path)} {file.blob}" for file in files)
-    return Seen(piece, GONE) if listed == digest([]) else Seen(piece, _FOLDERS_SCHEME + listed, listed)
+    return Seen(piece, GONE) if listed == digest([]) else Seen(piece, _FOLDERS_SCHEME + listed)
 
 
 def files_in(folder: str, tree: Tree) -> list[File]:
@@ -82,9 +85,25 @@ def lines_of(piece: Piece, outline: Outline) -> list[Line]:
     return found
 
 
-def _fingerprint(piece: Piece, file: File) -> str:
-    from pillbox.drift.parsing.outlines import scheme
+def scheme(path: str) -> str:
+    from pillbox.drift.parsing import outlines
 
+    return outlines.scheme(path)
+
+
+@cache
+def _installation() -> str:
+    """Changes whenever the rules or a grammar may have, so that an upgrade reuses no cached fingerprint.
+
+    Asking for the scheme itself would load the parser in every search.
+    """
+    parser = find_spec("tree_sitter")
+    packages = [os.path.dirname(os.path.dirname(parser.origin))] if parser and parser.origin else []
+    rules = os.path.join(os.path.dirname(__file__), "parsing", "outlines.py")
+    return " ".join(str(os.stat(path).st_mtime_ns) for path in [rules, *packages])
+
+
+def _fingerprint(piece: Piece, file: File) -> str:
     outline = outline_of(file)
     parts = [it.digest for it in outline.definitions if piece.kind == "definition" and it.name == piece.name]
     parts = parts or [line.text for line in lines_of(piece, outline)]

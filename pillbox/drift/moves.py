@@ -1,10 +1,12 @@
 """Where a piece of code may have gone, once its file no longer has it."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
+from pillbox.drift import fingerprints
 from pillbox.drift.code import Code
-from pillbox.drift.seen import Piece
+from pillbox.drift.seen import Piece, Seen
 from pillbox.format import names
 from pillbox.git import ledger
 from pillbox.git.runner import NotFetched
@@ -13,35 +15,56 @@ _MOST_RENAMES = 10
 _MOST_CANDIDATES = 30
 
 
-def renamed_to(code: Code, path: str) -> str | None:
-    """Where git's history says that HEAD has a file or folder that is no longer at `path`."""
+def follow(code: Code, piece: Piece, versions: Sequence[Seen], pill_path: str) -> Seen:
+    """The piece as HEAD has it now: in its renamed file, or wherever it is unchanged, or where it has surely gone."""
+    renamed = fingerprints.take(piece._replace(path=last_path(code, piece.path)), code.tip, code.head)
+    if not renamed.is_gone:
+        return renamed
+    paths = _candidates(code, piece, sorted({it.blob for it in versions if it.blob}))
+    found = [fingerprints.take(piece._replace(path=path), code.tip, code.head) for path in paths]
+    found = [it for it in found if not it.is_gone]
+    unchanged = [it for it in found if any(version.matches(it) for version in versions)]
+    arrived = []
+    # A partial clone may lack the older files. An unchanged piece is found without them.
+    with suppress(NotFetched):
+        if found and (commit := code.that_added(pill_path)):
+            then = {it: fingerprints.take(it, commit, code.head) for it in [piece, *(it.piece for it in found)]}
+            if then[piece].is_gone:
+                arrived = [it for it in found if any(version.matches(then[it.piece]) for version in versions)]
+            else:
+                # A namesake that stood beside it all along is another thing, even with the same code.
+                arrived = [it for it in found if then[it.piece].is_gone]
+                unchanged = [it for it in unchanged if not then[it.piece].matches(it)]
+    if unchanged:
+        return unchanged[0]
+    return arrived[0] if len(arrived) == 1 and piece.kind == "definition" else renamed
 
-    def follow(path: str) -> str:
+
+def last_path(code: Code, path: str) -> str:
+    """Where git's history says that a file or folder is now, or was when it was deleted."""
+
+    def trace(path: str) -> str:
         for _ in range(_MOST_RENAMES):
             commit = code.git.text("rev-list", "-1", code.tip.id, "--", code.prefix + path)
-            path = commit and code.head.verdict(("renamed", commit, path), partial(_renamed_in, code, commit, path))
-            if not path or code.tip.entry(path):
-                return path
-        return ""
+            new = commit and code.head.verdict(("renamed", commit, path), partial(_renamed_in, code, commit, path))
+            path = new or path
+            if not new or code.tip.entry(path):
+                break
+        return path
 
     if code.tip.id and not code.tip.entry(path):
-        # A partial clone lacks the files that git would compare. An unchanged piece is found without them.
         with suppress(NotFetched):
-            return (
-                code.head.verdict(
-                    ("renamed by", code.tip.id, code.head.repository.depth(), path), partial(follow, path)
-                )
-                or None
-            )
-    return None
+            question = ("last path", code.tip.id, code.head.repository.depth(), path)
+            return code.head.verdict(question, partial(trace, path))
+    return path
 
 
-def candidates(code: Code, piece: Piece, blobs: list[str]) -> list[str]:
+def _candidates(code: Code, piece: Piece, blobs: list[str]) -> list[str]:
     """The other paths at HEAD that may have the piece. This needs no history. `blobs` are those that were seen."""
 
     def search() -> list[str]:
         found = ledger.paths_like(code.head, names.name_of(piece.path), blobs) if not code.tip.entry(piece.path) else []
-        if piece.kind == "definition":
+        if piece.name:
             word, within = piece.name.rpartition(".")[2], code.prefix or "."
             options = ("-l", "-z", "-I", "-w", "-F", "--no-color", "--no-recurse-submodules", "-e", word)
             listed = code.git.fields("grep", *options, code.tip.id, "--", within, allow=(0, 1))

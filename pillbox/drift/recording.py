@@ -1,105 +1,111 @@
 """Works out the `seen` of a pill or a confirmation, from the work tree."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from pathlib import Path
 
 from pillbox.drift import fingerprints
-from pillbox.drift.code import Code, Disk
+from pillbox.drift.code import Code
 from pillbox.drift.seen import Piece, Seen
-from pillbox.drift.subject import Subject
+from pillbox.drift.subject import Subject, lies_in
 from pillbox.drift.watching import Watched
-from pillbox.errors import PillboxError
-from pillbox.git.repository import ignored
 from pillbox.git.runner import NotFetched
 
 
-def first_sight(code: Code, subject: Subject, paths: Iterable[str]) -> list[Seen]:
-    """For a writer who has the code before them. What git ignores is left out: no teammate has it."""
-    pieces = [piece for cited in paths if not _is_ignored(code, cited) for piece in subject.pieces(cited, code.disk)]
-    return [entry for piece in dict.fromkeys(pieces) for entry in _look_at(code, piece)]
-
-
-def without_git(project: Path, subject: Subject) -> list[Seen]:
-    disk = Disk(project, None, None)
-    return [fingerprints.take(piece, disk) for cited in subject.paths for piece in subject.pieces(cited, disk)]
+def first_sight(code: Code, subject: Subject) -> list[Seen]:
+    """For a writer who has the code before them."""
+    pieces = dict.fromkeys(piece for cited in subject.paths for piece in subject.pieces(cited, code.disk))
+    return [entry for piece in pieces for entry in _look_at(code, piece)]
 
 
 def second_sight(code: Code, watched: Watched) -> list[Seen]:
-    """For a reader who confirms a pill: its pieces as they are now, and new ones where all of a file's are gone."""
-    places = {it.piece: it.now for it in watched.differences()}
+    """For a reader who confirms a pill: its pieces as they are now, and whatever else it has come to name."""
     found = []
-    for cited in watched.subject.paths:
-        entries = []
-        for piece in _pieces(watched, cited):
-            here = _look_at(code, piece)
-            there = _look_at(code, places.get(piece, piece)) if here[0].is_gone else here
-            entries += [entry._replace(piece=piece) for entry in there]
-        found += entries
-        if all(entry.is_gone for entry in entries):
-            found += first_sight(code, watched.subject, [cited])
-    return list(dict.fromkeys(found))
+    for piece, now in _places(watched):
+        here = _look_at(code, piece)
+        found += [entry._replace(piece=piece) for entry in (_look_at(code, now) if here[0].is_gone else here)]
+    return _completed(found, first_sight(code, watched.subject), watched.subject)
+
+
+def rewritten(code: Code, watched: Watched, revised: Subject) -> list[Seen]:
+    """For a reader who gives new content. It may still be about code that has left the place which it cites."""
+    fresh = first_sight(code, revised)
+    with_code = {revised.cited_as(entry.piece) for entry in fresh}
+    left = [
+        entry
+        for entry in second_sight(code, watched)
+        if (cited := revised.cited_as(entry.piece))
+        and (cited not in with_code or revised.mentions(entry.piece))
+        and fingerprints.take(entry.piece, code.disk, code.head).is_gone
+    ]
+    return _completed(left, fresh, revised)
 
 
 def carried_over(code: Code, watched: Watched, revised: Subject) -> list[Seen]:
     """For a revision that vouches for nothing. Whatever was in doubt stays so, and whatever was sound."""
-    differences = {it.piece: it for it in watched.differences()}
-    known: dict[Piece, list[Seen]] = {}
-    for piece in (piece for cited in watched.subject.paths for piece in _pieces(watched, cited)):
-        now = differences[piece].now if piece in differences else piece
+    fresh = first_sight(code, revised)
+    wanted = dict.fromkeys(entry.piece for entry in fresh)
+    newly_cited = [it.path for it in wanted if not watched.subject.cited_as(it)]
+    unknown = {it.drift.path for it in watched.differences() if it.doubt}
+    kept: list[Seen] = []
+    for piece, now in _places(watched):
         present = [fingerprints.take(now, tree, code.head) for tree in (code.tip, code.disk)]
-        accepted = [it._replace(piece=piece) for it in present if watched.accepts(it, piece) == "yes"]
-        known[piece] = accepted or list(watched.versions(piece)[-1:])
-    wanted = first_sight(code, revised, revised.paths)
-    # A citation that is corrected after a move means the same code, whose history must come along.
-    left = [it for it in known if fingerprints.take(it, code.disk, code.head).is_gone]
-    found = []
-    for entry in wanted:
-        origin = next((it for it in left if it[1:] == entry.piece[1:] and not revised.cited_as(it)), entry.piece)
-        found += [it._replace(piece=entry.piece) for it in known.get(origin, [entry])]
-    for piece, entries in known.items():
-        difference = differences.get(piece)
-        if difference and revised.cited_as(piece):
-            found += entries
-        elif difference and revised.cited_as(difference.now):
-            found += [it._replace(piece=difference.now) for it in entries]
-    return list(dict.fromkeys(found))
+        if watched.subject.cited_as(piece) in unknown:
+            entries, is_sound = list(watched.recorded(piece)), False
+        else:
+            accepted = [it for it in present if watched.accepts(it, piece) == "yes"]
+            entries = accepted or list(watched.recorded(piece) or watched.versions(piece)[-1:])
+            is_sound = accepted == present and now == piece
+        places = [piece, now]
+        if fingerprints.take(piece, code.disk, code.head).is_gone:
+            # A citation that is corrected after a move means the same code, whose history must come along.
+            others = [piece._replace(path=path) for path in newly_cited]
+            places += [it for it in others if not fingerprints.take(it, code.disk, code.head).is_gone]
+        place = next(filter(revised.cited_as, places), None)
+        if place and (place in wanted or not is_sound):
+            kept += [entry._replace(piece=place) for entry in entries]
+    fresh = [entry for entry in fresh if revised.cited_as(entry.piece) not in unknown]
+    return _completed(kept, fresh, revised)
 
 
-def unseen(code: Code, watched: Watched, paths: Iterable[str] | None = None) -> list[Piece]:
-    """The pieces, or those in these files, that the work tree has in a version of its own which nobody has seen."""
-    places = {it.piece: it.now for it in watched.differences()}
+def unseen(code: Code, watched: Watched, file: str | None = None, *, also_committed: bool = False) -> list[Piece]:
+    """The pieces, or those with a part in `file`, that the work tree has in a version which nobody has seen.
+
+    One that HEAD has too is a flag already, and counts only if `also_committed`.
+    """
     found = []
-    for piece in (piece for cited in watched.subject.paths for piece in _pieces(watched, cited)):
-        now = places.get(piece, piece)
-        if now.kind == "folder" or (paths is not None and now.path not in paths):
-            continue
-        on_disk, committed = (fingerprints.take(now, tree, code.head) for tree in (code.disk, code.tip))
-        if on_disk.fingerprint != committed.fingerprint and watched.accepts(on_disk, piece) == "no":
-            found.append(now)
+    for piece, now in _places(watched):
+        if file is None or file == now.path or lies_in(file, now.path):
+            on_disk = _look_at(code, now)
+            is_new = also_committed or not on_disk[0].matches(fingerprints.take(now, code.tip, code.head))
+            if is_new and all(watched.accepts(it, piece) == "no" for it in on_disk):
+                found.append(now)
     return found
 
 
-def _pieces(watched: Watched, cited: str) -> list[Piece]:
-    with suppress(NotFetched):
-        return watched.pieces(cited)
-    return []
+def _places(watched: Watched) -> Iterator[tuple[Piece, Piece]]:
+    """Each piece, and where HEAD has it now."""
+    moved = {it.piece: it.now for it in watched.differences()}
+    for cited in watched.subject.paths:
+        with suppress(NotFetched):
+            yield from [(piece, moved.get(piece, piece)) for piece in watched.pieces(cited)]
+
+
+def _completed(kept: list[Seen], fresh: Iterable[Seen], subject: Subject) -> list[Seen]:
+    """With the fresh entries for other pieces. A whole file or folder is added only where nothing else is left."""
+    pieces = {entry.piece for entry in kept}
+    covered = {subject.cited_as(it.piece) for it in kept if not it.is_gone and subject.mentions(it.piece)}
+    added = [
+        it for it in fresh if it.piece not in pieces and (it.piece.name or subject.cited_as(it.piece) not in covered)
+    ]
+    return list(dict.fromkeys([*kept, *added]))
 
 
 def _look_at(code: Code, piece: Piece) -> list[Seen]:
-    """A folder is also taken without its new files, which may never be committed, and as HEAD has it."""
-    found = [fingerprints.take(piece, code.disk, code.head)]
-    if piece.kind == "folder":
-        others = [
-            fingerprints.of_folder(piece, code.disk.files_below(piece.path, untracked=False)),
-            fingerprints.take(piece, code.tip),
-        ]
-        found += [it for it in others if not it.is_gone]
-    return list(dict.fromkeys(found))
-
-
-def _is_ignored(code: Code, path: str) -> bool:
-    # Git refuses the question for a path in a submodule.
-    with suppress(PillboxError):
-        return not code.tip.entry(path) and bool(ignored(code.git.folder, [code.head.repository.project / path]))
-    return False
+    """A folder is also taken without its new files, which may never be committed."""
+    whole = fingerprints.take(piece, code.disk, code.head)
+    if piece.kind != "folder" or whole.is_gone:
+        return [whole]
+    at_head = fingerprints.take(piece, code.tip)
+    tracked = fingerprints.of_folder(piece, code.disk.files_below(piece.path, untracked=False))
+    found = dict.fromkeys(it for it in (whole, tracked) if not it.is_gone)
+    return [it if it == at_head or at_head.is_gone else it._replace(blob=at_head.fingerprint[2:]) for it in found]

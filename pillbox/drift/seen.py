@@ -3,6 +3,8 @@
 An entry reads `src/auth.py#login definition 3fa2c91b7e4410 9ce1b2a4c0d1`. That is the piece of code, its kind, its
 fingerprint, and the start of git's id for the file that held it. A fingerprint opens with two digits for the rules that
 made it, so that one made by other rules is never taken for a change.
+
+A folder has no id. If it had uncommitted changes, its entry ends in the fingerprint of the folder at HEAD instead.
 """
 
 import re
@@ -39,10 +41,20 @@ class Seen(NamedTuple):
     def scheme(self) -> str:
         return self.fingerprint[:2]
 
+    def matches(self, now: "Seen") -> bool:
+        """The same digest or the same file is the same code, whichever rules read it."""
+        is_same_file = now.piece.kind != "folder" and bool(now.blob) and self.blob == now.blob
+        return is_same_file or self.fingerprint[2:] == now.fingerprint[2:]
+
     def __str__(self) -> str:
         path, kind, name = self.piece
         place = f"{path}#{name}" if name else path
         return f"{place} {kind} {self.fingerprint} {self.blob}".strip()
+
+
+def can_be_written(piece: Piece) -> bool:
+    """Not so for a name such as `operator/`, which would not be read back."""
+    return [entry.piece for entry in parse([str(Seen(piece, GONE))])] == [piece]
 
 
 def parse(entries: Iterable[str]) -> list[Seen]:

@@ -7,7 +7,7 @@ from functools import cached_property
 from pillbox.drift import fingerprints, names
 from pillbox.drift.code import File, Tree
 from pillbox.drift.outline import Definition
-from pillbox.drift.seen import Piece
+from pillbox.drift.seen import Piece, can_be_written
 from pillbox.format import globs
 from pillbox.model import Pill
 
@@ -38,6 +38,11 @@ class Subject:
             return piece.path
         return next((it for it in self.paths if piece.path == split(it)[0] or lies_in(piece.path, it)), None)
 
+    def mentions(self, piece: Piece) -> bool:
+        """Whether its text or a cited symbol has the piece's name."""
+        cited = {entry.rpartition("#")[2].rpartition(".")[2] for entry in self._symbols}
+        return piece.name.rpartition(".")[2] in self.names | cited
+
     def pieces(self, cited: str, tree: Tree) -> list[Piece]:
         """What was cited there, or else the narrowest things that the pill names, or else all of it.
 
@@ -50,12 +55,12 @@ class Subject:
             file, symbols = tree.file(split(cited)[0]), [split(cited)[1]]
         if file:
             named = self._cited_in(file, symbols) or self._named_in([file])
-            return named if 0 < len(named) <= _MOST_PIECES else [Piece(file.path, "file")]
+            return named if _are_fit(named) else [Piece(file.path, "file")]
         files = fingerprints.files_in(cited, tree)
         may_hold_names = len(files) <= _MOST_FILES_IN_FOLDER and self.names
         holding = [it for it in files if may_hold_names and any(name.encode() in it.read() for name in self.names)]
         named = self._named_in(holding)
-        return named if 0 < len(named) <= _MOST_PIECES else [Piece(cited, "folder")] if files else []
+        return named if _are_fit(named) else [Piece(cited, "folder")] if files else []
 
     def _cited_in(self, file: File, symbols: list[str]) -> list[Piece]:
         found = []
@@ -100,6 +105,10 @@ def split(citation: str) -> tuple[str, str]:
     """`a.py#Class.method` or `a.py::Class::method`, as its path and its dotted symbol."""
     path, *parts = re.split(r"(?<!\.)#|::", citation)
     return path, ".".join(parts)
+
+
+def _are_fit(pieces: list[Piece]) -> bool:
+    return 0 < len(pieces) <= _MOST_PIECES and all(map(can_be_written, pieces))
 
 
 def _meant_by(mention: str, definitions: list[Definition]) -> list[Definition]:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from pillbox.drift.outline import Definition
+from pillbox.drift.outline import Outline
 from pillbox.errors import PillboxError
 from pillbox.format import paths
 from pillbox.format.paths import inside_project
@@ -21,7 +21,7 @@ class WorkTree:
 
     def __init__(self, project: Path, in_hand: Path) -> None:
         self._project = project
-        self._definitions: dict[str, list[Definition]] = {}
+        self._outlines: dict[str, Outline] = {}
         self.in_hand = self.from_root(os.path.abspath(in_hand)) or "."
 
     def from_root(self, path: str) -> str | None:
@@ -48,10 +48,13 @@ class WorkTree:
         same_name = self._by_name.get(posixpath.basename(ending), ())
         return [match for match in same_name if match.endswith(f"/{ending}") and self.exists(match)]
 
-    def definitions(self, path: str) -> list[Definition]:
-        if path not in self._definitions:
-            self._definitions[path] = self._parse(path)
-        return self._definitions[path]
+    def outline(self, path: str) -> Outline:
+        if path not in self._outlines:
+            from pillbox.drift.parsing.outlines import outline
+
+            source = paths.read_in_project(self._project, path)
+            self._outlines[path] = outline(path, source if isinstance(source, bytes) else b"")
+        return self._outlines[path]
 
     @cached_property
     def files(self) -> list[str]:
@@ -83,14 +86,6 @@ class WorkTree:
                 by_name[name].add(path)
                 path = folder
         return by_name
-
-    def _parse(self, path: str) -> list[Definition]:
-        source = paths.read_in_project(self._project, path)
-        if not isinstance(source, bytes):
-            return []
-        from pillbox.drift.parsing.outlines import outline
-
-        return outline(path, source).definitions
 
 
 def walk(project: Path) -> list[str]:

@@ -24,8 +24,8 @@ CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
 -- The project at HEAD, and the bottle's files that differ from the default branch.
 CREATE TABLE head (path TEXT PRIMARY KEY, object TEXT, kind TEXT) WITHOUT ROWID;
 CREATE TABLE unmerged (path TEXT PRIMARY KEY) WITHOUT ROWID;
--- The commits that added each of the bottle's files.
-CREATE TABLE additions (sequence INTEGER PRIMARY KEY, name TEXT, revision TEXT, time INTEGER);
+-- The commits that added each of the bottle's files. `place` is `:<folder>/` if the project was elsewhere then.
+CREATE TABLE additions (sequence INTEGER PRIMARY KEY, name TEXT, revision TEXT, time INTEGER, place TEXT);
 CREATE INDEX additions_by_name ON additions (name, time, revision);
 CREATE INDEX additions_by_revision ON additions (revision);
 -- The object that each name of the form `<commit>:<path>` stands for, which never changes.
@@ -36,7 +36,7 @@ CREATE TABLE verdicts (question TEXT PRIMARY KEY, answer TEXT) WITHOUT ROWID;
 CREATE TABLE followed (destination TEXT, pill TEXT, PRIMARY KEY (destination, pill)) WITHOUT ROWID;
 CREATE TABLE touched (path TEXT PRIMARY KEY) WITHOUT ROWID;
 """
-_SCHEMA = Schema(5, _TABLES)
+_SCHEMA = Schema(6, _TABLES)
 _MOST_VERDICTS = 200_000
 
 T = TypeVar("T")
@@ -57,7 +57,10 @@ class Entry(NamedTuple):
 
 
 class Head(Snapshot):
-    """What git says as of one HEAD. Paths are from the project's root."""
+    """What git says as of one HEAD. Paths are from the project's root.
+
+    A commit from before the project's folder was renamed is given as `<commit>:<old folder>/`.
+    """
 
     def __init__(self, ledger: "Ledger") -> None:
         super().__init__(ledger.cache, ledger.follow_head)
@@ -91,8 +94,12 @@ class Head(Snapshot):
         """The files and submodules in a folder, in order. Of a submodule, or a folder in one, just that submodule."""
         if commit in ("", fact(self, "head")):
             return _entries_below(self, folder) if commit else {}
-        prefix = self.repository.prefix
-        listed = self.repository.git.fields("ls-tree", "-r", "-z", commit, "--", prefix + folder or ".")
+        commit, prefix = self._with_prefix(commit)
+        git = self.repository.git
+        listed = git.fields("ls-tree", "-r", "-z", commit, "--", prefix + folder or ".")
+        if not listed and (above := [prefix + str(it) for it in PurePosixPath(folder).parents[:-1]]):
+            around = git.fields("ls-tree", "-z", commit, "--", *above)
+            listed = [it for it in around if _entry_of(it)[0] in above and _entry_of(it)[1].kind == "commit"]
         entries = {path.removeprefix(prefix): entry for path, entry in map(_entry_of, listed)}
         return {path: entry for path, entry in sorted(entries.items()) if path != folder or entry.kind == "commit"}
 
@@ -115,7 +122,7 @@ class Head(Snapshot):
         memo = self.memo()
         if "cut off" not in memo:
             memo["cut off"] = self.repository.shallow_commits()
-        return commit in memo["cut off"]
+        return self._with_prefix(commit)[0] in memo["cut off"]
 
     def verdict(self, question: tuple[str, ...], work_out: Callable[[], T]) -> T:
         """The answer, worked out only once. `question` must hold all that it depends on, and it must suit JSON."""
@@ -139,8 +146,12 @@ class Head(Snapshot):
         while self._writes:
             self._cache.write(*self._writes.popitem())
 
+    def _with_prefix(self, commit: str) -> tuple[str, str]:
+        id, has_place, prefix = commit.partition(":")
+        return id, prefix if has_place else self.repository.prefix
+
     def _earlier_entries(self, places: set[tuple[str, str]]) -> dict[tuple[str, str], Entry | None]:
-        by_name = {f"{commit}:{self.repository.prefix}{path}": (commit, path) for commit, path in places}
+        by_name = {":".join(self._with_prefix(commit)) + path: (commit, path) for commit, path in places}
         found = _known_objects(self, by_name) if by_name else {}
         missing = sorted(by_name.keys() - found.keys())
         for name, (object, kind) in zip(missing, self.repository.git.kinds(missing), strict=True):
@@ -221,7 +232,7 @@ def _entries_below(ledger: Snapshot, folder: str) -> dict[str, Entry]:
 @query
 def _additions(ledger: Snapshot, paths: list[str]) -> dict[str, str]:
     known_as = {path: _name_in_history(path) for path in paths}
-    select = f"SELECT name, revision FROM additions WHERE name {IN_LIST} ORDER BY time DESC, sequence DESC"
+    select = f"SELECT name, revision || place FROM additions WHERE name {IN_LIST} ORDER BY time DESC, sequence DESC"
     first = dict(ledger.db.execute(select, (json_list(known_as.values()),)))
     return {path: first[name] for path, name in known_as.items() if name in first}
 
@@ -335,11 +346,7 @@ def _walk(db: Connection, repository: Repository) -> None:
         except PillboxError:
             left_behind = None  # Git has pruned the old HEAD.
     span = [head] if left_behind is None else [head, f"^{walked}"]
-    listed = git.text("rev-list", "--timestamp", "--topo-order", "--reverse", *span).split() if head else []
-    times = dict(zip(listed[1::2], listed[::2], strict=True))
-    # With -c, a merge shows only the files that none of its parents had.
-    changes = git.changes("--stdin", "--root", "-c", "--", repository.bottle, feed=lines(times)) if times else ()
-    added = [(change.path.removeprefix(repository.prefix), change.revision) for change in changes if not change.old]
+    added = _added_in(repository, span, repository.prefix) if head else []
     if left_behind is None:
         db.execute("DELETE FROM additions")
         db.execute("DELETE FROM objects")
@@ -347,12 +354,26 @@ def _walk(db: Connection, repository: Repository) -> None:
         db.execute(f"DELETE FROM additions WHERE revision {IN_LIST}", (json_list(left_behind),))
         # `;` is the character after `:`.
         db.executemany("DELETE FROM objects WHERE name > ? AND name < ?", [(f"{it}:", f"{it};") for it in left_behind])
-    db.executemany(
-        "INSERT INTO additions (name, revision, time) VALUES (?, ?, ?)",
-        [
-            (_name_in_history(path), revision, times[revision])
-            for path, revision in added
-            if names.kind_of(path) in ("pill", "confirmed")
-        ],
-    )
+    db.executemany("INSERT INTO additions (name, revision, time, place) VALUES (?, ?, ?, ?)", added)
     _record(db, walked=head, walked_depth=known["depth"])
+
+
+def _added_in(repository: Repository, span: list[str], prefix: str) -> list[tuple[str, str, str, str]]:
+    """Rows of `additions`, oldest first, for the project at `prefix` and for wherever its bottle came from."""
+    git, settings = repository.git, f"{names.BOTTLE}/{names.SETTINGS}"
+    listed = git.text("rev-list", "--timestamp", "--topo-order", "--reverse", *span).split()
+    times = dict(zip(listed[1::2], listed[::2], strict=True))
+    # With -c, a merge shows only the files that none of its parents had.
+    changes = git.changes("--stdin", "--root", "-c", "--", prefix + names.BOTTLE, feed=lines(times)) if times else ()
+    added = [(change.path.removeprefix(prefix), change.revision) for change in changes if not change.old]
+    rows = []
+    for revision in (revision for path, revision in added if path == settings):
+        for deleted in git.changes("--diff-filter=D", revision):
+            if f"/{deleted.path}".endswith(f"/{settings}"):
+                rows += _added_in(repository, [f"{revision}^"], deleted.path.removesuffix(settings))
+    place = "" if prefix == repository.prefix else f":{prefix}"
+    return rows + [
+        (_name_in_history(path), revision, times[revision], place)
+        for path, revision in added
+        if names.kind_of(path) in ("pill", "confirmed")
+    ]

@@ -80,10 +80,10 @@ def _at_lines(path: str, source: bytes, first: int, last: int) -> Target:
 
 def _at_symbol(path: str, source: bytes, name: str) -> Target:
     parsed = outline(path, source)
-    if not parsed.is_parsed:
+    matches = sorted({definition.name for definition in named(parsed.definitions, name)})
+    if not matches and (not parsed.is_parsed or citations.is_found(name, parsed)):
         number = _line_with(path, split_lines(source), name)
         return Target(path, (number, number), name)
-    matches = sorted({definition.name for definition in named(parsed.definitions, name)})
     if len(matches) > 1:
         raise invalid(
             "{name!r} matches several symbols in {path}: {matches}. Give one of them.",

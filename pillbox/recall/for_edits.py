@@ -17,9 +17,12 @@ def pick(index: Snapshot, head: Head, file: str, citing: list[Citation], convers
     """Those that would be flagged if the file were committed now, and that this edit has put in doubt."""
     code = Code(head)
     found = pills.at_paths(index, [citation.path for citation in citing[:_MOST_COMPARED]])
+    watching = [pill for pill in found.values() if pill.watch]
     picks = []
-    for path, watched in findings.watched(index, code, [pill for pill in found.values() if pill.watch]).items():
-        if changed := tuple(piece.name or piece.path for piece in recording.unseen(code, watched, [file])):
+    for path, watched in findings.watched(index, code, watching).items():
+        # A pill that is not committed yet was written about the work tree, so even a return to HEAD's code is news.
+        unseen = recording.unseen(code, watched, file, also_committed=not code.tip.entry(path))
+        if changed := tuple(piece.name or piece.path for piece in unseen):
             id = found[path].id
             picks.append(Pick(id, path, conversation.level(id) < TEXT, "edit", symbols=changed))
     return picks[:_MOST_PICKED]

@@ -135,11 +135,11 @@ def put_in_doubt(
     moved: dict[str, tuple[str, ...]],
     conversation: Conversation,
 ) -> list[Pick]:
-    """The pills that name a symbol which these edits have changed. Each is raised once in a conversation."""
+    """The pills that watch code which these edits have changed. Each is raised once in a conversation."""
     picks: list[Pick] = []
     for file in [touch.path for touch in touches if touch.edited][:_MOST_FILES]:
         citing = [*lookups.of_file(index, file), *lookups.as_if_of_file(index, file, moved.get(file, ()))]
-        citing = [it for it in citing if it.cited == file and conversation.level(it.id) < DOUBTED]
+        citing = [it for it in citing if conversation.level(it.id) < DOUBTED]
         if citing:
             from pillbox.recall import for_edits
 

@@ -166,7 +166,7 @@ class Bottle(Store):
         """
         cleaner = Cleaner()
         draft = replace(self._draft(cleaner, title, content, header), author=self.author())
-        draft = replace(draft, seen=confirmations.seen_by_writer(self.directory, self.ledger(), draft))
+        draft = replace(draft, seen=confirmations.seen_by_writer(self.ledger(), draft))
         with self.locked():
             if not prescription_id.strip() and (prescription_title or "").strip():
                 work = self._new_prescription(cleaner.line("prescription_title", prescription_title or ""), agent)
@@ -195,7 +195,7 @@ class Bottle(Store):
         with self.locked():
             found = list({pill.id: pill for pill in map(self.to_change, ids)}.values())
             with self.snapshot() as view:
-                notes = confirmations.notes(view, self.directory, found, as_distinct=as_distinct)
+                notes = confirmations.notes(view, found, as_distinct=as_distinct)
             in_files = []
             for pill in found:
                 note = notes[pill.path]._replace(by=self.author() or "", reason=reason)
@@ -394,16 +394,14 @@ class Bottle(Store):
         """New content that was `checked` vouches for the code as it is now. No other edit does."""
         after = screening.record(self._parsed(before.path, data))
         is_rewritten = after.content_digest != before.content_digest
-        if is_rewritten and checked:
+        hints: Changes = {}
+        if vouches := is_rewritten and checked:
             # A file that was dropped while flagged need be watched no longer.
-            fresh = amended(after, symbols=tuple(symbol for symbol in after.symbols if "#" in symbol))
-            hints: Changes = {"symbols": fresh.symbols}
-            hints["seen"] = confirmations.seen_by_writer(self.directory, self.ledger(), fresh)
-        elif is_rewritten or (after.files, after.symbols, after.watch) != (before.files, before.symbols, before.watch):
+            hints["symbols"] = tuple(symbol for symbol in after.symbols if "#" in symbol)
+        if is_rewritten or confirmations.has_new_subject(before, after):
             with self.snapshot() as view:
-                hints = {"seen": confirmations.seen_after_revision(self.directory, view, before, after)}
-        else:
-            hints = {}
+                revised = amended(after, **hints)
+                hints["seen"] = confirmations.seen_after_revision(view, before, revised, vouches=vouches)
         if hints := {key: value for key, value in hints.items() if value != getattr(after, key)}:
             data = editing.edit(data, hints, fields.PILL_KEYS)
         return super()._save_edit(before, data, checked=checked)

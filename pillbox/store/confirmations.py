@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
-from pathlib import Path
 
 from pillbox.drift import findings, recording, seen
 from pillbox.drift.code import Code
@@ -16,35 +15,39 @@ from pillbox.model import Pill
 from pillbox.store.view import WorkTreeView
 
 
-def seen_by_writer(project: Path, ledger: Ledger | None, pill: Pill) -> tuple[str, ...]:
-    """If git fails, the write goes on with the files as they lie on the disk."""
-    if not (pill.files and pill.watch):
-        return ()
-    subject = Subject(pill)
-    if ledger:
+def seen_by_writer(ledger: Ledger | None, pill: Pill) -> tuple[str, ...]:
+    """Only git can say which files are safe to fingerprint. Without it, the commit that adds the pill will count."""
+    if ledger and pill.files and pill.watch:
         with suppress(PillboxError), ledger.snapshot() as head:
-            return tuple(map(str, recording.first_sight(Code(head), subject, subject.paths)))
-    return tuple(map(str, recording.without_git(project, subject)))
+            return tuple(map(str, recording.first_sight(Code(head), Subject(pill))))
+    return ()
 
 
-def seen_after_revision(project: Path, view: WorkTreeView, before: Pill, after: Pill) -> tuple[str, ...]:
-    """For a revision that vouches for nothing. Confirmations lapse with it, so the pill takes over what they saw."""
-    if not (view.ledger and after.watch):
-        subject = Subject(after)
-        kept = [entry for entry in seen.parse(before.seen) if subject.cited_as(entry.piece)]
-        return tuple(map(str, kept)) or seen_by_writer(project, None, after)
-    with view.ledger.snapshot() as head:
-        code = Code(head)
-        watched = findings.watched(view.index, code, [before])[before.path]
-        return tuple(map(str, recording.carried_over(code, watched, Subject(after))))
+def seen_after_revision(view: WorkTreeView, before: Pill, after: Pill, *, vouches: bool) -> tuple[str, ...]:
+    """Confirmations lapse with a revision, so one that `vouches` for nothing takes over what they saw."""
+    subject = Subject(after)
+    if view.ledger and after.files and (after.watch or (vouches and before.seen)):
+        with suppress(PillboxError), view.ledger.snapshot() as head:
+            code = Code(head)
+            watched = findings.watched(view.index, code, [before])[before.path]
+            record = recording.rewritten if vouches else recording.carried_over
+            return tuple(map(str, record(code, watched, subject)))
+    # What was seen for the old content must not outlive it.
+    return () if vouches else tuple(str(it) for it in seen.parse(before.seen) if subject.cited_as(it.piece))
 
 
-def notes(view: WorkTreeView, project: Path, pills: Sequence[Pill], *, as_distinct: bool) -> dict[str, Note]:
+def has_new_subject(before: Pill, after: Pill) -> bool:
+    """Whether an edit may change what is watched. A new title does so only if it names other code."""
+    is_cited_alike = (after.files, after.symbols, after.watch) == (before.files, before.symbols, before.watch)
+    return not is_cited_alike or Subject(after).names != Subject(before).names
+
+
+def notes(view: WorkTreeView, pills: Sequence[Pill], *, as_distinct: bool) -> dict[str, Note]:
     """By each pill's path, what a confirmation of it would say now, apart from who made it and why."""
     found = {pill.path: Note(version_of(pill), "as distinct" if as_distinct else "", pill.title) for pill in pills}
-    watching = [pill for pill in pills if pill.files and pill.watch and not as_distinct]
-    if not view.ledger:
-        return found | {it.path: found[it.path]._replace(seen=seen_by_writer(project, None, it)) for it in watching}
+    watching = [pill for pill in pills if pill.files and (pill.watch or pill.seen) and not as_distinct]
+    if not (view.ledger and watching):
+        return found
     flagged = {pill.path for pill in view.labelled(watching) if pill.files_changed or pill.files_gone}
     with view.ledger.snapshot() as head:
         code = Code(head)
