@@ -108,7 +108,7 @@ FIELDS = (
     Field(
         "watch",
         "flag",
-        "Whether changes flag it. False if files only say where to show it",
+        "Flag it when its code changes. Turn off if files only say where to show it",
         Setting(("--watch/--no-watch",), Message("Watch"), Message("flagged when its code changes")),
         clearable=True,
         in_capsules=False,
