@@ -200,12 +200,11 @@ class _Tree:
         return self._trail.blobs.file(path, blob) if blob else None
 
     def files_below(self, folder: str) -> list[File]:
-        listed = self._trail.git.fields("ls-tree", "-r", "-z", ":".join(self._version), allow=(0, 128))
-        entries = sorted((path, details.split()) for details, _, path in (it.partition("\t") for it in listed))
+        listed = self._trail.git.tree("-r", ":".join(self._version), allow=(0, 128))
         return [
-            self._trail.blobs.file(f"{self._path}/{path}".lstrip("/"), id)
-            for path, (_, _, id) in entries
-            if f"/{names.BOTTLE}/" not in f"/{path}"
+            self._trail.blobs.file(f"{self._path}/{it.path}".lstrip("/"), it.id)
+            for it in sorted(listed)
+            if f"/{names.BOTTLE}/" not in f"/{it.path}"
         ]
 
 

@@ -1,7 +1,8 @@
 """What a branch does to the bottle, and which pills it puts in doubt, from its merge base to HEAD."""
 
 from collections import defaultdict
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 
 from pillbox.drift import evidence, findings, fingerprints
@@ -12,7 +13,6 @@ from pillbox.drift.watching import SHALLOW, Difference
 from pillbox.errors import PillboxError
 from pillbox.format import documents, names
 from pillbox.format.confirmations import Note
-from pillbox.git.refs import UNREAD
 from pillbox.git.repository import Repository
 from pillbox.git.runner import NotFetched
 from pillbox.index import files, pills, prescriptions
@@ -38,7 +38,7 @@ def affected(bottle: Bottle, index: Snapshot, start: str) -> list[Affected]:
     """The flagged pills of `index` that the branch from `start` to HEAD adds, or whose code it changes."""
     ledger = bottle.ledger()
     assert ledger
-    with ledger.snapshot() as head:
+    with _needing_files_of(start), ledger.snapshot() as head:
         code = Code(head)
         base, drifted = code.at(start), findings.drifted(index, head, pills.live_citing(index))
         found = []
@@ -51,6 +51,20 @@ def affected(bottle: Bottle, index: Snapshot, start: str) -> list[Affected]:
             if shown := evidence.gather(code, pill, differences):
                 found.append(Affected(pill, tuple(dict.fromkeys(each.drift.path for each in shown)), tuple(shown)))
     return sorted(found, key=lambda each: each.evidence[0].drift.change != "gone")
+
+
+@contextmanager
+def _needing_files_of(start: str) -> Iterator[None]:
+    """A treeless clone does not even know which files the base has."""
+    try:
+        yield
+    except NotFetched:
+        raise PillboxError(
+            "storage_error",
+            "This partial clone lacks the base's files, and Pillbox never fetches. "
+            "Run `git diff --stat {start} HEAD`, which fetches just those, and try again.",
+            start=start[:12],
+        ) from None
 
 
 def _is_changed_since(code: Code, base: Commit, difference: Difference) -> bool:
@@ -95,16 +109,17 @@ def span(repository: Repository, base: str | None) -> tuple[str, str]:
             "not_found",
             "There is no main or master branch here. Fetch it, or name the base: `diff BASE`, or `check --base BASE`.",
         )
-    if found := repository.git.merge_base(head, repository.resolve(base) if base else default):
-        return head, found
-    if base and repository.shallow_commits():
+    start = repository.git.merge_base(head, repository.resolve(base) if base else default)
+    if not start and base and repository.shallow_commits():
         # The two histories are cut off above their common commit, so the base itself must do.
-        return head, repository.resolve(base)
-    raise PillboxError(
-        "not_found",
-        "HEAD shares no commit with {base}. In a shallow clone, run `git fetch --unshallow`.",
-        base=base or "the default branch",
-    )
+        start = repository.resolve(base)
+    if not start:
+        raise PillboxError(
+            "not_found",
+            "HEAD shares no commit with {base}. In a shallow clone, run `git fetch --unshallow`.",
+            base=base or "the default branch",
+        )
+    return head, start
 
 
 @dataclass(frozen=True)
@@ -149,14 +164,16 @@ def diff(bottle: Bottle, base: str | None = None) -> Diff:
     head, start = span(repository, base)
     with bottle.snapshot():
         pass  # Each commit's index starts as a copy of the work tree's, so that one is built first.
-    before, after = _contents(bottle, start), _contents(bottle, head)
+    with _needing_files_of(start):
+        before, after = _contents(bottle, start), _contents(bottle, head)
     groups: dict[str, PrescriptionChanges] = {}
     for id, prescription in (before.prescriptions | after.prescriptions).items():
         was = before.prescriptions.get(id)
         now = prescription.state if id in after.prescriptions else "removed"
         change = "opened" if was is None and now == "open" else None if was and was.state == now else now
         groups[id] = PrescriptionChanges(prescription, change)
-    changes = _pill_changes(before, after)
+    not_fetched = _not_fetched(repository, start, before.problems)
+    changes = _pill_changes(before, after, {problem.path for problem in not_fetched})
     for each in sorted(changes, key=lambda each: (VERBS.index(each.change), each.pill.path)):
         groups[each.pill.prescription_id or ""].pills.append(each)
     with bottle.snapshot_at(head) as view:
@@ -166,12 +183,15 @@ def diff(bottle: Bottle, base: str | None = None) -> Diff:
         merge_base=start,
         prescriptions=[group for group in groups.values() if group.change or group.pills],
         affected=in_doubt,
-        problems=[problem for problem in after.problems if problem not in before.problems] + _not_fetched(before),
+        problems=[problem for problem in after.problems if problem not in before.problems] + not_fetched,
     )
 
 
-def _not_fetched(contents: _Contents) -> list[Problem]:
-    return [problem for problem in contents.problems if problem.message == UNREAD]
+def _not_fetched(repository: Repository, commit: str, problems: tuple[Problem, ...]) -> list[Problem]:
+    """Those of a commit's problems whose files a partial clone lacks."""
+    blobs = repository.git.objects(f"{commit}:{repository.prefix}{problem.path}" for problem in problems)
+    lacking = repository.git.lacking(filter(None, blobs)) if any(blobs) else set()
+    return [problem for problem, blob in zip(problems, blobs, strict=True) if blob in lacking]
 
 
 def _contents(bottle: Bottle, commit: str) -> _Contents:
@@ -184,12 +204,11 @@ def _contents(bottle: Bottle, commit: str) -> _Contents:
         )
 
 
-def _pill_changes(before: _Contents, after: _Contents) -> list[PillChange]:
+def _pill_changes(before: _Contents, after: _Contents, not_fetched: set[str]) -> list[PillChange]:
     confirmed: dict[str, list[Note]] = defaultdict(list)
     for confirmation in sorted(after.confirmations - before.confirmations):
         confirmed[confirmation.id].append(Note.parse(confirmation.note))
     broken = {problem.path for problem in after.problems}
-    not_fetched = {problem.path for problem in _not_fetched(before)}
     changes = [
         PillChange("removed", pill)
         for id, pill in before.pills.items()
@@ -199,13 +218,14 @@ def _pill_changes(before: _Contents, after: _Contents) -> list[PillChange]:
         old = before.pills.get(id)
         if old is None:
             changes.append(PillChange("revised" if pill.path in not_fetched else "added", pill))
-            continue
-        if fields := documents.differences(old, pill):
+        fields = documents.differences(old, pill) if old else ()
+        if fields:
             changes.append(PillChange("revised", pill, fields))
-        if old.state != pill.state:
+        if old and old.state != pill.state:
             changes.append(PillChange("restored" if pill.state == "live" else pill.state, pill))
-        elif confirmed[id] and not fields:
-            by = ", ".join(dict.fromkeys(note.by for note in confirmed[id] if note.by))
-            reason = " ".join(dict.fromkeys(note.reason for note in confirmed[id] if note.reason))
+        # New content comes with a confirmation of its own, which says nothing more.
+        elif notes := [note for note in confirmed[id] if note.reason or (old and "content" not in fields)]:
+            by = ", ".join(dict.fromkeys(note.by for note in notes if note.by))
+            reason = " ".join(dict.fromkeys(note.reason for note in notes if note.reason))
             changes.append(PillChange("confirmed", pill, by=screening.plain(by), reason=screening.plain(reason)))
     return changes

@@ -98,3 +98,35 @@ def test_deleting_a_function_whose_file_was_renamed_before_the_branch_is_reporte
     assert reported(clone) == ["Ten"]
     (evidence,) = clone.json("diff", "origin/main")["affected"][0]["evidence"]
     assert [it["id"] for it in evidence["commits"]] == [project.git("rev-parse", "HEAD")]
+
+
+def test_a_treeless_clone_names_the_command_that_fetches_just_the_base(project, monkeypatch):
+    monkeypatch.delenv("GIT_NO_LAZY_FETCH", raising=False)
+    project.git("config", "uploadpack.allowFilter", "true")
+    project.write("src/a.py", CODE)
+    project.store("limit", "`limit` is 10.", files=["src/a.py"])
+    project.commit()
+    project.git("switch", "--quiet", "--create", "feature")
+    change(project, "10", "500", "src/a.py")
+    clone = project.clone("ci", "--filter=tree:0")
+    refusal = clone.run("check", "--drift", "--base", "origin/main", code=1).output
+    assert clone.run("diff", "origin/main", code=1).output == refusal
+    clone.git(*re.search(r"`git (diff .*?)`", refusal)[1].split())
+    assert reported(clone) == ["limit"]
+    assert "-    return 10" in clone.run("diff", "origin/main").stdout
+
+
+def test_a_confirmation_keeps_its_reason_when_the_branch_also_adds_or_revises_the_pill(project):
+    project.write("a.py", CODE)
+    older = project.store("older", "`limit` is fixed.", files=["a.py"])
+    project.commit()
+    project.git("switch", "--quiet", "--create", "feature")
+    newer = project.store("newer", "`limit` takes no argument.", files=["a.py"])
+    project.commit()
+    change(project, "10", "500")
+    project.run("pill", "edit", older.id, "--title", "retitled")
+    project.run("pill", "confirm", older.id, newer.id, "--reason", "Only the number differs.")
+    project.commit()
+    shown = project.run("diff").stdout
+    assert "Pills: 1 added, 1 revised, 2 confirmed." in shown
+    assert shown.count("`Only the number differs.`") == 2
