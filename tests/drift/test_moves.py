@@ -143,3 +143,20 @@ def test_a_pill_that_lands_after_its_file_moved_is_found_by_the_new_path(project
     project.commit()
     assert is_found_by(project, "src/b.py")
     assert drift(project, pill) == [("src/a.py", None, "moved", "src/b.py")]
+
+
+@pytest.mark.parametrize("first", ["deleted", "copied"])
+def test_a_function_that_reappears_unchanged_has_moved_however_many_commits_that_took(project, first):
+    pill = start(project)
+    steps = [("src/a.py", OTHERS), ("README.md", "Soon.\n"), ("src/b.py", SHELLS)]
+    for path, text in steps if first == "deleted" else reversed(steps):
+        project.write(path, text)
+        project.commit()
+    assert drift(project, pill) == [("src/a.py", "shells", "moved", "src/b.py")]
+
+
+def test_a_twin_that_was_there_all_along_is_not_where_a_function_went(project):
+    project.write("src/b.py", SHELLS)
+    pill = start(project)
+    edit(project, SHELLS, "")
+    assert drift(project, pill) == [("src/a.py", "shells", "gone", None)]
