@@ -18,6 +18,7 @@ from pillbox.index import deadline
 # A folder's fingerprint is made from git's ids alone, so no rule of ours can change it.
 _FOLDERS_SCHEME = "00"
 _MOST_OUTLINES = 64
+_LFS_POINTER = b"version https://git-lfs."
 
 # By blob and file name. Many pills cite the same file, and parsing is most of what drift costs.
 _outlines: dict[tuple[str, str], Outline] = {}
@@ -62,7 +63,9 @@ def outline_of(file: File) -> Outline:
 
         if len(_outlines) >= _MOST_OUTLINES:
             _outlines.clear()
-        found = _outlines[key] = outline(file.path, file.read())
+        data = file.read()
+        # The words of an LFS pointer are not the file's own, so it is read as a binary file.
+        found = _outlines[key] = outline(file.path, b"\0" + data if data.startswith(_LFS_POINTER) else data)
     return found
 
 

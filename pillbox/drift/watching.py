@@ -124,7 +124,9 @@ class Watched:
             return None
         place = now.piece if code.tip.entry(now.piece.path) else piece
         drift = self._drift(cited, piece, now._replace(piece=place), is_same=answer == "yes")
-        return Difference(drift, piece, place, self.versions(piece))
+        # A commit from after a move lacks the piece at its old path, which does not mean that anyone saw it gone.
+        versions = [it for it in self.versions(piece) if not (it.is_gone and now.is_gone)]
+        return Difference(drift, piece, place, tuple(versions))
 
     def _drift(self, cited: str, piece: Piece, now: Seen, *, is_same: bool) -> Drift:
         """In terms of what was cited. A symbol is named unless all of its file has met the same fate."""

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 from pillbox.errors import PillboxError
 from pillbox.format import names
 from pillbox.git.repository import Repository
-from pillbox.git.runner import lines
+from pillbox.git.runner import NotFetched, lines
 from pillbox.index.cache import Cache, Schema
 from pillbox.index.connection import IN_LIST, Connection, json_list
 from pillbox.index.snapshot import Snapshot, query
@@ -113,7 +113,13 @@ class Head(Snapshot):
             if self._catch_up != self._ledger.follow_history:
                 self.__exit__()
                 self._catch_up = self._ledger.follow_history
-                self.__enter__()
+                try:
+                    self.__enter__()
+                except NotFetched:
+                    # A clone without its older trees can still answer for HEAD.
+                    self._catch_up = self._ledger.follow_head
+                    self.__enter__()
+                    raise
             self._added |= dict.fromkeys(new, "") | _additions(self, new)
         return {path: self._added[path] for path in paths}
 

@@ -61,9 +61,7 @@ def test_a_repository_may_name_its_objects_by_sha_256(tmp_path):
 @pytest.mark.parametrize("padding", [0, 1_100_000])
 @pytest.mark.parametrize("text", ["`retry_limit` is 3.", "Its `version` and `size` are fixed."])
 def test_a_file_that_git_holds_as_a_pointer_is_judged_alike_with_and_without_its_filter(project, padding, text):
-    pointer = (
-        'echo version https://git-lfs.github.com/spec/v1; echo "oid sha256:$(git hash-object --stdin)"; echo size 1'
-    )
+    pointer = "echo version https://git-lfs.github.com/spec/v1; git hash-object --stdin; echo size 1"
     project.git("config", "filter.big.clean", pointer)
     project.write(".gitattributes", "*.csv filter=big\n")
     project.write("a.csv", "retry_limit,3\n" + "x" * padding)

@@ -202,7 +202,7 @@ def test_code_in_a_submodule_is_watched(project, tmp_path, has_seen):
     commit_returning(Project(project.path / "vendor/lib"), 9)
     project.commit()
     assert flags(project, pill) == [(cited, "retry_limit" if has_seen else None, "changed", None)]
-    assert flags(project.clone("plain"), pill) == [(cited, None, "unknown", None)]
+    assert flags(project.clone("plain"), pill) == [(cited, None, "unknown" if has_seen else "changed", None)]
 
 
 @pytest.mark.parametrize("option", ["--depth=1", "--filter=blob:none", "--filter=tree:0"])

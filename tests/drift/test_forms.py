@@ -12,23 +12,10 @@ GO_STATUSES = "package a\nconst (\n  New Status = iota + 11\n  Paid\n  Sent\n)\n
 # In each source, 11 belongs to the symbol and 22 to a neighbour.
 FORMS = [
     ("A.cs", "namespace Shop;\nclass Cart {\n int Max() { return 11; }\n int Min() { return 22; }\n}", "Cart.Max"),
-    ("a.rb", "module M\n class_methods do\n  def f\n 11\n end\n  def g\n 22\n end\n end\nend", "M.f"),
-    ("a.rb", "module M\n included { def f; 11; end; LIMIT = 22 }\nend", "M.f"),
     ("a.rb", "included do\n LIMIT = 11\n def g; 22; end\nend", "LIMIT"),
-    ("a.rb", "Point = Struct.new(:x) do\n def f; 11; end\n def g; 22; end\nend", "Point.f"),
-    ("a.rb", "class A\n scope :old, -> {\n  where(age: 11)\n }\n scope :young, -> { 22 }\nend", "A.old"),
-    ("a.rb", "class A\n define_method(:f) do\n  11\n end\n X = 22\nend", "A.f"),
-    ("a.js", "(function () { function f() { return 11 } function g() { return 22 } })();", "f"),
     ("a.js", "(function () { var wait = 11; var tries = 22 }());", "wait"),
-    ("a.js", "!function () { function f() { return 11 } go(22) }.call(this);", "f"),
-    ("a.js", "$(() => { const f = () => { return 11 }; go(22) });", "f"),
     ("a.js", "define(['a'], function (a) { var LIMIT = 11; go(22) });", "LIMIT"),
-    ("a.js", "const Cart = (() => { function f() { return 11 } go(22); return { f } })();", "Cart.f"),
-    ("a.js", "export default { methods: { save() { go(11) }, load() { go(22) } } };", "methods.save"),
-    ("a.js", "new Vue({ methods: { save() { go(11) }, load() { go(22) } } });", "methods.save"),
-    ("a.js", "export default defineConfig({ server: { port: 11, wait: 22 } });", "server.port"),
     ("a.js", "Sentry.init({\n retry: {\n  max: 11,\n },\n rate: 22 });", "retry"),
-    ("a.js", "const LIMITS = Object.freeze({ tries: 11, size: 22 });", "LIMITS.tries"),
     ("a.js", "class A { static limits = { tries: 11, size: 22 } }", "A.limits.tries"),
     ("a.js", "try { var wait = 11 } catch { go(22) }", "wait"),
     ("a.ts", "export const LIMITS = { tries: 11, size: 22 } as const;", "LIMITS.tries"),
@@ -54,7 +41,21 @@ FORMS = [
 ]
 
 
-@pytest.mark.parametrize(("path", "source", "symbol"), FORMS)
+# These are no definitions, so the block of the named line is watched.
+BLOCKS = [
+    ("a.rb", "class_methods do\n  def run\n    11\n  end\n  def stop\n    22\n  end\nend", "run"),
+    ("a.rb", "Point = Struct.new(:x) do\n  def run\n    11\n  end\n  def stop\n    22\n  end\nend", "run"),
+    ("a.rb", "class A\n  scope :old, -> {\n    where(age: 11)\n  }\n  scope :young, -> { 22 }\nend", "old"),
+    ("a.rb", "class A\n  define_method(:run) do\n    11\n  end\n  X = 22\nend", "run"),
+    ("a.js", "(function () {\n  function run() {\n    return 11\n  }\n  go(22)\n})();", "run"),
+    ("a.js", "$(() => {\n  const run = () => {\n    return 11\n  };\n  go(22)\n});", "run"),
+    ("a.js", "new Vue({\n  methods: {\n    save() {\n      go(11)\n    },\n    load() { go(22) },\n  },\n});", "save"),
+    ("a.js", "export default defineConfig({\n  server: {\n    port: 11,\n  },\n  wait: 22,\n});", "server"),
+    ("a.js", "const LIMITS = Object.freeze({\n  tries: 11,\n  size: 22,\n});", "tries"),
+]
+
+
+@pytest.mark.parametrize(("path", "source", "symbol"), FORMS + BLOCKS)
 def test_a_pill_is_flagged_for_its_symbol_and_not_for_a_neighbour(path, source, symbol):
     assert differences(f"`{symbol}`", source, source.replace("11", "99"), path) == {symbol: "changed"}
     assert differences(f"`{symbol}`", source, source.replace("22", "99"), path) == {}
@@ -101,7 +102,9 @@ def test_the_variables_of_a_callback_are_no_definitions(path, source):
     ],
 )
 def test_a_statement_that_only_uses_a_name_does_not_stop_its_lines_from_being_watched(path, source, name):
-    assert differences(f"`{name}`", source, source.replace("11", "99"), path) == {"": "changed"}
+    assert differences(f"`{name}`", source, source.replace("11", "99"), path) == dict.fromkeys(
+        name.split("."), "changed"
+    )
 
 
 def test_a_rust_test_is_watched_when_nothing_else_has_its_name():

@@ -148,7 +148,9 @@ def test_a_corrected_citation_leaves_a_pill_as_sound_as_it_was(project, value, i
 
 
 @pytest.mark.parametrize("before", [None, 3, 9])
-@pytest.mark.parametrize(("cited", "text"), [(PATH, "`retry_limit` is low."), ("src", "`retry_limit`"), ("src", "")])
+@pytest.mark.parametrize(
+    ("cited", "text"), [(PATH, "`retry_limit` is low."), ("src", "`retry_limit`"), ("src", "A few times.")]
+)
 def test_the_hook_asks_once_about_an_uncommitted_pill_and_confirming_edits_it(project, before, cited, text):
     if before:
         commit_returning(project, before)
@@ -166,10 +168,9 @@ def test_the_hook_asks_once_about_an_uncommitted_pill_and_confirming_edits_it(pr
     assert project.bottle.read(pill.id).files_changed == (cited,)
 
 
-@pytest.mark.parametrize("fields", [{"files": ["CHANGES.rst"], "watch": False}, {"before_edits": ["CHANGES.rst"]}])
-def test_a_rule_is_not_flagged_when_someone_obeys_it(project, fields):
+def test_a_rule_is_not_flagged_when_someone_obeys_it(project):
     project.write("CHANGES.rst", "One\n")
-    pill = project.store("Note each change", **fields)
+    pill = project.store("Note each change", files=["CHANGES.rst"], watch=False)
     project.commit()
     project.write("CHANGES.rst", "One\nTwo\n")
     assert "You have changed" not in Session(project.path).edit("CHANGES.rst")

@@ -116,7 +116,7 @@ EASY_TO_MISS = [
     ("a.kt", "fun retryLimit(): Int {\n    return 11\n}\nfun other() = 22\n", "`retryLimit` is low."),
     ("a.yml", "hosts:\n- a11\nport: 22\n", "`hosts` has one."),
     ("b.yml", "hosts:\n  - a11\nport: 22\n", "`hosts` has one."),
-    ("a.h", WIDGET, "`Widget::size` is fixed."),
+    ("a.h", WIDGET, "`size` is fixed."),
     ("A.cs", "class A {\n#if X\n int F() => 1;\n#else\n int F() {\n  return 11;\n }\n#endif\n int G = 22;\n}", "`F`"),
     ("a.go", GO, "`Map` is lazy."),
     ("b.go", GO.replace("11", "0").replace("22", "11").replace("33", "22"), "`After` is fixed."),

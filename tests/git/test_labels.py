@@ -5,6 +5,7 @@ import subprocess
 import pytest
 
 from pillbox import Bottle
+from tests.drift.limits import without_seen
 from tests.project import Project, listed
 
 
@@ -96,12 +97,10 @@ def test_a_cited_folder_changes_with_what_is_in_it(project):
     assert project.bottle.read(pill.id).files_changed == ("src",)
 
 
-def test_the_summary_vouches_for_the_work_done_before_it(project, pill):
+def test_a_summary_does_not_vouch_for_the_work_done_before_it(project, pill):
     change(project)
     project.bottle.close_prescription(project.work, "Done")
     project.commit()
-    assert drift(project, pill) == "fresh"
-    change(project, "three")
     assert drift(project, pill) == "changed"
 
 
@@ -130,8 +129,9 @@ def test_a_merging_pull_flags_what_the_other_side_changed(project, pill):
     local = clone.store("Local, about a", files=["a.py"])
     clone.commit()
     assert drift(clone, local) == "fresh"
-    theirs = project.store("Theirs, about a", files=["a.py"])
     change(project)
+    theirs = project.store("Theirs, about a", files=["a.py"])
+    project.commit()
     clone.git("pull", "--quiet", "--no-rebase", "--no-edit")
     assert [drift(clone, each) for each in (pill, local, theirs)] == ["changed", "changed", "fresh"]
 
@@ -163,7 +163,7 @@ def test_a_confirmation_on_a_feature_branch_holds_there_and_after_the_merge(proj
     project.run("pill", "confirm", pill.id)
     assert drift(project, pill) == "fresh"
     assert project.git("status", "--porcelain").startswith("?? ")
-    change(project, "three")
+    project.commit()
     assert drift(project, pill) == "fresh"
     project.git("switch", "--quiet", "main")
     assert drift(project, pill) == "changed"
@@ -245,6 +245,8 @@ def test_git_runs_with_no_stdin_of_ours_a_time_limit_and_no_optional_locks(proje
 
 
 def test_a_new_commit_is_the_only_one_walked(project, pill, monkeypatch):
+    without_seen(project, pill)
+    project.commit()
     project.bottle.read(pill.id)
     commit = change(project)
     fed = []

@@ -98,7 +98,7 @@ def test_a_record_that_another_hook_holds_does_not_keep_the_start_back(project, 
 
 
 def test_a_bug_in_the_labels_is_reported_beside_the_pinned_pills(project, session, pinned, monkeypatch):
-    monkeypatch.setattr("pillbox.drift.anchors.drifted", lambda *_: 1 / 0)
+    monkeypatch.setattr("pillbox.drift.findings.drifted", lambda *_: 1 / 0)
     for text in (session.start(), project.run("context", "--hook").stdout):
         assert listed(text) == pinned and "ZeroDivisionError" in text and "drift unknown" in text
 
