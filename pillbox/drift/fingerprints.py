@@ -34,7 +34,7 @@ def take(piece: Piece, tree: Tree, cache: Head | None = None) -> Seen:
 def of_file(piece: Piece, file: File | None, cache: Head | None = None) -> Seen:
     if file is None:
         return Seen(piece, GONE)
-    question = ("fingerprint", _installation(), file.blob, file.path.rpartition("/")[2], piece.kind, piece.name)
+    question = ("fingerprint", installation(), file.blob, file.path.rpartition("/")[2], piece.kind, piece.name)
     fingerprint = cache.verdict(question, lambda: _fingerprint(piece, file)) if cache else _fingerprint(piece, file)
     return Seen(piece, fingerprint, "" if fingerprint == GONE else file.blob[:12])
 
@@ -95,7 +95,7 @@ def scheme(path: str) -> str:
 
 
 @cache
-def _installation() -> str:
+def installation() -> str:
     """Changes whenever the rules or a grammar may have, so that an upgrade reuses no cached fingerprint.
 
     Asking for the scheme itself would load the parser in every search.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from pillbox.drift import fingerprints, moves, seen
-from pillbox.drift.code import Code
+from pillbox.drift.code import Code, Commit
 from pillbox.drift.seen import Piece, Seen
 from pillbox.drift.subject import Subject, lies_in
 from pillbox.errors import Message
@@ -74,7 +74,7 @@ class Watched:
         if cited not in self.unrecorded:
             return [piece for piece in self._stored if self.subject.cited_as(piece) == cited]
         commits = filter(None, map(self._code.that_added, [self._pill.path, *self._silent]))
-        found = list(dict.fromkeys(piece for commit in commits for piece in self.subject.pieces(cited, commit)))
+        found = list(dict.fromkeys(piece for commit in commits for piece in self._chosen(cited, commit)))
         return [piece for piece in found if piece.name] or found
 
     def accepts(self, now: Seen, piece: Piece) -> Answer:
@@ -94,6 +94,11 @@ class Watched:
         by_commits = [fingerprints.take(piece, commit, self._code.head) for commit in commits]
         return tuple(dict.fromkeys([*self.recorded(piece), *by_commits]))
 
+    def _chosen(self, cited: str, commit: Commit) -> list[Piece]:
+        """The choice is cached, since it takes a parser, which a hook has no time to load."""
+        question = ("pieces", fingerprints.installation(), self._pill.version, cited, commit.id)
+        return [Piece(*it) for it in self._code.head.verdict(question, lambda: self.subject.pieces(cited, commit))]
+
     def _suspects(self, cited: str) -> list[Piece]:
         """Its pieces, unless git's ids already show that nothing there has changed."""
         if cited not in self.unrecorded:
@@ -104,7 +109,7 @@ class Watched:
         then, now = commit.entry(cited), self._code.tip.entry(cited)
         if then and then == now and not self._code.head.is_cut_off_at(commit.id):
             return []
-        return self.pieces(cited) or self.subject.pieces(cited, self._code.tip)
+        return self.pieces(cited) or self._chosen(cited, self._code.tip)
 
     def _difference(self, cited: str, piece: Piece) -> Difference | None:
         code = self._code

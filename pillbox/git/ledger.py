@@ -96,11 +96,10 @@ class Head(Snapshot):
             return _entries_below(self, folder) if commit else {}
         commit, prefix = self._with_prefix(commit)
         git = self.repository.git
-        listed = git.fields("ls-tree", "-r", "-z", commit, "--", prefix + folder or ".")
+        listed = list(git.tree("-r", commit, "--", prefix + folder or "."))
         if not listed and (above := [prefix + str(it) for it in PurePosixPath(folder).parents[:-1]]):
-            around = git.fields("ls-tree", "-z", commit, "--", *above)
-            listed = [it for it in around if _entry_of(it)[0] in above and _entry_of(it)[1].kind == "commit"]
-        entries = {path.removeprefix(prefix): entry for path, entry in map(_entry_of, listed)}
+            listed = [it for it in git.tree(commit, "--", *above) if it.path in above and it.kind == "commit"]
+        entries = {it.path.removeprefix(prefix): Entry(it.id, it.kind) for it in listed}
         return {path: entry for path, entry in sorted(entries.items()) if path != folder or entry.kind == "commit"}
 
     def additions(self, paths: Iterable[str]) -> dict[str, str]:
@@ -267,13 +266,6 @@ def _value(ledger: Snapshot, select: str, *parameters: str) -> str | None:
     return found
 
 
-def _entry_of(line: str) -> tuple[str, Entry]:
-    """A line of `git ls-tree`."""
-    details, _, path = line.partition("\t")
-    _, kind, object = details.split()
-    return path, Entry(object, kind)
-
-
 def _name_in_history(path: str) -> str:
     """A file is followed by its name, so that it may move. A name with no id needs its folder too."""
     name = names.name_of(path)
@@ -314,8 +306,7 @@ def _list_head(db: Connection, repository: Repository, old: str, head: str) -> s
         db.executemany("INSERT OR IGNORE INTO touched VALUES (?)", paths)
         entries = [(change.path, change.new, _KINDS.get(change.mode, "blob")) for change in changes if change.new]
     else:
-        listed = git.fields("ls-tree", "-r", "-t", "-z", new) if new else []
-        entries = [(path, *entry) for path, entry in map(_entry_of, listed)]
+        entries = [(it.path, it.id, it.kind) for it in git.tree("-r", "-t", new)] if new else []
         db.execute("DELETE FROM head")
         db.execute("INSERT OR IGNORE INTO touched VALUES ('')")
     db.executemany("INSERT OR REPLACE INTO head VALUES (?, ?, ?)", entries)
