@@ -54,7 +54,8 @@ def carried_over(code: Code, watched: Watched, revised: Subject) -> list[Seen]:
         else:
             accepted = [it for it in present if watched.accepts(it, piece) == "yes"]
             entries = accepted or list(watched.recorded(piece) or watched.versions(piece)[-1:])
-            is_sound = accepted == present and now == piece
+            # Code that is not committed yet is sound too, if the work tree has it as it was seen.
+            is_sound = present[1] in accepted and now == piece
         places = [piece, now]
         if fingerprints.take(piece, code.disk, code.head).is_gone:
             # A citation that is corrected after a move means the same code, whose history must come along.

@@ -215,7 +215,7 @@ def item_text(item: Item, *, with_text: bool = False) -> str:
     for pill in item.pills[:10]:
         lines.append(f"[{pill.id}] {replies.inline(pill.title)}")
         if with_text and pill.content:
-            rest = "… (pill_read has the rest)" if len(pill.content) > _EXCERPT else ""
+            rest = "… (pill_read or `pillbox pill show` has the rest)" if len(pill.content) > _EXCERPT else ""
             lines.append(replies.indented(pill.content[:_EXCERPT] + rest))
     if item.pills[10:]:
         lines.append(f"  and {replies.some([pill.id for pill in item.pills[10:]], 50)}")

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from pillbox.format import documents, names, text
-from pillbox.format.fields import HINTS, PILL_KEYS, PRESCRIPTION_KEYS
+from pillbox.format.fields import BY_NAME, HINTS, PILL_KEYS, PRESCRIPTION_KEYS
 from pillbox.format.header import Header
 from pillbox.format.records import record
 from pillbox.format.text import Unreadable
@@ -61,7 +61,7 @@ def agree(path: str, first: bytes, second: bytes) -> bool:
         return False
     if one.pill and other.pill:
         # Release 1 exports the hints in `header` alone.
-        kept = {key: getattr(other.pill, key) or getattr(one.pill, key) for key in HINTS}
+        kept = {key: getattr(one.pill, key) for key in HINTS if getattr(other.pill, key) == BY_NAME[key].default}
         return one.pill == replace(other.pill, **kept)
     return (one.prescription, set(one.ids), one.notes) == (other.prescription, set(other.ids), other.notes)
 
@@ -89,7 +89,9 @@ def _record(path: str, data: bytes, derived: Derived) -> dict[str, Any]:
     parsed = documents.parse(path, data)
     if pill := parsed.pill:
         kind = "capsule" if path.startswith(names.CAPSULES) else "pill"
-        keys = [key for key in (*PILL_KEYS, "content") if key not in HINTS or getattr(pill, key)]
+        keys = [
+            key for key in (*PILL_KEYS, "content") if key not in HINTS or getattr(pill, key) != BY_NAME[key].default
+        ]
         fields = {key: getattr(pill, key) for key in keys} | derived
         usual = documents.write_pill(pill)
     elif prescription := parsed.prescription:

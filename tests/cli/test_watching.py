@@ -45,7 +45,6 @@ def test_a_store_says_what_is_watched_and_what_is_not(project):
 
 def test_a_long_file_that_is_watched_whole_can_be_narrowed_or_not_watched(project):
     project.write("a.py", LOGIN + "print()\n" * 200)
-    project.commit()
     assert "path#symbol" in project.run("pill", "store", project.work, "Start up", "", "-f", "a.py").stdout
     id = project.bottle.search().hits[0].pill.id
     assert project.run("pill", "edit", id, "-f", "a.py#login").stdout.endswith("\nWatches login in a.py.\n")
