@@ -81,7 +81,7 @@ def _note_shown(conversation: Conversation, recalled: _Recalled, shown: list[Pic
             conversation.note(id, COUNTED)
     only_titles = {pick.id for pick, pill in recalled.pills if not pill.content}
     for pick in shown:
-        conversation.note(pick.id, TEXT if pick.id in only_titles else pick.level)
+        conversation.note(pick.id, max(TEXT, pick.level) if pick.id in only_titles else pick.level)
         conversation.recalled[pick.id] = conversation.recalled.get(pick.id, 0) + 1
     conversation.needs_no_reminder |= recalled.remind
 

@@ -168,6 +168,15 @@ def test_the_hook_asks_once_about_an_uncommitted_pill_and_confirming_edits_it(pr
     assert project.bottle.read(pill.id).files_changed == (cited,)
 
 
+def test_the_hook_asks_once_about_a_pill_that_is_only_a_title(project):
+    returns(project, 3)
+    project.store("`retry_limit` is low", "", files=[PATH])
+    session = Session(project.path)
+    returns(project, 9)
+    assert "You have changed" in session.edit(PATH)
+    assert session.edit(PATH) == ""
+
+
 def test_a_rule_is_not_flagged_when_someone_obeys_it(project):
     project.write("CHANGES.rst", "One\n")
     pill = project.store("Note each change", files=["CHANGES.rst"], watch=False)
