@@ -52,6 +52,10 @@ class Pill:
     symbols: tuple[str, ...] = ()
     watch: bool = True
     seen: tuple[str, ...] = ()
+    when: tuple[str, ...] = ()
+    before_commands: tuple[str, ...] = ()
+    before_edits: tuple[str, ...] = ()
+    agent: str | None = None
 
     # The rest is not in the header. It follows from the file's place, from other pills and from git.
     path: str = ""
@@ -85,6 +89,9 @@ class CapsuleKeys(TypedDict, total=False):
 
 class PillKeys(CapsuleKeys, total=False):
     files: Iterable[str]
+    when: Iterable[str]
+    before_commands: Iterable[str]
+    before_edits: Iterable[str]
     watch: bool
 
 

@@ -48,7 +48,7 @@ class Field(NamedTuple):
 
     @property
     def is_list(self) -> bool:
-        return self.type in ("paths", "ids")
+        return self.type in ("paths", "ids", "lines")
 
     @property
     def default(self) -> Any:
@@ -76,6 +76,7 @@ FIELDS = (
         has_line=False,
     ),
     Field("author", "text", "Git's user.name, else the login name", in_capsules=False, has_line=False),
+    Field("agent", "text", "The client that stored it. Absent if a person did", in_capsules=False, has_line=False),
     Field("created", "time", "UTC, such as 2026-12-25T10:04:11Z", has_line=False),
     Field(
         "files",
@@ -89,6 +90,36 @@ FIELDS = (
         limit=MAX_FILES,
     ),
     Field("symbols", "paths", "Definitions it is about, each as path#Dotted.name", in_capsules=False, is_hint=True),
+    Field(
+        "when",
+        "lines",
+        "Up to 5 requests or symptoms that need it, in the words of one who does not know it yet",
+        Setting(("--when",), Message("When"), Message("requests or symptoms that need it, one to a line")),
+        clearable=True,
+        in_capsules=False,
+        limit=5,
+        is_hint=True,
+    ),
+    Field(
+        "before_commands",
+        "lines",
+        "Show it before these run, e.g. git commit",
+        Setting(("--before-command",), Message("Before commands"), Message("such as git commit, one to a line")),
+        clearable=True,
+        in_capsules=False,
+        limit=20,
+        is_hint=True,
+    ),
+    Field(
+        "before_edits",
+        "paths",
+        "Show it before these files, folders or globs are edited",
+        Setting(("--before-edit",), Message("Before edits"), Message("files, folders or globs, one to a line")),
+        clearable=True,
+        in_capsules=False,
+        limit=MAX_FILES,
+        is_hint=True,
+    ),
     Field(
         "supersedes",
         "ids",

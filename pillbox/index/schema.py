@@ -4,7 +4,7 @@ import math
 
 from pillbox.index.cache import Schema
 
-_VERSION = 13
+_VERSION = 14
 
 CLASSES = 256
 CLASS_STEP = 1.045
@@ -54,6 +54,9 @@ CREATE INDEX pills_pinned ON pills (state, created, id) WHERE pinned;
 CREATE INDEX pills_summaries ON pills (folder) WHERE compound = 'summary';
 CREATE TABLE citations (row INTEGER, place INTEGER, path TEXT, PRIMARY KEY (row, place)) WITHOUT ROWID;
 CREATE INDEX citations_by_path ON citations (path);
+-- The entries of `before_commands` and `before_edits`.
+CREATE TABLE guards (row INTEGER, kind TEXT, entry TEXT);
+CREATE INDEX guards_by_row ON guards (row);
 CREATE TABLE duplicate_ids (id TEXT PRIMARY KEY) WITHOUT ROWID;
 
 -- `supersedes` holds those lists as written. `successors` gives each hidden pill the visible ones that replace it.

@@ -11,7 +11,7 @@ from pillbox.errors import Busy
 from pillbox.format import documents, mentions, names
 from pillbox.format.dates import write_time
 from pillbox.format.text import Unreadable, blob_id
-from pillbox.index import analysis, deadline, links, pills
+from pillbox.index import analysis, deadline, guards, links, pills
 from pillbox.index.cache import Cache
 from pillbox.index.connection import IN_LIST, Connection, json_list
 from pillbox.index.files import problem_row
@@ -140,7 +140,7 @@ class _Batch:
             rows.append((row,))
             self.ids.update([id, *db.column("SELECT target FROM supersedes WHERE row = ?", row)])
             self.terms.remove(row, language, length)
-        for table in ("pills", "citations", "supersedes", "links", "origins"):
+        for table in ("pills", "citations", "guards", "supersedes", "links", "origins"):
             db.executemany(f"DELETE FROM {table} WHERE row = ?", rows)
         for table in ("files", "problems", "markers"):
             db.execute(f"DELETE FROM {table} WHERE path {IN_LIST}", (listed,))
@@ -193,6 +193,7 @@ class _Batch:
         self.db.executemany(f"INSERT INTO pills ({columns}) VALUES ({marks})", [[*it.values()] for it in records])
         self.db.executemany("INSERT INTO citations VALUES (?, ?, ?)", citations)
         self.db.executemany("INSERT INTO supersedes VALUES (?, ?)", supersedes)
+        guards.add(self.db, by_row)
         links.add(self.db, by_row, {row: documents.mentions_in(pill.content) for row, pill in by_row.items()})
 
     def _put_prescription(self, prescription: Prescription, *, declared: bool) -> None:

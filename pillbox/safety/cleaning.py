@@ -38,6 +38,15 @@ class Cleaner:
                     cleaned[name] = tuple(dict.fromkeys(map(self.text, paths)))
                 case "ids" if ids := listed(value):
                     cleaned[name] = tuple(ids)
+                case "lines" if lines := listed(value):
+                    if field.limit and len(lines) > field.limit:
+                        raise invalid(
+                            "`{name}` has {count:,} entries, and the limit is {limit}. Keep those that matter most.",
+                            name=name,
+                            count=len(lines),
+                            limit=field.limit,
+                        )
+                    cleaned[name] = tuple(dict.fromkeys(self.line(name, line) for line in lines))
                 case "flag" if value or field.default:
                     cleaned[name] = bool(value)
         return cleaned
