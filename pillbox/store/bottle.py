@@ -163,9 +163,10 @@ class Bottle(Store):
         """Add a pill to an open prescription. The same title and content again return the first pill.
 
         Without an id, that is this author's open prescription of `prescription_title`, which is opened if need be.
+        `agent` is the client that is storing, and None for a person.
         """
         cleaner = Cleaner()
-        draft = replace(self._draft(cleaner, title, content, header), author=self.author())
+        draft = self._signed(self._draft(cleaner, title, content, header), agent)
         draft = replace(draft, seen=confirmations.seen_by_writer(self.ledger(), draft))
         with self.locked():
             if not prescription_id.strip() and (prescription_title or "").strip():
@@ -179,8 +180,8 @@ class Bottle(Store):
             saved = replace(saved, redacted=cleaner.redacted, warnings=saved.warnings + self._warnings(prescription))
         return self._with_missing_files(saved)
 
-    def revise(self, id: str, **changes: Any) -> Saved:
-        return self._with_missing_files(super().revise(id, **changes))
+    def revise(self, id: str, *, agent: str | None = None, **changes: Any) -> Saved:
+        return self._with_missing_files(super().revise(id, agent=_harmless_value(agent), **changes))
 
     def confirm(self, ids: Iterable[str], reason: str | None = None, *, as_distinct: bool = False) -> list[Pill]:
         """Record that these pills are still true of the code as it is now.
@@ -214,7 +215,7 @@ class Bottle(Store):
             prescription = prescriptions.create(self, draft)
             return Opened(prescription, cleaner.redacted, self._warnings(prescription))
 
-    def close_prescription(self, id: str, summary: str | None = None) -> Closed:
+    def close_prescription(self, id: str, summary: str | None = None, *, agent: str | None = None) -> Closed:
         """Store the summary, if any, and close. Closing again succeeds, and keeps a new summary too."""
         cleaner = Cleaner()
         summary = cleaner.content(summary or "", "summary")
@@ -227,7 +228,7 @@ class Bottle(Store):
             warnings = self._warnings(prescription)
             if summary:
                 draft = self._draft(cleaner, prescription.title[:255], summary, {"compound": "summary"})
-                warnings += self._add(prescription.path, replace(draft, author=self.author()), hints=False).warnings
+                warnings += self._add(prescription.path, self._signed(draft, agent), hints=False).warnings
             prescriptions.close(self, prescription)
             with self.snapshot() as view:
                 uncommitted = view.uncommitted(prescription.path)
@@ -328,6 +329,9 @@ class Bottle(Store):
     def _pills_elsewhere(self, ids: set[str]) -> list[str]:
         wanted = possible_pills(ids)
         return self.ask_others(lambda index, _: pills.with_ids(index, wanted)) if wanted else []
+
+    def _signed(self, draft: Pill, agent: str | None) -> Pill:
+        return replace(draft, author=self.author(), agent=_harmless_value(agent))
 
     def _new_prescription(self, title: str, agent: str | None) -> Prescription:
         repository = self.repository()

@@ -90,11 +90,13 @@ class Store:
         clear: Iterable[str] = (),
         versions: Collection[str] = (),
         checked: bool = True,
+        agent: str | None = None,
         **header: Any,
     ) -> Saved:
         """Set the fields that are given. An empty value changes nothing; only `clear` removes.
 
-        New content confirms a flagged pill, unless it was not `checked` against the code.
+        New content confirms a flagged pill, unless it was not `checked` against the code. If an `agent` rewords a
+        person's pill, the pill names that agent from then on, so that a model's words never pass for a person's.
         """
         cleaner = Cleaner()
         changes = self._clean(cleaner, header)
@@ -117,6 +119,9 @@ class Store:
                 # Added to the list, unless that is cleared: dropping an id would bring its pill back.
                 kept = () if "supersedes" in changes else pill.supersedes
                 own["supersedes"] = tuple(dict.fromkeys(kept + self._new_predecessors(pill, added)))
+            is_reworded = own.get("title", pill.title) != pill.title or content not in (None, pill.content)
+            if agent and is_reworded and not pill.agent:
+                own["agent"] = agent
             return self._edit(pill, own, content, checked=checked)
 
         return replace(self._change(id, versions, edit), redacted=cleaner.redacted)
