@@ -14,6 +14,13 @@ FILE_HEADERS = ("*** Update File: ", "*** Add File: ", "*** Delete File: ", "***
 MAX_PATCH = 1_000_000
 
 
+class PrintedLine(NamedTuple):
+    """`number` is 0 if the search printed none. `text` is stripped, and may be only a part of the line."""
+
+    number: int
+    text: str
+
+
 class Touch(NamedTuple):
     """A file that the agent has read or edited. `path` is absolute, or from the event's `folder`. It may not exist."""
 
@@ -23,6 +30,20 @@ class Touch(NamedTuple):
     lines: tuple[int, int] | None = None
     # The code that an edit took out and put in, or the pattern that was searched for.
     code: str = ""
+    # What a search printed of this file, which may be nothing. None if this was no search.
+    printed: tuple[PrintedLine, ...] | None = None
+
+    def printed_numbers(self, file_lines: list[str]) -> set[int]:
+        """The numbers of the lines that a search printed. Output that the file does not have is another program's."""
+        printed = self.printed or ()
+        numbers = {
+            line.number
+            for line in printed
+            if 0 < line.number <= len(file_lines) and line.text in file_lines[line.number - 1]
+        }
+        if texts := {line.text for line in printed if not line.number}:
+            numbers.update(number for number, text in enumerate(file_lines, start=1) if text.strip() in texts)
+        return numbers
 
 
 class Event(NamedTuple):

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 Fields = dict[str, Any]
 
 RESPONSE_FIELDS = ("tool_response", "toolResult", "tool_result", "tool_output")
-OUTPUT_FIELDS = ("stdout", "stderr", "output", "llmContent", "textResultForLlm", "text_result_for_llm")
+OUTPUT_FIELDS = ("stdout", "stderr", "output", "content", "llmContent", "textResultForLlm", "text_result_for_llm")
 
 # The last line of a command's output, in the clients that give its exit code there.
 EXIT_LINES = {

@@ -58,9 +58,7 @@ def describe_tool_call(event: Event, sender: str, payload: Fields, is_failure: b
     if tool in READ_TOOLS or (tool == "str_replace_editor" and arguments.get("command") == "view"):
         touches = [Touch(path, lines=_lines_read(sender, arguments)) for path in _paths(arguments)]
     elif tool in SEARCH_TOOLS:
-        pattern = join_code([text_field(arguments, "pattern", "query")])
-        paths = [path for path in _paths(arguments) if is_file_rather_than_folder(os.path.join(event.folder, path))]
-        touches = [Touch(path, code=pattern) for path in paths]
+        touches = _searched(event.folder, arguments, command_result(sender, payload, is_failure).output)
     elif tool in EDIT_TOOLS:
         # Copilot's arguments for a patch are the patch itself.
         patch = text_field(arguments, "command", "input", "patch", "patchText") or text_field(payload, *ARGUMENT_FIELDS)
@@ -79,6 +77,17 @@ def _paths(arguments: Fields) -> list[str]:
         return [path]
     listed = list_field(arguments, "files", "paths", "include")[:MAX_TOUCHES]
     return [path for path in listed if isinstance(path, str) and "*" not in path]
+
+
+def _searched(event_folder: str, arguments: Fields, output: str) -> list[Touch]:
+    from pillbox.recall.searches import with_printed_lines
+
+    pattern = join_code([text_field(arguments, "pattern", "query")])
+    paths = [os.path.normpath(path) for path in _paths(arguments)]
+    files = [path for path in paths if is_file_rather_than_folder(os.path.join(event_folder, path))]
+    # Gemini's paths start at the folder that it searched.
+    folders = [text_field(arguments, "dir_path"), ""]
+    return with_printed_lines([Touch(path, code=pattern, printed=()) for path in files], output, event_folder, folders)
 
 
 def _lines_read(sender: str, arguments: Fields) -> tuple[int, int] | None:

@@ -171,7 +171,9 @@ def test_a_tool_that_failed_touches_nothing():
 
 
 def test_a_search_touches_a_file_but_not_a_folder():
-    assert call("claude-code", "Grep", {"pattern": "total", "path": "a.py"}).touches == (Touch("a.py", code="total"),)
+    assert call("claude-code", "Grep", {"pattern": "total", "path": "a.py"}).touches == (
+        Touch("a.py", code="total", printed=()),
+    )
     assert call("claude-code", "Grep", {"pattern": "total", "path": "src"}) is None
 
 

@@ -24,8 +24,8 @@ def run(command, output="", failed=False, folder="/shop"):
         ("nl -ba a.py | sed -n '10,50p' | head -5", [Touch("a.py", lines=(10, 14))]),
         ("cat a.py | python -", [Touch("a.py")]),
         ("awk -F , 'NR>=3 && NR<9' a.py", [Touch("a.py", lines=(3, 8))]),
-        ('grep -n -A 3 "a|b > c" a.py | head', [Touch("a.py", code="a|b > c")]),
-        ("rg -g '*.py' -e total src a.py", [Touch("a.py", code="total")]),
+        ('grep -n -A 3 "a|b > c" a.py | head', [Touch("a.py", code="a|b > c", printed=())]),
+        ("rg -g '*.py' -e total src a.py", [Touch("a.py", code="total", printed=())]),
         ("cd src && cat ../a.py /etc/b", [Touch("a.py"), Touch("/etc/b")]),
         ("(cd src; cat a.py); cat b.py", [Touch("src/a.py"), Touch("b.py")]),
         ("cd src; bash -lc 'cd x && sed -n \"1,2p\" a.py'", [Touch("src/x/a.py", lines=(1, 2))]),
@@ -77,7 +77,7 @@ def test_printed_code_is_no_failure(command, failed):
 
 
 def test_a_search_that_finds_nothing_has_read_its_file_and_a_failed_cat_has_not():
-    assert run("grep total a.py", failed=True).touches == (Touch("a.py", code="total"),)
+    assert run("grep total a.py", failed=True).touches == (Touch("a.py", code="total", printed=()),)
     assert run("cat a.py", "No such file", failed=True).touches == ()
 
 

@@ -41,10 +41,14 @@ def describe_command(event: Event, text: str, folder: str, result: CommandResult
     """`event` with what the command did. `folder` is where it started, if not in the event's folder."""
     effects = Effects(event.folder)
     effects.follow(text, folder)
+    if effects.search_folders:
+        from pillbox.recall.searches import with_printed_lines
+
+        effects.touches = with_printed_lines(effects.touches, result.output, event.folder, effects.search_folders)
     touches = usable(effects.touches)
     if effects.only_prints:
         # A search that finds nothing exits with 1, but it has read its files.
-        return event if result.failed and not effects.searches else event._replace(touches=touches)
+        return event if result.failed and not effects.search_folders else event._replace(touches=touches)
     may_have_failed = result.failed is not False or effects.hides_exit_code
     return event._replace(
         touches=touches,
@@ -72,7 +76,8 @@ class Effects:
         self.inner_shells = 0
         self.touches: list[Touch] = []
         self.only_prints = True
-        self.searches = False
+        # Where each search ran, which is where the paths that it prints start.
+        self.search_folders: list[str] = []
         # `pytest | tail` and `make || true` exit with 0 whatever happened.
         self.hides_exit_code = False
         self.commits = False
@@ -95,6 +100,9 @@ class Effects:
             else:
                 touches = self._files(command, program, words, folder, piped)
                 self._note_program(command, program, words, touches)
+                is_search = program in SEARCHERS or (program == "git" and words[:1] == ["grep"])
+                if is_search and folder is not None and folder not in self.search_folders:
+                    self.search_folders.append(folder)
 
             # A file that is piped on counts once, with the lines or the pattern that the next program picks out.
             if not any(touch.path == read.path for touch in touches for read in piped):
@@ -149,7 +157,6 @@ class Effects:
                 self.commits_quietly = bool(arguments.values("-q", "--quiet"))
             if program == "pillbox" and subcommands & STORING_SUBCOMMANDS and not prints:
                 self.stores = True
-        self.searches |= program in SEARCHERS
         if not prints or any(touch.edited for touch in touches):
             self.only_prints = False
             self.hides_exit_code |= command.separator in ("|", "||")
@@ -201,4 +208,5 @@ def _narrow(read: Touch, selection: Touch) -> Touch:
         if lines:
             first, last = lines[0] + first - 1, min(lines[1], lines[0] + last - 1)
         lines = line_range(first, last)
-    return read._replace(lines=lines, code=read.code or selection.code)
+    printed = selection.printed if read.printed is None else read.printed
+    return read._replace(lines=lines, code=read.code or selection.code, printed=printed)

@@ -155,7 +155,7 @@ def _search(words: list[str]) -> list[Touch]:
     patterns, paths = arguments.values("-e", "--regexp"), arguments.operands
     if not patterns and not arguments.values("-f", "--file"):
         patterns, paths = paths[:1], paths[1:]
-    return _reads(paths, code=join_code(patterns))
+    return [touch._replace(printed=()) for touch in _reads(paths, code=join_code(patterns))]
 
 
 def _powershell(program: str, words: list[str]) -> list[Touch]:
