@@ -7,7 +7,7 @@ from typing import Any
 
 from pillbox.errors import PillboxError, invalid
 from pillbox.format.fields import SETTABLE_PATHS
-from pillbox.model import Pill, naming_bottles
+from pillbox.model import MAX_RESULTS, Pill, naming_bottles
 from pillbox.recall import context, context_text
 from pillbox.render import evidence, replies, watches
 from pillbox.render import history as history_text
@@ -24,7 +24,7 @@ class Call:
     """Who is calling, and about which bottle."""
 
     workspace: Workspace
-    agent: str | None
+    agent: str
     place: str | None
     id: str | None
 
@@ -57,7 +57,7 @@ def bottle_create(call: Call, directory: str) -> str:
         "path: .pillbox",
     ]
     ignored = [replies.problem_line(problem) for problem in check.ignored(bottle)[:1]]
-    return "\n".join([*lines, *ignored, "Commit .pillbox/ with the code. Next, call prescription_open."])
+    return "\n".join([*lines, *ignored, "Commit .pillbox/ with the code. Store what you learn with pill_store."])
 
 
 def bottle_list(call: Call) -> str:
@@ -108,7 +108,7 @@ def prescription_context(call: Call, prescription_id: str, limit: int = 20, offs
 
 def prescription_close(call: Call, prescription_id: str, summary: str = "") -> str:
     bottle = call.bottle()
-    closed = bottle.close_prescription(prescription_id, summary)
+    closed = bottle.close_prescription(prescription_id, summary, agent=call.agent)
     return "\n".join([replies.closed(*closed), *call.whereabouts(bottle)])
 
 
@@ -125,7 +125,8 @@ def pill_store(call: Call, prescription_id: str = "", **fields: Any) -> str:
     for id in filter(None, (saved.pill.id, saved.pill.prescription_id)):
         call.workspace.wrote(id, bottle)
     watched = watches.for_writer(bottle.directory, saved.pill, is_new=saved.changed)
-    reply = "\n".join([replies.stored(saved, "pill", watched), *call.whereabouts(bottle)])
+    notes = [*replies.when_shown(saved.pill), *watched]
+    reply = "\n".join([replies.stored(saved, "pill", notes), *call.whereabouts(bottle)])
     return reply if prescription_id else f"{reply}\nprescription: {saved.pill.prescription_id}"
 
 
@@ -138,16 +139,32 @@ def pill_search(call: Call, **options: Any) -> str:
     return replies.results(found, "pill", options.get("offset", 0))
 
 
-def pill_read(call: Call, id: str, ref: str | None = None, offset: int = 0) -> str:
-    bottle = call.bottle()
-    return _page(details.pill_details(bottle, id, ref), offset, call.whereabouts(bottle))
+def pill_read(call: Call, ids: Sequence[str] = (), id: str = "", ref: str | None = None, offset: int = 0) -> str:
+    wanted = list(dict.fromkeys(filter(None, [id, *ids])))
+    if not 1 <= len(wanted) <= MAX_RESULTS:
+        raise invalid("Give `ids`, with 1 to {most} ids of pills.", most=MAX_RESULTS)
+    if len(wanted) == 1:
+        return _pill_page(call, wanted[0], ref, offset)
+    if offset:
+        raise invalid("`offset` is a place in one pill. Give only that pill's id.")
+    pages, failures = {}, []
+    for each in wanted:
+        try:
+            pages[each] = _pill_page(call, each, ref)
+        except PillboxError as error:
+            failures.append(error)
+            pages[each] = f"Could not read {replies.inline(each, 20)}. {replies.inline(str(error), 600)}"
+    if len(failures) == len(wanted):
+        raise failures[0]
+    return replies.several(pages)
 
 
 def pill_revise(call: Call, **fields: Any) -> str:
     bottle = call.bottle()
-    saved = bottle.revise(**call.with_paths_for(bottle, fields))
+    saved = bottle.revise(agent=call.agent, **call.with_paths_for(bottle, fields))
     watched = watches.for_writer(bottle.directory, saved.pill, is_new=False)
-    return "\n".join([replies.revised(saved, "pill", watched), *call.whereabouts(bottle)])
+    notes = [*replies.when_shown(saved.pill), *watched]
+    return "\n".join([replies.revised(saved, "pill", notes), *call.whereabouts(bottle)])
 
 
 def pill_confirm(call: Call, ids: list[str], reason: str = "") -> str:
@@ -178,6 +195,11 @@ def capsule_revise(call: Call, **fields: Any) -> str:
 
 def capsule_discard(call: Call, id: str) -> str:
     return _discarded(call.workspace.capsules.discard(id), "capsule")
+
+
+def _pill_page(call: Call, id: str, ref: str | None, offset: int = 0) -> str:
+    bottle = call.workspace.bottle(call.place, id)
+    return _page(details.pill_details(bottle, id, ref), offset, call.whereabouts(bottle))
 
 
 def _page(details: PillDetails, offset: int, whereabouts: Sequence[str] = ()) -> str:

@@ -20,8 +20,18 @@ with the commits and the diff behind each flag.
 If near-duplicates say different things, confirm both.
 4. Repair a file that cannot be read. Leave idle prescriptions, and anything that you cannot judge, to people.
 5. Call bottle_review again, with `offset` past the items that you left, until nothing else remains.
-6. Give "Tidy the pills" as the `prescription_title` of what you store, and close it with a summary. \
-Then tell the user what you confirmed, replaced, merged and left, and that .pillbox/ is ready for a pull request."""
+6. Have older pills say when they are needed. List them with pill_search and no query, a page at a time, \
+and read each page with one pill_read of its `ids`. Call pill_revise for a pill that lacks a key that it needs, \
+with only those keys, and no `content`:
+   - `when`, for any pill but a summary: up to five short requests or symptoms, \
+in the words of someone who does not know the fact yet.
+   - `before_commands`, for a rule about a command: its first words, such as "git commit" or "pytest".
+   - `before_edits`, for a rule about changing certain files: those files, folders or globs.
+   A `before` key interrupts every agent once, so give it only to a rule, and keep it narrow. \
+If a pinned rule now has one that covers it, unpin it with clear=["pinned"]. \
+Stop after 50 revisions, so that the pull request can be read.
+7. Give "Tidy the pills" as the `prescription_title` of what you store. \
+Tell the user what you confirmed, replaced, merged, gave keys to and left, and that .pillbox/ is ready for a pull request."""
 
 _LEARN = """\
 Give this project a first set of pills from its git history. People will review them as a pull request, \

@@ -21,6 +21,7 @@ from pillbox.errors import PillboxError, unexpected
 from pillbox.mcp import prompts, tools
 from pillbox.mcp.roots import Roots
 from pillbox.render import replies
+from pillbox.render.instructions import INSTRUCTIONS
 from pillbox.store.workspace import Workspace
 
 logger = logging.getLogger(__name__)
@@ -42,7 +43,8 @@ def build(workspace: Workspace, roots: Roots | None = None) -> Server[Any]:
         if roots and (question := await roots.update(context, params)):
             return question
         client = context.session.client_params
-        agent = client.client_info.name if client else None
+        # A pill with no `agent` reads as a person's.
+        agent = (client.client_info.name.strip() if client else "") or "unknown"
         # A client that leaves need not wait for an index to finish: every write is atomic.
         text, failed = await anyio.to_thread.run_sync(
             _answer, workspace, agent, params.name, params.arguments or {}, abandon_on_cancel=True
@@ -52,7 +54,7 @@ def build(workspace: Workspace, roots: Roots | None = None) -> Server[Any]:
     return Server(
         "pillbox",
         version=pillbox.__version__,
-        instructions=tools.INSTRUCTIONS,
+        instructions=INSTRUCTIONS,
         on_list_tools=list_tools,
         on_call_tool=call_tool,
         on_list_prompts=prompts.list_prompts,
@@ -60,7 +62,7 @@ def build(workspace: Workspace, roots: Roots | None = None) -> Server[Any]:
     )
 
 
-def _answer(workspace: Workspace, agent: str | None, name: str, given: Mapping[str, Any]) -> tuple[str, bool]:
+def _answer(workspace: Workspace, agent: str, name: str, given: Mapping[str, Any]) -> tuple[str, bool]:
     try:
         return tools.call(workspace, agent, name, given), False
     except PillboxError as error:

@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING
 
 from pillbox.format.fields import FIELDS
-from pillbox.model import Drift, Hit, Pill, Prescription, Problem, Results, Saved, places
+from pillbox.model import Drift, Hit, Pill, Prescription, Problem, Results, Saved, amended, places
 from pillbox.safety.hidden import inline as inline
 from pillbox.safety.hidden import reveal
 
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from pillbox.store.links import Target
 
 MAX_REPLY = 25_000
+# A list gives a text of up to this many characters whole, which costs less than a call to read it.
+SHORT_TEXT = 600
 
 # For each list, so that the two leave most of a reply to the content.
 _ROOM = 3_500
@@ -93,6 +95,18 @@ def item(hit: Hit) -> str:
     return "\n".join([*lines, indented(hit.snippet)] if hit.snippet else lines)
 
 
+def search_item(hit: Hit) -> str:
+    """An item that spares a read: it has a short pill's whole text, and the acts that the pill comes before."""
+    pill = hit.pill
+    lines = [item(amended(hit, snippet=""))]
+    if pill.before_commands:
+        lines.append(f"  before_commands: {some(pill.before_commands)}")
+    if pill.before_edits:
+        lines.append(f"  before_edits: {some(pill.before_edits)}")
+    text = pill.content if len(pill.content) <= SHORT_TEXT else hit.snippet
+    return "\n".join([*lines, indented(text)] if text else lines)
+
+
 def title_line(pill: Pill) -> str:
     return " · ".join([f"[{pill.id}] {inline(pill.title)}", *drift_labels(pill, 2), *_found_in(pill)])
 
@@ -158,7 +172,7 @@ def results(found: Results, noun: str, offset: int = 0, above: Iterable[str] = (
     room = MAX_REPLY - 100 - sum(len(line) + 1 for line in lines)
     next_offset = found.next_offset
     for place, hit in enumerate(found.hits):
-        text = item(hit)
+        text = search_item(hit)
         if (room := room - len(text) - 1) < 0:
             next_offset = offset + place
             break
@@ -170,9 +184,9 @@ def results(found: Results, noun: str, offset: int = 0, above: Iterable[str] = (
     return "\n".join(lines)
 
 
-def heading(pill: Pill, most: int = 20) -> list[str]:
+def heading(pill: Pill, most: int = 20, *, with_path: bool = True) -> list[str]:
     """The title's line, and then those of its details. A list shows its first `most` items."""
-    facts = {"path": inline(pill.path, 400), "prescription": pill.prescription_id}
+    facts = {"path": inline(pill.path, 400) if with_path else None, "prescription": pill.prescription_id}
     for field in FIELDS:
         value = getattr(pill, field.name)
         if field.has_line and value != field.default:
@@ -191,7 +205,7 @@ def _header_value(value: object, most: int) -> str:
 
 def whole(pill: Pill, offset: int = 0, above: Iterable[str] = (), notes: Iterable[str] = ()) -> str:
     """A pill from character `offset` of its content, as far as a reply holds."""
-    top = "\n".join([*above, *heading(pill), *notes])
+    top = "\n".join([*above, *heading(pill, with_path=False), *notes])
     room = MAX_REPLY - 150 - len(top)
     size = room
     while len(body := indented(pill.content[offset : offset + size])) > room:
@@ -199,6 +213,21 @@ def whole(pill: Pill, offset: int = 0, above: Iterable[str] = (), notes: Iterabl
     rest = len(pill.content) - offset - size
     more = f"\n{rest:,} more characters: repeat with offset={offset + size}." if rest > 0 else ""
     return f"{top}\n\n{body}{more}".rstrip("\n")
+
+
+def several(pages: Mapping[str, str]) -> str:
+    """Of these texts, by id, those that fit in a reply, and then the ids of the others."""
+    shown, left_out = [], []
+    room = MAX_REPLY - 100 - sum(len(inline(id, 20)) + 2 for id in pages)
+    for id, page in pages.items():
+        if len(page) + 2 <= room:
+            shown.append(page)
+            room -= len(page) + 2
+        else:
+            left_out.append(inline(id, 20))
+    if left_out:
+        shown.append(f"No room for {', '.join(left_out)}. Read fewer at once, and a long pill alone.")
+    return "\n\n".join(shown)
 
 
 def written(sentence: str, record: Pill | Prescription, notes: Iterable[str] = ()) -> str:
@@ -231,6 +260,29 @@ def _remarks(saved: Saved) -> list[str]:
     if saved.missing_files:
         remarks.append(f"The project has no {some(saved.missing_files)}. If that is a slip, revise `files`.")
     return remarks
+
+
+def when_shown(pill: Pill) -> list[str]:
+    """For its writer, who can still correct the keys."""
+    if pill.state != "live":
+        return [f"It will not be shown, since it is {pill.state}."]
+    moments = []
+    if pill.pinned:
+        moments.append("at the start of every task")
+    if pill.before_commands:
+        moments.append(f"before running {some(pill.before_commands)}")
+    if pill.before_edits:
+        moments.append(f"before editing {some(pill.before_edits)}")
+    if pill.files:
+        moments.append(f"with the code that it is about in {some(pill.files)}")
+    if pill.when:
+        moments.append("for a request like those in `when`")
+    if not moments:
+        return [
+            "Hooks will show it for a request that shares its words. "
+            "If it is a rule for a command or a path, revise `before_commands` or `before_edits`."
+        ]
+    return [f"Hooks will show it {'; '.join(moments)}."]
 
 
 def stored(saved: Saved, noun: str, watched: Iterable[str] = ()) -> str:
@@ -269,10 +321,8 @@ def closed(
 ) -> str:
     notes = redaction(redacted) + warned(warnings, prescription.id)
     if uncommitted:
-        notes.append("Not committed yet. Commit these with the code, so that the team gets them:")
-        notes += [f"  {inline(path, 400)}" for path in uncommitted[:20]]
-        if len(uncommitted) > 20:
-            notes.append(f"  and {len(uncommitted) - 20:,} more in that folder")
+        files = counted(len(uncommitted), "file")
+        notes.append(f"Not committed yet: {files} in that folder. Commit .pillbox/ with the code, for the team.")
     return written("Closed the prescription.", prescription, notes)
 
 

@@ -66,6 +66,10 @@ async def test_filled_in_defaults_change_nothing(agent, project):
         ("pill_store", {"title": "T", "content": "C"}, "prescription_required: "),
         ("pill_store", {"prescription_id": "r", "title": "T"}, "validation_error: `content` is required"),
         ("pill_read", {"id": "../outside"}, "not_found: "),
+        ("pill_read", {}, "validation_error: Give `ids`"),
+        ("pill_read", {"ids": [f"p{number}" for number in range(101)]}, "validation_error: Give `ids`, with 1 to 100"),
+        ("pill_read", {"ids": ["p0000000000", "p1111111111"]}, "not_found: "),
+        ("pill_read", {"ids": ["p0000000000", "p1111111111"], "offset": 5}, "validation_error: `offset` is a place"),
         ("pill_confirm", {"ids": []}, "validation_error: `ids` is empty"),
         ("bottle_context", {"max_chars": 5}, "validation_error: `max_chars` must be at least"),
     ],
@@ -142,7 +146,7 @@ async def test_writes_say_what_happened(agent, project):
     project.commit()
     closed = await agent("prescription_close", prescription_id=work, summary="Done")
     assert (field(closed, "id"), field(closed, "path")) == (work, field(opened, "path"))
-    assert len(re.findall(r"^  \.pillbox/", closed, re.MULTILINE)) == 2
+    assert ("Not committed yet: 2 files" in closed, closed.count(field(closed, "path"))) == (True, 1)
     project.commit()
     assert "Not committed" not in await agent("prescription_close", prescription_id=work)
     await agent("prescription_discard", prescription_id=work)

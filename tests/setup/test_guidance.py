@@ -8,6 +8,7 @@ from pillbox.mcp.tools import TOOLS
 from pillbox.setup import guidance
 from pillbox.setup.entries import Unsafe
 from pillbox.setup.guidance import Block
+from tests.project import agent_in
 
 START, END = "<!-- pillbox:start -->", "<!-- pillbox:end -->"
 
@@ -55,13 +56,16 @@ def test_the_skill_has_a_valid_header(skill):
     assert 0 < len(header["description"]) <= 1024
 
 
-def test_guidance_names_only_tools_that_exist(skill, block):
-    for text in (skill.added(""), block.added("")):
-        assert (
-            {"bottle_context", "pill_store"}
-            <= set(re.findall(r"`([a-z]+_[a-z]+)`", text))
-            <= {*TOOLS, "prescription_title"}
-        )
+@pytest.mark.anyio
+async def test_the_server_the_section_and_the_skill_teach_the_same(project, skill, block):
+    async with agent_in(project.path) as agent:
+        taught = agent.client.instructions
+    assert taught in skill.added("") and taught in block.added("")
+    arguments = {argument.name for argument in TOOLS["pill_store"].arguments}
+    named = set(re.findall(r"`([a-z_]+)`", taught))
+    assert {"bottle_context", "when", "before_commands", "before_edits"} <= named <= {*TOOLS, *arguments}
+    # All that Codex shows.
+    assert {"pill_store", "pill_search"} <= set(re.findall(r"\w+", taught.splitlines()[0][:250]))
 
 
 @pytest.mark.parametrize(

@@ -12,6 +12,7 @@ import httpx2
 import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
+from mcp.types import Implementation
 
 from pillbox import Bottle
 from pillbox.store import token
@@ -36,14 +37,14 @@ async def http_agent(url, **options):
 async def test_the_sdk_client_works_over_http_within_the_known_bottles(url, project, home, options):
     (home / "stranger").mkdir()
     Bottle.create(home / "stranger").close()
-    async with http_agent(url, **options) as agent:
+    async with http_agent(url, client_info=Implementation(name="far-agent", version="1"), **options) as agent:
         work = await agent.id("prescription_open", title="Over HTTP", bottle="shop")
         id = await agent.id("pill_store", prescription_id=work, title="Use PKCE", content="No secret.")
         assert listed(await agent("pill_search", query="pkce")) == [id]
         assert "bottle_not_found" in await agent.error("pill_search", bottle=str(home / "stranger"))
         assert "validation_error" in await agent.error("bottle_create", directory=str(project.path / ".."))
     assert project.titles() == ["Use PKCE"]
-    assert project.bottle.prescription(work).agent
+    assert project.bottle.prescription(work).agent == project.bottle.read(id).agent == "far-agent"
 
 
 @pytest.mark.anyio
