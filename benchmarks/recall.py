@@ -1,7 +1,8 @@
 """How often the hook shows the right pill, and how often it speaks when it should not.
 
 Each PROJECT is a folder with `pills.jsonl` ({title, content, compound, files}) and `prompts.jsonl` ({prompt,
-expected}), where `expected` lists titles and may be empty. It may also have `failures.jsonl` ({output, expected}).
+expected}), where `expected` lists titles and may be empty. It may also have `failures.jsonl` ({output, expected}),
+and `when.json`, which gives the phrases for the key `when` by each pill's `n`.
 BUGS is a retrieval set whose queries are reports of its own corpus. Each whole report is a prompt that should bring
 its duplicate, while the texts of ISSUES ({text}), which are about other projects, should bring nothing.
 """
@@ -50,7 +51,7 @@ def make_bottle(project: Path, records: list[dict[str, Any]]) -> dict[str, str]:
     project.mkdir()
     with Bottle.create(project) as bottle:
         work = bottle.open_prescription("Work").id
-        fields = ("compound", "files")
+        fields = ("compound", "files", "when")
         saved = [
             bottle.store(work, it["title"][:255], it["content"], **{key: it[key] for key in fields if key in it})
             for it in records
@@ -58,9 +59,13 @@ def make_bottle(project: Path, records: list[dict[str, Any]]) -> dict[str, str]:
     return {each.pill.id: record["title"] for each, record in zip(saved, records, strict=True)}
 
 
-def project_trials(folder: Path, scratch: Path) -> Iterator[Trial]:
+def project_trials(folder: Path, scratch: Path, *, with_when: bool) -> Iterator[Trial]:
     project = scratch / folder.name
-    titles = make_bottle(project, harness.json_lines(folder / "pills.jsonl"))
+    pills = harness.json_lines(folder / "pills.jsonl")
+    if with_when and (folder / "when.json").exists():
+        phrases = json.loads((folder / "when.json").read_text(encoding="utf-8"))
+        pills = [pill | {"when": phrases.get(str(pill["n"]), [])} for pill in pills]
+    titles = make_bottle(project, pills)
     cases = [prompt(it["prompt"], it["expected"]) for it in harness.json_lines(folder / "prompts.jsonl")]
     yield Trial(f"{folder.name}: prompts", project, titles, cases)
     if (folder / "failures.jsonl").exists():
@@ -103,9 +108,10 @@ def main() -> None:
     parser.add_argument("projects", nargs="+", type=lambda path: Path(path).resolve(), metavar="PROJECT")
     parser.add_argument("--reports", nargs=2, type=lambda path: Path(path).resolve(), metavar=("BUGS", "ISSUES"))
     parser.add_argument("--model", metavar="SOURCE", help="also measure with this model")
+    parser.add_argument("--no-when", dest="when", action="store_false", help="leave out the phrases of when.json")
     options = parser.parse_args()
     with harness.scratch() as scratch:
-        trials = [trial for folder in options.projects for trial in project_trials(folder, scratch)]
+        trials = [trial for folder in options.projects for trial in project_trials(folder, scratch, with_when=options.when)]
         if options.reports:
             trials += report_trials(*options.reports, scratch)
         rows = list(measure(trials, "keywords"))

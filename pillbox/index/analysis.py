@@ -78,6 +78,8 @@ _LONGEST_TERM = 64
 _MEMO_SIZE = 40_000
 _SHORTEST_BARE_FORM = 3
 _ARABIC_ARTICLES = ("ال", "لل")
+# A term that no query has, so that no phrase runs from one cue into the next.
+BETWEEN_CUES = " ~ "
 
 _local = threading.local()
 
@@ -278,10 +280,12 @@ def without_stop_words(words: list[str], languages: list[str]) -> list[str]:
 
 
 class Terms(NamedTuple):
-    """A pill as the index holds it. Phrases are looked for in `title` and `content`."""
+    """A pill as the index holds it. Phrases are looked for in `title`, `content` and `cues`."""
 
     title: str
     content: str
+    # The phrases of `when`, with `BETWEEN_CUES` between them.
+    cues: str
     others: str
     length: int
     language: str
@@ -327,13 +331,22 @@ def terms_of(text: str, language: str) -> list[str]:
     return f"{words} {others}".split()
 
 
-def analyse(title: str, content: str) -> Terms:
+def analyse(title: str, content: str, when: Iterable[str] = ()) -> Terms:
     language = guess_language(f"{title} {content[:1500]}")
-    title, title_others, title_length = _chunks(language).analyse(title)
-    content, others, length = _chunks(language).analyse(content)
-    # The title's terms go in twice, which is what weighs them double.
-    others = f"{others} {title} {title_others} {title_others}"
-    return Terms(title, content, others, length + 2 * title_length, language)
+    chunks = _chunks(language)
+    content, others, length = chunks.analyse(content)
+    headings = [chunks.analyse(heading) for heading in (title, *when)]
+    # The terms of the title and of `when` go in twice, which is what weighs them double.
+    for words, heading_others, count in headings:
+        others += f" {words} {heading_others} {heading_others}"
+        length += 2 * count
+    title, *cues = (words for words, _, _ in headings)
+    return Terms(title, content, BETWEEN_CUES.join(cues), others, length, language)
+
+
+def whole_text(title: str, content: str, when: Iterable[str]) -> str:
+    """What a model reads of a pill. It may stop before the end, so the content comes last."""
+    return "\n".join([title, *when, content])
 
 
 def _without_ending(word: str, endings: tuple[str, ...]) -> str:

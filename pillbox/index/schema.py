@@ -12,7 +12,7 @@ CLASS_STEP = 1.045
 # What a search scores by. The index of commits has these too.
 TERM_TABLES = """
 CREATE VIRTUAL TABLE terms USING fts5(
-    title, content, others, tokenize = "ascii tokenchars '+#~'", columnsize = 0
+    title, content, cues, others, tokenize = "ascii tokenchars '+#~'", columnsize = 0
 );
 CREATE VIRTUAL TABLE postings USING fts5vocab(terms, instance);
 CREATE VIRTUAL TABLE vocabulary USING fts5vocab(terms, row);
@@ -37,7 +37,7 @@ CREATE INDEX problems_by_severity ON problems (severity, path);
 -- The low byte of `row` is the pill's length class, so a term's postings are all that BM25 needs.
 -- `header` has every key of the file's header, as JSON. A key has a column too only if a query filters on it.
 -- `discarded` is the file's own key, while `state` takes other files into account.
--- `text_hash` stands for the title and content, and `checksum` shows damage to what a reader would be given.
+-- `text_hash` stands for the title, `when` and content, and `checksum` shows damage to what a reader would be given.
 CREATE TABLE pills (
     row INTEGER PRIMARY KEY, state TEXT, created TEXT, id TEXT, path TEXT UNIQUE, folder TEXT,
     compound TEXT COLLATE NOCASE, author TEXT COLLATE NOCASE, pinned INTEGER, discarded INTEGER,

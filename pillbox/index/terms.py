@@ -25,7 +25,7 @@ class TermWriter:
         self._db = db
         self._known_words = known_words
         self._next_serial = 0
-        self._texts: list[tuple[int, str, str, str]] = []
+        self._texts: list[tuple[int, str, str, str, str]] = []
         self._words: set[str] = set()
         # By language: how many texts and words the index has gained.
         self._counts: Counter[str] = Counter()
@@ -38,7 +38,7 @@ class TermWriter:
             self._next_serial = last // schema.CLASSES + 1
         row = schema.row_for(self._next_serial, terms.length)
         self._next_serial += 1
-        self._texts.append((row, terms.title, terms.content, terms.others))
+        self._texts.append((row, terms.title, terms.content, terms.cues, terms.others))
         self._words.update(terms.content.split(), terms.others.split())
         self._counts[terms.language] += 1
         self._lengths[terms.language] += terms.length
@@ -50,7 +50,7 @@ class TermWriter:
         self._lengths[language] -= length
 
     def finish(self) -> None:
-        self._db.insert("terms (rowid, title, content, others)", self._texts)
+        self._db.insert("terms (rowid, title, content, cues, others)", self._texts)
         self._db.executemany(
             "INSERT INTO totals VALUES (?, ?, ?)"
             " ON CONFLICT (language) DO UPDATE SET pills = pills + excluded.pills, length = length + excluded.length",

@@ -182,7 +182,7 @@ class _Batch:
         citations: list[tuple[int, int, str]] = []
         supersedes: list[tuple[int, str]] = []
         for pill in pills:
-            terms = analysis.analyse(pill.title, pill.content)
+            terms = analysis.analyse(pill.title, pill.content, pill.when)
             row = self.terms.add(with_citations(terms, pill.files, pill.symbols))
             by_row[row] = pill
             records.append(_columns(row, pill, files[pill.path].digest, terms))
@@ -247,7 +247,7 @@ class _Batch:
 
 
 def _columns(row: int, pill: Pill, digest: str, terms: analysis.Terms) -> dict[str, object]:
-    text = f"{pill.title}\n{pill.content}"
+    text = analysis.whole_text(pill.title, pill.content, pill.when)
     header = pills.pack(pill)
     return {
         "row": row,

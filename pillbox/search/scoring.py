@@ -104,10 +104,11 @@ class Scorer:
         return best_of(self.bm25(by_stem), self.bm25(by_prefix))
 
     def sequence(self, words: list[str]) -> Postings:
-        """The rows with these words in order: twice, if that is in the title."""
+        """The rows with these words in order: twice, if that is in the title or in `when`."""
         query = "SELECT json_group_array(rowid) FROM terms WHERE terms MATCH ?"
         phrase = " ".join(words)
-        return self._read(query, f'{{title content}}: "{phrase}"') + self._read(query, f'title: "{phrase}"')
+        anywhere = self._read(query, f'{{title content cues}}: "{phrase}"')
+        return anywhere + self._read(query, f'{{title cues}}: "{phrase}"')
 
     def holding_any(self, pieces: Sequence[str]) -> set[int]:
         """The rows with one of these runs of an unspaced script."""
@@ -135,7 +136,7 @@ class Scorer:
         for place, db in enumerate(self.dbs):
             first = place * ROWS_APART
             others = db.execute(
-                "SELECT rowid, title || ' | ' || content AS text FROM terms WHERE terms MATCH ?"
+                "SELECT rowid, title || ' | ' || content || ' | ' || cues AS text FROM terms WHERE terms MATCH ?"
                 f" AND rowid NOT {IN_LIST} AND instr(replace(text, ' ', ''), ?)",
                 (" ".join(f'"{word}"' for word in whole), json_list(row - first for row in rows), letters),
             )

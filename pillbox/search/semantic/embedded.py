@@ -1,6 +1,7 @@
 """Keeps the vectors of one store up with its pills, for one model."""
 
 import atexit
+import json
 import logging
 import threading
 from functools import lru_cache
@@ -9,6 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from pillbox.errors import PillboxError
+from pillbox.index import analysis
 from pillbox.index.connection import IN_LIST, json_list
 from pillbox.index.folder import IndexedFolder
 from pillbox.index.scan import Progress
@@ -144,7 +146,8 @@ def _integers(joined: str | None) -> Integers:
 
 @query
 def _texts(index: Snapshot, hashes: list[int]) -> dict[int, str]:
-    found = index.db.execute(
-        f"SELECT text_hash, title, content FROM pills WHERE text_hash {IN_LIST}", (json_list(hashes),)
-    )
-    return {text_hash: f"{title}\n{content[:5_000]}" for text_hash, title, content in found}
+    select = f"SELECT text_hash, title, content, header FROM pills WHERE text_hash {IN_LIST}"
+    return {
+        text_hash: analysis.whole_text(title, content[:5_000], json.loads(header).get("when", ()))
+        for text_hash, title, content, header in index.db.execute(select, (json_list(hashes),))
+    }
