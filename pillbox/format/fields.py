@@ -103,7 +103,7 @@ FIELDS = (
     Field(
         "before_commands",
         "lines",
-        "Show it before these run, e.g. git commit",
+        "For a rule: show it before these run, e.g. git commit, pytest",
         Setting(("--before-command",), Message("Before commands"), Message("such as git commit, one to a line")),
         clearable=True,
         in_capsules=False,
@@ -113,7 +113,7 @@ FIELDS = (
     Field(
         "before_edits",
         "paths",
-        "Show it before these files, folders or globs are edited",
+        "For a rule: show it before edits to these paths or globs",
         Setting(("--before-edit",), Message("Before edits"), Message("files, folders or globs, one to a line")),
         clearable=True,
         in_capsules=False,
