@@ -141,9 +141,9 @@ class Bottle(_Shared):
             return view.prescriptions(state, limit, offset)[0]
 
     @_checked
-    def close_prescription(self, id: str, summary: str | None = None) -> Prescription:
+    def close_prescription(self, id: str, summary: str | None = None, *, agent: str | None = None) -> Prescription:
         """Store the summary, if any, and close. Closing again succeeds, and keeps a new summary too."""
-        closed = self._store.close_prescription(id, summary)
+        closed = self._store.close_prescription(id, summary, agent=agent)
         _warn(closed.warnings)
         return closed.prescription
 
@@ -169,13 +169,17 @@ class Bottle(_Shared):
         content: str,
         *,
         prescription_title: str | None = None,
+        agent: str | None = None,
         **keys: Unpack[PillKeys],
     ) -> Saved:
         """Add a pill to an open prescription. The same title and content again return the first pill.
 
         With no `prescription_id`, it goes to your open prescription of `prescription_title`, or to a new one.
+        If a model wrote it, give your program's name as `agent`.
         """
-        return self._store.store(prescription_id or "", title, content, prescription_title=prescription_title, **keys)
+        return self._store.store(
+            prescription_id or "", title, content, prescription_title=prescription_title, agent=agent, **keys
+        )
 
     @_checked
     def search(
@@ -227,15 +231,16 @@ class Bottle(_Shared):
         content: str | None = None,
         clear: Iterable[str] = (),
         version: str | None = None,
+        agent: str | None = None,
         **keys: Unpack[PillKeys],
     ) -> Saved:
         """Set the fields that are given. An empty value changes nothing; only `clear` removes.
 
         `supersedes` adds to the list. `clear` takes the names of lists and flags, `discarded` among them. With the
-        `version` of an earlier read, a pill that has changed since gives `conflict`.
+        `version` of an earlier read, a pill that has changed since gives `conflict`. `agent` is as for `store`.
         """
         versions = [version] if version else []
-        return self._store.revise(id, title=title, content=content, clear=clear, versions=versions, **keys)
+        return self._store.revise(id, title=title, content=content, clear=clear, versions=versions, agent=agent, **keys)
 
     @_checked
     def confirm(self, ids: Iterable[str], reason: str | None = None) -> list[Pill]:

@@ -38,6 +38,7 @@ def store(content: str | None, **fields: Any) -> None:
     \b
     Examples:
       pillbox pill store r7d2 "Use PKCE" "A CLI cannot keep a secret." -c decision -f src/login.py
+      pillbox pill store r7d2 "Sign each commit" "Use -s." --before-command "git commit"
       pillbox pill store r7d2 "Release steps" < notes.md
     """
     bottle = workspace.for_storing(session.workspace(), None, fields["prescription_id"], fields["supersedes"])
@@ -73,6 +74,7 @@ def edit(id: str, **fields: Any) -> None:
     Examples:
       pillbox pill edit p8h2
       pillbox pill edit p8h2 --pinned
+      pillbox pill edit p8h2 --when "login fails" --before-edit src/auth
       pillbox pill edit p8h2 --clear pinned
     """
     bottle = session.bottle(id)
@@ -112,6 +114,8 @@ def log(id: str, patch: bool) -> None:
     for event in events:
         who = f"{event.commit[:10]}  {event.time:%Y-%m-%d %H:%M}Z  {event.author}" if event.commit else "uncommitted"
         lines += [replies.inline(f"{who}  {event.change}"), f"  {replies.inline(event.subject)}"]
+        if event.agent:
+            lines.append(f"  Written with {replies.inline(event.agent)}")
         if event.reason:
             lines.append(f"  Reason: {replies.inline(event.reason)}")
         if patch and event.diff:

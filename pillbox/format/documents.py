@@ -12,8 +12,8 @@ from typing import Any
 
 from pillbox import model
 from pillbox.errors import Message, PillboxError
-from pillbox.format import confirmations, disk, editing, mentions, names, text
-from pillbox.format.fields import FIELDS, HINTS, PILL_KEYS, PRESCRIPTION_KEYS, Field
+from pillbox.format import confirmations, disk, editing, mentions, names, scalars, text
+from pillbox.format.fields import FIELDS, PILL_KEYS, PRESCRIPTION_KEYS, Field
 from pillbox.format.header import Header
 from pillbox.format.names import BOTTLE, SETTINGS
 from pillbox.format.paths import inside_project
@@ -28,7 +28,7 @@ _FENCE_LIKE = re.compile(r"(?m)^[^\S\n]*+(?:-{2}|[–—]|\+{3})")
 _OUR_KEY = re.compile(r"(?im)^[^\S\n]*+(?:id|title|compound|supersedes|pinned|discarded) *+[:=]")
 # The parser is slow at each `[`. A text with more has no links, so that one file cannot hold up every search.
 _MOST_BRACKETS = 10_000
-_SPELLED_KEYS = tuple(key for key in PILL_KEYS if key not in HINTS)
+_SPELLED_KEYS = tuple(field.name for field in FIELDS if field.is_guard or not field.is_hint)
 
 _README = """\
 # Pillbox
@@ -125,6 +125,8 @@ def _value(header: Header, field: Field) -> editing.Value:
             return _paths(header, field.name)
         case "ids":
             return _ids(header, field.name)
+        case "lines" if field.settable:
+            return _phrases(header, field)
         case "lines":
             return tuple(header.items(field.name))
         case "flag":
@@ -132,15 +134,26 @@ def _value(header: Header, field: Field) -> editing.Value:
 
 
 def _hint(header: Header, field: Field) -> editing.Value:
-    """Whatever cannot be read counts as absent, without a warning."""
+    """Whatever cannot be read counts as absent. Only a guard warns of it."""
     warnings = list(header.warnings)
     try:
         return _value(header, field)
-    except Unreadable:
+    except Unreadable as error:
+        header.warn(field.name, "`{key}` is ignored. {reason}", key=field.name, reason=error.message)
         default: editing.Value = field.default
         return default
     finally:
-        header.warnings[:] = warnings
+        if not field.is_guard:
+            header.warnings[:] = warnings
+
+
+def _phrases(header: Header, field: Field) -> tuple[str, ...]:
+    """Commas part the commands in `git commit, git push`, but not a sentence, or anything in quotes."""
+    value = header.entries[field.name].value
+    is_quoted = scalars.QUOTED.fullmatch(scalars.split_comment(value)[0])
+    is_sentence = not field.is_guard and value and not value.startswith(("[", "|", "#", "- ", '"', "'"))
+    items = [header.optional(field.name)] if is_quoted or is_sentence else header.items(field.name)
+    return tuple(filter(None, map(text.one_line, items)))
 
 
 def _warn_of_limit(header: Header, key: str, limit: int) -> None:

@@ -37,8 +37,10 @@ class Field(NamedTuple):
     in_capsules: bool = True
     # In characters or items. A file that is over it still serves, with a warning.
     limit: int | None = None
-    # Whether it only sharpens drift. Release 1 has no such key, so a person may have given its name another meaning.
+    # Whether it came after release 1, so that a person may have given its name another meaning. It never fails a file.
     is_hint: bool = False
+    # Whether it holds an agent's call. A slip in such a key is reported, or a rule would lapse unnoticed.
+    is_guard: bool = False
     # Whether a pill that is shown whole has a `name: value` line for it.
     has_line: bool = True
 
@@ -76,7 +78,13 @@ FIELDS = (
         has_line=False,
     ),
     Field("author", "text", "Git's user.name, else the login name", in_capsules=False, has_line=False),
-    Field("agent", "text", "The client that stored it. Absent if a person did", in_capsules=False, has_line=False),
+    Field(
+        "agent",
+        "text",
+        "The client that stored it, or reworded a person's. Absent if a person wrote it",
+        in_capsules=False,
+        is_hint=True,
+    ),
     Field("created", "time", "UTC, such as 2026-12-25T10:04:11Z", has_line=False),
     Field(
         "files",
@@ -109,6 +117,7 @@ FIELDS = (
         in_capsules=False,
         limit=20,
         is_hint=True,
+        is_guard=True,
     ),
     Field(
         "before_edits",
@@ -119,6 +128,7 @@ FIELDS = (
         in_capsules=False,
         limit=MAX_FILES,
         is_hint=True,
+        is_guard=True,
     ),
     Field(
         "supersedes",
@@ -160,6 +170,8 @@ FIELDS = (
 BY_NAME = {field.name: field for field in FIELDS}
 PILL_KEYS = tuple(BY_NAME)
 HINTS = tuple(field.name for field in FIELDS if field.is_hint)
+# The keys by which a writer says when the pill is needed.
+TRIGGERS = ("when", "before_commands", "before_edits")
 CLEARABLE = tuple(field.name for field in FIELDS if field.clearable)
 SETTABLE_PATHS = tuple(field.name for field in FIELDS if field.settable and field.type == "paths")
 PRESCRIPTION_KEYS = ("id", "title", "author", "agent", "branch", "opened")

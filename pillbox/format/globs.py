@@ -20,6 +20,13 @@ def matching(pattern: str, paths: Iterable[str]) -> list[str]:
     return glob.globfilter(list(paths), readings, flags=glob.GLOBSTAR | glob.DOTGLOB | glob.FORCEUNIX)
 
 
+def split(pattern: str) -> tuple[str, str]:
+    """The folders above a glob's first wildcard, and the rest. A plain path has no rest."""
+    wildcard = re.search(r"(?<![^/])[^/]*[*?\[{]", pattern)
+    start = wildcard.start() if wildcard else len(pattern)
+    return pattern[:start], pattern[start:]
+
+
 def _with_literal_brackets(pattern: str) -> str:
     """In `app/[id]/*.[jt]s`, the first brackets may be part of a name, since no wildcard stands with them."""
     names = pattern.split("/")

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from pillbox.format import disk, documents, names, text
+from pillbox.format.fields import TRIGGERS
 from pillbox.format.text import digest
 from pillbox.git import status
 from pillbox.git.repository import Repository
@@ -307,11 +308,15 @@ def _lines(change: Change) -> list[str]:
     fields = f" ({', '.join(change.fields)})" if change.fields else ""
     heading = f"  {_verbs(change).capitalize()}{fields}: {name}"
     shown = change.diff
+    details = [f"    Reason: {replies.inline(change.reason)}"] if change.reason else []
     if pill and "stored" in change.verbs:
         effects = ["pinned"] if pill.pinned else []
         if pill.supersedes:
             effects.append(f"supersedes {replies.some(pill.supersedes)}")
         heading += f" ({'; '.join(effects)})" if effects else ""
+        if pill.agent:
+            details.append(f"    agent: {replies.inline(pill.agent)}")
+        details += [f"    {key}: {replies.some(values, 20)}" for key in TRIGGERS if (values := getattr(pill, key))]
         shown = pill.content[:_EXCERPT] + ("…" if pill.content[_EXCERPT:] else "")
-    lines = [heading, f"    Reason: {replies.inline(change.reason)}"] if change.reason else [heading]
+    lines = [heading, *details]
     return [*lines, replies.indented(replies.indented(shown))] if shown else lines

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any
 
 from pillbox.errors import Stale, invalid
-from pillbox.format import documents, editing, fields
+from pillbox.format import documents, editing, fields, scalars
 from pillbox.format.text import listed
 from pillbox.model import Pill, Saved
 from pillbox.review import seen
@@ -65,6 +65,7 @@ def save(store: Store, id: str, draft: Draft, *, opened_with: Sequence[str], che
     with store.locked():
         pill = store.to_change(id)
         typed = draft | {"files": _split_at_commas(store, draft["files"], pill)}
+        typed["before_edits"] = _guarded_paths(store, draft["before_edits"], pill)
         draft = _merged(pill, typed, opened_with)
         if checked and isinstance(store, Bottle):
             same_text = all(draft[name] == typed[name] for name in ("title", "content", "files"))
@@ -146,4 +147,12 @@ def _split_at_commas(store: Store, lines: Iterable[str], pill: Pill) -> tuple[st
         path, _, symbol = line.partition("#")
         is_one_path = line in pill.files or ("," not in symbol and store.folder.exists(path))
         paths += [line] if is_one_path else listed(re.split(r",(?!\d+(?:-\d+)?\s*(?:,|$))", line))
+    return tuple(paths)
+
+
+def _guarded_paths(store: Store, lines: Iterable[str], pill: Pill) -> tuple[str, ...]:
+    """As for cited files, but a comma in a glob's braces parts nothing."""
+    paths: list[str] = []
+    for line in lines:
+        paths += [line] if line in pill.before_edits or store.folder.exists(line) else scalars.split_commas(line)
     return tuple(paths)

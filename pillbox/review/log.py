@@ -57,7 +57,7 @@ class Description(str):
 class Event:
     """`commit` is None for what is not committed yet. `diff` is a unified diff of the pill's file.
 
-    `reason` is that of a confirmation.
+    `reason` is that of a confirmation. `agent` is the client that this change put into the pill's header.
     """
 
     commit: str | None
@@ -67,6 +67,28 @@ class Event:
     change: Description
     diff: str = ""
     reason: str = ""
+    agent: str | None = None
+
+
+class _Outcome(NamedTuple):
+    """What one commit, or the work tree, did to a pill."""
+
+    steps: list[Step]
+    diff: str = ""
+    agent: str | None = None
+    reason: str = ""
+
+    def as_event(self, commit: str | None, author: str | None, time: datetime | None, subject: str) -> Event:
+        return Event(
+            commit=commit,
+            author=author,
+            time=time,
+            subject=subject,
+            change=Description(self.steps),
+            diff=self.diff,
+            reason=self.reason,
+            agent=self.agent,
+        )
 
 
 def log(bottle: Bottle, id: str) -> list[Event]:
@@ -86,12 +108,8 @@ def log(bottle: Bottle, id: str) -> list[Event]:
     if pill and pill.standing == "uncommitted":
         blob = repository.git.objects([f"{head}:{repository.prefix}{pill.path}"])[0] if head else ""
         old = next(repository.git.blobs([blob])) if blob else None
-        steps, diff = _describe(pill.path, old, bottle.folder.read(pill.path))
-        change = Description(steps)
-        events.insert(
-            0,
-            Event(commit=None, author=None, time=None, subject="Not committed yet", change=change, diff=diff),
-        )
+        pending = _describe(pill.path, old, bottle.folder.read(pill.path))
+        events.insert(0, pending.as_event(None, None, None, "Not committed yet"))
     if missing and not events:
         raise missing
     return events
@@ -146,21 +164,17 @@ def _events(repository: Repository, changes: list[Change], id: str) -> list[Even
         if found := _in_commit(own, blobs, id):
             author, seconds, subject = map(screening.plain, details[commit])
             time = datetime.fromtimestamp(runner.seconds(seconds), UTC)
-            change, diff, reason = found
-            events.append(
-                Event(commit=commit, author=author, time=time, subject=subject, change=change, diff=diff, reason=reason)
-            )
+            events.append(found.as_event(commit, author, time, subject))
     return events
 
 
-def _in_commit(changes: list[Change], blobs: dict[str, bytes], id: str) -> tuple[Description, str, str] | None:
-    """What the commit did to the pill, the diff of its file, and the reason of a confirmation."""
-    steps: list[Step] = []
-    diff = reason = ""
+def _in_commit(changes: list[Change], blobs: dict[str, bytes], id: str) -> _Outcome | None:
+    outcome = _Outcome([])
     own = [change for change in changes if names.kind_of(change.path) == "pill" and _is_own(change, blobs, id)]
     if own:
         old, new = (blobs.get(max(getattr(change, side) for change in own)) for side in ("old", "new"))
-        steps, diff = ([Step("moved")], "") if old == new else _describe(own[0].path, old, new)
+        outcome = _Outcome([Step("moved")]) if old == new else _describe(own[0].path, old, new)
+    steps, reason = list(outcome.steps), ""
     for change in changes:
         kind = names.kind_of(change.path)
         was, now = (id.encode() in blobs.get(blob, b"") for blob in (change.old, change.new))
@@ -173,7 +187,7 @@ def _in_commit(changes: list[Change], blobs: dict[str, bytes], id: str) -> tuple
                 reason = reason_in(notes.get(id, "")) or reason
             elif now:
                 steps.append(Step("superseded by", (names.id_in_name(change.path) or change.path,)))
-    return (Description(steps), diff, reason) if steps else None
+    return outcome._replace(steps=steps, reason=reason) if steps else None
 
 
 def _is_own(change: Change, blobs: dict[str, bytes], id: str) -> bool:
@@ -204,16 +218,19 @@ def unified_diff(old: bytes | None, new: bytes | None) -> str:
     return "\n".join(list(difflib.unified_diff(sides[0], sides[1], lineterm=""))[2:])
 
 
-def _describe(path: str, old: bytes | None, new: bytes | None) -> tuple[list[Step], str]:
+def _describe(path: str, old: bytes | None, new: bytes | None) -> _Outcome:
     diff = unified_diff(old, new)
-    if old is None or new is None:
-        return [Step("added" if old is None else "removed")], diff
-    before, after = _parsed(path, old), _parsed(path, new)
+    if new is None:
+        return _Outcome([Step("removed")], diff)
+    after = _parsed(path, new)
+    if old is None:
+        return _Outcome([Step("added")], diff, after.agent if after else None)
+    before = _parsed(path, old)
     if before is None or after is None:
-        return [Step("edited")], diff
+        return _Outcome([Step("edited")], diff)
     steps = []
     if fields := documents.differences(before, after):
         steps.append(Step("revised", fields))
     if before.discarded != after.discarded:
         steps.append(Step("discarded" if after.discarded else "restored"))
-    return steps or [Step("edited")], diff
+    return _Outcome(steps or [Step("edited")], diff, after.agent if after.agent != before.agent else None)

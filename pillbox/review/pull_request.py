@@ -8,6 +8,7 @@ import re
 from collections import Counter
 
 from pillbox.format import names
+from pillbox.format.fields import TRIGGERS
 from pillbox.render import evidence, replies
 from pillbox.review.diff import VERBS, Diff, PillChange
 from pillbox.safety.hidden import reveal
@@ -17,6 +18,7 @@ _MAX_CHARS = 60_000
 _EXCERPT = 800
 _DIFF = 1_500
 _MOST_FLAGS = 6
+_MOST_TRIGGERS = 20
 
 
 def markdown(diff: Diff) -> str:
@@ -44,6 +46,7 @@ def _changes(diff: Diff, excerpts: bool) -> list[str]:
         facts = [
             _span(prescription.id),
             prescription.author and f"by {_span(prescription.author)}",
+            prescription.agent and f"with {_span(prescription.agent)}",
             group.change,
             _project_of(prescription.path),
         ]
@@ -56,6 +59,8 @@ def _changes(diff: Diff, excerpts: bool) -> list[str]:
 def _change(change: PillChange, excerpts: bool) -> str:
     pill = change.pill
     facts = [_span(pill.id), _span(pill.compound)]
+    if pill.agent:
+        facts.append(f"written with {_span(pill.agent)}")
     if change.fields:
         facts.append(f"changed: {', '.join(change.fields)}")
     if change.change == "added" and pill.discarded:
@@ -74,6 +79,9 @@ def _change(change: PillChange, excerpts: bool) -> str:
         line += f" by {_span(change.by)}"
     if change.reason:
         line += f": {_span(change.reason)}"
+    for key in TRIGGERS:
+        if (values := getattr(pill, key)) or key in change.fields:
+            line += f"\n  - {key.replace('_', ' ').capitalize()}: {_spans(values, _MOST_TRIGGERS) or 'cleared'}"
     if excerpts and pill.content and (change.change == "added" or "content" in change.fields):
         return f"{line}\n{_fenced(pill.content[:_EXCERPT] + ('…' if pill.content[_EXCERPT:] else ''))}"
     return line
@@ -113,8 +121,8 @@ def _span(text: str) -> str:
     return f"{_ticks(text, 1)}{padding}{text}{padding}{_ticks(text, 1)}"
 
 
-def _spans(values: tuple[str, ...]) -> str:
-    return ", ".join(map(_span, values[:5])) + (f" and {len(values) - 5} more" if len(values) > 5 else "")
+def _spans(values: tuple[str, ...], most: int = 5) -> str:
+    return ", ".join(map(_span, values[:most])) + (f" and {len(values) - most} more" if len(values) > most else "")
 
 
 def _fenced(content: str, language: str = "text") -> str:

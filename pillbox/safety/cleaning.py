@@ -31,6 +31,8 @@ class Cleaner:
                 raise invalid("`{name}` is not a field that can be set.", name=name)
             if value is None:
                 continue
+            if field.is_guard:
+                value = guard_entries(name, value)
             match field.type:
                 case "text" if value.strip():
                     cleaned[name] = self.line(name, value, field.limit or MAX_TITLE)
@@ -39,14 +41,7 @@ class Cleaner:
                 case "ids" if ids := listed(value):
                     cleaned[name] = tuple(ids)
                 case "lines" if lines := listed(value):
-                    if field.limit and len(lines) > field.limit:
-                        raise invalid(
-                            "`{name}` has {count:,} entries, and the limit is {limit}. Keep those that matter most.",
-                            name=name,
-                            count=len(lines),
-                            limit=field.limit,
-                        )
-                    cleaned[name] = tuple(dict.fromkeys(self.line(name, line) for line in lines))
+                    cleaned[name] = self._lines(field, lines)
                 case "flag" if value or field.default:
                     cleaned[name] = bool(value)
         return cleaned
@@ -64,6 +59,28 @@ class Cleaner:
         value, kinds = redact(value)
         self.redacted = tuple(dict.fromkeys(self.redacted + kinds))
         return value
+
+    def _lines(self, field: fields.Field, given: list[str]) -> tuple[str, ...]:
+        given = list(dict.fromkeys(given))
+        if field.limit and len(given) > field.limit:
+            raise invalid(
+                "`{name}` has {count:,} entries, and the limit is {limit}. Keep those that matter most.",
+                name=field.name,
+                count=len(given),
+                limit=field.limit,
+            )
+        return tuple(dict.fromkeys(self.line(field.name, line) for line in given))
+
+
+def guard_entries(name: str, given: Iterable[str]) -> list[str]:
+    """An entry that could hold no call is refused, since its writer would believe that the rule is in force."""
+    entries = [given] if isinstance(given, str) and given else list(given)
+    for entry in entries:
+        if not entry.strip():
+            raise invalid("`{name}` has an empty entry. Fill it in, or leave it out.", name=name)
+        if "\n" in entry.strip():
+            raise invalid("`{name}` has an entry of several lines. Give each line as an entry of its own.", name=name)
+    return listed(entries)
 
 
 def cited_paths(paths: Iterable[str], project: Path, field: fields.Field = fields.BY_NAME["files"]) -> tuple[str, ...]:

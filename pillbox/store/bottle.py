@@ -1,6 +1,7 @@
 """One project's memory."""
 
 import os
+import posixpath
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -10,7 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeVar
 
 from pillbox.drift import citations
 from pillbox.errors import PillboxError, invalid
-from pillbox.format import disk, documents, editing, fields, names, paths
+from pillbox.format import disk, documents, editing, fields, globs, names, paths
 from pillbox.format.text import Unreadable, listed, one_line
 from pillbox.git.ledger import Ledger
 from pillbox.git.repository import Repository, author, cache_folder, find_git_directory
@@ -20,7 +21,7 @@ from pillbox.index.folder import IndexedFolder
 from pillbox.index.snapshot import Snapshot
 from pillbox.model import Pill, Prescription, Results, Saved, amended
 from pillbox.safety import screening
-from pillbox.safety.cleaning import Cleaner, cited_paths
+from pillbox.safety.cleaning import Cleaner, cited_paths, guard_entries
 from pillbox.safety.credentials import redact
 from pillbox.search.semantic.engine import Semantic
 from pillbox.store import confirmations, labels, location, prescriptions, registry
@@ -238,7 +239,7 @@ class Bottle(Store):
         """Paths as a search filters by them. The project's root cannot be cited, but may be asked about."""
         if not (files := listed(files)):
             return ()
-        if any(path in (".", "./", str(self.directory), f"{self.directory}/") for path in files):
+        if any(map(self._is_root, files)):
             return (".",)
         return cited_paths(citations.resolve(files, self.directory, self._callers_folder).files, self.directory)
 
@@ -362,8 +363,20 @@ class Bottle(Store):
 
     def _clean(self, cleaner: Cleaner, header: dict[str, Any]) -> dict[str, Any]:
         cited = citations.resolve(listed(header.get("files") or ()), self.directory, self._callers_folder)
-        cleaned = super()._clean(cleaner, header | {"files": cited.files})
+        guarded = map(self._guarded_path, guard_entries("before_edits", header.get("before_edits") or ()))
+        cleaned = super()._clean(cleaner, header | {"files": cited.files, "before_edits": list(guarded)})
         return cleaned | {"symbols": tuple(map(cleaner.text, cited.symbols))} if cited.symbols else cleaned
+
+    def _guarded_path(self, given: str) -> str:
+        """From the project's root, as a cited file is. A glob stays a glob, so that it covers files yet to come."""
+        if self._is_root(given):
+            return "**"
+        fixed, pattern = globs.split(given.replace("\\", "/"))
+        found = citations.read_one(fixed, self.directory, self._callers_folder).paths if fixed else []
+        return posixpath.join(found[0], pattern) if len(found) == 1 else given
+
+    def _is_root(self, path: str) -> bool:
+        return path in (".", "./", str(self.directory), f"{self.directory}/")
 
     def _warnings(self, prescription: Prescription) -> tuple[str, ...]:
         """Its file is committed with its pills, so a fault in it holds them up too."""

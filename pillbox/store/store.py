@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 
 from pillbox.errors import Code, Overtaken, PillboxError, Stale, invalid
 from pillbox.format import dates, documents, editing, fields, names, text
+from pillbox.format.header import Header
 from pillbox.format.text import listed
 from pillbox.index import pills
 from pillbox.index.folder import IndexedFolder
@@ -120,7 +121,7 @@ class Store:
                 kept = () if "supersedes" in changes else pill.supersedes
                 own["supersedes"] = tuple(dict.fromkeys(kept + self._new_predecessors(pill, added)))
             is_reworded = own.get("title", pill.title) != pill.title or content not in (None, pill.content)
-            if agent and is_reworded and not pill.agent:
+            if agent and is_reworded and not self._has_agent(pill):
                 own["agent"] = agent
             return self._edit(pill, own, content, checked=checked)
 
@@ -146,7 +147,10 @@ class Store:
             if edited is None or edited.id != pill.id:
                 raise invalid("The id must stay {id}: other files may refer to it.", id=pill.id)
             # For the limits alone: the text is redacted already.
-            cleaner.header({it.name: getattr(edited, it.name) for it in fields.FIELDS if it.settable}, self.folder.base)
+            # A later key that the edit left alone may be the person's own, with other limits.
+            settable = [it for it in fields.FIELDS if it.settable]
+            keys = [it.name for it in settable if not it.is_hint or getattr(edited, it.name) != getattr(pill, it.name)]
+            cleaner.header({key: getattr(edited, key) for key in keys}, self.folder.base)
             cleaner.content(edited.content)
             return replace(self._save_edit(pill, data, checked=True), redacted=cleaner.redacted)
 
@@ -193,6 +197,14 @@ class Store:
                     return edit(self.to_change(id, versions))
             return edit(self.to_change(id, versions))
 
+    def _has_agent(self, pill: Pill) -> bool:
+        """An `agent` that is not text is a key of the person's own, which must not be written over."""
+        data = self.folder.read(pill.path, pill.version)
+        try:
+            return bool(Header(text.plain(data)).optional("agent"))
+        except text.Unreadable:
+            return True
+
     def _refuse_screened_text(self, pill: Pill, given: dict[str, Any]) -> None:
         """Saving what a reader was shown would put a marker in place of words that they never saw."""
         for name in pill.screened:
@@ -222,7 +234,9 @@ class Store:
         for pill in repeats:
             if pill.content_digest == shown.content_digest and pill.id not in predecessors:
                 # Storing it again with `supersedes` is one way to answer the hint about similar pills.
-                return self._edit(pill, {"supersedes": tuple(dict.fromkeys(pill.supersedes + predecessors))})
+                changes: Changes = {"supersedes": tuple(dict.fromkeys(pill.supersedes + predecessors))}
+                changes |= {key: getattr(draft, key) for key in fields.TRIGGERS if getattr(draft, key)}
+                return self._edit(pill, changes)
         moment = dates.now()
         id = names.new_id(self.kind, moment)
         path = f"{folder}/{names.name_for(draft.title, id)}.md"

@@ -104,7 +104,7 @@ def test_empty_values_change_nothing_and_only_clear_removes(project, bottle):
     assert not bottle.revise(pill.id, title=" ", content="", compound="", files=[], pinned=False).changed
     revised = bottle.revise(pill.id, title="Other", clear=["files", "pinned"]).pill
     assert (revised.title, revised.files, revised.pinned, revised.path) == ("Other", (), False, pill.path)
-    with refused("validation_error", "files, supersedes, pinned, discarded"):
+    with refused("validation_error", "files, when, .*, pinned, watch, discarded"):
         bottle.revise(pill.id, clear=["title"])
     with refused("validation_error", "both given"):
         bottle.revise(pill.id, pinned=True, clear=["pinned"])

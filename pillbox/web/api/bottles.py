@@ -79,7 +79,7 @@ def prescription_context(bottle: TheBottle, id: Id, response: Response, limit: L
 @router.post(_PRESCRIPTIONS + "/{id}/close", response_model=schemas.ClosedPrescription, tags=["prescriptions"])
 def prescription_close(bottle: TheBottle, id: Id, body: schemas.Closing | None = None) -> Any:
     """Store the summary, if there is one, and close. Closing twice succeeds."""
-    closed = bottle.close_prescription(id, body.summary if body else None)
+    closed = bottle.close_prescription(id, **(body.given() if body else {}))
     outcome = {"redacted": closed.redacted, "uncommitted": closed.uncommitted, "warnings": closed.warnings}
     return record(closed.prescription) | outcome
 

@@ -23,6 +23,7 @@ Redacted = Annotated[list[str], Field(description="The kinds of credential that 
 Warnings = Annotated[list[str], Field(description="What `pillbox commit` would refuse in the files that were written.")]
 Widened = Annotated[dict[str, list[str]], Field(description="Words of the query, and the words tried in their place.")]
 Gaps = Annotated[list[Gap], Field(description="Why some or all of the history could not be searched.")]
+Agent = Annotated[Line | None, Field(description="The calling program's name, if a model wrote the text.")]
 NextOffset = Annotated[int | None, Field(description="The `offset` of the next page; null on the last.")]
 
 
@@ -60,6 +61,7 @@ class NewPrescription(_Request):
 
 class Closing(_Request):
     summary: Content | None = None
+    agent: Agent = None
 
 
 class Confirmation(_Request):
@@ -78,6 +80,7 @@ class NewPill(NewCapsule):
         "", description="An open prescription. Without it or a title: `prescription_required`."
     )
     prescription_title: Line | None = Field(None, description="Your open prescription of this title, or a new one.")
+    agent: Agent = None
 
 
 @_with_settable_keys("capsule")
@@ -92,6 +95,8 @@ class CapsuleRevision(_Request):
 @_with_settable_keys("pill")
 class PillRevision(CapsuleRevision):
     __doc__ = CapsuleRevision.__doc__
+
+    agent: Agent = None
 
 
 class HistoryQuestion(_Request):
