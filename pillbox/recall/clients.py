@@ -5,36 +5,47 @@ This runs after every tool call, so it and the modules behind it import next to 
 
 import json
 import os
+import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
 from pillbox.format import paths
 from pillbox.recall.event import Event
 from pillbox.recall.payloads import Fields, list_field, object_field, text_field
-from pillbox.recall.tools import describe_tool_call
+from pillbox.recall.tools import describe_coming_call, describe_tool_call
 
 CLIENTS: tuple[str, ...] = ("claude-code", "codex", "gemini", "copilot", "opencode", "cursor", "vscode")
 
 # The events that are answered, in lower case because Copilot spells them by the file that the hook stands in.
 # One is left out if its text would not reach the model, since recall would count that text as shown.
 STARTS = {"sessionstart": "start", "subagentstart": "subagent"}
-TOOL_CALLS = {"posttooluse": "tool", "posttoolusefailure": "failure"}
+TOOL_CALLS = {"pretooluse": "before", "posttooluse": "tool"}
+FAILURES = {"posttoolusefailure": "failure"}
 MOMENTS = {
     # These two follow a compaction with a SessionStart.
-    "claude-code": {**STARTS, **TOOL_CALLS, "userpromptsubmit": "prompt"},
-    "codex": {**STARTS, "posttooluse": "tool", "userpromptsubmit": "prompt"},
+    "claude-code": {**STARTS, **TOOL_CALLS, **FAILURES, "userpromptsubmit": "prompt"},
+    "codex": {**STARTS, **TOOL_CALLS, "userpromptsubmit": "prompt"},
     # PreCompress fires before every request, so it is no sign of a compaction.
-    "gemini": {"sessionstart": "start", "beforeagent": "prompt", "aftertool": "tool"},
+    "gemini": {"sessionstart": "start", "beforeagent": "prompt", "beforetool": "before", "aftertool": "tool"},
     "copilot": {
         **STARTS,
         **TOOL_CALLS,
+        **FAILURES,
         "userpromptsubmitted": "prompt",
         "userpromptsubmit": "prompt",
         "precompact": "compacted",
     },
-    "cursor": {"sessionstart": "start", **TOOL_CALLS, "beforesubmitprompt": "prompt", "precompact": "compacted"},
-    "vscode": {**STARTS, "posttooluse": "tool", "precompact": "compacted"},
+    "cursor": {
+        "sessionstart": "start",
+        **TOOL_CALLS,
+        **FAILURES,
+        "beforesubmitprompt": "prompt",
+        "precompact": "compacted",
+    },
+    "vscode": {**STARTS, **TOOL_CALLS, "precompact": "compacted"},
 }
+
+_MOST_BLOCKS = 20
 
 OWN_HOOK_FILES = {
     "copilot": ".github/hooks/pillbox.json",
@@ -85,6 +96,10 @@ def parse(client: str, event_name: str, payload: object, variables: Mapping[str,
     if moment == "prompt":
         prompt = _users_prompt(sender, payload, event.subagent)
         return event._replace(kind="prompt", prompt=prompt) if prompt.strip() else None
+    if moment == "before":
+        transcript = _transcript(payload, event.subagent) if sender == "claude-code" else ""
+        event = event._replace(kind="before", call=text_field(payload, "tool_use_id"), transcript=transcript)
+        return describe_coming_call(event, sender, payload)
     return describe_tool_call(event._replace(kind="tool"), sender, payload, is_failure=moment == "failure")
 
 
@@ -112,6 +127,30 @@ def reply(client: str, event_name: str, payload: object, variables: Mapping[str,
     return json.dumps(answer)
 
 
+def refusal(client: str, payload: Fields, variables: Mapping[str, str], reason: str) -> str:
+    """What to print so that the call does not run, and `reason` reaches the model.
+
+    A call that is not held gets no answer at all, since "allow" would override the user's own permissions.
+    """
+    if client == "opencode":
+        return reason
+    sender = find_sender(client, payload, variables)
+    decision = {"permissionDecision": "deny", "permissionDecisionReason": reason}
+    nested = {"hookSpecificOutput": {"hookEventName": "PreToolUse", **decision}}
+    answers: dict[str, Mapping[str, object]] = {
+        "gemini": {"decision": "deny", "reason": reason},
+        "cursor": {"permission": "deny", "user_message": reason, "agent_message": reason},
+        "copilot": {**nested, **decision} if client == "claude-code" else decision,
+    }
+    return json.dumps(answers.get(sender, nested))
+
+
+def _transcript(payload: Fields, subagent: str) -> str:
+    """Claude Code names the main agent's, even in a subagent."""
+    path = text_field(payload, "transcript_path")
+    return f"{path.removesuffix('.jsonl')}/subagents/agent-{subagent}.jsonl" if path and subagent else path
+
+
 def _event_name(given: str, payload: Fields) -> str:
     name = text_field(payload, "hook_event_name", "hookEventName") or given
     if not name and "agentName" in payload and "stopReason" not in payload:
@@ -127,7 +166,22 @@ def _users_prompt(sender: str, payload: Fields, subagent: str) -> str:
         # Copilot puts the start text before a subagent's task, with nothing to show where it ends.
         return ""
     if sender == "gemini" and prompt.startswith("<hook_context>"):
-        return prompt.rpartition("</hook_context>")[2].lstrip()
+        prompt = prompt.rpartition("</hook_context>")[2].lstrip()
+    return _without_clients_text(prompt)
+
+
+def _without_clients_text(prompt: str) -> str:
+    """Clients put their own text first, in tags such as `<system-reminder>`. No HTML tag has a `-` or a `_`."""
+    for _ in range(_MOST_BLOCKS):
+        opening = re.match(r"\s*<([a-z]+[-_][a-z_-]+)(?: [^<>]*)?>", prompt)
+        if not opening:
+            break
+        if opening[1].endswith("notification"):
+            return ""  # Nobody typed anything, and the client's advice may follow the closing tag.
+        _, closing, rest = prompt.partition(f"</{opening[1]}>")
+        if not closing:
+            break
+        prompt = rest.lstrip()
     return prompt
 
 
@@ -148,7 +202,11 @@ def _from_opencode(event_name: str, payload: Fields) -> Event | None:
     if name == "chat.message":
         parts = list_field(object_field(payload, "output"), "parts")
         prompt = "\n".join(text_field(part, "text") for part in parts if _is_typed_text(part))
+        prompt = _without_clients_text(prompt)
         return event._replace(kind="prompt", prompt=prompt) if prompt.strip() else None
+    if name == "tool.execute.before":
+        call = {"tool_name": given.get("tool"), "tool_input": object_field(payload, "output").get("args")}
+        return describe_coming_call(event._replace(kind="before"), "opencode", call)
     if name == "tool.execute.after":
         call = {"tool_name": given.get("tool"), "tool_input": given.get("args"), "tool_response": payload.get("output")}
         return describe_tool_call(event._replace(kind="tool"), "opencode", call, is_failure=False)

@@ -42,6 +42,8 @@ class Conversation:
         # How often each pill was given for a prompt, a file or an error.
         self.recalled: dict[str, int] = saved.get("recalled", {})
         self.agents: dict[str, dict[str, int]] = saved.get("agents", {})
+        # For each agent, the id of the call that was last held, and then the pills that held its batch.
+        self.holds: dict[str, list[str]] = saved.get("holds", {})
         self._agent = _key(subagent)
 
     def level(self, id: str) -> int:
@@ -54,7 +56,16 @@ class Conversation:
         if len(self.agents) > _MOST_AGENTS:
             del self.agents[next(agent for agent in self.agents if agent != _key(""))]
 
+    def last_hold(self) -> tuple[str, set[str]]:
+        call, *ids = self.holds.get(self._agent) or [""]
+        return call, set(ids)
+
+    def note_hold(self, call: str, ids: set[str]) -> None:
+        self.holds = {agent: hold for agent, hold in self.holds.items() if agent in self.agents}
+        self.holds[self._agent] = [call, *sorted(ids)]
+
     def forget(self) -> None:
+        self.holds.pop(self._agent, None)
         self.agents.pop(self._agent, None)
 
     def saved(self) -> str:

@@ -49,7 +49,7 @@ class Touch(NamedTuple):
 class Event(NamedTuple):
     """`compacted` is for a client that takes no text at that moment: its next event brings the start again."""
 
-    kind: Literal["start", "compacted", "prompt", "tool"]
+    kind: Literal["start", "compacted", "prompt", "before", "tool"]
     conversation: str
     # The absolute working directory, or empty if the client gave none.
     folder: str = ""
@@ -66,6 +66,10 @@ class Event(NamedTuple):
     # The agent has run `git commit`, or has stored or revised a pill.
     committed: bool = False
     stored: bool = False
+    # Before a call: the command line that is about to run, and the call's id in the client's transcript, if any.
+    command: str = ""
+    call: str = ""
+    transcript: str = ""
 
 
 def line_range(first: int, last: int) -> tuple[int, int] | None:

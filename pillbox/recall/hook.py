@@ -8,7 +8,7 @@ from collections.abc import Mapping
 from contextlib import ExitStack, suppress
 
 from pillbox.index import deadline
-from pillbox.recall import clients, conversations, limits, picking, places
+from pillbox.recall import clients, conversations, limits, places
 from pillbox.recall.clients import CLIENTS, Budget
 from pillbox.recall.conversations import Conversation
 from pillbox.recall.event import Event
@@ -63,6 +63,11 @@ def answer(client: str, event_name: str, data: bytes, variables: Mapping[str, st
         return ""
     place = places.find(event, variables, named)
     budget = clients.budget(client)
+    if event.kind == "before":
+        from pillbox.recall import holds
+
+        reason = holds.reason(place, event, budget) if isinstance(place, Place) else ""
+        return clients.refusal(client, payload, variables, reason) if reason else ""
     if event.subagent:
         budget = budget._replace(size=_SUBAGENT_BUDGET)
     if isinstance(place, Place):
@@ -146,6 +151,8 @@ def _after_the_start(place: Place, event: Event, budget: Budget) -> str:
 
 
 def _recall(place: Place, event: Event, conversation: Conversation, *, in_bytes: bool) -> str:
+    from pillbox.recall import picking
+
     with ExitStack() as stack:
         picked = picking.pick(place, event, conversation, stack)
         if not picked.bottles and not picked.remind:

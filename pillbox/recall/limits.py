@@ -12,6 +12,7 @@ INDEX = 1.0
 GIT = 1.5
 MOVES = 1.0
 MODEL = 2.0
+TRANSCRIPT = 0.3
 # The hooks of parallel tool calls take turns.
 TURN = 4.0
 TURN_AT_START = 0.5

@@ -1,4 +1,4 @@
-"""What a finished tool call did. The clients' names for tools and arguments do not clash, so one table serves all."""
+"""What a tool call did or will do. The clients' names for tools and arguments do not clash, so one table serves all."""
 
 import os
 
@@ -60,11 +60,28 @@ def describe_tool_call(event: Event, sender: str, payload: Fields, is_failure: b
     elif tool in SEARCH_TOOLS:
         touches = _searched(event.folder, arguments, command_result(sender, payload, is_failure).output)
     elif tool in EDIT_TOOLS:
-        # Copilot's arguments for a patch are the patch itself.
-        patch = text_field(arguments, "command", "input", "patch", "patchText") or text_field(payload, *ARGUMENT_FIELDS)
-        touches = _edits(arguments, _lines_edited(payload)) or patch_touches(patch)
+        touches = _edited(payload, arguments)
     kept = usable(touches)
     return event._replace(touches=kept) if kept else None
+
+
+def describe_coming_call(event: Event, sender: str, payload: Fields) -> Event | None:
+    """`event` with what the call is about to run and edit, or None if it will do neither."""
+    tool = text_field(payload, "tool_name", "toolName").lower()
+    arguments = object_field(payload, *ARGUMENT_FIELDS)
+    if tool in SHELL_TOOLS and (command := _command_line(arguments)):
+        from pillbox.recall.shell.effects import describe_coming_command
+
+        return describe_coming_command(event, command, _command_folder(sender, arguments))
+    if tool in EDIT_TOOLS and arguments.get("command") != "view" and (kept := usable(_edited(payload, arguments))):
+        return event._replace(touches=kept)
+    return None
+
+
+def _edited(payload: Fields, arguments: Fields) -> list[Touch]:
+    # Copilot's arguments for a patch are the patch itself.
+    patch = text_field(arguments, "command", "input", "patch", "patchText") or text_field(payload, *ARGUMENT_FIELDS)
+    return _edits(arguments, _lines_edited(payload)) or patch_touches(patch)
 
 
 def _stores_a_pill(tool: str) -> bool:
@@ -128,13 +145,19 @@ def _describe_command(event: Event, sender: str, payload: Fields, arguments: Fie
     # Imported here, so that the other tools do not pay for it.
     from pillbox.recall.shell.effects import describe_command
 
-    command = text_field(arguments, "command", "cmd")
-    if not command:
-        words = [word for word in list_field(arguments, "command")[:1000] if isinstance(word, str)]
-        command = " ".join("'" + word.replace("'", "'\\''") + "'" for word in words)
+    command = _command_line(arguments)
     if not command or was_stopped(payload):
         return None
-    # Codex's `cwd` is already the command's own folder.
-    folder = "" if sender == "codex" else text_field(arguments, "workdir", "dir_path", "working_directory", "cwd")
-    described = describe_command(event, command, folder, command_result(sender, payload, is_failure))
+    result = command_result(sender, payload, is_failure)
+    described = describe_command(event, command, _command_folder(sender, arguments), result)
     return described if described != event else None
+
+
+def _command_line(arguments: Fields) -> str:
+    words = [word for word in list_field(arguments, "command")[:1000] if isinstance(word, str)]
+    return text_field(arguments, "command", "cmd") or " ".join("'" + word.replace("'", "'\\''") + "'" for word in words)
+
+
+def _command_folder(sender: str, arguments: Fields) -> str:
+    # Codex's `cwd` is already the command's own folder.
+    return "" if sender == "codex" else text_field(arguments, "workdir", "dir_path", "working_directory", "cwd")

@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import Any
 
 from pillbox.setup import hooks, jsonc, storage
-from pillbox.setup.entries import ConfigEntry, Unsafe, WholeFile
+from pillbox.setup.entries import ConfigEntry, Unsafe
 from pillbox.setup.guidance import Block, block_copies, skill
-from pillbox.setup.hooks import Hooks
+from pillbox.setup.hooks import Hooks, Plugin
 from pillbox.setup.machine import Machine
 from pillbox.setup.settings import AllowRule, Server, ServerPermission, StartupWait
 
@@ -38,7 +38,7 @@ class Client:
     program: str | None
     traces: tuple[Path, ...]
     then: str
-    hooks: Hooks | WholeFile | None = None
+    hooks: Hooks | Plugin | None = None
     then_for_hooks: str = ""
     permission: ConfigEntry | None = None
     tuning: ConfigEntry | None = None

@@ -204,8 +204,8 @@ class Connections:
         path = self._shown(client.hooks.path)
         try:
             text = self._read(client.hooks).text
-            if client.hooks.is_in(text) and not client.hooks.is_complete(text):
-                message = f"{client.name} has only some of the hooks in {path}."
+            if client.hooks.is_in(text) and (missing := client.hooks.missing(text)):
+                message = f"{client.name} has only some of the hooks in {path}: it lacks {', '.join(missing)}."
                 yield Fault(message, f"Run `pillbox setup {client.name}`.")
         except Unsafe as error:
             yield _unusable(path, error)

@@ -12,6 +12,7 @@ from pillbox.setup.entries import WholeFile
 from pillbox.setup.settings import listed, words
 
 _SECONDS = 10
+_PLUGIN_EVENTS = ("system.transform", "chat.message", "tool.execute.before", "tool.execute.after")
 _SAVING_TOOLS = "(pill_store|pill_revise|prescription_close)"
 
 # Every command must parse in sh and in Windows PowerShell, which has no `||`. `exit 0` covers a teammate
@@ -31,9 +32,15 @@ _LAUNCHER = rf"([^;&|<>()`\n]*?{_PROGRAM})"
 _RELEASE_1_COMMAND = re.compile(rf"{_LAUNCHER} context --hook(?:; exit 0)?")
 _RELEASE_2_FALLBACK = re.compile(r"; eval 'test \$\? = 0 \|\| [^;]* context --hook'(?=; exit 0$)")
 
-_CLAUDE_TOOLS = "Read|Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell"
-_GEMINI_TOOLS = "read_file|read_many_files|replace|write_file|run_shell_command"
-_COPILOT_TOOLS = "view|edit|create|str_replace_editor|apply_patch|bash|powershell"
+_SEARCH_TOOLS = re.compile(r"\b(?:Grep|grep_search|grep|rg)\|")
+
+# The tools that edit or run something, and then those with the ones that read.
+_CLAUDE_ACTS = "Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell"
+_GEMINI_ACTS = "replace|write_file|run_shell_command"
+_COPILOT_ACTS = "edit|create|str_replace_editor|apply_patch|bash|powershell"
+_CLAUDE_TOOLS = f"Read|{_CLAUDE_ACTS}"
+_GEMINI_TOOLS = f"read_file|read_many_files|{_GEMINI_ACTS}"
+_COPILOT_TOOLS = f"view|{_COPILOT_ACTS}"
 
 
 @dataclass(frozen=True)
@@ -62,7 +69,8 @@ CLAUDE_CODE = Format(
         Event("SessionStart"),
         Event("SubagentStart"),
         Event("UserPromptSubmit"),
-        Event("PostToolUse", f"^({_CLAUDE_TOOLS}|mcp__pillbox__{_SAVING_TOOLS})$"),
+        Event("PreToolUse", f"^({_CLAUDE_ACTS})$"),
+        Event("PostToolUse", f"^(Grep|{_CLAUDE_TOOLS}|mcp__pillbox__{_SAVING_TOOLS})$"),
         Event("PostToolUseFailure", f"^({_CLAUDE_TOOLS})$"),
     ),
     grouped=True,
@@ -73,6 +81,7 @@ CODEX = Format(
         Event("SessionStart"),
         Event("SubagentStart"),
         Event("UserPromptSubmit"),
+        Event("PreToolUse", "^(Bash|apply_patch)$"),
         Event("PostToolUse", f"^(Bash|apply_patch|mcp__pillbox__{_SAVING_TOOLS})$"),
     ),
     grouped=True,
@@ -82,7 +91,8 @@ GEMINI = Format(
     (
         Event("SessionStart", command=_SILENT_COMMAND),
         Event("BeforeAgent", command=_SILENT_COMMAND),
-        Event("AfterTool", f"^({_GEMINI_TOOLS}|mcp_pillbox_{_SAVING_TOOLS})$", _SILENT_COMMAND),
+        Event("BeforeTool", f"^({_GEMINI_ACTS})$", _SILENT_COMMAND),
+        Event("AfterTool", f"^(grep_search|{_GEMINI_TOOLS}|mcp_pillbox_{_SAVING_TOOLS})$", _SILENT_COMMAND),
     ),
     grouped=True,
     timeout=_SECONDS * 1000,
@@ -94,7 +104,8 @@ COPILOT = Format(
         Event("sessionStart", command=_COMMAND_WITH_EVENT),
         Event("subagentStart", command=_COMMAND_WITH_EVENT),
         Event("userPromptSubmitted", command=_COMMAND_WITH_EVENT),
-        Event("postToolUse", f"^({_COPILOT_TOOLS}|pillbox-{_SAVING_TOOLS})$", _COMMAND_WITH_EVENT),
+        Event("preToolUse", f"^({_COPILOT_ACTS})$", _COMMAND_WITH_EVENT),
+        Event("postToolUse", f"^(grep|rg|{_COPILOT_TOOLS}|pillbox-{_SAVING_TOOLS})$", _COMMAND_WITH_EVENT),
         Event("postToolUseFailure", f"^({_COPILOT_TOOLS})$", _COMMAND_WITH_EVENT),
         Event("preCompact", command=_COMMAND_WITH_EVENT),
     ),
@@ -107,7 +118,8 @@ CURSOR = Format(
     (
         Event("sessionStart"),
         Event("beforeSubmitPrompt"),
-        Event("postToolUse", f"^(Read|Write|Shell|MCP:.*{_SAVING_TOOLS})$"),
+        Event("preToolUse", "^(Write|Delete|Shell)$"),
+        Event("postToolUse", f"^(Grep|Read|Write|Shell|MCP:.*{_SAVING_TOOLS})$"),
         Event("postToolUseFailure", "^(Read|Write|Shell)$"),
         Event("preCompact"),
     ),
@@ -137,13 +149,18 @@ class Hooks:
         return any(self._ours(text))
 
     def is_complete(self, text: str) -> bool:
-        return {hook.event for hook in self._ours(text)} == {event.name for event in self.format.events}
+        return not self.missing(text)
+
+    def missing(self, text: str) -> list[str]:
+        present = {hook.event for hook in self._ours(text)}
+        return [event.name for event in self.format.events if event.name not in present]
 
     def added(self, text: str) -> str:
         launcher = self.launcher(text)
         text = self._without_old_commands(text)
         if not self.format.grouped and not jsonc.load(text):
             text = jsonc.put(text, ("version",), 1)
+        text = self._with_search_tools(text)
         present = {hook.event for hook in self._ours(text)}
         for event in self.format.events:
             if event.name not in present:
@@ -172,6 +189,17 @@ class Hooks:
                 text = jsonc.put(text, (*hook.keys, "command"), _RELEASE_2_FALLBACK.sub("", hook.command))
         return text
 
+    def _with_search_tools(self, text: str) -> str:
+        """Brings up to date a matcher that lacks only those. Any other difference is someone's choice."""
+        matchers = {event.name: event.tools for event in self.format.events if event.tools}
+        for hook in list(self._ours(text)):
+            _, event, place = hook.keys[:3]
+            entry = listed(jsonc.load(text), "hooks", hook.event)[int(place)]
+            wanted = matchers.get(hook.event, "")
+            if _SEARCH_TOOLS.search(wanted) and entry.get("matcher") == _SEARCH_TOOLS.sub("", wanted):
+                text = jsonc.put(text, ("hooks", event, place, "matcher"), wanted)
+        return text
+
     def _entry(self, event: Event, launcher: str) -> dict[str, Any]:
         command = event.command.format(launcher=launcher, client=self.format.client, event=event.name)
         hook = {"type": "command", "command": command, self.format.timeout_key: self.format.timeout}
@@ -190,9 +218,17 @@ class Hooks:
                         yield _Found(event.name, keys, entry_keys if len(hooks) == 1 else keys, command)
 
 
-def opencode_plugin(path: Path) -> WholeFile:
+class Plugin(WholeFile):
+    def is_complete(self, text: str) -> bool:
+        return not self.missing(text)
+
+    def missing(self, text: str) -> list[str]:
+        return [event for event in _PLUGIN_EVENTS if event not in text]
+
+
+def opencode_plugin(path: Path) -> Plugin:
     source = resources.files("pillbox.setup").joinpath("opencode.js").read_text(encoding="utf-8")
-    return WholeFile(path, "the plugin", source, "// {}")
+    return Plugin(path, "the plugin", source, "// {}")
 
 
 def _command_line(hook: object) -> str:

@@ -2,6 +2,7 @@
 import { spawn } from "node:child_process"
 
 const TIME_LIMIT_MS = 10_000
+const ACTS = new Set(["bash", "shell", "edit", "multiedit", "write", "patch", "apply_patch"])
 
 // Resolves to what the hook printed, or to "" if Pillbox is missing, fails or takes too long.
 function runHook(event, payload) {
@@ -80,6 +81,14 @@ export const Pillbox = async ({ client, directory }) => {
       const messageID = output.message.id
       const id = `${output.parts.at(-1)?.id ?? `prt_${messageID}`}pillbox`
       output.parts.push({ id, sessionID, messageID, type: "text", text, synthetic: true })
+    },
+
+    // An error keeps the call from running, and its message goes to the model.
+    "tool.execute.before": async (input, output) => {
+      if (!ACTS.has(input.tool)) return
+      const reason = await ask("tool.execute.before", input, { args: output?.args })
+      // Another program of that name must not block every call.
+      if (reason.startsWith("Pillbox held")) throw new Error(reason)
     },
 
     "tool.execute.after": async (input, output) => {

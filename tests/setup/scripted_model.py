@@ -14,7 +14,7 @@ def use(tool, /, **arguments):
 
 
 class Conversation:
-    """Makes one tool call a turn, and then ends. `requests` has all that the model was sent at each turn."""
+    """Makes one tool call, or a list of them, each turn. `requests` has all that the model was sent at each turn."""
 
     def __init__(self, prompt, calls):
         self.prompt = prompt
@@ -86,16 +86,17 @@ class _Messages(BaseHTTPRequestHandler):
         empty = {"type": "message", "role": "assistant", "content": [], "model": model, "usage": usage}
         self._emit("message_start", message=empty | {"id": f"msg_{uuid.uuid4().hex}"})
         if call:
-            self._block(call | {"input": {}}, type="input_json_delta", partial_json=json.dumps(call["input"]))
+            for index, one in enumerate(call if isinstance(call, list) else [call]):
+                self._block(index, one | {"input": {}}, type="input_json_delta", partial_json=json.dumps(one["input"]))
         else:
-            self._block({"type": "text", "text": ""}, type="text_delta", text="That is all.")
+            self._block(0, {"type": "text", "text": ""}, type="text_delta", text="That is all.")
         self._emit("message_delta", delta={"stop_reason": "tool_use" if call else "end_turn"}, usage=usage)
         self._emit("message_stop")
 
-    def _block(self, opening, **delta):
-        self._emit("content_block_start", index=0, content_block=opening)
-        self._emit("content_block_delta", index=0, delta=delta)
-        self._emit("content_block_stop", index=0)
+    def _block(self, index, opening, **delta):
+        self._emit("content_block_start", index=index, content_block=opening)
+        self._emit("content_block_delta", index=index, delta=delta)
+        self._emit("content_block_stop", index=index)
 
     def _emit(self, event, **fields):
         self.wfile.write(f"event: {event}\ndata: {json.dumps({'type': event} | fields)}\n\n".encode())

@@ -72,10 +72,10 @@ def test_the_start_hook_succeeds_whatever_a_teammate_has(project, tmp_path, clie
 
 
 @pytest.mark.parametrize("client", FILES)
-def test_no_hook_runs_before_a_tool_or_at_a_stop(project, client):
+def test_no_hook_runs_at_a_stop(project, client):
     project.run("setup", client)
     for event, command in commands(project, client):
-        assert not re.search("(?i)stop|pretool|beforetool|afteragent", event)
+        assert not re.search("(?i)stop|afteragent", event)
         assert "; exit 0" in command
 
 
@@ -86,7 +86,7 @@ def test_no_hook_runs_before_a_tool_or_at_a_stop(project, client):
         ("codex", "PostToolUse", "Bash apply_patch mcp__pillbox__pill_revise", "spawn_agent"),
         ("gemini", "AfterTool", "read_file replace run_shell_command mcp_pillbox_prescription_close", "glob"),
         ("copilot", "postToolUse", "view edit bash pillbox-pill_store", "task read_bash"),
-        ("cursor", "postToolUse", "Read Write Shell MCP:pill_store", "Grep"),
+        ("cursor", "postToolUse", "Read Grep Write Shell MCP:pill_store", "Task"),
     ],
 )
 def test_only_tools_that_matter_start_a_process(project, client, event, wanted, unwanted):
@@ -155,7 +155,7 @@ def test_an_adapted_start_hook_shows_how_to_start_the_others(project):
     project.write(name, RELEASE_1_FILES[name].replace("pillbox context", "uv run pillbox context"))
     project.run("setup", "claude-code")
     found = commands(project, "claude-code")
-    assert len(found) == 5
+    assert len(found) == 6
     assert all(command.startswith("uv run pillbox hook claude-code;") for _, command in found)
 
 

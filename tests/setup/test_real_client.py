@@ -30,6 +30,7 @@ TASK = "Look around and report back."
 # The pills' texts. Titles would not do, since the start lists them all.
 PINNED = "The warehouse is counted on that day."
 FOR_PROMPT = "Parcel labels for Norway print without a customs barcode unless the export flag is set."
+BEFORE_COMMAND = "Nothing leaves the dock on a Friday."
 FOR_FILE = "The scales report nothing finer."
 FOR_ERROR = "ManifestSealError: carrier token revoked goes away after a new handshake."
 
@@ -146,6 +147,20 @@ def test_a_subagent_gets_its_own_start_and_is_shown_pills_afresh(claude, model, 
     assert subagent.counts(FOR_FILE) == [0, 1]
     assert agent.counts(PINNED) == [1, 1, 1]
     assert agent.counts(FOR_FILE) == [0, 1, 1]
+
+
+@pytest.mark.parametrize("in_subagent", [False, True])
+def test_guarded_calls_are_held_as_one_batch_and_run_when_repeated(claude, model, shop, in_subagent):
+    shop.write("ship.sh", 'echo "$1" >> shipped.txt\n')
+    shop.store("Mind the freeze", BEFORE_COMMAND, before_commands=["sh ship.sh"])
+    first, second, repeated = (use("Bash", command=f"sh ship.sh {name}") for name in ("first", "second", "repeated"))
+    if in_subagent:
+        model.expect(PROMPT, delegate())
+    agent = model.expect(TASK if in_subagent else PROMPT, [first, second], repeated)
+    claude(shop, PROMPT)
+    assert failures(agent) == [True, True, False]
+    assert agent.counts(BEFORE_COMMAND) == [0, 1, 1]
+    assert shop.text("shipped.txt") == "repeated\n"
 
 
 def test_an_agent_stores_a_pill_in_one_call(claude, model, shop):

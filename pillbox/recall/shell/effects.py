@@ -14,7 +14,14 @@ from pillbox.recall.event import (
     usable,
 )
 from pillbox.recall.payloads import CommandResult
-from pillbox.recall.shell.programs import READERS, SEARCHERS, STANDARD_INPUT, program_touches, split_arguments
+from pillbox.recall.shell.programs import (
+    READERS,
+    SEARCHERS,
+    STANDARD_INPUT,
+    program_touches,
+    replaced_files,
+    split_arguments,
+)
 from pillbox.recall.shell.syntax import Command, split_commands
 
 SHELLS = {"bash", "sh", "zsh", "dash", "pwsh", "powershell"}
@@ -59,6 +66,14 @@ def describe_command(event: Event, text: str, folder: str, result: CommandResult
     )
 
 
+def describe_coming_command(event: Event, text: str, folder: str) -> Event:
+    """`event` with the files that the command will change. The folders that it works in count as read."""
+    effects = Effects(event.folder)
+    effects.follow(text, folder)
+    edits = [touch for touch in effects.touches if touch.edited] + [Touch(path, True) for path in effects.replaced]
+    return event._replace(command=text, touches=usable([*edits, *map(Touch, effects.folders)]))
+
+
 def _commit_succeeded(result: CommandResult, quiet: bool) -> bool:
     # Git's own summary counts for more than the exit code, which may be that of a push after it.
     if re.search(COMMIT_SUMMARY, result.output):
@@ -75,6 +90,9 @@ class Effects:
         self.event_folder = event_folder
         self.inner_shells = 0
         self.touches: list[Touch] = []
+        # Files that are copied over, moved, removed or patched. Recall has nothing to say of them afterwards.
+        self.replaced: list[str] = []
+        self.folders: list[str] = []
         self.only_prints = True
         # Where each search ran, which is where the paths that it prints start.
         self.search_folders: list[str] = []
@@ -93,13 +111,16 @@ class Effects:
             touches: list[Touch] = []
             if program in FOLDER_CHANGERS:
                 folder = self._change_folder(folder, words)
-            elif (script := _inner_script(program, words)) and self.inner_shells < MAX_INNER_SHELLS:
+            elif (script := inner_script(program, words, command.heredoc)) and self.inner_shells < MAX_INNER_SHELLS:
                 self.inner_shells += 1
                 self.follow(script, folder)
                 self.hides_exit_code |= command.separator in ("|", "||")
             else:
                 touches = self._files(command, program, words, folder, piped)
                 self._note_program(command, program, words, touches)
+                replaced = replaced_files(program, words, command.heredoc)[:MAX_TOUCHES]
+                self.replaced += [path for name in replaced if (path := _resolve(folder, name))]
+                self.folders += [folder] if folder else []
                 is_search = program in SEARCHERS or (program == "git" and words[:1] == ["grep"])
                 if is_search and folder is not None and folder not in self.search_folders:
                     self.search_folders.append(folder)
@@ -162,9 +183,13 @@ class Effects:
             self.hides_exit_code |= command.separator in ("|", "||")
 
 
+def program_name(word: str) -> str:
+    return word.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
+
+
 def _program_and_arguments(words: list[str]) -> tuple[str, list[str]]:
     for position, word in enumerate(words):
-        name = word.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
+        name = program_name(word)
         is_assignment = "=" in word and word.partition("=")[0].isidentifier()
         # Such as the 5s of `timeout 5s`, or the -m of `python -m pillbox`.
         belongs_to_prefix = position > 0 and (word.startswith("-") or word[:1].isdecimal() or word == "run")
@@ -177,14 +202,16 @@ def _program_and_arguments(words: list[str]) -> tuple[str, list[str]]:
     return "", []
 
 
-def _inner_script(program: str, words: list[str]) -> str:
-    """The text that `bash -lc` or `pwsh -Command` is given to run."""
+def inner_script(program: str, words: list[str], heredoc: str) -> str:
+    """The text that `bash -lc`, `pwsh -Command` or `sh <<END` is given to run."""
     if program in SHELLS:
         for position, word in enumerate(words[:-1]):
             if word.lower() == "-command":
                 return " ".join(words[position + 1 :])
             if word.startswith("-") and not word.startswith("--") and word.endswith("c"):
                 return words[position + 1]
+        if all(word.startswith("-") for word in words):
+            return heredoc
     return ""
 
 

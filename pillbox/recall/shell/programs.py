@@ -89,6 +89,23 @@ def program_touches(program: str, words: list[str], heredoc: str) -> list[Touch]
     return []
 
 
+def replaced_files(program: str, words: list[str], heredoc: str) -> list[str]:
+    """Those that are copied over, moved, removed, or changed by a unified diff."""
+    if program == "git" and words[:1] in (["mv"], ["rm"], ["apply"]):
+        program, words = words[0], words[1:]
+    if program in ("apply", "patch"):
+        return re.findall(r"(?m)^(?:\+\+\+|---) (?:[ab]/)?([^\t\r\n]+)", heredoc)
+    if program not in ("cp", "mv", "rm"):
+        return []
+    operands = split_arguments(words, "").operands
+    if program == "rm" or len(operands) < 2:
+        return operands
+    *sources, target = operands
+    # The target may be a folder.
+    targets = [target, *(f"{target}/{source.rpartition('/')[2]}" for source in sources)]
+    return targets + sources if program == "mv" else targets
+
+
 def _reads(paths: list[str], lines: tuple[int, int] | None = None, code: str = "") -> list[Touch]:
     return [Touch(path, False, lines, code) for path in paths[:MAX_TOUCHES] or [STANDARD_INPUT]]
 

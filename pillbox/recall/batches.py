@@ -1,0 +1,38 @@
+"""Whether two calls were sent at once. Claude Code marks that in its transcript, where they share a message's id."""
+
+import os
+import time
+from contextlib import suppress
+
+from pillbox.recall import limits
+from pillbox.recall.payloads import list_field, object_field, text_field
+
+_TAIL_BYTES = 2 << 20
+
+
+def are_one_batch(transcript: str, earlier: str, call: str) -> bool:
+    """False if that cannot be told, so that a repeated call always runs."""
+    if not (earlier and call) or earlier == call or not os.path.isfile(transcript):
+        return False
+    # The client writes its transcript a moment after it has started the hook.
+    end = time.monotonic() + limits.wait(limits.TRANSCRIPT)
+    while call not in (messages := _messages_of(transcript, (earlier, call))) and time.monotonic() < end:
+        time.sleep(0.02)
+    return bool(messages.get(call)) and messages[call] == messages.get(earlier)
+
+
+def _messages_of(transcript: str, calls: tuple[str, ...]) -> dict[str, str]:
+    """For each call that the end of the transcript has, the id of the model's message that made it."""
+    lines = []
+    with suppress(OSError), open(transcript, "rb") as file:
+        file.seek(max(0, os.path.getsize(transcript) - _TAIL_BYTES))
+        lines = file.read(_TAIL_BYTES).decode(errors="replace").split("\n")
+    messages = {}
+    for line in lines:
+        if any(call in line for call in calls):
+            record = object_field({"record": line}, "record")
+            message = object_field(record, "message") if record.get("type") == "assistant" else {}
+            for block in list_field(message, "content"):
+                if isinstance(block, dict):
+                    messages[text_field(block, "id")] = text_field(message, "id")
+    return messages

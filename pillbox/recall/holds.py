@@ -1,0 +1,117 @@
+"""Holds a call until the agent has seen the pills whose `before_commands` or `before_edits` name it.
+
+This runs before every command and edit, and nearly always lets it go. What only a hold needs is imported late.
+"""
+
+import os
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import NamedTuple
+
+from pillbox.errors import PillboxError
+from pillbox.format import names
+from pillbox.format.paths import from_project
+from pillbox.git.repository import cache_folder
+from pillbox.index import deadline, guards
+from pillbox.index.folder import IndexedFolder
+from pillbox.index.guards import Guard
+from pillbox.recall import limits
+from pillbox.recall.clients import Budget
+from pillbox.recall.event import Event
+from pillbox.recall.places import Place
+from pillbox.store import location
+
+_MOST_BOTTLES = 6
+
+
+class Match(NamedTuple):
+    """The guards of one bottle that name the call."""
+
+    folder: IndexedFolder
+    guards: list[Guard]
+
+
+def reason(place: Place, event: Event, budget: Budget) -> str:
+    """Empty if the call may run. A reason is returned only once its hold has been recorded."""
+    event = event._replace(folder=event.folder or str(place.project))
+    with ExitStack() as stack:
+        matches = _matches(place, event, stack)
+        return _hold(place, event, matches, budget) if matches else ""
+
+
+def _matches(place: Place, event: Event, stack: ExitStack) -> list[Match]:
+    runs = None
+    if event.command:
+        from pillbox.recall.shell.matching import CommandLine
+
+        runs = CommandLine(event.command).runs
+    matches, failure = [], None
+    for project in _projects(place, event):
+        cache = place.cache if project == place.project else cache_folder(project, place.home)
+        folder = stack.enter_context(closing(IndexedFolder(project, names.BOTTLE, cache, hurried=True)))
+        files = [from_project(project, event.folder, touch.path) for touch in event.touches if touch.edited]
+        try:
+            location.require_usable(project)
+            if found := _guards(folder, runs, [file for file in files if file]):
+                matches.append(Match(folder, found))
+        except PillboxError as error:
+            # One bottle that is busy or broken must not switch off the others' rules.
+            failure = error
+    if failure and not matches:
+        raise failure
+    return matches
+
+
+def _projects(place: Place, event: Event) -> list[Path]:
+    """The conversation's own, those above it, and those around each file or folder that the call works on."""
+    paths = [Path(os.path.realpath(os.path.join(event.folder, touch.path))) for touch in event.touches]
+    nearest = [location.nearest(path, place.project, place.home) for path in paths]
+    projects = list(dict.fromkeys([place.project, *filter(None, nearest)]))
+    above = [outer for project in projects for outer in location.above(project, place.home)]
+    return list(dict.fromkeys(projects + above))[:_MOST_BOTTLES]
+
+
+def _guards(folder: IndexedFolder, runs: Callable[[str], bool] | None, files: list[str]) -> list[Guard]:
+    # If a pill that matches has been edited in place, it is indexed again, and the matching starts over.
+    for _ in range(3):
+        with deadline.within(limits.wait(limits.INDEX)):
+            with folder.snapshot() as index:
+                found = [guard for guard in guards.live(index, "command") if runs(guard.entry)] if runs else []
+                found += [guard for file in files for guard in guards.of_file(index, file)]
+            if not found or folder.are_current(list({guard.path for guard in found})):
+                return found
+    return []
+
+
+def _hold(place: Place, event: Event, matches: list[Match], budget: Budget) -> str:
+    from pillbox.recall import batches, conversations
+
+    with (
+        deadline.within(limits.wait(limits.TURN)),
+        conversations.opened(place.cache, event.conversation, event.subagent) as conversation,
+    ):
+        if conversation is None:
+            return ""  # With no record of the hold, the call would be held for ever.
+        ids = {guard.id for match in matches for guard in match.guards}
+        unseen = {id for id in ids if conversation.level(id) < conversations.TEXT}
+        # A call that was sent together with a held one was written before the agent could read the reason.
+        held_call, held_for = conversation.last_hold()
+        if ids & held_for and not batches.are_one_batch(event.transcript, held_call, event.call):
+            held_for = set()
+            conversation.note_hold("", set())
+        unread = ids & held_for
+        if not unseen and not unread:
+            return ""
+
+        from pillbox.recall import hold_text
+
+        wanted = [(match.folder, [it.path for it in match.guards if it.id in unseen | unread]) for match in matches]
+        text = hold_text.write(place, wanted, unread, budget)
+        for id in unseen:
+            conversation.note(id, conversations.TEXT)
+            conversation.recalled[id] = conversation.recalled.get(id, 0) + 1
+        if event.transcript and event.call:
+            same_batch = unread or (held_for and batches.are_one_batch(event.transcript, held_call, event.call))
+            conversation.note_hold(event.call, unseen | held_for if same_batch else unseen)
+    return text

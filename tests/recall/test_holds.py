@@ -1,0 +1,251 @@
+import json
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pillbox.index.guards import covers
+from pillbox.recall import hook
+from pillbox.recall.clients import parse
+from pillbox.recall.shell.matching import CommandLine
+from tests.recall.session import records, settle
+from tests.recall.test_shell import PIECES
+from tests.safety.effort import examples
+
+RISK = "Auditors read the trailer."
+NEWS = "Newest entries go on top."
+
+
+@pytest.fixture
+def rules(project):
+    project.write("CHANGES.md", "# Changes\n")
+    commit = project.store("Commits need a Risk trailer", RISK, before_commands=["git commit"])
+    project.store("The changelog has an order", NEWS, before_edits=["CHANGES.md", "docs/*.rst"])
+    project.commit()
+    return commit
+
+
+def answer(session, tool="Bash", variables=(), fields=(), **arguments):
+    payload = session.payload("PreToolUse", tool_name=tool, tool_input=arguments, **dict(fields))
+    return hook.answer(session.client, "", payload.encode(), dict(variables))
+
+
+def held(session, tool="Bash", **arguments):
+    """The reason, or nothing if the call runs."""
+    if not (printed := answer(session, tool, **arguments)):
+        return ""
+    reply = json.loads(printed)["hookSpecificOutput"]
+    assert reply["permissionDecision"] == "deny"
+    return reply["permissionDecisionReason"]
+
+
+@pytest.mark.parametrize(
+    ("entry", "line"),
+    [
+        ("git commit", "git add x && git commit -m y"),
+        ("git commit", "git -C . -c a=b --no-pager commit"),
+        ("git commit", "LANG=C /usr/bin/git commit"),
+        ("git commit", "bash -lc 'cd x; git commit'"),
+        ("git commit", "sudo -u bob env A=1 timeout 5s git commit"),
+        ("git commit", "sh <<END\ngit commit\nEND"),
+        ("git commit", "if true; then (git commit); fi"),
+        ("pytest", "uv run --frozen pytest -q"),
+        ("pytest", "python3 -m pytest"),
+        ("pytest", "uv run python -m pytest | tail"),
+        ("pytest", "docker compose exec web sh -c 'nice pytest'"),
+        ("jest", "npx jest"),
+        ("python manage.py migrate", "python3.12 ./manage.py migrate shop"),
+        ("./deploy.sh", "bash scripts/deploy.sh"),
+        ("git push --force", "git push origin main --force"),
+        ("rm -rf", "rm -f -r build"),
+        ("cat .env", "cat .env"),
+    ],
+)
+def test_a_command_matches_however_it_is_started(entry, line):
+    assert CommandLine(line).runs(entry)
+
+
+@pytest.mark.parametrize(
+    ("entry", "line"),
+    [
+        ("git commit", "echo 'git commit'"),
+        ("git commit", "echo git commit # git commit"),
+        ("git commit", "git log --grep commit"),
+        ("git commit", "git --no-pager log --grep commit"),
+        ("git commit", "git commit-tree x; git help commit"),
+        ("git commit", "cat > notes <<END\ngit commit\nEND"),
+        ("pytest", "pip install pytest"),
+        ("pytest", "uv run pip install pytest"),
+        ("pytest", "grep -r pytest .; which pytest; cat pytest.ini"),
+        ("pytest", "git commit -m pytest"),
+        ("git push --force", "git push --force-with-lease"),
+        ("rm -rf", "rm -r build"),
+        ("; #", "ls"),
+    ],
+)
+def test_naming_a_command_is_not_running_it(entry, line):
+    assert not CommandLine(line).runs(entry)
+
+
+LINES = st.lists(st.sampled_from(PIECES.split(" ")) | st.text(max_size=3)).map(" ".join)
+
+
+@examples(100)
+@given(LINES, LINES)
+def test_no_command_or_entry_raises(entry, line):
+    CommandLine(line).runs(entry)
+    covers(entry, "a.py")
+
+
+@pytest.mark.parametrize(
+    ("entry", "covered", "other"),
+    [
+        ("docs/", "docs/a/b.md", "docs2/b.md"),
+        ("*.sql", "db/one.sql", "db/one.sqlite"),
+        ("src/*/migrations", "src/shop/migrations/1.py", "src/migrations/1.py"),
+        ("src/**/*.{ts,tsx}", "src/a.tsx", "lib/src/a.tsx"),
+        ("app/[id]/page.js", "app/[id]/page.js", "app/page.js"),
+    ],
+)
+def test_an_entry_covers_a_file_a_folder_or_a_glob(entry, covered, other):
+    assert covers(entry, covered)
+    assert not covers(entry, other)
+
+
+def test_a_call_is_held_once_with_all_of_its_pills(session, rules):
+    assert held(session, command="git status") == ""
+    reason = held(session, command="echo x >> CHANGES.md && git commit -am x")
+    assert all(part in reason for part in (f"\n  {RISK}", NEWS, rules.id, "has not run", "Repeat the call"))
+    assert held(session, command="echo x >> CHANGES.md && git commit -am x") == ""
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("Edit", {"file_path": "CHANGES.md"}),
+        ("Write", {"file_path": "docs/new.rst"}),
+        ("apply_patch", {"command": "*** Begin Patch\n*** Update File: CHANGES.md\n@@\n+a\n*** End Patch"}),
+        ("Bash", {"command": "cd docs && sed -i s/a/b/ ../CHANGES.md"}),
+        ("Bash", {"command": "cp /tmp/new.rst docs/"}),
+        ("Bash", {"command": "git mv CHANGES.md NEWS.md"}),
+        ("Bash", {"command": "git apply <<END\n--- a/CHANGES.md\n+++ b/CHANGES.md\nEND"}),
+    ],
+)
+def test_an_edit_is_held_whichever_way_it_is_made(session, rules, tool, arguments):
+    assert held(session, "Read", file_path="CHANGES.md") == held(session, command="cp CHANGES.md old.md") == ""
+    assert NEWS in held(session, tool, **arguments)
+
+
+def test_a_compaction_and_a_subagent_are_held_afresh(session, rules):
+    assert RISK in held(session, command="git commit")
+    assert RISK in held(session.subagent("scout"), command="git commit")
+    session.start("compact")
+    assert RISK in held(session, command="git commit")
+
+
+def test_a_pill_whose_text_was_shown_holds_nothing(project, session):
+    project.store("Sign commits", RISK, before_commands=["git commit"], files=["a.py"])
+    assert RISK in session.read("a.py")
+    assert held(session, command="git commit") == ""
+
+
+@pytest.mark.parametrize("change", ["supersede", "discard", "edit"])
+def test_a_pill_that_no_longer_applies_holds_nothing(project, session, rules, change):
+    settle()
+    assert held(session, command="ls") == ""
+    if change == "supersede":
+        project.store("No trailers any more", "The audit is over.", supersedes=[rules.id])
+    elif change == "discard":
+        project.run("pill", "discard", rules.id)
+    else:
+        (project.path / rules.path).write_text(project.text(rules.path).replace("git commit", "git tag"))
+    assert held(session, command="git commit") == ""
+
+
+def test_many_long_pills_fit_into_one_hold(project, session):
+    for number in range(30):
+        header = f"---\ntitle: Rule {number}.\nbefore_commands: [make]\n---\n"
+        project.write(f".pillbox/rule-{number}.md", header + "A long sentence. " * 100)
+    reason = held(session, command="make")
+    assert len(reason) <= 9_500
+    assert all(f"Rule {number}." in reason for number in range(30))
+    assert held(session, command="make") == ""
+
+
+def test_the_bottle_of_a_package_holds_what_is_done_there(project, session):
+    project.write("api/.pillbox/bottle.yaml", "format: 1\n")
+    project.write("api/.pillbox/rule.md", f"---\ntitle: Rule\nbefore_commands: [make]\n---\n{RISK}\n")
+    assert held(session, command="make") == ""
+    assert RISK in held(session, command="cd api && make")
+
+
+def test_the_call_runs_if_recall_is_off_or_the_hold_cannot_be_recorded(project, session, rules):
+    assert answer(session, variables={"PILLBOX_RECALL": "0"}, command="git commit") == ""
+    assert NEWS in held(session, "Edit", file_path="CHANGES.md")
+    [record] = records(project)
+    (record / "new").mkdir()
+    call = session.payload("PreToolUse", tool_name="Bash", tool_input={"command": "git commit"})
+    assert session.send(call, may_complain=True) == ""
+    shutil.rmtree(record)
+    record.touch(mode=0o400)
+    assert session.send(call, may_complain=True) == ""
+
+
+def test_of_calls_that_race_and_are_not_marked_as_a_batch_one_is_held(session, rules):
+    with ThreadPoolExecutor() as pool:
+        reasons = list(pool.map(lambda _: held(session, command="git commit"), range(4)))
+    assert sum(map(bool, reasons)) == 1
+
+
+def test_every_call_of_a_batch_is_held_and_the_next_batch_runs(session, rules, tmp_path):
+    transcript = tmp_path / "transcript.jsonl"
+    calls = {"call-a": "first", "call-b": "first", "call-c": "first", "call-d": "second"}
+    messages = [{"id": message, "content": [{"type": "tool_use", "id": call}]} for call, message in calls.items()]
+    transcript.write_text("".join(json.dumps({"type": "assistant", "message": it}) + "\n" for it in messages))
+
+    def send(call, command):
+        return held(session, fields={"transcript_path": str(transcript), "tool_use_id": call}, command=command)
+
+    assert RISK in send("call-a", "git commit")
+    assert NEWS in send("call-b", "rm CHANGES.md")
+    again = send("call-c", "git commit --amend")
+    assert rules.id in again
+    assert RISK not in again
+    assert send("call-d", "git commit") == ""
+
+
+@pytest.mark.parametrize(
+    ("client", "event", "keys"),
+    [
+        ("codex", "PreToolUse", {"hookSpecificOutput"}),
+        ("vscode", "PreToolUse", {"hookSpecificOutput"}),
+        ("gemini", "BeforeTool", {"decision", "reason"}),
+        ("copilot", "preToolUse", {"permissionDecision", "permissionDecisionReason"}),
+        ("cursor", "preToolUse", {"permission", "user_message", "agent_message"}),
+    ],
+)
+def test_each_client_is_refused_in_its_own_form(project, rules, client, event, keys):
+    call = {"sessionId": "s", "cwd": str(project.path), "toolName": "bash", "toolArgs": {"command": "git commit"}}
+    named = {} if client == "copilot" else {"hook_event_name": event}
+    printed = hook.answer(client, event, json.dumps(call | named).encode(), {})
+    assert set(json.loads(printed)) == keys
+    assert '"deny"' in printed
+    assert RISK in printed
+
+
+@pytest.mark.parametrize(
+    ("prompt", "typed"),
+    [
+        ("<task-notification>\n<status>completed</status>\n</task-notification>\nRead the output file.", None),
+        ('<teammate-message from="a">Done</teammate-message>', None),
+        ("<ide_opened_file>a.py</ide_opened_file> <system-reminder>x</system-reminder>\nFix it", "Fix it"),
+        ("<date-picker> loses focus", "<date-picker> loses focus"),
+        ("<div>a</div> is not centred", "<div>a</div> is not centred"),
+        ("What is a <task-notification>?", "What is a <task-notification>?"),
+    ],
+)
+def test_a_clients_own_message_is_no_prompt(prompt, typed):
+    event = parse("claude-code", "UserPromptSubmit", {"session_id": "s", "prompt": prompt}, {})
+    assert (event and event.prompt) == typed
