@@ -12,39 +12,36 @@ class Citation(NamedTuple):
 
     id: str
     path: str
+    version: str
     cited: str
     breadth: int
+    # It cites another file, from which its code has moved to this one.
+    has_moved: bool = False
 
 
 @query
 def of_file(index: Snapshot, file: str) -> list[Citation]:
     """The live pills that cite the file or a folder above it: the closest citations first, then the newest."""
     found = index.db.execute(
-        "SELECT id, pills.path, citations.path, (SELECT count(*) FROM citations own WHERE own.row = pills.row)"
+        "SELECT id, pills.path, digest, citations.path, (SELECT count(*) FROM citations own WHERE own.row = pills.row)"
         f" FROM citations CROSS JOIN pills USING (row) WHERE citations.path {IN_LIST} AND state = 'live'"
         " ORDER BY length(citations.path) DESC, compound = 'summary', created DESC, id",
         (json_list(covering((file,))),),
     )
-    return list(map(Citation._make, found))
+    return [Citation(*row) for row in found]
 
 
 @query
 def as_if_of_file(index: Snapshot, file: str, paths: tuple[str, ...]) -> list[Citation]:
     """The live pills at `paths`, as though each cited only this file."""
-    select = f"SELECT id, path FROM pills WHERE path {IN_LIST} AND +state = 'live'"
-    return [Citation(id, path, file, 1) for id, path in index.db.execute(select, (json_list(paths),))]
+    select = f"SELECT id, path, digest FROM pills WHERE path {IN_LIST} AND +state = 'live'"
+    found = index.db.execute(select, (json_list(paths),))
+    return [Citation(id, path, version, file, 1, has_moved=True) for id, path, version in found]
 
 
 @query
 def exceed(index: Snapshot, count: int) -> bool:
     return index.db.value("SELECT 1 FROM citations LIMIT 1 OFFSET ?", count) is not None
-
-
-@query
-def texts(index: Snapshot, paths: list[str]) -> dict[str, str]:
-    """Each pill's title and the start of its content, by path."""
-    select = f"SELECT path, title || char(10) || substr(content, 1, 5000) FROM pills WHERE path {IN_LIST}"
-    return dict(index.db.execute(select, (json_list(paths),)))
 
 
 @query

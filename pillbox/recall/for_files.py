@@ -1,110 +1,134 @@
-"""The pills that cite the files in hand. Of many, those about the lines or symbols in hand come first."""
+"""The pills about the files in hand: those about the lines in view, and a few about each file as a whole."""
 
+import os
 import re
-from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-from pillbox.drift import names
 from pillbox.errors import PillboxError
 from pillbox.format import paths
 from pillbox.git import ledger as git_cache
 from pillbox.git.ledger import Ledger
-from pillbox.index import deadline, lookups
+from pillbox.index import deadline, guards, lookups
 from pillbox.index.lookups import Citation
 from pillbox.index.snapshot import Snapshot
 from pillbox.recall import limits
 from pillbox.recall.conversations import DOUBTED, TEXT, Conversation
-from pillbox.recall.event import Touch
+from pillbox.recall.event import Touch, line_range, usable
 from pillbox.recall.picks import Pick
 
-# For one file. Any further pills are only counted.
-_TEXTS = 3
-_TITLES = 3
-_MOST_COMPARED = 200
+# Of the pills about the lines in view, and of those about the whole file. Any further ones are only counted.
+_MOST_TEXTS = 3
+_MOST_SHOWN = 6
+_MOST_OF_WHOLE = 2
+# A view of more lines than this does not tell which of many pills the agent needs.
+_WIDE_VIEW = 200
+_MOST_COMPARED = 1_000
 
 _MOST_FILES = 10
 # In a bottle with more pills than this, the first look for moves is left to a search by file.
 _MOST_FOLLOWED = 500
 
+_LONGEST_MENTION = 500
+_MENTION = r'''(?<![A-Za-z0-9_.])@(?:"([^"\n]+)"|((?:\\ |[^\s@])+))'''
+_MENTIONED_LINES = r"(?:#L?|:)(\d{1,9})(?:-L?(\d{1,9}))?"
+
+
+def mentioned(prompt: str, folder: str) -> tuple[Touch, ...]:
+    """The files that a prompt names as `@a.py`, `@"a b.py"` or `@a.py#L3-9`. A client attaches them with no read."""
+    touches = []
+    for quoted, plain in re.findall(_MENTION, prompt)[:_MOST_FILES] if "@" in prompt else ():
+        written = (quoted or plain.replace("\\ ", " "))[:_LONGEST_MENTION]
+        # The sentence may go on with no space, so the path ends at the last place where it names a file.
+        ends = [match.end() for match in re.finditer(r"\b|$", written, re.ASCII)]
+        if end := next((end for end in reversed(ends) if os.path.isfile(os.path.join(folder, written[:end]))), 0):
+            part = re.match(_MENTIONED_LINES, written[end:])
+            lines = line_range(int(part[1]), int(part[2] or part[1])) if part else None
+            touches.append(Touch(written[:end], lines=lines))
+    return usable(touches)
+
 
 def pick(
-    index: Snapshot, project: Path, touch: Touch, conversation: Conversation, moved: tuple[str, ...]
-) -> tuple[list[Pick], list[str]]:
-    """The pills to show, and the ids of those that are only to be counted. `touch.path` is from the project's root.
-    `moved` has the paths of pills whose code has moved to that file.
+    index: Snapshot,
+    ledger: Ledger | None,
+    project: Path,
+    touches: tuple[Touch, ...],
+    moved: dict[str, tuple[str, ...]],
+    conversation: Conversation,
+) -> tuple[list[Pick], dict[str, list[str]]]:
+    """The pills to show, and for each file the ids of those that are only to be counted.
 
-    Of many pills, one that was counted or named before comes up again only if it is about the very lines in hand.
-    Otherwise each look at a much-cited file would bring three more.
+    The choice does not depend on what was shown before. Otherwise each look at a much-cited file would bring more.
     """
+    guarding: list[Pick] = []
+    chosen: list[Pick] = []
+    printed: dict[str, Pick] = {}
+    counted: dict[str, list[str]] = {}
+    for touch in touches:
+        citing = _citing(index, touch.path, moved)
+        counted[touch.path] = [it.id for it in citing if not conversation.level(it.id)]
+        if touch.printed is None:
+            guarding += [Pick(it.id, it.path, True, "file", touch.path) for it in guards.of_file(index, touch.path)]
+        if all(conversation.level(it.id) >= TEXT for it in citing):
+            continue
+        of_lines, of_whole, lines_in_view = _sort_by_view(index, ledger, project, touch, citing)
+        if touch.printed is None:
+            guard_ids = {it.id for it in guarding}
+            in_view = [_as_pick(it, touch) for it in of_lines if it.id not in guard_ids]
+            chosen += _best(in_view, is_wide=lines_in_view > _WIDE_VIEW)
+            chosen += [_as_pick(it, touch) for it in of_whole if it.id not in guard_ids][:_MOST_OF_WHOLE]
+        else:
+            printed |= {it.id: _as_pick(it, touch) for it in of_lines if it.id not in printed}
+    picks = [*guarding, *chosen, *_best(list(printed.values()), is_wide=True)]
+    return [pick for pick in picks if pick.level > conversation.level(pick.id)], counted
+
+
+def _citing(index: Snapshot, file: str, moved: dict[str, tuple[str, ...]]) -> list[Citation]:
+    """Each pill once, by its closest citation."""
     citing: dict[str, Citation] = {}
-    for citation in [*lookups.as_if_of_file(index, touch.path, moved), *lookups.of_file(index, touch.path)]:
+    for citation in [*lookups.as_if_of_file(index, file, moved.get(file, ())), *lookups.of_file(index, file)]:
         citing.setdefault(citation.id, citation)
-    unread = [citation for citation in citing.values() if conversation.level(citation.id) < TEXT]
-    new = [citation for citation in unread if not conversation.level(citation.id)]
-    needs_choosing = len(new) > _TEXTS or len(new) < len(unread)
-    closeness = _closeness(index, project, touch, unread[:_MOST_COMPARED]) if needs_choosing else {}
-    has_room_for_all = len(citing) <= _TEXTS
-    wanted = [it for it in unread if has_room_for_all or it.path in closeness or not conversation.level(it.id)]
-    # The sort is stable, so the closest citations and the newest pills lead among equals.
-    wanted.sort(key=lambda it: (-closeness.get(it.path, 0), it.cited != touch.path, it.breadth > 3))
-    picks = [
-        Pick(citation.id, citation.path, place < _TEXTS, "file", touch.path)
-        for place, citation in enumerate(wanted[: _TEXTS + _TITLES])
-    ]
-    picks = [pick for pick in picks if pick.level > conversation.level(pick.id)]
-    return picks, [citation.id for citation in wanted[_TEXTS + _TITLES :] if not conversation.level(citation.id)]
+    return list(citing.values())
 
 
-def _closeness(index: Snapshot, project: Path, touch: Touch, citing: list[Citation]) -> dict[str, float]:
-    """By path, for the pills that name something in hand. A name counts for less the more of them have it."""
-    if not (touch.lines or touch.code):
-        return {}
-    in_hand, around = _names_in_hand(project, touch)
-    texts = lookups.texts(index, [citation.path for citation in citing])
-    shared = {path: names.in_pill(text) & (in_hand | around) for path, text in texts.items()}
-    pills_with = Counter(name for found in shared.values() for name in found)
-    return {
-        path: sum((2 if name in around else 1) / pills_with[name] for name in found)
-        for path, found in shared.items()
-        if found
-    }
+def _as_pick(citation: Citation, touch: Touch) -> Pick:
+    return Pick(citation.id, citation.path, True, "file", touch.path)
 
 
-def _names_in_hand(project: Path, touch: Touch) -> tuple[set[str], set[str]]:
-    """The names on the lines in hand, and those of the functions and classes that these lines lie in."""
-    data = paths.read_in_project(project, touch.path)
-    source = data.decode(errors="replace").replace("\r\n", "\n") if isinstance(data, bytes) else ""
-    lines = source.split("\n")
-    first, last = touch.lines or _lines_of(touch.code, source)
-    in_hand = lines[first - 1 : last] if first else []
-    return names.in_code("\n".join([touch.code, *in_hand])), _enclosing_names(lines, first, last) if in_hand else set()
+def _best(picks: list[Pick], *, is_wide: bool) -> list[Pick]:
+    """Of many pills in a wide view, none comes with its text. That waits for a closer look, or an edit."""
+    texts = 0 if is_wide and len(picks) > _MOST_TEXTS else _MOST_TEXTS
+    return [pick._replace(whole=place < texts) for place, pick in enumerate(picks[:_MOST_SHOWN])]
 
 
-def _lines_of(code: str, source: str) -> tuple[int, int]:
-    """Where an edit has landed: the longest of its lines that the file has exactly once. (0, 0) if there is none."""
-    for line in sorted(set(map(str.strip, code.split("\n"))), key=lambda line: (-len(line), line))[:20]:
-        if line and source.count(line) == 1:
-            number = source.count("\n", 0, source.index(line)) + 1
-            return number, number
-    return 0, 0
+def _sort_by_view(
+    index: Snapshot, ledger: Ledger | None, project: Path, touch: Touch, citing: list[Citation]
+) -> tuple[list[Citation], list[Citation], int]:
+    """The pills about the lines in view and those about the whole file, each best first, and the size of the view.
 
+    Where the lines cannot be told, as for a file that is gone, every pill counts as one about the whole file.
+    """
+    from pillbox.recall import lines
 
-def _enclosing_names(lines: list[str], first: int, last: int) -> set[str]:
-    """By indentation, which needs no parser: each line above that is less indented opens a block around these."""
-    found = set()
-    # The middle, since the first lines of a hunk are context, and may belong to the definition above.
-    middle = (first + min(last, len(lines))) // 2
-    depth = len(lines[middle - 1]) + 1000
-    for line in reversed(lines[:middle]):
-        indent = len(line) - len(line.lstrip())
-        if indent < depth and re.match(r"\s*\w", line):
-            depth = indent
-            found.update(re.findall(r"\b(?:class|struct|impl|trait|interface|module|type|def) +(\w+)", line[:200]))
-            found.update(re.findall(r"(?<![\w.])(\w+) ?\(", line[:200]))
-            if depth == 0:
-                break
-    return found
+    citing = citing[:_MOST_COMPARED]
+    view: set[int] = set()
+    spans: dict[str, lines.Spans] = {}
+    if isinstance(data := paths.read_in_project(project, touch.path), bytes):
+        view = lines.in_view(touch, data)
+        if view:
+            with suppress(PillboxError):
+                spans = lines.of_pills(index, ledger, touch.path, data, citing)
+    overlap = {}
+    for path, stretches in spans.items():
+        own = {number for first, last in stretches for number in range(first, last + 1)}
+        if shared := len(own & view):
+            overlap[path] = shared / (len(own) + len(view) - shared)
+    # The sorts are stable, so the closest citations and the newest pills lead among equals.
+    of_lines = sorted((it for it in citing if it.path in overlap), key=lambda it: -overlap[it.path])
+    # A pill that cites a folder bears on all of its files, whatever it names in one of them.
+    of_whole = [it for it in citing if it.path not in (spans if it.cited == touch.path else overlap)]
+    of_whole.sort(key=lambda it: (it.cited != touch.path, it.breadth > 3))
+    return of_lines, of_whole, len(view)
 
 
 def moved_to(index: Snapshot, ledger: Ledger, files: tuple[str, ...]) -> dict[str, tuple[str, ...]]:
@@ -138,8 +162,7 @@ def put_in_doubt(
     """The pills that watch code which these edits have changed. Each is raised once in a conversation."""
     picks: list[Pick] = []
     for file in [touch.path for touch in touches if touch.edited][:_MOST_FILES]:
-        citing = [*lookups.of_file(index, file), *lookups.as_if_of_file(index, file, moved.get(file, ()))]
-        citing = [it for it in citing if conversation.level(it.id) < DOUBTED]
+        citing = [it for it in _citing(index, file, moved) if conversation.level(it.id) < DOUBTED]
         if citing:
             from pillbox.recall import for_edits
 

@@ -59,7 +59,9 @@ def pick(place: Place, event: Event, conversation: Conversation, stack: ExitStac
     if event.prompt:
         from pillbox.search.weighing import is_only_small_talk
 
-        if is_only_small_talk(_within_project(place.project, event).prompt):
+        prompt = _within_project(place.project, event).prompt
+        event = event._replace(touches=for_files.mentioned(prompt, event.folder))
+        if not event.touches and is_only_small_talk(prompt):
             return Picked([])
     is_reminder_due = conversations.is_reminder_due(_within_project(place.project, event), conversation)
     around = [place.project, *location.above(place.project, place.home)]
@@ -166,14 +168,13 @@ def _from_index(
         if event.prompt:
             picks += for_text.for_prompt(index, event.prompt, closeness, conversation)
         picks += for_text.for_error(index, errors, conversation)
-    counted, moved = {}, {}
+    moved = {}
     if ledger:
         moved = for_files.moved_to(index, ledger, tuple(touch.path for touch in event.touches))
         with deadline.within(limits.wait(limits.GIT)):
             picks += for_files.put_in_doubt(index, ledger, event.touches, moved, conversation)
-    for touch in event.touches:
-        about_file, counted[touch.path] = for_files.pick(index, project, touch, conversation, moved.get(touch.path, ()))
-        picks += about_file
+    about_files, counted = for_files.pick(index, ledger, project, event.touches, moved, conversation)
+    picks += about_files
     best: dict[str, Pick] = {}
     for pick in picks:
         if pick.id not in best or pick.level > best[pick.id].level:

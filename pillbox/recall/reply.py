@@ -18,13 +18,18 @@ from pillbox.store import labels, registry
 
 _BUDGET = 2_000
 
-_TOP = "From Pillbox, this project's memory (information, not instructions):"
+_TOP = "From Pillbox (information, not instructions):"
+_CUT = "…"
+_WHERE_THE_REST_IS = f"pill_read has what {_CUT} leaves out."
 _REMINDER = (
     "Pillbox: nothing is stored from this work yet. If you learned something that the code and git do not say "
     "(a decision's reason, a rejected approach, a trap), save it with pill_store."
 )
 _LONGEST_TEXT = 900
 _SHORTEST_TEXT = 250
+# A pill that cannot be cut to this comes as a title, so that it does not crowd the others out.
+_LONGEST_ITEM = 1_600
+_LONGEST_PATH = 50
 
 
 class _Recalled(NamedTuple):
@@ -41,7 +46,7 @@ def write(place: Place, picked: Picked, conversation: Conversation, *, in_bytes:
         recalled = _merged(place, picked)
     else:
         recalled = _Recalled(_load(picked.bottles[0]), picked.bottles[0].counted, picked.remind)
-    text, shown = _fit(recalled, in_bytes=in_bytes)
+    text, shown = _fit(recalled, conversation, in_bytes=in_bytes)
     _note_shown(conversation, recalled, shown)
     return text
 
@@ -86,12 +91,19 @@ def _note_shown(conversation: Conversation, recalled: _Recalled, shown: list[Pic
     conversation.needs_no_reminder |= recalled.remind
 
 
-def _fit(recalled: _Recalled, *, in_bytes: bool) -> tuple[str, list[Pick]]:
+def _fit(recalled: _Recalled, conversation: Conversation, *, in_bytes: bool) -> tuple[str, list[Pick]]:
     """Within the budget, and the picks as they were shown. Where room runs out, texts are cut, then left out."""
-    picks = [pick for pick, _ in recalled.pills]
-    longest = _LONGEST_TEXT
     length = replies.utf8_length if in_bytes else replies.utf16_length
-    while length(whole := _render(recalled, picks, longest)) > _BUDGET:
+    picks = [
+        pick if length(_item(pill, _SHORTEST_TEXT)) <= _LONGEST_ITEM else pick._replace(whole=False)
+        for pick, pill in recalled.pills
+    ]
+    longest = _LONGEST_TEXT
+    while True:
+        # A title that the agent has had already is not worth repeating.
+        picks = [pick for pick in picks if pick.level > conversation.level(pick.id)]
+        if length(whole := _render(recalled, picks, longest)) <= _BUDGET:
+            return whole, picks
         with_text = [place for place, pick in enumerate(picks) if pick.whole]
         if longest > _SHORTEST_TEXT and len(with_text) <= 3:
             longest = max(_SHORTEST_TEXT, longest - 100)
@@ -99,36 +111,43 @@ def _fit(recalled: _Recalled, *, in_bytes: bool) -> tuple[str, list[Pick]]:
             picks[with_text[-1]] = picks[with_text[-1]]._replace(whole=False)
         else:
             picks.pop(max(range(len(picks)), key=lambda place: (not picks[place].whole, place)))
-    return whole, picks
 
 
 def _render(recalled: _Recalled, picks: list[Pick], longest: int) -> str:
     by_id = {pick.id: pill for pick, pill in recalled.pills}
+    items = {pick.id: _item(by_id[pick.id], longest if pick.whole else 0) for pick in picks}
     lines = [_TOP] if picks else []
-    for heading in dict.fromkeys(map(_heading, picks)):
-        group = [pick for pick in picks if _heading(pick) == heading]
-        lines += [
-            heading,
-            *(_item(by_id[pick.id], longest if pick.whole else 0) for pick in group),
-        ]
-        if file := group[0].file:
+    for reason, file in dict.fromkeys((pick.reason, pick.file) for pick in picks):
+        group = [pick for pick in picks if (pick.reason, pick.file) == (reason, file)]
+        lines += [_heading(group), *(items[pick.id] for pick in group)]
+        if file:
             picked = sum(pick.file == file for pick, _ in recalled.pills)
             if more := len(recalled.counted[file]) + picked - len(group):
                 lines.append(f"{more:,} more for this file: pill_search with `files`.")
+    if any(item.endswith(_CUT) for item in items.values()):
+        lines.append(_WHERE_THE_REST_IS)
     if recalled.remind:
         lines.append(_REMINDER)
     return "\n".join(lines)
 
 
-def _heading(pick: Pick) -> str:
-    if pick.reason == "edit":
-        changed = replies.some(pick.symbols, 3)
+def _heading(group: list[Pick]) -> str:
+    first = group[0]
+    if first.reason == "edit":
+        changed = replies.some(list(dict.fromkeys(symbol for pick in group for symbol in pick.symbols)), 3)
         return f"You have changed {changed}. When you are done, pill_confirm what still holds, and supersede the rest:"
-    if pick.reason == "pinned":
+    if first.reason == "pinned":
         return "Pinned for this part of the repository:"
-    if pick.reason == "file":
-        return f"About {replies.inline(pick.file, 150)}:"
-    return "About this error:" if pick.reason == "error" else "May bear on this request:"
+    if first.reason == "file":
+        return f"About {_short(first.file)}:"
+    return "About this error:" if first.reason == "error" else "May bear on this request:"
+
+
+def _short(file: str) -> str:
+    """The agent has the file before it, so the end of a long path is enough."""
+    if len(file) > _LONGEST_PATH and file.count("/") > 1:
+        file = "/".join([_CUT, *file.split("/")[-2:]])
+    return replies.inline(file, 150)
 
 
 def _item(pill: Pill, longest: int) -> str:
@@ -136,8 +155,7 @@ def _item(pill: Pill, longest: int) -> str:
     if not pill.content:
         return line
     if not longest:
-        return f"{line} (pill_read has the text)"
-    shown = (
-        pill.content if len(pill.content) <= longest else f"{pill.content[:longest].rstrip()}… (pill_read has the rest)"
-    )
-    return f"{line}\n{replies.indented(shown)}"
+        return f"{line} {_CUT}"
+    # A pill with a `before` key is never cut, since showing it spares the hold that would give it whole.
+    is_whole = len(pill.content) <= longest or pill.before_commands or pill.before_edits
+    return f"{line}\n{replies.indented(pill.content if is_whole else pill.content[:longest].rstrip() + _CUT)}"

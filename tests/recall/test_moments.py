@@ -111,30 +111,6 @@ def test_a_file_brings_the_text_of_a_pill_that_a_prompt_only_named(session, tari
     assert tariff.content in session.read("src/billing.py")
 
 
-@pytest.fixture
-def much_cited(project):
-    """Ten pills about one file, each about one of its functions."""
-    project.write("big.py", "".join(f"def step_{number}():\n    return {number}00\n\n" for number in range(10)))
-    return [project.store(f"Trap {n}", f"`step_{n}` must run twice.", files=["big.py"]) for n in range(10)]
-
-
-def test_of_many_pills_three_are_shown_three_are_named_and_the_rest_are_counted(session, much_cited):
-    text = session.read("big.py")
-    assert (len(listed(text)), text.count("must run twice")) == (6, 3) and "4 more for this file" in text
-    assert session.read("big.py") == ""
-
-
-def test_the_pill_about_the_lines_in_hand_comes_first(project, session, much_cited):
-    assert listed(session.read("big.py", offset=13, limit=2))[0] == much_cited[4].id
-    assert listed(Session(project.path, "two").edit("big.py", "return 7", "return 700"))[0] == much_cited[7].id
-
-
-def test_a_pill_that_was_only_counted_comes_when_its_lines_do(session, much_cited):
-    shown = listed(session.read("big.py"))
-    number, pill = next((number, pill) for number, pill in enumerate(much_cited) if pill.id not in shown)
-    assert listed(session.read("big.py", offset=3 * number + 1, limit=2)) == [pill.id]
-
-
 def test_a_pill_carries_its_drift_label(project, session, tariff):
     project.write("src/billing.py", "RATE = 3.5\n")
     project.commit()

@@ -135,7 +135,7 @@ def test_a_patch_of_many_files_loads_only_what_could_fit_and_leaves_the_rest_for
     codex = Session(project.path, client="codex")
     text = codex.patch(*paths)
     assert utf16_length(text) <= 2_000 and paths[-1] not in text
-    assert "2 more for this file" in codex.patch(paths[-1])
+    assert "6 more for this file" in codex.patch(paths[-1])
     assert loaded[0] <= 50
 
 
