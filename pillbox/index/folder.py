@@ -2,8 +2,8 @@
 
 import os
 import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 
 from pillbox.errors import Overtaken, PillboxError
@@ -13,14 +13,15 @@ from pillbox.index import lock, scan
 from pillbox.index.cache import Cache, delete
 from pillbox.index.connection import Connection
 from pillbox.index.schema import SCHEMA
-from pillbox.index.snapshot import Snapshot
+from pillbox.index.snapshot import Snapshot, query
 from pillbox.index.watcher import Watcher
 
 
 class IndexedFolder:
     """Paths are from `base` (a project, or the home store), and all start with `top`.
 
-    A `hurried` one looks only at the folders' times, so it misses an edit in place until `are_current` is asked.
+    In a large bottle, a `hurried` one looks only at the folders' times, so it misses an edit in place until
+    `are_current` is asked about that file. `sweeping` finds such files.
     """
 
     def __init__(self, base: Path, top: str, cache_folder: Path, *, watch: bool = False, hurried: bool = False) -> None:
@@ -62,6 +63,16 @@ class IndexedFolder:
 
         with Snapshot(self.cache, index_them):
             return not any(changes)
+
+    def sweeping(self) -> AbstractContextManager[Callable[[], list[str]]]:
+        """Starts to look for the edits that a hurried snapshot misses, and gives a function that waits for them."""
+        with Snapshot(self.cache) as index:
+            signatures = _signatures_if_large(index)
+        if not signatures:
+            return nullcontext(list)
+        from pillbox.index import sweep
+
+        return sweep.started(self.base, signatures)
 
     @contextmanager
     def locked(self) -> Iterator[None]:
@@ -133,7 +144,10 @@ class IndexedFolder:
                 if self._watcher or is_writer:
                     self._index_known_changes(db, is_writer)
                     return
-        self._index(db, _outermost(scan.changed_folders(db, self.base, self.top)) if self._hurried else [self.top])
+        scopes = scan.changed_folders(db, self.base, self.top) if self._hurried else {self.top}
+        if self.top not in scopes and not scan.is_large(db):
+            scopes.update(scan.edited_files(self.base, scan.file_signatures(db)))
+        self._index(db, _outermost(scopes))
 
     def _index_known_changes(self, db: Connection, is_writer: bool) -> None:
         """What the watcher reports, and what was written here. Without a watcher, a writer scans only once."""
@@ -187,6 +201,11 @@ class _Disk:
             if found is None or isinstance(found, Unreadable):
                 return found
         return disk.attempt(self._base, path)
+
+
+@query
+def _signatures_if_large(index: Snapshot) -> str:
+    return scan.file_signatures(index.db) if scan.is_large(index.db) else ""
 
 
 def _outermost(paths: set[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """Lists the files of a bottle, each with a signature that changes with it, and finds those that the index lacks."""
 
+import json
 import os
 import stat
 import time
@@ -18,6 +19,8 @@ _COARSE_TICK_NS = 2_100_000_000
 
 # How many folders may lie one inside another, below the bottle's own.
 MAX_DEPTH = 100
+
+_MOST_IN_SMALL_BOTTLE = 1_200
 
 Listing = dict[str, int | str | Unreadable]
 
@@ -87,7 +90,22 @@ def suspects(db: Connection, listing: Listing, scopes: Iterable[str]) -> list[st
 def changed_folders(db: Connection, base: Path, top: str) -> set[str]:
     """Those that have gained, lost or swapped a file since they were last listed. An edit in place does not show."""
     known = db.execute("SELECT path, signature FROM folders").fetchall()
-    return _differing_folders(base, known) if any(path == top for path, _ in known) else {top}
+    return _differing(base, known) if any(path == top for path, _ in known) else {top}
+
+
+def is_large(db: Connection) -> bool:
+    """Whether it has too many pills for every hook to look at each file."""
+    return db.value("SELECT 1 FROM pills LIMIT 1 OFFSET ?", _MOST_IN_SMALL_BOTTLE) is not None
+
+
+def file_signatures(db: Connection) -> str:
+    """As one JSON text, which SQLite makes far sooner than Python could fetch the rows."""
+    return str(db.value("SELECT json_group_object(path, signature) FROM files WHERE typeof(signature) = 'integer'"))
+
+
+def edited_files(base: Path, signatures: str) -> list[str]:
+    """Those of `file_signatures` that may have changed. This is quicker than a scan, but finds no new file."""
+    return sorted(_differing(base, json.loads(signatures).items()))
 
 
 def note_folders(db: Connection, listed: dict[str, int], scopes: Iterable[str]) -> None:
@@ -106,7 +124,7 @@ def too_deep() -> Unreadable:
     )
 
 
-def _differing_folders(base: Path, signatures: Iterable[tuple[str, int]]) -> set[str]:
+def _differing(base: Path, signatures: Iterable[tuple[str, int]]) -> set[str]:
     """Those that no longer have the signature that a scan gave them."""
     now = time.time_ns()
     prefix = f"{base}/"

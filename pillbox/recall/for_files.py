@@ -30,7 +30,7 @@ _MOST_FILES = 10
 _MOST_FOLLOWED = 500
 
 _LONGEST_MENTION = 500
-_MENTION = r'''(?<![A-Za-z0-9_.])@(?:"([^"\n]+)"|((?:\\ |[^\s@])+))'''
+_MENTION = r"""(?<![A-Za-z0-9_.])@(?:"([^"\n]+)"|((?:\\ |[^\s@])+))"""
 _MENTIONED_LINES = r"(?:#L?|:)(\d{1,9})(?:-L?(\d{1,9}))?"
 
 
@@ -115,7 +115,7 @@ def _sort_by_view(
     spans: dict[str, lines.Spans] = {}
     if isinstance(data := paths.read_in_project(project, touch.path), bytes):
         view = lines.in_view(touch, data)
-        if view:
+        if view or touch.printed is None:
             with suppress(PillboxError):
                 spans = lines.of_pills(index, ledger, touch.path, data, citing)
     overlap = {}

@@ -53,7 +53,9 @@ def _where_it_landed(code: str, source: str) -> set[int]:
     return {source.count("\n", 0, source.index(line)) + 1 for line in sought if line and source.count(line) == 1}
 
 
-def of_pills(index: Snapshot, ledger: Ledger | None, path: str, data: bytes, citing: list[Citation]) -> dict[str, Spans]:
+def of_pills(
+    index: Snapshot, ledger: Ledger | None, path: str, data: bytes, citing: list[Citation]
+) -> dict[str, Spans]:
     """By each pill's path. A pill about the file as a whole is left out."""
     file = File(path, blob_id(data), lambda: data)
 

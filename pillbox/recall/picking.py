@@ -5,6 +5,7 @@ matches text is imported only for an event that has some.
 """
 
 from contextlib import ExitStack, closing
+from importlib import import_module
 from pathlib import Path
 from typing import NamedTuple
 
@@ -103,20 +104,28 @@ def _from_bottle(
         return Picked([])
     location.require_usable(place.project)
     folder = stack.enter_context(closing(IndexedFolder(place.project, names.BOTTLE, place.cache, hurried=True)))
+    with deadline.within(limits.wait(limits.INDEX)):
+        sweep = stack.enter_context(folder.sweeping()) if event.prompt else None
     # Without files in hand, git is needed only once there is a pill to label.
     ledger = _open_ledger(place.project, stack) if event.touches else None
     closeness = _closeness(place, folder, event.prompt) if event.prompt and place.use_model else None
-    # If a pill that was picked has been edited in place, it is indexed again, and the picking starts over.
+    # If a pill has been edited in place, it is indexed again, and the picking starts over.
     for _ in range(3):
         with deadline.within(limits.wait(limits.INDEX)), folder.snapshot() as index:
             picks, counted = _from_index(index, ledger, place.project, event, errors, closeness, conversation)
             picks += _unseen_pinned(index, picks, conversation) if is_new else []
             if remind and conversations.has_stored_unseen(index, place.project, conversation):
                 remind, conversation.needs_no_reminder = False, True
-        if not picks:
+        doubtful = [pick.path for pick in picks]
+        if sweep:
+            if picks:
+                import_module("pillbox.recall.reply")  # It will be needed, and the sweep is still under way.
+            with deadline.within(limits.wait(limits.INDEX)):
+                doubtful, sweep = doubtful + sweep(), None
+        if not doubtful:
             break
         with deadline.within(limits.wait(limits.INDEX)):
-            if folder.are_current([pick.path for pick in picks]):
+            if folder.are_current(doubtful) and picks:
                 ledger = ledger or _open_ledger(place.project, stack)
                 return Picked([FromBottle(place.project, folder, ledger, picks, counted)], remind)
     return Picked([], remind)

@@ -51,7 +51,7 @@ def test_a_pill_follows_its_code_down_the_file(project, session, traps):
 
 def test_a_cited_symbol_counts_for_more_than_the_names_in_the_text(project, session):
     write_steps(project)
-    pills = [project.store("Unlike `step_1`", files=["big.py#step_2"], watch=watch).id for watch in (True, False)]
+    pills = [project.store(f"Not `step_1`: {it}", files=["big.py#step_2"], watch=it).id for it in (True, False)]
     assert session.read("big.py", offset=4, limit=2) == ""
     assert sorted(listed(session.read("big.py", offset=7, limit=2))) == sorted(pills)
 

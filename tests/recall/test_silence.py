@@ -179,6 +179,43 @@ def test_an_edit_in_place_is_seen_before_the_pill_is_shown(project, session, tar
     assert "whole number" not in text and ("prime number" in text) == is_shown
 
 
+def supersede_in_place(project, tariff, others):
+    """Returns the pill that, by an edit of its file, has come to supersede the tariff's."""
+    new = project.store("Money is a Decimal", "Since the rewrite.")
+    for number in range(others):
+        write_pill(project, number, f"Stock {number}")
+    settle()
+    project.titles()
+    Session(project.path, "earlier").start()
+    project.write(new.path, project.text(new.path).replace("\ntitle:", f"\nsupersedes: [{tariff.id}]\ntitle:"))
+    return new
+
+
+def test_a_pill_superseded_in_place_is_gone_at_once_among_a_thousand(project, session, tariff):
+    supersede_in_place(project, tariff, 996)
+    assert session.read("src/billing.py") == ""
+
+
+@pytest.mark.parametrize("can_fork", [True, False])
+def test_a_pill_superseded_in_place_is_gone_by_the_next_prompt_in_a_large_bottle(
+    project, session, tariff, monkeypatch, can_fork
+):
+    monkeypatch.setattr("pillbox.index.scan._MOST_IN_SMALL_BOTTLE", 5)
+    if not can_fork:
+        monkeypatch.delattr("os.fork")
+    new = supersede_in_place(project, tariff, 10)
+    assert listed(session.prompt(ABOUT_THE_TARIFF)) == [new.id]
+    assert session.read("src/billing.py") == ""
+
+
+def test_a_prompt_finds_the_words_that_an_edit_in_place_added_in_a_large_bottle(project, session, tariff, monkeypatch):
+    monkeypatch.setattr("pillbox.index.scan._MOST_IN_SMALL_BOTTLE", 1)
+    settle()
+    Session(project.path, "earlier").start()
+    project.write(tariff.path, project.text(tariff.path).replace(tariff.title, "Zebra crossings need pelicans"))
+    assert listed(session.prompt("Do zebra crossings need pelicans?")) == [tariff.id]
+
+
 def test_a_pill_that_moves_up_into_the_start_is_checked_too(project, session):
     older = [write_pill(project, number, f"Old fact {number} {'about the stock ' * 8}") for number in range(100)]
     settle()
