@@ -108,7 +108,8 @@ def search_item(hit: Hit) -> str:
 
 
 def title_line(pill: Pill) -> str:
-    return " · ".join([f"[{pill.id}] {inline(pill.title)}", *drift_labels(pill, 2), *_found_in(pill)])
+    unmerged = ["unmerged"] if pill.standing == "unmerged" else []
+    return " · ".join([f"[{pill.id}] {inline(pill.title)}", *unmerged, *drift_labels(pill, 2), *_found_in(pill)])
 
 
 def utf8_length(text: str) -> int:
