@@ -1,7 +1,7 @@
 """What a whole `pillbox hook` process costs, beside `python -c "import json, sqlite3"` in the same run.
 
-CORPUS is a JSON Lines file of {title, content}. The pills are committed and each cites a file. Every call is in a new
-conversation, and calls of all kinds are interleaved, so that a busy moment slows them all.
+CORPUS is a JSON Lines file of {title, content}. The pills are committed, each cites a file, and 500 have a `before`
+key. Every call is in a new conversation, and calls of all kinds are interleaved, so that a busy moment slows them all.
 """
 
 import argparse
@@ -27,6 +27,14 @@ from benchmarks.notes import Note, make_notes
 
 FLOOR = "`import json, sqlite3`"
 REPEATS = 21
+GUARDS = 500
+# One kind for each guarded pill, in turn.
+BEFORE_KEYS = (
+    "before_commands: [git task{number}]",
+    "before_commands: [tool{number}x --apply]",
+    "before_edits: [area{number}/settings.py]",
+    "before_edits: ['area{number}/**/*.sql']",
+)
 
 
 class Moment(NamedTuple):
@@ -49,6 +57,9 @@ def prompt(text: str) -> dict[str, Any]:
 def moments(project: Path, note: Note, issue: str, cited: str) -> list[Moment]:
     log = "\n".join([*(f"tests/test_{number}.py ... ok" for number in range(2_000)), f"Error: {note.title}"])
     return [
+        Moment("Before a command", tool("Bash", "PreToolUse", command="git status && uv run pytest -q"), False, 2),
+        Moment("Before an edit", tool("Edit", "PreToolUse", file_path=str(project / cited)), False, 2),
+        Moment("Before a command that is held", tool("Bash", "PreToolUse", command="git task0"), True),
         Moment("A command that succeeds", tool("Bash", command="make"), False, 2.5),
         Moment("A file that no pill cites", tool("Read", file_path=str(project / "README.md")), False, 2.5),
         Moment("A prompt that is only small talk", prompt("yes, go ahead"), False, 2.5),
@@ -59,6 +70,13 @@ def moments(project: Path, note: Note, issue: str, cited: str) -> list[Moment]:
         Moment("A failure with 2,000 lines", tool("Bash", "PostToolUseFailure", log, command="make"), None),
         Moment("The start", {"hook_event_name": "SessionStart", "source": "startup"}, True),
     ]
+
+
+def add_guards(project: Path) -> None:
+    for number, path in enumerate(sorted(project.glob(".pillbox/*/*/[!_]*.md"))[:GUARDS]):
+        key = BEFORE_KEYS[number % len(BEFORE_KEYS)].format(number=number)
+        path.write_bytes(path.read_bytes().replace(b"---\n", f"---\n{key}\n".encode(), 1))
+    harness.commit_all(project)
 
 
 def timed(command: list[str], project: Path, feed: bytes = b"") -> tuple[float, bytes]:
@@ -112,6 +130,7 @@ def main() -> None:
     issues = [it["content"] for it in harness.json_lines(options.corpus) if len(it["content"]) > 1_500]
     with harness.scratch() as scratch:
         project = make_history(scratch / "project", notes)
+        add_guards(project)
         harness.pillbox(project, "review", "--list")
         measure(project, notes, issues, "By keywords")
         if options.model:

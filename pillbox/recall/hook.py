@@ -6,14 +6,17 @@ import sys
 import threading
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
+from typing import TYPE_CHECKING
 
 from pillbox.index import deadline
-from pillbox.recall import clients, conversations, limits, places
+from pillbox.recall import clients, limits, places
 from pillbox.recall.clients import CLIENTS, Budget
-from pillbox.recall.conversations import Conversation
 from pillbox.recall.event import Event
 from pillbox.recall.places import NoBottle, Place
 from pillbox.store import settings
+
+if TYPE_CHECKING:
+    from pillbox.recall.conversations import Conversation
 
 _MOST_BYTES = 64 << 20
 _SUBAGENT_BUDGET = 2_000
@@ -71,6 +74,8 @@ def answer(client: str, event_name: str, data: bytes, variables: Mapping[str, st
     if event.subagent:
         budget = budget._replace(size=_SUBAGENT_BUDGET)
     if isinstance(place, Place):
+        from pillbox.recall import conversations
+
         conversations.note_run(place.cache, clients.find_sender(client, payload, variables))
     if event.kind == "start":
         from pillbox.recall import start
@@ -124,10 +129,12 @@ def _read_input(seconds: float) -> bytes:
 
 def _payload(data: bytes) -> object:
     # Cursor sends a byte order mark on Windows.
-    return json.loads(data.decode("utf-8-sig", errors="replace"), strict=False)
+    return json.loads(data.decode(errors="replace").removeprefix("\ufeff"), strict=False)
 
 
 def _after_the_start(place: Place, event: Event, budget: Budget) -> str:
+    from pillbox.recall import conversations
+
     with (
         deadline.within(limits.wait(limits.TURN)),
         conversations.opened(place.cache, event.conversation, event.subagent) as conversation,
@@ -150,7 +157,7 @@ def _after_the_start(place: Place, event: Event, budget: Budget) -> str:
         return "\n\n".join(filter(None, [owed, recalled]))
 
 
-def _recall(place: Place, event: Event, conversation: Conversation, *, in_bytes: bool) -> str:
+def _recall(place: Place, event: Event, conversation: "Conversation", *, in_bytes: bool) -> str:
     from pillbox.recall import picking
 
     with ExitStack() as stack:

@@ -21,13 +21,15 @@ class CommandLine:
         # For each program that the line may run, the arguments of each of its runs.
         self._runs: dict[str, list[list[str]]] = {}
         self._inner_shells = 0
+        self._text = text.lower()
         self._follow(text)
 
     def runs(self, entry: str) -> bool:
         """The entry's operands must come first, in their order. Its options may stand anywhere."""
-        # Most entries are ruled out before they are parsed.
-        if not any(program in entry.lower() for program in self._runs):
-            return False
+        # Most entries are ruled out before they are parsed, by a plain program or subcommand that the line lacks.
+        for word in entry.lower().split()[:2]:
+            if word.replace("-", "").isalnum() and word[0] != "-" and word.rstrip("0123456789") not in self._text:
+                return False
         commands = [_without_assignments(command.words) for command in split_commands(entry)]
         wanted = [words for words in commands if words]
         return bool(wanted) and all(self._has_run(_unversioned(words[0]), words[1:]) for words in wanted)
