@@ -4,8 +4,6 @@ import codecs
 import re
 from collections.abc import Iterable
 
-import webencodings
-
 from pillbox.errors import Message, invalid
 
 MAX_FILE_BYTES = 1 << 20
@@ -17,11 +15,11 @@ CAPSULE_ADVICE = Message("Save it as UTF-8, or name its encoding: `pillbox check
 IMPORT_ADVICE = Message("Save it as UTF-8, or name its encoding with `--encoding NAME`.")
 
 _MARK = "\ufeff"
-_OPENS_WITH_HEADER = re.compile(r"[\s\ufeff]*+---[ \t]*+[\r\n]")
+_OPENS_WITH_HEADER = r"[\s\ufeff]*+---[ \t]*+[\r\n]"
 _MARKER = r"(?:<{7}|>{7}|\|{7})(?:[ \t]|$)"
-_CONFLICT = re.compile(rf"^{_MARKER}", re.MULTILINE)
-_TO_ESCAPE = re.compile(rf"^(?=\\*+{_MARKER})", re.MULTILINE)
-_ESCAPED = re.compile(rf"^\\(?=\\*+{_MARKER})", re.MULTILINE)
+_CONFLICT = rf"(?m)^{_MARKER}"
+_TO_ESCAPE = rf"(?m)^(?=\\*+{_MARKER})"
+_ESCAPED = rf"(?m)^\\(?=\\*+{_MARKER})"
 
 
 class Unreadable(Exception):
@@ -45,6 +43,9 @@ def too_large() -> Unreadable:
 
 def decode(data: bytes, advice: str = RESAVE_ADVICE) -> tuple[str, str]:
     """The text and its encoding: UTF-8, or UTF-16 with its mark. The mark stays, so that an edit can keep it."""
+    # Imported only now, since most hooks decode no file.
+    import webencodings
+
     try:
         text, encoding = webencodings.decode(data, webencodings.UTF8, errors="strict")
     except UnicodeDecodeError as error:
@@ -53,7 +54,7 @@ def decode(data: bytes, advice: str = RESAVE_ADVICE) -> tuple[str, str]:
             "The text is not UTF-8, nor UTF-16 with a byte order mark. {advice}", line, advice=advice
         ) from error
     # A stored pill may quote a NUL. Its header shows that the encoding is right.
-    if "\0" in text and not _OPENS_WITH_HEADER.match(text):
+    if "\0" in text and not re.match(_OPENS_WITH_HEADER, text):
         message = Message(
             "The text has a NUL character, as UTF-32 does, and UTF-16 without a byte order mark. {advice}",
             advice=advice,
@@ -130,6 +131,8 @@ def plain(data: bytes, encoding: str | None = None, *, advice: str = RESAVE_ADVI
 
 def source_code(data: bytes) -> str:
     """Code to parse or show, which is never refused. A byte that is not text is spelled out, so a change shows."""
+    import webencodings
+
     return unix_lines(webencodings.decode(data, webencodings.UTF8, errors="backslashreplace")[0])
 
 
@@ -145,7 +148,7 @@ def line_at(text: str, offset: int) -> int:
 
 
 def refuse_conflicts(text: str) -> None:
-    if _may_have_markers(text) and (marker := _CONFLICT.search(text)):
+    if _may_have_markers(text) and (marker := re.search(_CONFLICT, text)):
         raise Unreadable(
             "The file has merge conflict markers. Resolve the conflict, "
             "or put a backslash before a marker that is only quoted.",
@@ -154,11 +157,11 @@ def refuse_conflicts(text: str) -> None:
 
 
 def escape_markers(content: str) -> str:
-    return _TO_ESCAPE.sub(r"\\", content) if _may_have_markers(content) else content
+    return re.sub(_TO_ESCAPE, r"\\", content) if _may_have_markers(content) else content
 
 
 def unescape_markers(body: str) -> str:
-    return _ESCAPED.sub("", body) if _may_have_markers(body) else body
+    return re.sub(_ESCAPED, "", body) if _may_have_markers(body) else body
 
 
 def _may_have_markers(text: str) -> bool:

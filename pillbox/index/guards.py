@@ -1,11 +1,11 @@
 """The commands and edits before which a pill must have been seen."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from pillbox.format import globs
-from pillbox.index.connection import Connection
+from pillbox.index.connection import IN_LIST, Connection, json_list
 from pillbox.index.snapshot import Snapshot, query
 
 if TYPE_CHECKING:
@@ -28,18 +28,21 @@ def add(db: Connection, pills: "Mapping[int, Pill]") -> None:
 
 
 @query
-def live(index: Snapshot, kind: Literal["command", "edit"]) -> list[Guard]:
-    """Those of the live pills, newest first."""
+def matching(index: Snapshot, kind: Literal["command", "edit"], matches: Callable[[str], bool]) -> list[Guard]:
+    """One for each live pill that has such an entry, newest first."""
+    entries = list(filter(matches, index.db.column("SELECT DISTINCT entry FROM guards WHERE kind = ?", kind)))
+    if not entries:
+        return []
     select = (
         "SELECT id, path, entry FROM guards CROSS JOIN pills USING (row)"
-        " WHERE kind = ? AND +state = 'live' ORDER BY created DESC, id"
+        f" WHERE kind = ? AND entry {IN_LIST} AND +state = 'live' GROUP BY row ORDER BY created DESC, id"
     )
-    return list(map(Guard._make, index.db.execute(select, (kind,))))
+    return list(map(Guard._make, index.db.execute(select, (kind, json_list(entries)))))
 
 
 def of_file(index: Snapshot, file: str) -> list[Guard]:
-    """One for each live pill whose `before_edits` cover the file, newest first. `file` is from the project's root."""
-    return list({guard.id: guard for guard in live(index, "edit") if covers(guard.entry, file)}.values())
+    """For the live pills whose `before_edits` cover the file, which is from the project's root."""
+    return matching(index, "edit", lambda entry: covers(entry, file))
 
 
 def covers(entry: str, file: str) -> bool:
@@ -47,7 +50,7 @@ def covers(entry: str, file: str) -> bool:
     entry = entry.removeprefix("./").rstrip("/")
     if entry == "." or f"{file}/".startswith(f"{entry}/"):
         return True
-    if not any(sign in entry for sign in "*?[{"):
+    if set(entry).isdisjoint("*?[{"):
         return False
     # Globs are slow to load, and most are ruled out by a plain piece that the path lacks.
     plain_pieces = re.split(r"[*?/]|[\[{].*[\]}]", entry)

@@ -77,7 +77,7 @@ def _guards(folder: IndexedFolder, runs: Callable[[str], bool] | None, files: li
     for _ in range(3):
         with deadline.within(limits.wait(limits.INDEX)):
             with folder.snapshot() as index:
-                found = [guard for guard in guards.live(index, "command") if runs(guard.entry)] if runs else []
+                found = guards.matching(index, "command", runs) if runs else []
                 found += [guard for file in files for guard in guards.of_file(index, file)]
             if not found or folder.are_current(list({guard.path for guard in found})):
                 return found
