@@ -29,7 +29,7 @@ def test_gits_hooks_settings_index_and_refs_are_untouched(project):
 
 
 @pytest.mark.anyio
-async def test_a_revise_by_an_agent_right_after_a_pull_is_a_one_line_diff_on_the_pulled_text(project):
+async def test_a_revise_by_an_agent_right_after_a_pull_keeps_the_rest_of_the_pulled_text(project):
     pill = project.store("Retries", "3")
     project.commit()
     clone = project.clone("teammate")
@@ -40,7 +40,8 @@ async def test_a_revise_by_an_agent_right_after_a_pull_is_a_one_line_diff_on_the
         project.commit()
         clone.git("pull", "--quiet")
         await agent("pill_revise", id=pill.id, title="Retry count")
-    assert clone.text(pill.path) == edited.replace("title: Retries", "title: Retry count")
+    retitled = edited.replace("title: Retries", "title: Retry count")
+    assert clone.text(pill.path) == retitled.replace("created:", "agent: mcp\ncreated:")
 
 
 @needs_posix
