@@ -195,7 +195,8 @@ def _those(finding: Finding, change: str) -> str:
 
 
 def _idle(index: Snapshot) -> Iterator[_Entry]:
-    open_now = prescriptions.newest(index, ("open",))
+    """An agent leaves the prescription of a finished task open, so one that has pills needs no attention."""
+    open_now = [it for it in prescriptions.newest(index, ("open",)) if not (it.agent and it.pill_count)]
     latest = prescriptions.latest_pill_times(index, [prescription.path for prescription in open_now])
     for prescription in reversed(open_now):
         times = [time for time in (prescription.opened, latest.get(prescription.path)) if time]

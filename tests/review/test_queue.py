@@ -39,6 +39,14 @@ def test_the_queue_is_most_pressing_first(untidy):
     assert titles[:1] + titles[3:] == ["gone", "Retry webhooks", "Webhook retries", "changed", "Idle"]
 
 
+def test_an_agents_open_prescription_is_idle_only_if_it_is_empty(project):
+    header = "---\nid: r1111111111\ntitle: Task\nagent: codex\nopened: 2020-01-01\n---\n"
+    project.write(".pillbox/work/_prescription.md", header)
+    assert kinds(project) == ["idle"]
+    project.write(".pillbox/work/a.md", "---\nid: p1111111111\ntitle: B\ncompound: note\ncreated: 2020-01-01\n---\n")
+    assert kinds(project) == []
+
+
 def test_a_terminal_walks_through_the_queue(untidy):
     screen = in_terminal(untidy.path, "review", typed="s\nd\nd\n1\nc\nwhat\nc\nc\n")
     assert "6 of 6" in screen
