@@ -26,7 +26,7 @@ _BUDGET = 10_000
 def context(query: tuple[str, ...], files: tuple[str, ...], max_chars: int, hook: bool) -> None:
     """Print what an agent should know at the start of a task.
 
-    That is the bottle's context, then your pinned capsules. Outside a bottle, only the capsules.
+    That is the bottle's context, then your capsules. Outside a bottle, only the capsules.
 
     \b
     Example:
@@ -42,7 +42,7 @@ def context(query: tuple[str, ...], files: tuple[str, ...], max_chars: int, hook
 def _plain(query: str, files: tuple[str, ...], budget: int) -> str:
     if budget < SMALLEST_BUDGET:
         raise invalid("`--max-chars` must be at least {smallest_budget}.", smallest_budget=SMALLEST_BUDGET)
-    capsules = contexts.pinned_capsules(session.capsules())
+    capsules = contexts.of_capsules(session.capsules())
     try:
         bottle, paths = session.workspace().bottle_for(None, files)
     except PillboxError as error:

@@ -16,12 +16,9 @@ def pills(index: Snapshot, filters: Filters) -> int:
 
 
 @query
-def unpinned_facts(index: Snapshot) -> int:
-    """The live pills that are neither pinned nor summaries."""
-    facts = sum(count for name, count in compounds(index) if name.lower() != "summary")
-    # Asked for the pinned summaries, SQLite would read every summary. This reads only the pinned pills.
-    pinned = "SELECT count(*) FROM pills WHERE pinned AND state = 'live' AND compound != 'summary'"
-    return facts - int(index.db.value(pinned))
+def title_characters(index: Snapshot) -> int:
+    """Of all the live pills."""
+    return int(index.db.value("SELECT total(length(title)) FROM pills WHERE state = 'live'"))
 
 
 @query
@@ -32,12 +29,6 @@ def pill_states(index: Snapshot) -> Counter[str]:
 @query
 def prescription_states(index: Snapshot) -> Counter[str]:
     return Counter(dict(_remembered(index, "SELECT state, count(*) FROM prescriptions GROUP BY state")))
-
-
-@query
-def authors_at_work(index: Snapshot) -> int:
-    """How many people have an open prescription."""
-    return int(index.db.value("SELECT count(DISTINCT author) FROM prescriptions WHERE state = 'open'"))
 
 
 @query

@@ -36,16 +36,6 @@ class Citing(NamedTuple):
         return cls(pill.path, pill.id, pill.files, pill.version)
 
 
-class Outline(NamedTuple):
-    """As much of a pill as choosing it for a list of titles needs."""
-
-    path: str
-    title_length: int
-    is_in_open_work: bool
-    is_note: bool
-    cites_a_file: bool
-
-
 def at_rows(index: Snapshot, rows: list[int]) -> list[Pill]:
     """In the order of `rows`. Only for use inside the query that found them."""
     found = _select(index.db, f"row {IN_LIST}", json_list(rows))
@@ -104,21 +94,26 @@ def newest(index: Snapshot, filters: Filters, limit: int = -1, offset: int = 0) 
 
 
 @query
-def outlines(index: Snapshot, most: int) -> list[Outline]:
-    """Newest first: of the `most` newest notes, and as many of other compounds. Not of summaries or pinned pills."""
-    live = "SELECT row FROM pills INDEXED BY pills_by_compound WHERE state = 'live'"
-    newest = "ORDER BY created DESC, id DESC LIMIT :most"
+def guarding(index: Snapshot, limit: int) -> list[Pill]:
+    """The newest live pills that have a `before` key, and are not pinned."""
     select = (
-        "SELECT path, length(pills.title), prescriptions.state = 'open', compound = 'note',"
-        " EXISTS (SELECT 1 FROM citations WHERE citations.row = pills.row)"
-        " FROM pills LEFT JOIN prescriptions USING (folder) WHERE NOT pinned AND"
-        f" (row IN ({live} AND compound = 'note' {newest})"
-        f" OR row IN ({live} AND compound NOT IN ('note', 'summary') {newest}))"
-        " ORDER BY created DESC, pills.id DESC"
+        "SELECT row FROM pills WHERE row IN (SELECT row FROM guards) AND +state = 'live' AND NOT pinned"
+        " ORDER BY created DESC, id DESC LIMIT ?"
     )
-    return index.db.remember(
-        ("outlines", most), lambda: list(map(Outline._make, index.db.execute(select, {"most": most})))
+    return at_rows(index, index.db.column(select, limit))
+
+
+@query
+def general(index: Snapshot, limit: int) -> list[Pill]:
+    """The live pills that no file, command or pin brings, but for notes and summaries. Conventions, then the newest."""
+    select = (
+        "SELECT row FROM pills INDEXED BY pills_by_compound WHERE state = 'live'"
+        " AND compound NOT IN ('note', 'summary') AND row NOT IN (SELECT row FROM citations)"
+        " AND row NOT IN (SELECT row FROM guards)"
+        " AND row NOT IN (SELECT row FROM pills WHERE pinned AND state = 'live')"
+        " ORDER BY compound != 'convention', created DESC, id DESC LIMIT ?"
     )
+    return at_rows(index, index.db.remember(("general", limit), lambda: index.db.column(select, limit)))
 
 
 @query

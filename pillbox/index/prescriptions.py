@@ -1,7 +1,7 @@
 """Named queries for prescriptions, and for the marker files in their folders."""
 
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from pillbox.format import names
@@ -10,6 +10,8 @@ from pillbox.index.snapshot import Snapshot, query
 from pillbox.model import Prescription
 
 STATES = ("open", "closed", "discarded")
+# An open prescription is idle once it has had nothing new for this long.
+IDLE = timedelta(days=14)
 
 _PRESCRIPTIONS = """
 SELECT id, title, author, agent, branch, opened, folder AS path, state,
@@ -26,16 +28,38 @@ class Confirmation(NamedTuple):
     note: str
 
 
+class LatestFile(NamedTuple):
+    """A prescription's newest pill, or its own file if it has no pill."""
+
+    folder: str
+    path: str
+    digest: str
+
+
 @query
-def newest(
-    index: Snapshot, states: tuple[str, ...], limit: int = -1, offset: int = 0, first_by: str | None = None
-) -> list[Prescription]:
-    """Those of the author `first_by` come before the rest."""
+def newest(index: Snapshot, states: tuple[str, ...], limit: int = -1, offset: int = 0) -> list[Prescription]:
     select = (
         f"SELECT folder FROM prescriptions WHERE state {IN_LIST}"
-        " ORDER BY coalesce(author = ?, 0) DESC, opened DESC, id DESC, folder DESC LIMIT ? OFFSET ?"
+        " ORDER BY opened DESC, id DESC, folder DESC LIMIT ? OFFSET ?"
     )
-    return in_folders(index, index.db.column(select, json_list(states), first_by, limit, offset))
+    return in_folders(index, index.db.column(select, json_list(states), limit, offset))
+
+
+@query
+def not_idle(index: Snapshot, now: datetime) -> list[LatestFile]:
+    """Of each open prescription that is not known to be idle, newest first."""
+    select = """
+    SELECT prescriptions.folder, files.path, files.digest FROM prescriptions
+    LEFT JOIN pills ON pills.row = (
+        SELECT row FROM pills WHERE folder = prescriptions.folder ORDER BY created DESC, row DESC LIMIT 1
+    )
+    JOIN files ON files.path = coalesce(pills.path, prescriptions.folder || '/' || :own_file)
+    WHERE prescriptions.state = 'open'
+        AND max(coalesce(opened, ''), coalesce(created, '')) NOT BETWEEN '0' AND :idle_since
+    ORDER BY opened DESC, prescriptions.id DESC, prescriptions.folder DESC
+    """
+    parameters = {"own_file": names.PRESCRIPTION, "idle_since": f"{now - IDLE:%Y-%m-%dT%H:%M:%SZ}"}
+    return list(map(LatestFile._make, index.db.execute(select, parameters)))
 
 
 @query

@@ -1,19 +1,18 @@
 """What an agent should know at the start of a task."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
 from pillbox.errors import Message, PillboxError, invalid
-from pillbox.format import names
+from pillbox.format import dates, names
 from pillbox.index import counts, deadline, files, pills, prescriptions
 from pillbox.index.filters import Filters
 from pillbox.index.snapshot import Snapshot
 from pillbox.model import Pill, Prescription, Problem, Results, from_bottle, naming_bottles
-from pillbox.store import monorepo, registry
+from pillbox.store import labels, monorepo, registry
 from pillbox.store.bottle import Bottle
 from pillbox.store.capsules import Capsules
 from pillbox.store.view import View, WorkTreeView, search_together
@@ -27,14 +26,18 @@ LARGEST_BUDGET = 25_000
 
 _OPEN = 5
 _MATCHES = 8
-_SUMMARIES = 5
+_SUMMARIES = 2
 _COMMITS = 3
 # In seconds: how long the context waits for a first index of the history.
 _HISTORY_PATIENCE = 0.3
 # No pinned pill takes fewer characters than this.
 _SHORTEST_ITEM = 60
-# An id in brackets, a space and a line end.
-_SHORTEST_TITLE_LINE = 15
+# What a title's line adds to it: an id in brackets, a space and a line end.
+_AROUND_TITLE = 15
+# Of the budget, for the titles of a bottle that is too large to list.
+_GENERAL_SHARE = 0.2
+# More than a start has room to name.
+_OTHER_CAPSULES = 100
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -51,10 +54,11 @@ class Context:
     for_query: Results | None = None
     for_files: Results | None = None
     summaries: list[Pill]
-    compounds: list[tuple[str, int]]
-    # Pills that are in none of the lists above, of which only the titles are shown.
+    # Pills that are in none of the lists above.
     others: list[Pill]
     other_count: int
+    # The ids of the pills that come with all their text, if there is room.
+    wanted_whole: frozenset[str]
     # Of the first bottle alone.
     live_count: int
     # The repository's other bottles that it draws on: each one's name, and the way to its project.
@@ -77,6 +81,9 @@ class Pinned:
     # How many more are known to be pinned.
     unread: int = 0
     failure: PillboxError | None = None
+    # The newest capsules that are not pinned. Their count is None if nobody looked.
+    others: Sequence[Pill] = ()
+    other_count: int | None = None
 
 
 def gather(
@@ -86,8 +93,12 @@ def gather(
     max_chars: int = DEFAULT_BUDGET,
     *,
     with_history: bool = True,
+    with_holds: bool = False,
 ) -> Context:
-    """The query and the files are asked about separately: a pill on either is worth knowing."""
+    """The query and the files are asked about separately: a pill on either is worth knowing.
+
+    `with_holds` says that a hook will bring each pill that has a `before` key. Otherwise this is its only chance.
+    """
     if max_chars < SMALLEST_BUDGET:
         raise invalid("`max_chars` must be at least {smallest_budget}.", smallest_budget=SMALLEST_BUDGET)
     budget = min(max_chars, LARGEST_BUDGET)
@@ -96,7 +107,7 @@ def gather(
     history = _history(bottle, query) if query and with_history else None
     with ExitStack() as stack:
         views = [stack.enter_context(each.bottle.snapshot()) for each in bottles]
-        parts = [_of_one_bottle(each.bottle, view, budget) for each, view in zip(bottles, views, strict=True)]
+        parts = [_of_one_bottle(it.bottle, view, budget, with_holds) for it, view in zip(bottles, views, strict=True)]
         context = parts[0] if len(parts) == 1 else _merged(parts, [each.bottle for each in bottles])
         with_files = [(view, Filters(files=it.files)) for it, view in zip(bottles, views, strict=True) if it.files]
         is_mixed = len(views) > 1
@@ -110,37 +121,84 @@ def gather(
         )
 
 
-def pinned_capsules(capsules: Capsules) -> Pinned:
+def has_before_key(pill: Pill) -> bool:
+    return bool(pill.before_commands or pill.before_edits)
+
+
+def of_capsules(capsules: Capsules) -> Pinned:
     with capsules.snapshot() as view:
-        return Pinned(pills.newest(view.index, Filters(pinned=True)), files.unreadable(view.index))
+        pinned = pills.newest(view.index, Filters(pinned=True))
+        newest = pills.newest(view.index, Filters(), len(pinned) + _OTHER_CAPSULES)
+        return Pinned(
+            pinned,
+            files.unreadable(view.index),
+            others=[capsule for capsule in newest if not capsule.pinned],
+            other_count=counts.pills(view.index, Filters()) - len(pinned),
+        )
 
 
-def _of_one_bottle(bottle: Bottle, view: WorkTreeView, budget: int) -> Context:
+def _of_one_bottle(bottle: Bottle, view: WorkTreeView, budget: int, with_holds: bool) -> Context:
     index = view.index
+    live_count = counts.pills(index, Filters())
+    pinned_count = counts.pills(index, Filters(pinned=True))
     pinned = pills.newest(index, Filters(pinned=True), budget // _SHORTEST_ITEM)
-    summaries = pills.newest(index, Filters(compound="summary"), _SUMMARIES)
-    others = _others(index, budget)
+    summaries = [pill for pill in pills.newest(index, Filters(compound="summary"), _SUMMARIES) if not pill.pinned]
+    room_for_titles = budget - live_count * _AROUND_TITLE
+    if room_for_titles > 0 and counts.title_characters(index) <= room_for_titles:
+        others = [pill for pill in pills.newest(index, Filters()) if not pill.pinned]
+        wanted_whole = pinned + summaries + [pill for pill in others if not (with_holds and has_before_key(pill))]
+    else:
+        wanted_whole = [] if with_holds else pills.guarding(index, budget // _SHORTEST_ITEM)
+        others = wanted_whole + _general(index, int(budget * _GENERAL_SHARE))
+    others = [pill for pill in others if pill not in summaries]
     labelled = {pill.path: pill for pill in view.labelled([*pinned, *summaries, *others])}
-    # Asking git for the author takes a process, so it is done only where it can change the order.
-    me = bottle.author() if counts.authors_at_work(index) > 1 else None
-    compounds = counts.compounds(index)
+    under_way = _under_way(bottle, view)
     return Context(
         budget=budget,
         name=bottle.directory.name,
         problems=files.problems(index),
         pinned=[labelled[pill.path] for pill in pinned],
-        pinned_count=counts.pills(index, Filters(pinned=True)),
-        open_now=prescriptions.newest(index, ("open",), _OPEN, first_by=me),
-        open_count=counts.prescription_states(index)["open"],
+        pinned_count=pinned_count,
+        open_now=under_way[:_OPEN],
+        open_count=len(under_way),
         summaries=[labelled[pill.path] for pill in summaries],
-        compounds=compounds,
-        # A pill whose files are gone is the likeliest to mislead.
-        others=sorted(
-            (labelled[pill.path] for pill in others), key=lambda pill: any(it.change == "gone" for it in pill.drift)
-        ),
-        other_count=counts.unpinned_facts(index),
-        live_count=sum(count for _, count in compounds),
+        others=sorted((labelled[pill.path] for pill in others), key=_order),
+        other_count=live_count - pinned_count - len(summaries),
+        wanted_whole=frozenset(pill.id for pill in wanted_whole),
+        live_count=live_count,
     )
+
+
+def _general(index: Snapshot, room: int) -> list[Pill]:
+    """As many as can be named in that room."""
+    chosen = []
+    for pill in pills.general(index, room // _AROUND_TITLE):
+        room -= len(pill.title) + _AROUND_TITLE
+        if room < 0:
+            break
+        chosen.append(pill)
+    return chosen
+
+
+def _order(pill: Pill) -> tuple[bool, ...]:
+    """Rules first, and old summaries late. A pill whose files are gone is the likeliest to mislead, so it comes last."""
+    is_gone = any(drift.change == "gone" for drift in pill.drift)
+    compound = pill.compound.lower()
+    return is_gone, not has_before_key(pill), compound != "convention", compound == "summary"
+
+
+def _under_way(bottle: Bottle, view: WorkTreeView) -> list[Prescription]:
+    """The open prescriptions that are neither idle nor merged, the user's own first."""
+    latest = prescriptions.not_idle(view.index, dates.now())
+    if latest and view.ledger:
+        # If git fails here it fails for the labels too, and they say so.
+        with suppress(PillboxError), view.ledger.snapshot() as head:
+            standings = labels.standings_of(head, {file.path: file.digest for file in latest})
+            latest = [file for file in latest if standings[file.path] != "merged"]
+    found = prescriptions.in_folders(view.index, [file.folder for file in latest])
+    # Asking git for the author takes a process, so it is done only where it can change the order.
+    me = bottle.author() if len({prescription.author for prescription in found}) > 1 else None
+    return sorted(found, key=lambda prescription: prescription.author != me)
 
 
 def _git_problem(view: WorkTreeView) -> list[Problem]:
@@ -163,7 +221,6 @@ def _merged(parts: list[Context], bottles: list[Bottle]) -> Context:
         ]
         return [pill for turn in zip_longest(*named) for pill in turn if pill]
 
-    compounds: Counter[str] = sum((Counter(dict(part.compounds)) for part in parts), Counter())
     return replace(
         parts[0],
         name=bottle_names[0],
@@ -175,10 +232,10 @@ def _merged(parts: list[Context], bottles: list[Bottle]) -> Context:
         ),
         pinned=in_turns([part.pinned for part in parts]),
         pinned_count=sum(part.pinned_count for part in parts),
-        summaries=in_turns([part.summaries for part in parts])[:_SUMMARIES],
-        compounds=compounds.most_common(),
+        summaries=in_turns([part.summaries for part in parts]),
         others=in_turns([part.others for part in parts]),
         other_count=sum(part.other_count for part in parts),
+        wanted_whole=frozenset(id for part in parts for id in part.wanted_whole),
     )
 
 
@@ -194,19 +251,3 @@ def _history(bottle: Bottle, query: str) -> "HistoryResults | PillboxError":
         return bottle.history().search(query, limit=_COMMITS, patience=_HISTORY_PATIENCE)
     except PillboxError as error:
         return error
-
-
-def _others(index: Snapshot, budget: int) -> list[Pill]:
-    """As many as could be named within the budget, most useful first.
-
-    Work that is under way comes first. Then decisions, conventions and the like come before plain notes, and a pill
-    that cites no file before one that does, since opening that file will recall it anyway. Then the newest.
-    """
-    outlines = pills.outlines(index, budget // _SHORTEST_TITLE_LINE)
-    chosen = []
-    for outline in sorted(outlines, key=lambda it: (not it.is_in_open_work, it.is_note, it.cites_a_file)):
-        if (budget := budget - outline.title_length - _SHORTEST_TITLE_LINE) < 0:
-            break
-        chosen.append(outline.path)
-    found = pills.at_paths(index, chosen)
-    return [found[path] for path in chosen if path in found]

@@ -46,12 +46,12 @@ def text(place: Place | NoBottle, event: Event, budget: Budget) -> str:
         conversations.opened(place.cache, event.conversation, event.subagent) as conversation,
     ):
         text = recorded(place, event, conversation, budget)[0] if conversation else ""
-    return text or recorded(place, event, Conversation({}, ""), budget)[0]
+    return text or unrecorded(place, budget)
 
 
 def unrecorded(place: Place | NoBottle, budget: Budget, query: str = "", files: Sequence[str] = ()) -> str:
-    """For a start that belongs to no known conversation."""
-    start = Start(_pinned_capsules(place.home))
+    """For a start that belongs to no known conversation, so that no pill will arrive later."""
+    start = Start(_capsules(place.home))
     if isinstance(place, NoBottle):
         start = replace(start, failure=place.failure)
     elif isinstance(context := _context(place, budget.size, query, files), PillboxError):
@@ -68,10 +68,10 @@ def recorded(place: Place, event: Event, conversation: Conversation, budget: Bud
     """
     if event.forgets:
         conversation.forget()
-    capsules = _pinned_capsules(place.home)
-    context = _context(place, budget.size)
+    capsules = _capsules(place.home)
+    context = _context(place, budget.size, with_holds=True)
     if isinstance(context, Context):
-        start = Start(capsules, _as_needed(context, event, conversation))
+        start = Start(capsules, _as_needed(context, event, conversation), has_recall=True)
     else:
         is_late = event.kind != "start"
         # Work that was left behind gets one more try. Otherwise one slow file would hold up every event.
@@ -91,32 +91,36 @@ def recorded(place: Place, event: Event, conversation: Conversation, budget: Bud
 
 
 def _as_needed(context: Context, event: Event, conversation: Conversation) -> Context:
-    """A subagent gets only the pinned pills and the titles. For the main agent, the conversation has now started."""
+    """A subagent gets only pills, and no summaries. For the main agent, the conversation has now started."""
     if event.subagent:
-        return replace(context, problems=(), open_now=[], summaries=[], compounds=[])
+        return replace(context, problems=(), open_now=[], open_count=0, summaries=[])
     if not conversation.has_started:
-        # Copilot reports the first prompt before the start, so a pinned pill may have been shown already.
+        # Copilot reports the first prompt before the start, so a pill may have been shown already.
         # A resumed conversation gets them all again, since Copilot and OpenCode do not keep the earlier start's text.
         unseen = [pill for pill in context.pinned if conversation.level(pill.id) < TEXT]
         context = replace(context, pinned=unseen, pinned_count=context.pinned_count - len(context.pinned) + len(unseen))
+        unseen_whole = frozenset(id for id in context.wanted_whole if conversation.level(id) < TEXT)
+        context = replace(context, wanted_whole=unseen_whole)
     conversation.has_started, conversation.is_owed_start = True, False
     return context
 
 
-def _context(place: Place, size: int, query: str = "", files: Sequence[str] = ()) -> Context | PillboxError:
+def _context(
+    place: Place, size: int, query: str = "", files: Sequence[str] = (), *, with_holds: bool = False
+) -> Context | PillboxError:
     def gather() -> Context:
-        if not query and not files and (context := _hurried_context(place, size)):
+        if not query and not files and (context := _hurried_context(place, size, with_holds)):
             return context
         with closing(Bottle(place.project, place.home, semantic=bool(query) and place.use_model)) as bottle:
-            return contexts.gather(bottle, query, files, size, with_history=False)
+            return contexts.gather(bottle, query, files, size, with_history=False, with_holds=with_holds)
 
     return _attempt(gather, limits.wait(limits.START))
 
 
-def _hurried_context(place: Place, size: int) -> Context | None:
+def _hurried_context(place: Place, size: int, with_holds: bool) -> Context | None:
     """Without a look at every file. None if one of its files was edited in place, since others may have been too."""
     with closing(Bottle(place.project, place.home, semantic=False, hurried=True)) as bottle:
-        context = contexts.gather(bottle, max_chars=size)
+        context = contexts.gather(bottle, max_chars=size, with_holds=with_holds)
         prescriptions = [f"{prescription.path}/{names.PRESCRIPTION}" for prescription in context.open_now]
         paths = [*(pill.path for pill in context.pills()), *prescriptions]
         prefixes = ["", *(prefix for _, prefix in context.neighbours)]
@@ -133,10 +137,10 @@ def _pinned_pills(place: Place) -> Pinned:
     return _as_far_as_read(pinned_files.pills(place.project, place.home), limits.PINNED_FILES)
 
 
-def _pinned_capsules(home: Path) -> Pinned:
+def _capsules(home: Path) -> Pinned:
     def from_index() -> Pinned:
         with closing(Capsules(home, semantic=False)) as capsules:
-            return contexts.pinned_capsules(capsules)
+            return contexts.of_capsules(capsules)
 
     found = _attempt(from_index, limits.wait(limits.CAPSULES))
     return found if isinstance(found, Pinned) else _as_far_as_read(pinned_files.capsules(home), limits.CAPSULE_FILES)

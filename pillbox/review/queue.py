@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from datetime import timedelta
 from typing import Literal, NamedTuple, get_args
 
 from pillbox.drift.evidence import Evidence
@@ -23,7 +22,6 @@ from pillbox.store.bottle import Bottle
 from pillbox.store.monorepo import Covered, Member
 from pillbox.store.view import WorkTreeView, check_page
 
-IDLE = timedelta(days=14)
 # Of one page. Evidence costs a few git processes for each pill.
 _MOST_EXPLAINED = 100
 
@@ -200,7 +198,7 @@ def _idle(index: Snapshot) -> Iterator[_Entry]:
     latest = prescriptions.latest_pill_times(index, [prescription.path for prescription in open_now])
     for prescription in reversed(open_now):
         times = [time for time in (prescription.opened, latest.get(prescription.path)) if time]
-        if times and (quiet := dates.now() - max(times)) >= IDLE:
+        if times and (quiet := dates.now() - max(times)) >= prescriptions.IDLE:
             yield _Entry(
                 "idle", Message("Open, with nothing new for {days} days.", days=quiet.days), prescription=prescription
             )

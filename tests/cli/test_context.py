@@ -8,13 +8,13 @@ import threading
 import pytest
 
 from tests.project import Project, index_being_written, listed, pillbox
+from tests.recall.session import write_facts
 
 SHELL = shutil.which("sh")
 
 
 @pytest.fixture
 def pinned(project, capsules):
-    capsules.store("Not pinned", "")
     return [
         project.store("Use pnpm", "Never npm.", pinned=True).id,
         project.work,
@@ -58,7 +58,7 @@ def test_a_named_bottle_must_exist_and_a_budget_must_be_usable(project, home):
 
 def test_the_count_of_other_pills_leaves_out_pinned_ones_and_summaries(project):
     for number in range(30):
-        project.store(f"Plain fact number {number}", "")
+        project.store(f"Plain fact number {number}", "", compound="convention")
     project.store("Use pnpm", "", pinned=True)
     project.store("What was done", "", compound="Summary", pinned=True)
     project.store("What else was done", "", compound="summary")
@@ -68,6 +68,7 @@ def test_the_count_of_other_pills_leaves_out_pinned_ones_and_summaries(project):
 
 def test_a_query_adds_its_pills(project):
     pill = project.store("Retry webhooks", "Three times.")
+    write_facts(project, 200)
     assert "Three times." not in project.json("context")["text"]
     text = project.json("context", "webhook")["text"]
     assert ("Three times." in text, text.count(pill.id)) == (True, 1)

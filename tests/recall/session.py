@@ -68,6 +68,12 @@ def write_pill(project, name, title, content="", files=()):
     return project.write(f".pillbox/notes/{name}.md", f"---\ntitle: {title}\nfiles: {list(files)}\n---\n{content}\n")
 
 
+def write_facts(project, count, content=""):
+    """The titles of 200 are more than a start has room for."""
+    for number in range(count):
+        write_pill(project, number, f"Fact {number} about the way that the warehouse exports its stock", content)
+
+
 def settle():
     """Until then, a file or folder that has just changed is read again whatever its times say."""
     time.sleep(0.06)

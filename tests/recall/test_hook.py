@@ -226,7 +226,7 @@ def test_a_start_says_that_the_capsules_were_not_read_in_time(session, tariff, m
     def too_slow(_):
         raise Busy("storage_error", "This took too long.")
 
-    monkeypatch.setattr("pillbox.recall.context.pinned_capsules", too_slow)
+    monkeypatch.setattr("pillbox.recall.context.of_capsules", too_slow)
     monkeypatch.setattr("pillbox.recall.pinned_files.capsules", lambda home: map(too_slow, [home]))
     text = session.start()
     assert "call capsule_search" in text and tariff.id in text
