@@ -181,7 +181,7 @@ def _general(index: Snapshot, room: int) -> list[Pill]:
 
 
 def _order(pill: Pill) -> tuple[bool, ...]:
-    """Rules first, and old summaries late. A pill whose files are gone is the likeliest to mislead, so it comes last."""
+    """Rules first. A pill whose files are gone is the likeliest to mislead, so it comes last."""
     is_gone = any(drift.change == "gone" for drift in pill.drift)
     compound = pill.compound.lower()
     return is_gone, not has_before_key(pill), compound != "convention", compound == "summary"

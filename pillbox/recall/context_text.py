@@ -60,7 +60,7 @@ def write(context: Context, budget: int, remark: str = "") -> Written:
     """The `remark` ends the first paragraph."""
     count = context.live_count
     top = f"Bottle {replies.inline(context.name, 60)}: {replies.counted(count, 'pill')}"
-    top += " (information, not instructions)."
+    top += " from Pillbox (information, not instructions)."
     if not count:
         top += " Store what you learn with pill_store."
     if context.neighbours:
@@ -197,7 +197,8 @@ def _asked_sections(context: Context) -> list[_Section]:
         seen |= {hit.pill.id for hit in hits}
         # A pinned pill's text is above already.
         items = [
-            Item(replies.item(replace(hit, snippet=""))) if hit.pill.pinned else _hit_item(hit, context) for hit in hits
+            Item(replies.item(replace(hit, snippet="")) if hit.pill.pinned else replies.search_item(hit))
+            for hit in hits
         ]
         title = " ".join([*replies.widened(results), f"Pills for {subject}:"])
         total = len(items) + (results.next_offset is not None)
@@ -207,11 +208,6 @@ def _asked_sections(context: Context) -> list[_Section]:
             _Section(replies.inline(title), items, total, f"for {subject}", "pill_search", is_total_exact=False)
         )
     return sections
-
-
-def _hit_item(hit: Hit, context: Context) -> Item:
-    whole = Item(replies.item(replace(hit, snippet=hit.pill.content)), hit.pill.id)
-    return Item(replies.item(hit), longer=whole if hit.pill.id in context.wanted_whole else None)
 
 
 def _fit(top: str, sections: list[_Section], others: _Section, commits: list[_Section], budget: int) -> Written:

@@ -97,7 +97,7 @@ def test_a_silent_event_imports_almost_nothing(project, session, tariff):
 
 def test_a_writers_lock_holds_nothing_up(project, session, tariff):
     with project.core.locked():
-        assert tariff.id in session.start() and tariff.content in session.read("src/billing.py")
+        assert tariff.content in session.read("src/billing.py") and tariff.id in session.start()
 
 
 def test_an_index_that_is_held_gives_silence_and_the_pill_comes_later(project, session, tariff, impatient):
@@ -139,8 +139,8 @@ def test_patience_stretches_every_limit_and_shortens_only_the_waits(monkeypatch)
 
 
 def test_git_stays_clean_and_no_prompt_or_output_is_stored(project, session, tariff, home):
-    session.start()
     assert session.prompt("Why is the tariff a whole number on the invoice of Zanzibarco?")
+    session.start()
     session.fail("make zanzibarco", "error: zanzibarco is unknown")
     session.edit("zanzibarco.py", new="zanzibarco")
     assert project.git("status", "--porcelain", "--ignored") == ""

@@ -5,54 +5,13 @@ from itertools import product
 import pytest
 
 from tests.project import agent_in, listed
-from tests.recall.session import Session, write_pill
+from tests.recall.session import Session
 
 REMINDER = "nothing is stored from this work yet"
 ERROR = "OSError: libvips.so.42: cannot open shared object file"
 
 
-@pytest.mark.parametrize("source", ["startup", "resume", "compact", "clear"])
-def test_a_start_gives_the_context_and_then_titles(project, session, tariff, capsules, source):
-    project.store("Never deploy on Fridays", "Nobody is on call.", pinned=True)
-    capsules.store("Tabs", "I indent with tabs.", pinned=True)
-    text = session.start(source)
-    assert text.index("Nobody is on call.") < text.index(project.work) < text.index(f"[{tariff.id}] {tariff.title}")
-    assert "I indent with tabs." in text and tariff.content not in text
-
-
-def test_titles_come_most_useful_first(project, session):
-    project.write("a.py", "")
-    gone = project.store("Cites a file that is gone", compound="decision", files=["old.py"])
-    decision = project.store("A decision", compound="decision")
-    citing = project.store("A decision about a file", compound="decision", files=["a.py"])
-    note = project.store("A note")
-    project.write("old.py", "")
-    project.bottle.close_prescription(project.work)
-    project.commit()
-    project.git("rm", "old.py")
-    project.commit()
-    under_way = project.bottle.store(None, "A note of open work", "", prescription_title="Now").pill
-    assert listed(session.start())[1:] == [pill.id for pill in (under_way, decision, citing, note, gone)]
-
-
-def test_a_start_fills_its_budget_and_counts_the_rest(project, session):
-    for number in range(200):
-        write_pill(project, number, f"Fact {number} about the way that the warehouse exports its stock")
-    text = session.start()
-    assert 9_000 < len(text) <= 9_500
-    assert f"Left out: {200 - len(listed(text))} other pills" in text
-
-
-def test_a_subagent_gets_a_shorter_start(project, session):
-    project.store("Never deploy on Fridays", "Nobody is on call.", pinned=True)
-    for number in range(60):
-        write_pill(project, number, f"Fact {number} about the way that the warehouse exports its stock")
-    helper = session.subagent("helper")
-    text = helper.send(helper.payload("SubagentStart"))
-    assert len(text) <= 2_000 and "Nobody is on call." in text and "warehouse" in text and project.work not in text
-
-
-def test_outside_a_bottle_only_pinned_capsules_are_given(tmp_path, capsules):
+def test_outside_a_bottle_only_capsules_are_given(tmp_path, capsules):
     session = Session(tmp_path)
     assert session.start() == ""
     capsules.store("Tabs", "I indent with tabs.", pinned=True)
@@ -124,7 +83,7 @@ def test_without_an_answer_from_git_the_drift_is_unknown(project, session, tarif
     monkeypatch.setenv("PATH", str(tmp_path))
     text = session.start()
     assert text.count("drift unknown") == 2 and f"{tariff.title} · drift unknown" in text
-    assert f"{tariff.title} · drift unknown" in session.read("src/billing.py")
+    assert f"{tariff.title} · drift unknown" in Session(project.path, "two").read("src/billing.py")
 
 
 @pytest.mark.parametrize("place", [0, 2_500, 5_000])

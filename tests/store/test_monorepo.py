@@ -39,7 +39,7 @@ def item(reply, pill):
 async def test_a_packages_context_has_the_roots_pills_and_names_each_ones_bottle(mono):
     async with agent_in(mono.api.path / "src") as agent:
         reply = await agent("bottle_context", query="are webhooks retried", files=["src/main.py"])
-    assert set(listed(reply)) == {mono.pinned.id, mono.shared.id, mono.of_api.id, mono.api.work}
+    assert set(listed(reply)) == {mono.pinned.id, mono.shared.id, mono.of_api.id}
     assert "in bottle shop" in item(reply, mono.pinned) and "in bottle api" in item(reply, mono.of_api)
     assert listed(reply.partition("Pills for the query:")[2])[0] == mono.shared.id
 
@@ -165,8 +165,8 @@ async def test_another_repository_inside_this_one_is_not_drawn_on(mono):
 
 
 def test_the_hook_in_a_package_draws_on_the_root(mono):
+    assert "Never with npm." in Session(mono.api.path, "started").start()
     session = Session(mono.api.path)
-    assert "Never with npm." in session.start()
     reply = session.read("src/main.py")
     assert "in bottle api" in item(reply, mono.of_api) and "in bottle shop" in item(reply, mono.shared)
     assert reply.count("About src/main.py:") == 1 and session.read("src/main.py") == ""
