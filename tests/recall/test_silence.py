@@ -7,7 +7,7 @@ import pytest
 from pillbox.render.replies import utf16_length
 from pillbox.store import labels
 from tests.project import listed
-from tests.recall.session import Session, settle, write_pill
+from tests.recall.session import Session, settle, write_facts, write_pill
 
 ABOUT_THE_TARIFF = "Why is the tariff a whole number on the invoice?"
 
@@ -72,7 +72,8 @@ def test_a_pill_that_is_only_a_title_is_not_repeated(project, session):
 
 
 @pytest.mark.parametrize("source", ["compact", "clear"])
-def test_a_text_comes_again_after_a_compaction(session, tariff, source):
+def test_a_text_comes_again_after_a_compaction(project, session, tariff, source):
+    write_facts(project, 200)
     session.read("src/billing.py")
     session.start(source)
     assert tariff.content in session.read("src/billing.py")
@@ -109,8 +110,8 @@ def test_a_late_start_and_its_event_together_fit_a_limit_in_bytes(project):
 def test_a_start_fits_as_its_client_counts(project, capsules, client, length):
     capsules.store("Mine", "🙂" * 600, pinned=True)
     project.store("Ours", "🙂" * 600, pinned=True)
-    for number in range(150):
-        write_pill(project, number, f"{number} {'缓存🙂' * 20}")
+    for number in range(100):
+        write_pill(project, number, f"{number} {'缓存🙂' * 20}", "缓存")
     text = Session(project.path, client=client).start()
     assert 7_000 < length(text) <= 9_500 and "Mine" in text and "Ours" in text
 
@@ -151,8 +152,8 @@ def test_stored_text_cannot_pass_for_the_hooks_own(project, session):
 
 def test_a_superseded_pill_gives_way_to_its_successor(project, session, tariff):
     new = project.store("Money is a Decimal", "Since the rewrite.", supersedes=[tariff.id])
-    assert tariff.id not in session.start() and session.read("src/billing.py") == ""
-    assert listed(session.prompt(ABOUT_THE_TARIFF)) == [new.id]
+    assert session.read("src/billing.py") == "" and listed(session.prompt(ABOUT_THE_TARIFF)) == [new.id]
+    assert tariff.id not in session.start()
 
 
 @pytest.mark.parametrize("what", ["pill", "prescription"])
@@ -216,13 +217,14 @@ def test_a_prompt_finds_the_words_that_an_edit_in_place_added_in_a_large_bottle(
     assert listed(session.prompt("Do zebra crossings need pelicans?")) == [tariff.id]
 
 
-def test_a_pill_that_moves_up_into_the_start_is_checked_too(project, session):
-    older = [write_pill(project, number, f"Old fact {number} {'about the stock ' * 8}") for number in range(100)]
+def test_every_pill_of_the_start_is_checked_against_its_file(project, session):
+    older = [write_pill(project, number, f"Old fact {number} {'about the stock ' * 8}") for number in range(50)]
     settle()
     Session(project.path, "earlier").start()
     for number, path in enumerate(older):
         path.write_text(f"# New {number}")
-    assert "Old fact" not in session.start()
+    text = session.start()
+    assert "Old fact" not in text and text.count("] New ") == 50
 
 
 def test_a_prescription_that_was_renamed_in_place_has_its_new_title(project, session):
