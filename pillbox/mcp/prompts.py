@@ -31,7 +31,8 @@ in the words of someone who does not know the fact yet.
 If a pinned rule now has one that covers it, unpin it with clear=["pinned"]. \
 Stop after 50 revisions, so that the pull request can be read.
 7. Give "Tidy the pills" as the `prescription_title` of what you store. \
-Tell the user what you confirmed, replaced, merged, gave keys to and left, and that .pillbox/ is ready for a pull request."""
+Tell the user what you confirmed, replaced, merged, gave keys to and left, \
+and that .pillbox/ is ready for a pull request."""
 
 _LEARN = """\
 Give this project a first set of pills from its git history. People will review them as a pull request, \
