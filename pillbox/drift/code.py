@@ -78,6 +78,14 @@ class Commit:
         entries = self._head.entries_below(self.id, folder)
         return [self._file(path, entry) for path, entry in entries.items() if not _is_in_a_bottle(path)]
 
+    def submodule_around(self, path: str) -> File | None:
+        """With the commit that it is at for its `blob`."""
+        while path:
+            if entry := self.entry(path):
+                return File(path, entry.object, bytes) if entry.kind == "commit" else None
+            path = names.folder_of(path)
+        return None
+
     def _file(self, path: str, entry: Entry) -> File:
         def read() -> bytes:
             if entry.kind != "blob":
@@ -155,11 +163,8 @@ class Code:
 
     def is_out_of_reach(self, path: str) -> bool:
         """Whether the path lies in a submodule that is not checked out."""
-        folder = names.folder_of(path)
-        while folder and not self.tip.entry(folder):
-            folder = names.folder_of(folder)
-        entry = self.tip.entry(folder) if folder else None
-        return bool(entry and entry.kind == "commit" and not (self.head.repository.project / folder / ".git").exists())
+        submodule = self.tip.submodule_around(names.folder_of(path))
+        return bool(submodule and not (self.head.repository.project / submodule.path / ".git").exists())
 
 
 def _cleaned(head: Head, path: str, data: bytes | None, committed: File | None) -> File:

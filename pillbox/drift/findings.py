@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pillbox.drift import fingerprints
+from pillbox.drift import fingerprints, moves
 from pillbox.drift.code import Code
 from pillbox.drift.subject import lies_in
 from pillbox.drift.watching import Difference, Watched
+from pillbox.errors import Message
 from pillbox.format import names
 from pillbox.git import ledger
 from pillbox.git.ledger import Head
@@ -20,6 +21,7 @@ from pillbox.model import Drift, Pill
 
 # Only a hand-written pill can cite more. Its files are not compared, since each may cost a git process.
 _MOST_FILES = 1_000
+_NO_SUBMODULE = Message("Drift is unknown, since the submodule is not checked out. Run `git submodule update --init`.")
 
 # All that HEAD's differences from a pill depend on.
 _Question = tuple[Citing, tuple[Confirmation, ...]]
@@ -51,8 +53,8 @@ def drifted(index: Snapshot, head: Head, citing: Sequence[Citing]) -> dict[str, 
                 tuple(dict.fromkeys(it.drift for it in differences)), tuple(differences)
             )
     # So that a pill can be found from the file to which its code has moved.
-    if moves := {(it.moved_to, path) for path, found in findings.items() for it in found.drift if it.moved_to}:
-        head.note_followed(moves.difference(ledger.followed(head)))
+    if moved := {(it.moved_to, path) for path, found in findings.items() for it in found.drift if it.moved_to}:
+        head.note_followed(moved.difference(ledger.followed(head)))
     return findings
 
 
@@ -110,6 +112,8 @@ def _answer(index: Snapshot, code: Code, questions: list[_Question]) -> Iterator
 def _with_work_tree(code: Code, difference: Difference) -> Difference | None:
     """None if the work tree has what was seen, as when a pill is committed before its code."""
     piece, now, drift = difference.piece, difference.now, difference.drift
+    if drift.change == "gone" and code.is_out_of_reach(piece.path):
+        return Difference(Drift(path=drift.path, change="unknown"), piece, piece, doubt=_NO_SUBMODULE)
     if now.kind == "folder":
         # To look costs a `git status`, so that stops once the folder has had a commit since it was seen.
         at_head = fingerprints.take(now, code.tip)
@@ -118,7 +122,7 @@ def _with_work_tree(code: Code, difference: Difference) -> Difference | None:
     here = fingerprints.take(piece, code.disk, code.head)
     if here.is_gone and drift.change == "moved":
         return difference
-    on_disk = fingerprints.take(now, code.disk, code.head) if here.is_gone else here
+    on_disk = moves.on_disk(code, now) if here.is_gone else here
     if any(it.matches(on_disk) for it in difference.accepted):
         return None
     if not here.is_gone and drift.change in ("gone", "moved"):

@@ -3,12 +3,13 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from posixpath import splitext
 
 from pillbox.drift import fingerprints
 from pillbox.drift.code import Code
 from pillbox.drift.seen import Piece, Seen
 from pillbox.format import names
-from pillbox.git import ledger
+from pillbox.git import ledger, status
 from pillbox.git.runner import NotFetched
 
 _MOST_RENAMES = 10
@@ -40,6 +41,24 @@ def follow(code: Code, piece: Piece, versions: Sequence[Seen], pill_path: str) -
     return arrived[0] if len(arrived) == 1 and piece.kind == "definition" else renamed
 
 
+def on_disk(code: Code, piece: Piece) -> Seen:
+    """The piece as the work tree has it: in its place, or in the only file to which an uncommitted change moved it."""
+    here = fingerprints.take(piece, code.disk, code.head)
+    if not here.is_gone or piece.kind == "folder":
+        return here
+    committed = fingerprints.take(piece, code.tip, code.head)
+    if committed.is_gone:
+        return here
+    changed = [it.path for it in status.changed_files(code.head.repository) if _is_alike(it.path, piece.path)]
+    places = [piece._replace(path=path) for path in changed[:_MOST_CANDIDATES]]
+    new = [it for it in places if fingerprints.take(it, code.tip, code.head).is_gone]
+    found = [it for place in new if not (it := fingerprints.take(place, code.disk, code.head)).is_gone]
+    if piece.kind != "definition":
+        name = names.name_of(piece.path)
+        found = [it for it in found if committed.matches(it) or names.name_of(it.piece.path) == name]
+    return found[0] if len(found) == 1 else here
+
+
 def last_path(code: Code, path: str) -> str:
     """Where git's history says that a file or folder is now, or was when it was deleted."""
 
@@ -69,10 +88,14 @@ def _candidates(code: Code, piece: Piece, blobs: list[str]) -> list[str]:
             options = ("-l", "-z", "-I", "-w", "-F", "--no-color", "--no-recurse-submodules", "-e", word)
             listed = code.git.fields("grep", *options, code.tip.id, "--", within, allow=(0, 1))
             holding = [it.removeprefix(f"{code.tip.id}:{code.prefix}") for it in listed]
-            found += [path for path in holding if path.rpartition(".")[2] == piece.path.rpartition(".")[2]]
+            found += [path for path in holding if _is_alike(path, piece.path)]
         return [path for path in dict.fromkeys(found) if path != piece.path][:_MOST_CANDIDATES]
 
     return code.head.verdict(("candidates", code.tip.id, *piece, *blobs), search) if code.tip.id else []
+
+
+def _is_alike(path: str, other: str) -> bool:
+    return splitext(path)[1] == splitext(other)[1]
 
 
 def _renamed_in(code: Code, commit: str, path: str) -> str:

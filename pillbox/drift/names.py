@@ -1,6 +1,7 @@
 """The names of code that a pill mentions."""
 
 import re
+from collections.abc import Iterable
 
 _NAME = r"[^\W\d]\w*"
 _DOTTED = rf"{_NAME}(?:(?:\.|::|->|#){_NAME})*"
@@ -19,6 +20,14 @@ def dotted_in_pill(text: str, *, acronyms: bool = True) -> set[str]:
 def in_pill(text: str, *, acronyms: bool = True) -> set[str]:
     """`a.b` gives both `a` and `b`."""
     return {name for dotted in dotted_in_pill(text, acronyms=acronyms) for name in dotted.split(".") if len(name) > 1}
+
+
+def without_files(text: str, paths: Iterable[str]) -> str:
+    """A mention of the file `app/config.py` is none of the code that is called `app` or `config`."""
+    for name in sorted({path.rpartition("/")[2] for path in paths}):
+        if "." in name and name in text:
+            text = re.sub(rf"(?<![\w./-])(?:[\w.-]*/)*{re.escape(name)}(?!\w)", " ", text)
+    return text
 
 
 def in_code(code: str) -> set[str]:

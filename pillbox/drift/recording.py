@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from pillbox.drift import fingerprints
+from pillbox.drift import fingerprints, moves
 from pillbox.drift.code import Code
 from pillbox.drift.seen import Piece, Seen
 from pillbox.drift.subject import Subject, lies_in
@@ -19,11 +19,18 @@ def first_sight(code: Code, subject: Subject) -> list[Seen]:
 
 def second_sight(code: Code, watched: Watched) -> list[Seen]:
     """For a reader who confirms a pill: its pieces as they are now, and whatever else it has come to name."""
-    found = []
+    found: list[Seen] = []
+    fresh = first_sight(code, watched.subject)
+    wanted = {entry.piece for entry in fresh}
     for piece, now in _places(watched):
-        here = _look_at(code, piece)
-        found += [entry._replace(piece=piece) for entry in (_look_at(code, now) if here[0].is_gone else here)]
-    return _completed(found, first_sight(code, watched.subject), watched.subject)
+        if code.is_out_of_reach(piece.path):
+            found += watched.recorded(piece)
+        elif piece in wanted or not watched.subject.is_left_out(piece):
+            here = _look_at(code, piece)
+            if here[0].is_gone:
+                here = _look_at(code, moves.on_disk(code, now).piece)
+            found += [entry._replace(piece=piece) for entry in here]
+    return _completed(found, fresh, watched.subject)
 
 
 def rewritten(code: Code, watched: Watched, revised: Subject) -> list[Seen]:

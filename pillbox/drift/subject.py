@@ -24,6 +24,8 @@ class Subject:
     def __init__(self, pill: Pill) -> None:
         self._title = pill.title
         self._text = f"{pill.title}\n{pill.content}"
+        # Stands for the pill in a cache.
+        self.key = pill.version
         self._symbols = pill.symbols
         # A file that was taken out of `files` while the pill was flagged for it is still in `symbols`.
         self.paths = tuple(dict.fromkeys([*pill.files, *(entry for entry in pill.symbols if "#" not in entry)]))
@@ -43,13 +45,23 @@ class Subject:
         cited = {entry.rpartition("#")[2].rpartition(".")[2] for entry in self._symbols}
         return piece.name.rpartition(".")[2] in self.names | cited
 
+    def is_left_out(self, piece: Piece) -> bool:
+        """Whether the pill cites other definitions in the piece's file, and not this one."""
+        symbols = self._symbols_in(piece.path)
+        return bool(symbols) and not any(f".{piece.name}".endswith(f".{symbol}") for symbol in symbols)
+
+    def all_named(self, path: str, definitions: list[Definition]) -> set[str]:
+        """The names of those that it cites or mentions, asides included."""
+        cited = [it for symbol in self._symbols_in(path) for it in _matching(symbol, definitions)]
+        mentioned = [it for mention in names.dotted_in_pill(self._text) for it in _meant_by(mention, definitions)]
+        return {it.name for it in cited + mentioned}
+
     def pieces(self, cited: str, tree: Tree) -> list[Piece]:
         """What was cited there, or else the narrowest things that the pill names, or else all of it.
 
         Empty only if the tree has nothing at that path.
         """
-        symbols = [entry[len(cited) + 1 :] for entry in self._symbols if entry.startswith(f"{cited}#")]
-        file = tree.file(cited)
+        file, symbols = tree.file(cited), self._symbols_in(cited)
         if file is None and split(cited)[1]:
             # Release 1 stored `a.py#f` in `files` as it came.
             file, symbols = tree.file(split(cited)[0]), [split(cited)[1]]
@@ -62,6 +74,9 @@ class Subject:
         named = self._named_in(holding)
         return named if _are_fit(named) else [Piece(cited, "folder")] if files else []
 
+    def _symbols_in(self, path: str) -> list[str]:
+        return [entry.removeprefix(f"{path}#") for entry in self._symbols if entry.startswith(f"{path}#")]
+
     def _cited_in(self, file: File, symbols: list[str]) -> list[Piece]:
         found = []
         for symbol in symbols:
@@ -72,9 +87,10 @@ class Subject:
     def _named_in(self, files: list[File]) -> list[Piece]:
         """The definitions that it names. Where there are none, or some may be missing, the lines with its names."""
         found: list[Piece] = []
-        mentions = sorted(names.dotted_in_pill(self._text))
+        text = names.without_files(self._text, [*self.paths, *(file.path for file in files)])
+        mentions = sorted(names.dotted_in_pill(text))
         # An acronym such as `API` is a word of the prose, unless the code defines it.
-        telling = sorted(names.in_pill(self._text, acronyms=False))
+        telling = sorted(names.in_pill(text, acronyms=False))
         for file in files:
             outline = fingerprints.outline_of(file)
             named = [it for mention in mentions for it in _meant_by(mention, outline.definitions)]

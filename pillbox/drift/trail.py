@@ -38,7 +38,7 @@ class Trail:
         path = _without_wildcards(self._piece.path)
         self.git, self.blobs, self.submodule = code.git, code.blobs, ""
         self.now = Version(code.tip.id, (code.prefix + path).rstrip("/"))
-        if submodule := submodule_around(code, code.tip.id, path):
+        if submodule := code.tip.submodule_around(path):
             self.submodule = submodule.path
             self.git = Git(code.head.repository.project / submodule.path)
             self.blobs = Blobs(self.git)
@@ -206,15 +206,6 @@ class _Tree:
             for it in sorted(listed)
             if f"/{names.BOTTLE}/" not in f"/{it.path}"
         ]
-
-
-def submodule_around(code: Code, commit: str, path: str) -> File | None:
-    """With the commit that it is at for its `blob`."""
-    while path:
-        if entry := code.at(commit).entry(path):
-            return File(path, entry.object, bytes) if entry.kind == "commit" else None
-        path = names.folder_of(path)
-    return None
 
 
 def _without_wildcards(path: str) -> str:

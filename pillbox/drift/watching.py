@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
-from pillbox.drift import fingerprints, moves, seen
+from pillbox.drift import baselines, fingerprints, moves, seen
 from pillbox.drift.code import Code, Commit
 from pillbox.drift.seen import Piece, Seen
 from pillbox.drift.subject import Subject, lies_in
@@ -25,7 +25,6 @@ _OTHER_RULES = Message(
     "Drift is unknown, since another version of Pillbox recorded what was seen, and this clone lacks that code. "
     "Check the pill against the code, and confirm it."
 )
-_NO_SUBMODULE = Message("Drift is unknown, since the submodule is not checked out. Run `git submodule update --init`.")
 
 
 class Difference(NamedTuple):
@@ -49,11 +48,16 @@ class Watched:
         self._stored: dict[Piece, list[Seen]] = defaultdict(list)
         notes = {it.path: confirmations.Note.parse(it.note) for it in confirmed}
         notes = {path: note for path, note in notes.items() if note.vouches_for(pill)}
-        for entry in seen.parse([*pill.seen, *(entry for note in notes.values() for entry in note.seen)]):
-            if self.subject.cited_as(entry.piece):
+        by_readers = seen.parse(entry for note in notes.values() for entry in note.seen)
+        checked = {entry.piece for entry in by_readers}
+        for entry in [*seen.parse(pill.seen), *by_readers]:
+            # Flagged code that a narrower citation leaves out is watched only until someone confirms the pill.
+            is_settled = checked and entry.piece not in checked and self.subject.is_left_out(entry.piece)
+            if self.subject.cited_as(entry.piece) and not is_settled:
                 self._stored[entry.piece].append(entry)
         # Confirmations that say nothing of the code, since they were written by hand or by an earlier release.
         self._silent = [path for path, note in notes.items() if not note.seen]
+        self._baselines = {it.path: baselines.in_note(it.note) for it in confirmed}
         self._in_pill = {self.subject.cited_as(entry.piece) for entry in seen.parse(pill.seen)}
         recorded = set(map(self.subject.cited_as, self._stored))
         self.unrecorded = [cited for cited in self.subject.paths if cited not in recorded]
@@ -73,7 +77,7 @@ class Watched:
         """Where nothing was recorded, they are chosen from the commits that added the pill and its confirmations."""
         if cited not in self.unrecorded:
             return [piece for piece in self._stored if self.subject.cited_as(piece) == cited]
-        commits = filter(None, map(self._code.that_added, [self._pill.path, *self._silent]))
+        commits = filter(None, map(self._commit_seen, [self._pill.path, *self._silent]))
         found = list(dict.fromkeys(piece for commit in commits for piece in self._chosen(cited, commit)))
         return [piece for piece in found if piece.name] or found
 
@@ -90,20 +94,28 @@ class Watched:
 
     def versions(self, piece: Piece) -> tuple[Seen, ...]:
         """All that were seen of a piece, those in the pill first."""
-        commits = filter(None, map(self._code.that_added, self._witnesses(piece)))
+        commits = filter(None, map(self._commit_seen, self._witnesses(piece)))
         by_commits = [fingerprints.take(piece, commit, self._code.head) for commit in commits]
         return tuple(dict.fromkeys([*self.recorded(piece), *by_commits]))
 
+    def _commit_seen(self, path: str) -> Commit | None:
+        """By the pill or one of its confirmations, where it has no fingerprint. None until it is committed."""
+        if (added := self._code.that_added(path)) is None:
+            return None
+        if path not in self._baselines:
+            self._baselines[path] = baselines.in_pill(self._code.head.repository.project, path)
+        return baselines.commit_seen(self._code, self.subject, added, self._baselines[path])
+
     def _chosen(self, cited: str, commit: Commit) -> list[Piece]:
         """The choice is cached, since it takes a parser, which a hook has no time to load."""
-        question = ("pieces", fingerprints.installation(), self._pill.version, cited, commit.id)
+        question = ("pieces", fingerprints.installation(), self.subject.key, cited, commit.id)
         return [Piece(*it) for it in self._code.head.verdict(question, lambda: self.subject.pieces(cited, commit))]
 
     def _suspects(self, cited: str) -> list[Piece]:
         """Its pieces, unless git's ids already show that nothing there has changed."""
         if cited not in self.unrecorded:
             return self.pieces(cited)
-        commit = self._code.that_added(self._pill.path)
+        commit = self._commit_seen(self._pill.path)
         if commit is None:
             return []
         then, now = commit.entry(cited), self._code.tip.entry(cited)
@@ -118,8 +130,9 @@ class Watched:
             return None
         now = fingerprints.take(piece, code.tip, code.head)
         if now.is_gone:
-            if code.is_out_of_reach(piece.path):
-                return Difference(Drift(path=cited, change="unknown"), piece, piece, doubt=_NO_SUBMODULE)
+            # HEAD never has the code of a submodule, so that is for the work tree to settle.
+            if code.tip.submodule_around(piece.path):
+                return Difference(Drift(path=cited, change="gone"), piece, piece, self.recorded(piece))
             now = moves.follow(code, piece, self.versions(piece), self._pill.path)
         answer = self.accepts(now, piece)
         if answer == "unknown":
@@ -164,7 +177,7 @@ class Watched:
 
     def _accepts_by_commit(self, path: str, now: Seen, piece: Piece) -> Answer:
         """A file with no fingerprint saw the code of the commit that added it. Until then, it holds as of now."""
-        commit = self._code.that_added(path)
+        commit = self._commit_seen(path)
         if commit is None:
             return "yes"
         then = fingerprints.take(piece, commit, self._code.head)

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field, replace
 from pillbox.drift import evidence, findings, fingerprints
 from pillbox.drift.code import Code, Commit
 from pillbox.drift.evidence import Evidence
-from pillbox.drift.trail import submodule_around
 from pillbox.drift.watching import SHALLOW, Difference
 from pillbox.errors import PillboxError
 from pillbox.format import documents, names
@@ -70,7 +69,7 @@ def _needing_files_of(start: str) -> Iterator[None]:
 def _is_changed_since(code: Code, base: Commit, difference: Difference) -> bool:
     """Whether HEAD has the piece otherwise than the base, which may have it in an earlier place."""
     now = difference.now
-    if submodule := submodule_around(code, code.tip.id, now.path):
+    if submodule := code.tip.submodule_around(now.path):
         return base.entry(submodule.path) != code.tip.entry(submodule.path)
     if base.entry(now.path) and base.entry(now.path) == code.tip.entry(now.path):
         return False

@@ -24,9 +24,12 @@ def recorded(pill: Pill) -> list[Watch]:
         return []
     subject = Subject(pill)
     names: dict[str, list[str]] = {}
-    for entry in seen.parse(pill.seen):
-        if not entry.is_gone and subject.cited_as(entry.piece):
-            names.setdefault(entry.piece.path, []).append(entry.piece.name)
+    pieces = [it.piece for it in seen.parse(pill.seen) if not it.is_gone and subject.cited_as(it.piece)]
+    # What a narrower citation leaves out is watched only while it flags the pill.
+    narrowed = {it.path for it in pieces if not subject.is_left_out(it)} - {it.path for it in pill.drift}
+    for piece in pieces:
+        if not (piece.path in narrowed and subject.is_left_out(piece)):
+            names.setdefault(piece.path, []).append(piece.name)
     return [Watch(path, () if "" in found else tuple(dict.fromkeys(found))) for path, found in names.items()]
 
 

@@ -277,3 +277,21 @@ def test_a_new_commit_parses_only_the_files_that_it_touched(project, monkeypatch
     add_a_shell(project)
     assert [hit.pill.files_changed for hit in project.bottle.search().hits] == [("src/b.py",), ("src/a.py",)]
     assert set(parsed) == {"src/a.py"}
+
+
+def test_a_submodule_is_judged_once_it_is_checked_out_and_nobody_vouches_for_it_before(project, tmp_path):
+    with Project.create(tmp_path / "library") as library:
+        commit_returning(library, 3)
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", library.path, "lib")
+    cited = f"lib/{PATH}"
+    pill = store(project, [cited])
+    project.commit()
+    clone = project.clone("plain")
+    clone.bottle.confirm([pill.id])
+    assert flags(clone, pill) == [(cited, None, "unknown", None)]
+    clone.git("-c", "protocol.file.allow=always", "submodule", "update", "--init")
+    assert flags(clone, pill) == []
+    returns(clone, 9, cited)
+    assert flags(clone, pill) == [(cited, "retry_limit", "changed", None)]
+    (clone.path / cited).unlink()
+    assert flags(clone, pill) == [(cited, None, "gone", None)]

@@ -207,3 +207,46 @@ def test_export_and_import_keep_what_a_pill_and_a_confirmation_saw(project, tmp_
         other.run("import", tmp_path / "export.jsonl")
         for path in (pill.path, confirmation):
             assert other.text(path) == project.text(path)
+
+
+@pytest.mark.parametrize("act", ["confirm", "new content"])
+@pytest.mark.parametrize("value", [3, "1 + 2"])
+@pytest.mark.parametrize("rest", [None, "LEFT = 1\n"])
+def test_a_reader_vouches_for_code_whose_move_is_not_committed_yet(project, act, value, rest):
+    pill = settled(project)
+    project.git("mv", PATH, "src/new.py")
+    returns(project, value, "src/new.py")
+    if rest:
+        project.write(PATH, rest)
+    if act == "confirm":
+        project.bottle.confirm([pill.id])
+    else:
+        project.bottle.revise(pill.id, content="`retry_limit` gives 3.")
+    assert flags(project, pill) == []
+    project.commit()
+    assert [it.change for it in project.bottle.read(pill.id).drift] == ["moved"]
+    project.git("rm", "src/new.py")
+    project.commit()
+    assert [it.change for it in project.bottle.read(pill.id).drift] == ["gone"]
+
+
+@pytest.mark.parametrize("text", ["It gives up after three.", "`retry_limit` is below `wait_4`."])
+def test_flagged_code_that_a_narrower_citation_leaves_out_is_watched_until_the_pill_is_confirmed(project, text):
+    returns(project, 3)
+    pill = project.store("Calls are retried", text, files=[PATH])
+    project.commit()
+    edit(project, "return 40", "return 41", PATH)
+    assert project.bottle.revise(pill.id, files=[f"{PATH}#retry_limit"]).pill.files_changed == (PATH,)
+    project.bottle.confirm([pill.id])
+    assert f"Watches retry_limit in {PATH}." in project.run("pill", "show", pill.id).stdout
+    edit(project, "return 41", "return 42", PATH)
+    assert flags(project, pill) == []
+    commit_returning(project, 9)
+    assert flags(project, pill) == FLAGGED
+
+
+def test_a_path_that_is_only_in_before_edits_is_not_watched(project):
+    pill = settled(project, files=[], before_edits=[PATH])
+    project.bottle.confirm([pill.id])
+    commit_returning(project, 9)
+    assert (pill.seen, flags(project, pill)) == ((), [])

@@ -120,6 +120,8 @@ EASY_TO_MISS = [
     ("A.cs", "class A {\n#if X\n int F() => 1;\n#else\n int F() {\n  return 11;\n }\n#endif\n int G = 22;\n}", "`F`"),
     ("a.go", GO, "`Map` is lazy."),
     ("b.go", GO.replace("11", "0").replace("22", "11").replace("33", "22"), "`After` is fixed."),
+    ("ci.yml", "image: python11\nrun: ./ci.sh 22\n", "In `ci.yml`, the `image` is old."),
+    ("app/config.py", "TIMEOUT = 11\nconfig = app = 22\n", "See app/config.py. `TIMEOUT` is short."),
     ("model.py", "class Order(BaseModel):\n    amount: int11\n    size: int22\n", "`amount` is whole."),
     ("a.js", "$(() => {\n  function go() {\n    return 11\n  }\n  stop(22)\n})\n", "`go` is quick."),
 ]
@@ -165,3 +167,11 @@ def test_a_cited_line_or_name_drifts_by_its_symbol(project, citation):
     assert drift(project, pill) == []
     add_a_shell(project)
     assert drift(project, pill) == CHANGED
+
+
+def test_the_name_of_a_cited_file_is_no_name_of_the_code_in_it(project):
+    project.write("ci.yml", "image: python3\nrun: ./ci.sh\n")
+    pill = project.store("The Python in `ci.yml` is old", "", files=["ci.yml"])
+    project.write("ci.yml", "image: python4\nrun: ./ci.sh\n")
+    project.commit()
+    assert project.bottle.read(pill.id).files_changed == ("ci.yml",)

@@ -2,6 +2,8 @@
 
 import pytest
 
+from pillbox.drift import fingerprints
+from pillbox.drift.parsing import outlines
 from pillbox.format.text import digest
 from tests.drift.limits import FLAGGED, PATH, commit_returning, flags, returns, settled, store, without_seen
 from tests.drift.shells import OTHERS, SHELLS, about_shells, add_a_shell, change_another_function, drift, edit, move
@@ -44,6 +46,65 @@ def test_a_confirmation_without_fingerprints_saw_the_commit_that_added_it(projec
     assert flags(project, pill) == []
     commit_returning(project, 9)
     assert flags(project, pill) == FLAGGED
+
+
+# As release 2 wrote them in a baseline, by what `retry_limit` returned.
+DIGESTS = {3: "96b51aaa55a2", "1 + 2": "503bde4026ca"}
+
+
+def start_branch(project):
+    project.git("switch", "--quiet", "--create", "feature")
+    return project.git("rev-parse", "HEAD")[:12]
+
+
+def squash_onto_main(project, value):
+    project.commit()
+    project.git("switch", "--quiet", "main")
+    returns(project, value)
+    edit(project, "return 40", "return 41", PATH)
+    project.git("merge", "--squash", "feature")
+    project.commit()
+
+
+@pytest.mark.parametrize("upstream", [3, 9])
+def test_a_baseline_shows_what_a_squash_put_beneath_a_pill(project, upstream):
+    commit_returning(project, 3)
+    pill = without_seen(project, store(project), f"baseline: {start_branch(project)} {DIGESTS[3]}\n")
+    squash_onto_main(project, upstream)
+    assert flags(project, pill) == (FLAGGED if upstream == 9 else [])
+    project.bottle.confirm([pill.id])
+    assert (flags(project, pill), project.git("diff")) == ([], "")
+
+
+@pytest.mark.parametrize("upstream", ["1 + 2", 9])
+def test_a_baseline_shows_what_a_squash_put_beneath_a_confirmation(project, upstream):
+    pill = stored_earlier(project)
+    commit_returning(project, "1 + 2")
+    confirm_by_hand(project, pill, f"  # saw {digest([pill.content])} {start_branch(project)} {DIGESTS['1 + 2']}")
+    squash_onto_main(project, upstream)
+    assert flags(project, pill) == (FLAGGED if upstream == 9 else [])
+
+
+def test_a_baseline_does_not_hold_a_branchs_own_commits_against_its_pill(project):
+    commit_returning(project, 1)
+    start = start_branch(project)
+    commit_returning(project, 3)
+    pill = stored_earlier(project, f"baseline: {start} {DIGESTS[3]}\n")
+    assert flags(project, pill) == []
+
+
+def test_an_upgrade_reuses_no_cached_fingerprint(project, tmp_path, monkeypatch):
+    before = settled(project)
+    rules = tmp_path / "upgraded" / "parsing" / "outlines.py"
+    rules.parent.mkdir(parents=True)
+    rules.touch()
+    monkeypatch.setattr(outlines, "RULES_VERSION", outlines.RULES_VERSION + 1)
+    monkeypatch.setattr(fingerprints, "__file__", str(tmp_path / "upgraded" / "fingerprints.py"))
+    # An upgrade starts a new process, which has not yet asked what is installed.
+    monkeypatch.setattr(fingerprints, "installation", fingerprints.installation.__wrapped__)
+    after = project.store("The limit is low", "See `retry_limit`.", files=[PATH])
+    assert [pill.seen[0].split()[2][:2] == outlines.scheme(PATH) for pill in (before, after)] == [False, True]
+    assert flags(project, before) == []
 
 
 def test_a_confirmation_of_another_text_does_not_count(project):

@@ -1,0 +1,68 @@
+"""The commit whose code was seen by a pill or a confirmation that has no fingerprints.
+
+That is the commit which added it, unless its baseline shows otherwise. Release 2 wrote one on a branch: the commit at
+which the branch began, then digests of the code that the writer had.
+"""
+
+import re
+from pathlib import Path
+
+from pillbox.drift import fingerprints, names
+from pillbox.drift.code import Code, Commit
+from pillbox.drift.outline import Outline
+from pillbox.drift.subject import Subject
+from pillbox.format import paths
+from pillbox.format.text import digest
+
+_IN_HEADER = re.compile(rb"(?m)^baseline: ['\"]?([0-9a-f]{12}(?: [0-9a-f]{12})+)")
+_IN_NOTE = re.compile(r"[0-9a-f]{12} ([0-9a-f]{12}(?: [0-9a-f]{12})+)")
+_LINES_IN_SHORT_FILE = 10
+
+
+def in_pill(project: Path, path: str) -> str:
+    data = paths.read_in_project(project, path)
+    found = _IN_HEADER.search(data.partition(b"\n---")[0]) if isinstance(data, bytes) else None
+    return found[1].decode() if found else ""
+
+
+def in_note(note: str) -> str:
+    found = _IN_NOTE.match(note)
+    return found[1] if found else ""
+
+
+def commit_seen(code: Code, subject: Subject, added: Commit, baseline: str) -> Commit:
+    """The start of the branch, if a squash or a rebase has put the file on top of changes that its writer never saw."""
+    if not baseline or code.head.is_cut_off_at(added.id):
+        return added
+    start, *digests = baseline.split()
+    # The id is followed by the project's folder, if that has been renamed since.
+    id, *folder = added.id.partition(":")
+    base, parent = code.at("".join([start, *folder])), code.at("".join([f"{id}^", *folder]))
+    entries = code.head.entries((commit.id, path) for commit in (base, parent) for path in subject.paths)
+    if all(entries[base.id, path] == entries[parent.id, path] for path in subject.paths):
+        return added
+
+    def has_unseen_changes() -> bool:
+        if not code.git.objects([start])[0] or _digest(subject, added) in digests:
+            return False
+        return _digest(subject, parent) != _digest(subject, base)
+
+    question = ("baseline", fingerprints.installation(), code.head.repository.depth(), added.id, baseline, subject.key)
+    return base if code.head.verdict(question, has_unseen_changes) else added
+
+
+def _digest(subject: Subject, commit: Commit) -> str:
+    """As a baseline holds it: of every definition that the pill names, or else of the lines with its names."""
+    digests = []
+    for path in subject.paths:
+        file = commit.file(path)
+        outline = fingerprints.outline_of(file) if file else Outline([], [], is_parsed=False)
+        parts = [
+            " ".join(it.digest for it in outline.definitions if it.name == name)
+            for name in sorted(subject.all_named(path, outline.definitions))
+        ]
+        parts = parts or [line.text for line in outline.lines if subject.names & names.in_code(line.text)]
+        if not parts and (not subject.names or len(outline.lines) <= _LINES_IN_SHORT_FILE):
+            parts = [line.text for line in outline.lines]
+        digests.append(digest(parts))
+    return digest(digests)
