@@ -13,6 +13,7 @@ from pillbox.drift.outline import Outline
 from pillbox.drift.subject import Subject
 from pillbox.format import paths
 from pillbox.format.text import digest
+from pillbox.git import ledger
 
 _IN_HEADER = re.compile(rb"(?m)^baseline: ['\"]?([0-9a-f]{12}(?: [0-9a-f]{12})+)")
 _IN_NOTE = re.compile(r"[0-9a-f]{12} ([0-9a-f]{12}(?: [0-9a-f]{12})+)")
@@ -42,13 +43,29 @@ def commit_seen(code: Code, subject: Subject, added: Commit, baseline: str) -> C
     if all(entries[base.id, path] == entries[parent.id, path] for path in subject.paths):
         return added
 
-    def has_unseen_changes() -> bool:
-        if not code.git.objects([start])[0] or _digest(subject, added) in digests:
-            return False
-        return _digest(subject, parent) != _digest(subject, base)
+    def digest_at(commit: Commit) -> str:
+        question = ("baseline", fingerprints.installation(), subject.key, commit.id)
+        return code.head.verdict(question, lambda: _digest(subject, commit))
 
-    question = ("baseline", fingerprints.installation(), code.head.repository.depth(), added.id, baseline, subject.key)
-    return base if code.head.verdict(question, has_unseen_changes) else added
+    if digest_at(added) in digests or not (upstream := _branch_point(code, start, id)):
+        return added
+    return added if digest_at(code.at("".join([upstream, *folder]))) == digest_at(base) else base
+
+
+def _branch_point(code: Code, start: str, commit: str) -> str:
+    """The default branch's newest commit between these two. Empty if there is none, as on a branch never rewritten."""
+    default = ledger.fact(code.head, "default") or code.tip.id
+
+    def since_start(tip: str) -> list[str]:
+        return code.git.text("rev-list", "--first-parent", tip, f"^{start}").split()
+
+    def search() -> str:
+        if not code.git.objects([start])[0]:
+            return ""
+        on_default = set(since_start(default))
+        return next((it for it in since_start(commit)[1:] if it in on_default), "")
+
+    return code.head.verdict(("branch point", code.head.repository.depth(), start, commit, default), search)
 
 
 def _digest(subject: Subject, commit: Commit) -> str:

@@ -85,11 +85,14 @@ def test_a_baseline_shows_what_a_squash_put_beneath_a_confirmation(project, upst
     assert flags(project, pill) == (FLAGGED if upstream == 9 else [])
 
 
-def test_a_baseline_does_not_hold_a_branchs_own_commits_against_its_pill(project):
+@pytest.mark.parametrize(("merge", "written"), [("--ff-only", DIGESTS[3]), ("--no-ff", "0a1b2c3d4e5f")])
+def test_a_baseline_does_not_hold_a_branchs_own_commits_against_its_pill(project, merge, written):
     commit_returning(project, 1)
     start = start_branch(project)
     commit_returning(project, 3)
-    pill = stored_earlier(project, f"baseline: {start} {DIGESTS[3]}\n")
+    pill = stored_earlier(project, f"baseline: {start} {written}\n")
+    project.git("switch", "--quiet", "main")
+    project.git("merge", merge, "--no-edit", "feature")
     assert flags(project, pill) == []
 
 
