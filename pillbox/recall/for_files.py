@@ -157,9 +157,11 @@ def put_in_doubt(
     ledger: Ledger,
     touches: tuple[Touch, ...],
     moved: dict[str, tuple[str, ...]],
+    about_files: list[Pick],
     conversation: Conversation,
 ) -> list[Pick]:
     """The pills that watch code which these edits have changed. Each is raised once in a conversation."""
+    coming = {pick.id for pick in about_files if pick.whole}
     picks: list[Pick] = []
     for file in [touch.path for touch in touches if touch.edited][:_MOST_FILES]:
         citing = [it for it in _citing(index, file, moved) if conversation.level(it.id) < DOUBTED]
@@ -167,5 +169,5 @@ def put_in_doubt(
             from pillbox.recall import for_edits
 
             with suppress(PillboxError), ledger.snapshot() as head:
-                picks += for_edits.pick(index, head, file, citing, conversation)
+                picks += for_edits.pick(index, head, file, citing, coming, conversation)
     return picks

@@ -177,12 +177,12 @@ def _from_index(
         if event.prompt:
             picks += for_text.for_prompt(index, event.prompt, closeness, conversation)
         picks += for_text.for_error(index, errors, conversation)
-    moved = {}
+    moved = for_files.moved_to(index, ledger, tuple(touch.path for touch in event.touches)) if ledger else {}
+    with deadline.within(limits.wait(limits.GIT)):
+        about_files, counted = for_files.pick(index, ledger, project, event.touches, moved, conversation)
     if ledger:
-        moved = for_files.moved_to(index, ledger, tuple(touch.path for touch in event.touches))
         with deadline.within(limits.wait(limits.GIT)):
-            picks += for_files.put_in_doubt(index, ledger, event.touches, moved, conversation)
-    about_files, counted = for_files.pick(index, ledger, project, event.touches, moved, conversation)
+            picks += for_files.put_in_doubt(index, ledger, event.touches, moved, about_files, conversation)
     picks += about_files
     best: dict[str, Pick] = {}
     for pick in picks:

@@ -15,6 +15,8 @@ class Pick(NamedTuple):
     file: str = ""
     # Those that the edit has changed.
     symbols: tuple[str, ...] = ()
+    # The agent has had its text already.
+    is_known: bool = False
 
     @property
     def level(self) -> int:

@@ -95,7 +95,7 @@ def _fit(recalled: _Recalled, conversation: Conversation, *, in_bytes: bool) -> 
     """Within the budget, and the picks as they were shown. Where room runs out, texts are cut, then left out."""
     length = replies.utf8_length if in_bytes else replies.utf16_length
     picks = [
-        pick if length(_item(pill, _SHORTEST_TEXT)) <= _LONGEST_ITEM else pick._replace(whole=False)
+        pick if length(_item(pick, pill, _SHORTEST_TEXT)) <= _LONGEST_ITEM else pick._replace(whole=False)
         for pick, pill in recalled.pills
     ]
     longest = _LONGEST_TEXT
@@ -115,7 +115,7 @@ def _fit(recalled: _Recalled, conversation: Conversation, *, in_bytes: bool) -> 
 
 def _render(recalled: _Recalled, picks: list[Pick], longest: int) -> str:
     by_id = {pick.id: pill for pick, pill in recalled.pills}
-    items = {pick.id: _item(by_id[pick.id], longest if pick.whole else 0) for pick in picks}
+    items = {pick.id: _item(pick, by_id[pick.id], longest) for pick in picks}
     lines = [_TOP] if picks else []
     for reason, file in dict.fromkeys((pick.reason, pick.file) for pick in picks):
         group = [pick for pick in picks if (pick.reason, pick.file) == (reason, file)]
@@ -150,11 +150,11 @@ def _short(file: str) -> str:
     return replies.inline(file, 150)
 
 
-def _item(pill: Pill, longest: int) -> str:
+def _item(pick: Pick, pill: Pill, longest: int) -> str:
     line = replies.title_line(pill)
-    if not pill.content:
+    if not pill.content or pick.is_known:
         return line
-    if not longest:
+    if not pick.whole:
         return f"{line} {_CUT}"
     # A pill with a `before` key is never cut, since showing it spares the hold that would give it whole.
     is_whole = len(pill.content) <= longest or pill.before_commands or pill.before_edits

@@ -86,6 +86,19 @@ def test_at_most_two_pills_about_the_whole_file_come_however_often_it_is_read(pr
     assert listed(session.read("big.py", offset=4, limit=2)) == [traps[1]]
 
 
+def test_edits_ask_about_no_more_pills_of_the_whole_file_than_a_read_brings(project, session):
+    write_steps(project)
+    for number in range(8):
+        project.store(f"Remark {number}", "It is generated.", files=["big.py"])
+    project.commit()
+    shown = listed(session.read("big.py"))
+    project.write("big.py", "RATE = 1\n")
+    text = session.edit("big.py")
+    assert sorted(listed(text)) == sorted(shown) and "You have changed big.py" in text and "pill_read" not in text
+    project.write("big.py", "RATE = 2\n")
+    assert session.edit("big.py") == ""
+
+
 def test_a_search_brings_no_pill_about_the_whole_file(project, session, traps):
     project.store("It is generated", files=["big.py"])
     project.store("Keep the steps in order", before_edits=["big.py"])
