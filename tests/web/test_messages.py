@@ -109,4 +109,4 @@ def test_a_pills_history_is_told_in_the_readers_language_and_its_json_in_english
     assert titles == ["Sustituida por content", "Cambios en título, contenido", "Añadida"]
     events = project.json("pill", "log", pill.id)
     assert [event["change"] for event in events] == [f"superseded by {new.id}", "revised title, content", "added"]
-    assert list(events[0]) == ["commit", "author", "time", "subject", "change", "diff", "reason"]
+    assert list(events[0]) == ["commit", "author", "time", "subject", "change", "diff", "reason", "agent"]
