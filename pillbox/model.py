@@ -85,13 +85,13 @@ class CapsuleKeys(TypedDict, total=False):
     compound: str | None
     supersedes: Iterable[str]
     pinned: bool
+    before_commands: Iterable[str]
+    before_edits: Iterable[str]
 
 
 class PillKeys(CapsuleKeys, total=False):
     files: Iterable[str]
     when: Iterable[str]
-    before_commands: Iterable[str]
-    before_edits: Iterable[str]
     watch: bool
 
 

@@ -58,6 +58,10 @@ def cache_without_git(project: Path, home: Path) -> Path:
     return home / "cache" / names.derived_id("r", ascii(str(project)))
 
 
+def capsules_cache(home: Path) -> Path:
+    return home / "cache" / "capsules"
+
+
 def model_settings(home: Path) -> Path:
     return home / "model" / "about.json"
 

@@ -40,11 +40,16 @@ _LIMIT = Argument("limit", "integer")
 _OFFSET = Argument("offset", "integer")
 
 
+def _keys(noun: str) -> list[tuple[fields.Field, fields.Setting]]:
+    """What a capsule holds up is for its owner to set, since it applies in every project."""
+    return [(field, setting) for field, setting in fields.optional(noun) if noun == "pill" or not field.is_guard]
+
+
 def _for_storing(noun: str) -> tuple[Argument, ...]:
     return (
         Argument("title", "string", fields.BY_NAME["title"].description, required=True),
         Argument("content", "string", "Markdown: what, and why", required=True),
-        *(for_key(field, field.description) for field, _ in fields.optional(noun)),
+        *(for_key(field, field.description) for field, _ in _keys(noun)),
     )
 
 
@@ -53,7 +58,7 @@ def _for_revising(noun: str) -> tuple[Argument, ...]:
     return (
         Argument("title", "string"),
         Argument("content", "string"),
-        *(for_key(field, "Ids to add" if setting.adds else "") for field, setting in fields.optional(noun)),
+        *(for_key(field, "Ids to add" if setting.adds else "") for field, setting in _keys(noun)),
         Argument("clear", "array", "Keys to reset, such as discarded"),
     )
 

@@ -4,14 +4,14 @@ This runs before every command and edit, and nearly always lets it go. What only
 """
 
 import os
-from collections.abc import Callable
-from contextlib import ExitStack, closing
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
 from pillbox.errors import PillboxError
 from pillbox.format import names
-from pillbox.format.paths import from_project
+from pillbox.format.paths import capsules_cache, from_project, prepare_home_store
 from pillbox.git.repository import cache_folder
 from pillbox.index import deadline, guards
 from pillbox.index.folder import IndexedFolder
@@ -26,7 +26,7 @@ _MOST_BOTTLES = 6
 
 
 class Match(NamedTuple):
-    """The guards of one bottle that name the call."""
+    """The guards of one bottle, or of the capsules, that name the call."""
 
     folder: IndexedFolder
     guards: list[Guard]
@@ -47,12 +47,14 @@ def _matches(place: Place, event: Event, stack: ExitStack) -> list[Match]:
 
         runs = CommandLine(event.command).runs
     matches, failure = [], None
-    for project in _projects(place, event):
-        cache = place.cache if project == place.project else cache_folder(project, place.home)
-        folder = stack.enter_context(closing(IndexedFolder(project, names.BOTTLE, cache, hurried=True)))
+    for project, folder in _folders(place, event):
+        stack.callback(folder.close)
         files = [from_project(project, event.folder, touch.path) for touch in event.touches if touch.edited]
         try:
-            location.require_usable(project)
+            if folder.top == names.BOTTLE:
+                location.require_usable(project)
+            else:
+                prepare_home_store(place.home)
             if found := _guards(folder, runs, [file for file in files if file]):
                 matches.append(Match(folder, found))
         except PillboxError as error:
@@ -61,6 +63,15 @@ def _matches(place: Place, event: Event, stack: ExitStack) -> list[Match]:
     if failure and not matches:
         raise failure
     return matches
+
+
+def _folders(place: Place, event: Event) -> Iterator[tuple[Path, IndexedFolder]]:
+    """Each with the project from whose root its `before_edits` start."""
+    for project in _projects(place, event):
+        cache = place.cache if project == place.project else cache_folder(project, place.home)
+        yield project, IndexedFolder(project, names.BOTTLE, cache, hurried=True)
+    if os.path.isdir(place.home / names.CAPSULES):
+        yield place.project, IndexedFolder(place.home, names.CAPSULES, capsules_cache(place.home), hurried=True)
 
 
 def _projects(place: Place, event: Event) -> list[Path]:

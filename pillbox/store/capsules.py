@@ -19,7 +19,7 @@ class Capsules(Store):
     kind = "c"
 
     def __init__(self, home: Path, *, watch: bool = False, semantic: bool = True) -> None:
-        folder = IndexedFolder(home, names.CAPSULES, home / "cache" / "capsules", watch=watch)
+        folder = IndexedFolder(home, names.CAPSULES, paths.capsules_cache(home), watch=watch)
         super().__init__(folder, home, watch=watch, semantic=semantic)
 
     def store(self, title: str, content: str, **header: Any) -> Saved:

@@ -132,8 +132,16 @@ def stored_value(front, id, field):
     return list(value) if field.is_list else value
 
 
-@pytest.mark.parametrize("front_end", [Python, Mcp, CommandLine, Http, EditForm])
-@pytest.mark.parametrize(("noun", "field"), KEYS)
+@pytest.mark.parametrize(
+    ("front_end", "noun", "field"),
+    [
+        pytest.param(front_end, *key.values, id=f"{key.id}-{front_end.__name__}")
+        for front_end in (Python, Mcp, CommandLine, Http, EditForm)
+        for key in KEYS
+        # Only a person sets what a capsule holds up.
+        if not (front_end is Mcp and key.id.startswith("capsule-before"))
+    ],
+)
 def test_a_key_is_stored_revised_kept_and_cleared(project, front_end, noun, field):
     with front_end(project, noun) as front:
         given = {field.name: sample(field, front)}

@@ -164,6 +164,18 @@ def test_a_pill_that_no_longer_applies_holds_nothing(project, session, rules, ch
     assert held(session, command="git commit") == ""
 
 
+def test_a_capsule_holds_too_under_a_heading_of_its_own(project, session, rules):
+    project.run("capsule", "store", "Sign off", "I want my name on it.", "--before-command", "git commit")
+    project.run("capsule", "store", "Quote names", "In SQL too.", "--before-edit", "*.sql")
+    payload = session.payload("PreToolUse", tool_name="Bash", tool_input={"command": "git commit -m x > db/a.sql"})
+    of_project, _, personal = project.run("hook", "claude-code", input=payload).stdout.partition("own preferences")
+    assert RISK in of_project
+    assert "I want my name on it." in personal
+    assert "In SQL too." in personal
+    assert project.run("hook", "claude-code", input=payload).stdout == ""
+    assert project.git("status", "--porcelain") == ""
+
+
 def test_many_long_pills_fit_into_one_hold(project, session):
     for number in range(30):
         header = f"---\ntitle: Rule {number}.\nbefore_commands: [make]\n---\n"

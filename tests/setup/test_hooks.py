@@ -166,3 +166,23 @@ def test_adapted_hooks_are_kept(project, client):
     project.write(FILES[client], adapted)
     project.run("setup", client)
     assert project.text(FILES[client]) == adapted
+
+
+def test_status_names_a_missing_event_and_setup_adds_it_with_the_search_tool(project):
+    name = FILES["claude-code"]
+    project.run("setup", "claude-code")
+    complete = json.loads(project.text(name))
+    older = json.loads(project.text(name).replace("Grep|", ""))
+    del older["hooks"]["PreToolUse"]
+    project.write(name, json.dumps(older))
+    [fault] = project.json("status")["faults"]
+    assert "lacks PreToolUse" in fault["message"]
+    project.run("setup", "claude-code")
+    assert json.loads(project.text(name)) == complete
+
+
+def test_status_says_when_the_plugin_cannot_hold_a_call(project):
+    project.run("setup", "opencode")
+    project.write(PLUGIN, project.text(PLUGIN).replace("tool.execute.before", "unused"))
+    [fault] = project.json("status")["faults"]
+    assert "lacks tool.execute.before" in fault["message"]

@@ -37,11 +37,17 @@ await hooks.event({ event: { type: "session.created", properties: { info: { id: 
 await transform("child")
 console.log(JSON.stringify([request.system, message.parts.map((part) => part.text), result.output]))
 """
+HELD_CALL = """
+import { Pillbox } from "./plugin.mjs"
+const hooks = await Pillbox({ directory: process.cwd() })
+const before = hooks["tool.execute.before"]({ sessionID: "s", tool: "bash" }, { args: { command: "make" } })
+console.log(JSON.stringify(await before.then(() => "ran", (error) => error.message)))
+"""
 
 
-def converse(folder):
+def converse(folder, script=CONVERSATION):
     (folder / "plugin.mjs").write_bytes((files("pillbox.setup") / "opencode.js").read_bytes())
-    (folder / "conversation.mjs").write_text(CONVERSATION)
+    (folder / "conversation.mjs").write_text(script)
     done = subprocess.run(
         [NODE, "conversation.mjs"], cwd=folder, env={"PATH": str(folder)}, capture_output=True, text=True, timeout=60
     )
@@ -69,3 +75,14 @@ def test_the_start_is_fetched_once_and_pushed_on_every_request(tmp_path):
 
 def test_without_pillbox_nothing_changes(tmp_path):
     assert converse(tmp_path) == [[], ["Fix the cart"], "Boom"]
+
+
+@pytest.mark.parametrize(
+    ("printed", "outcome"), [("Pillbox held this", "Pillbox held this"), ("", "ran"), ("Usage: pillbox", "ran")]
+)
+def test_only_a_hold_keeps_a_call_from_running(tmp_path, printed, outcome):
+    (tmp_path / "pillbox").write_text(STAND_IN.replace("for $3", printed))
+    (tmp_path / "pillbox").chmod(0o755)
+    assert converse(tmp_path, HELD_CALL) == outcome
+    name, sent = (tmp_path / "calls").read_text().split(" ", 1)
+    assert parse("opencode", name, json.loads(sent), {}).command == "make"
