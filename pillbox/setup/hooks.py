@@ -196,7 +196,8 @@ class Hooks:
             _, event, place = hook.keys[:3]
             entry = listed(jsonc.load(text), "hooks", hook.event)[int(place)]
             wanted = matchers.get(hook.event, "")
-            if _SEARCH_TOOLS.search(wanted) and entry.get("matcher") == _SEARCH_TOOLS.sub("", wanted):
+            older = _SEARCH_TOOLS.sub("", wanted)
+            if older != wanted and isinstance(entry, dict) and entry.get("matcher") == older:
                 text = jsonc.put(text, ("hooks", event, place, "matcher"), wanted)
         return text
 
