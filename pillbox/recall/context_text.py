@@ -195,11 +195,7 @@ def _asked_sections(context: Context) -> list[_Section]:
             continue
         hits = [hit for hit in results.hits if hit.pill.id not in seen]
         seen |= {hit.pill.id for hit in hits}
-        # A pinned pill's text is above already.
-        items = [
-            Item(replies.item(replace(hit, snippet="")) if hit.pill.pinned else replies.search_item(hit))
-            for hit in hits
-        ]
+        items = [_hit_item(hit) for hit in hits]
         title = " ".join([*replies.widened(results), f"Pills for {subject}:"])
         total = len(items) + (results.next_offset is not None)
         if not results.hits:
@@ -208,6 +204,12 @@ def _asked_sections(context: Context) -> list[_Section]:
             _Section(replies.inline(title), items, total, f"for {subject}", "pill_search", is_total_exact=False)
         )
     return sections
+
+
+def _hit_item(hit: Hit) -> Item:
+    if hit.pill.pinned:
+        return Item(replies.item(replace(hit, snippet="")))  # Its text is above already.
+    return Item(replies.item(hit), longer=Item(replies.search_item(hit)), is_urgent=True)
 
 
 def _fit(top: str, sections: list[_Section], others: _Section, commits: list[_Section], budget: int) -> Written:

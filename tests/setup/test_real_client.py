@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.recall.session import write_facts
 from tests.setup.scripted_model import scripted_model, use
 
 # Read now: each test runs with the PILLBOX_ variables cleared.
@@ -27,7 +28,7 @@ SWITCHES = (
 
 PROMPT = "Why do parcel labels for Norway print without a customs barcode?"
 TASK = "Look around and report back."
-# The pills' texts. Titles would not do, since the start lists them all.
+# The pills' texts.
 PINNED = "The warehouse is counted on that day."
 FOR_PROMPT = "Parcel labels for Norway print without a customs barcode unless the export flag is set."
 BEFORE_COMMAND = "Nothing leaves the dock on a Friday."
@@ -99,6 +100,8 @@ def shop(project):
     project.store("Norway needs a customs barcode on parcel labels", FOR_PROMPT)
     project.store("Weights go in steps of fifty grams", FOR_FILE, files=["src/weights.py"])
     project.store("ManifestSealError after the carrier token is revoked", FOR_ERROR)
+    # Otherwise the whole bottle would come at the start.
+    write_facts(project, 200)
     project.run("setup", "claude-code")
     project.commit()
     return project
