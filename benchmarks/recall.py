@@ -111,7 +111,9 @@ def main() -> None:
     parser.add_argument("--no-when", dest="when", action="store_false", help="leave out the phrases of when.json")
     options = parser.parse_args()
     with harness.scratch() as scratch:
-        trials = [trial for folder in options.projects for trial in project_trials(folder, scratch, with_when=options.when)]
+        trials = [
+            trial for folder in options.projects for trial in project_trials(folder, scratch, with_when=options.when)
+        ]
         if options.reports:
             trials += report_trials(*options.reports, scratch)
         rows = list(measure(trials, "keywords"))

@@ -10,6 +10,7 @@ from pillbox.index.snapshot import Snapshot
 from pillbox.recall.conversations import Conversation
 from pillbox.recall.picks import Pick
 from pillbox.search import relevance
+from pillbox.search.quoting import pills_quoting
 from pillbox.search.relevance import Match
 
 _FOR_A_PROMPT = 3
@@ -48,11 +49,11 @@ def for_error(index: Snapshot, lines: list[str], conversation: Conversation) -> 
     best: dict[str, Match] = {}
     for line in relevance.best_lines(index, lines, _LINES_TRIED):
         matches = relevance.matches(index, line)
-        quoting = relevance.quoting(index, line, [match.path for match in matches])
+        quoting = pills_quoting(index, line, [match.path for match in matches])
         for match in matches:
             # In a large bottle an error's words are all common, but the message itself is not.
             if match.path in quoting:
-                match = match._replace(score=match.score + _BY_ERROR[0])
+                match = match._replace(score=match.score + _BY_ERROR[1])
             best[match.id] = max(match, best.get(match.id, match))
     return _picks(sorted(best.values(), reverse=True), _BY_ERROR, _FOR_AN_ERROR, "error", conversation)
 

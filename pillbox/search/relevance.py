@@ -5,16 +5,18 @@ score that means the same for a text of three words or three thousand, in a bott
 """
 
 import heapq
+import json
 import math
 from collections import Counter
 from collections.abc import Mapping
+from itertools import chain
 from typing import NamedTuple
 
 from pillbox.index import analysis
 from pillbox.index.connection import IN_LIST, Connection, json_list
 from pillbox.index.snapshot import Snapshot, query
 from pillbox.search import weighing
-from pillbox.search.scoring import Scorer, Scores
+from pillbox.search.scoring import Postings, Scorer, Scores, sum_of
 from pillbox.search.weighing import Word
 
 # A smaller bottle is scored as if it had this many pills: among a few, no word would seem rare.
@@ -23,10 +25,11 @@ _SMALL_BOTTLE = 35
 _SHORT_TEXT = 10
 _TITLE_BONUS = 0.5
 _CANDIDATES = 25
-_QUOTED_WORDS = 5
 # Words are scored from the rarest on, until they have this many holders in all. The rest say little and cost most.
 _MOST_HOLDERS = 8_000
 _MOST_SCORED = 200
+# So many characters are enough to tell a language.
+_SAMPLE = 1_500
 
 
 class Match(NamedTuple):
@@ -37,35 +40,41 @@ class Match(NamedTuple):
     path: str
 
 
+class _Term(NamedTuple):
+    """A word of the text, as the index holds it."""
+
+    word: str
+    forms: list[str]
+    postings: Postings
+    scores: Scores
+
+
+class _Candidate(NamedTuple):
+    row: int
+    title: str
+    when: list[str]
+    language: str
+
+
 @query
 def matches(index: Snapshot, text: str) -> list[Match]:
     """Best first. The score is BM25, as a share of what the whole text weighs, and it seldom passes 1."""
     scorer = Scorer.of(index.db, _SMALL_BOTTLE)
     words = _without_lone_characters(weighing.weigh(scorer, text), text)
+    terms = _look_up(scorer, words)
     rarest = scorer.rarity(1)
-    scores: Scores = {}
-    found: dict[str, int] = {}
-    shared_words: Counter[int] = Counter()
-    room = _MOST_HOLDERS
-    # A word with no holders may still start a longer one, but only in a short text is that worth a look.
-    for word in sorted(words, key=lambda word: (not word.holders, word.holders))[:_MOST_SCORED]:
-        if word.holders <= room:
-            of_word = scorer.word(word.text)
-            found[word.text] = len(of_word)
-            room -= min(room, len(of_word))
-            if not weighing.is_small_talk(word.text):
-                shared_words.update(of_word.keys())
-            for row, score in of_word.items():
-                scores[row] = scores.get(row, 0.0) + word.weight * score / rarest
-    # One word in common is a coincidence more often than not.
-    scores = {row: score if shared_words[row] > 1 else score / 2 for row, score in scores.items()}
-    whole = sum((word.weight * scorer.rarity(found.get(word.text, word.holders) or 1) / rarest) ** 2 for word in words)
+    holders = {term.word: len(term.scores) for term in terms}
+    whole = sum(
+        (word.weight * scorer.rarity(holders.get(word.text, word.holders) or 1) / rarest) ** 2 for word in words
+    )
     # Chance matches grow with the text, and the best of many unrelated pills matches better than the best of a few.
-    scale = (_SHORT_TEXT + whole) * max(1, whole / 20) ** 0.2 * math.log(scorer.pills, _SMALL_BOTTLE)
-    best = {row: scores[row] / scale for row in heapq.nlargest(_CANDIDATES, scores, key=scores.__getitem__)}
+    scale = rarest * (_SHORT_TEXT + whole) * max(1, whole / 20) ** 0.2 * math.log(scorer.pills, _SMALL_BOTTLE)
+    is_english = analysis.likeliest(set(analysis.split(text[:_SAMPLE])[0]), ["en", *scorer.languages]) == "en"
     stems = {analysis.stem(word.text) for word in words}
-    for row, share in _shares_of_titles(index.db, list(best), stems).items():
-        best[row] *= 1 + _TITLE_BONUS * share
+    best = {}
+    for pill in _candidates(index.db, sum_of(term.scores for term in terms)):
+        score = _score(pill, [term for term in terms if pill.row in term.scores], is_english or pill.language == "en")
+        best[pill.row] = score / scale * (1 + _TITLE_BONUS * _share_of_title(pill, stems))
     return _as_live_pills(index.db, best)
 
 
@@ -87,18 +96,6 @@ def best_lines(index: Snapshot, lines: list[str], most: int) -> list[str]:
 
 
 @query
-def quoting(index: Snapshot, line: str, paths: list[str]) -> set[str]:
-    """Those of these pills that repeat several words of the line in a row."""
-    words = [word for word in analysis.split(line)[0] if not word.isdigit()]
-    runs = [words[start : start + _QUOTED_WORDS] for start in range(len(words) - _QUOTED_WORDS + 1)]
-    phrases = [f" {' '.join(run)} " for run in runs if len(set(run) - analysis.stop_words("en")) >= _QUOTED_WORDS - 2]
-    select = f"SELECT path, terms.title, terms.content FROM pills JOIN terms ON terms.rowid = row WHERE path {IN_LIST}"
-    found = index.db.execute(select, (json_list(paths),))
-    texts = {path: " ".join(["", *title.split(), "|", *content.split(), ""]) for path, title, content in found}
-    return {path for path, text in texts.items() if any(phrase in text for phrase in phrases)}
-
-
-@query
 def live_matches(index: Snapshot, by_path: Mapping[str, float]) -> list[Match]:
     """Scores that were found another way, best first."""
     found = index.db.execute(f"SELECT row, path FROM pills WHERE path {IN_LIST}", (json_list(by_path),))
@@ -115,14 +112,69 @@ def _without_lone_characters(words: list[Word], text: str) -> list[Word]:
     return [word for word in words if word.text in pairs or not analysis.is_unspaced(word.text)]
 
 
-def _shares_of_titles(db: Connection, rows: list[int], stems: set[str]) -> dict[int, float]:
-    """How much of each title the text repeats."""
-    select = f"SELECT row, terms.title, language FROM pills JOIN terms ON terms.rowid = row WHERE row {IN_LIST}"
-    shares = {}
-    for row, title, language in db.execute(select, (json_list(rows),)):
-        own = set(map(analysis.stem, set(title.split()) - analysis.stop_words(language)))
-        shares[row] = len(own & stems) / (len(own) or 1)
-    return shares
+def _look_up(scorer: Scorer, words: list[Word]) -> list[_Term]:
+    """By stem alone. Unlike a query, a prompt has no half-typed words, so `app` does not mean "append"."""
+    terms = []
+    room = _MOST_HOLDERS
+    for word in sorted((word for word in words if word.holders), key=lambda word: word.holders)[:_MOST_SCORED]:
+        if word.holders <= room:
+            postings = scorer.stemmed([word.text])
+            scores = scorer.bm25(postings, word.weight)
+            terms.append(_Term(word.text, analysis.stem_terms(word.text, scorer.languages), postings, scores))
+            room -= len(scores)
+    return terms
+
+
+def _candidates(db: Connection, scores: Scores) -> list[_Candidate]:
+    rows = heapq.nlargest(_CANDIDATES, scores, key=scores.__getitem__)
+    select = f"SELECT row, title, json_extract(header, '$.when'), language FROM pills WHERE row {IN_LIST}"
+    return [
+        _Candidate(row, title, json.loads(when or "[]"), language)
+        for row, title, when, language in db.execute(select, (json_list(rows),))
+    ]
+
+
+def _score(pill: _Candidate, shared: list[_Term], is_english: bool) -> float:
+    """Each phrase of `when` is an occasion of its own, so a word from one and a word from another do not add up."""
+    title = set(analysis.terms_of(pill.title, pill.language))
+    cues = [analysis.terms_of(phrase, pill.language) for phrase in pill.when]
+    in_cues = Counter(chain.from_iterable(cues))
+    # The index holds the terms of `when` twice.
+    only_in_cues = {
+        term.word
+        for term in shared
+        if (count := sum(in_cues[form] for form in term.forms)) and term.postings.count(pill.row) == 2 * count
+    }
+    scores = []
+    for cue in map(set, cues or [[]]):
+        counted = [term for term in shared if term.word not in only_in_cues or not cue.isdisjoint(term.forms)]
+        subject = title | cue
+        telling = [term.word for term in counted if _is_telling(term, subject, is_english)]
+        score = sum(term.scores[pill.row] for term in counted)
+        # One word in common is a coincidence more often than not.
+        scores.append(score if _count_words(telling) > 1 else score / 2)
+    return max(scores)
+
+
+def _is_telling(term: _Term, subject: set[str], is_english: bool) -> bool:
+    """Pillbox knows small talk only in English. In another language, a word tells only if it is in the `subject`."""
+    if not term.word.isalpha() or (is_english and term.word.isascii()):
+        return not weighing.is_small_talk(term.word)
+    return not subject.isdisjoint(term.forms)
+
+
+def _count_words(terms: list[str]) -> int:
+    """Pairs of characters overlap: the two in 数据库 are one word."""
+    pairs = list(filter(analysis.is_unspaced, terms))
+    return len(terms) - len(pairs) + len(set("".join(pairs))) // 2
+
+
+def _share_of_title(pill: _Candidate, stems: set[str]) -> float:
+    """How much of the title the text repeats."""
+    words, joined = analysis.split(pill.title)
+    own = set(map(analysis.stem, set(words) - analysis.stop_words(pill.language)))
+    characters = set("".join(filter(analysis.is_unspaced, stems.intersection(joined))))
+    return len(own & (stems | characters)) / (len(own) or 1)
 
 
 def _as_live_pills(db: Connection, scores: Scores) -> list[Match]:

@@ -15,6 +15,8 @@ _KOREAN_ENDING = (
     "(?<=.)(?:에서|[을를은는에])$"
     "|(?<=..)(?:(?:에서|에게|으로|부터|까지)[는도]?|[이가의와과로도]|[하합했해되됩됐된한할].{0,3})$"
 )
+# How nearly every polite sentence ends.
+_KOREAN_POLITENESS = "(?:세요|십시오|습?니[다까])$"
 # A kanji and the kana that belongs to its word, as in 読み. The particles, and the forms of する and だ, do not.
 _KANJI_WITH_ENDING = "[\u4e00-\u9fff](?![のにをはがでともへやかなしすさだ])[\u3041-\u3096]"
 
@@ -34,15 +36,17 @@ def pieces(text: str) -> list[str]:
 
 
 def telling_pairs(text: str) -> set[str]:
-    """The pairs of characters within its words. Hiragana in a sentence are nearly all grammar."""
-    return set(re.findall(_KANJI_WITH_ENDING, text)) | {
-        piece[start : start + 2]
-        for run in analysis.unspaced_runs(text)
-        for stretch in _stretches().finditer(run)
-        if stretch.lastgroup != "hiragana"
-        for piece in _pieces_of(stretch[0], stretch.lastgroup)
-        for start in range(len(piece) - 1)
-    }
+    """The pairs of characters within its words, apart from grammar, which any two texts share."""
+    pairs = set(re.findall(_KANJI_WITH_ENDING, text))
+    for run in analysis.unspaced_runs(text):
+        for stretch in _stretches().finditer(run):
+            if stretch.lastgroup == "hangul":
+                # Korean has spaces, and a word's grammar follows its stem.
+                pairs.add(re.sub(f"{_KOREAN_ENDING}|{_KOREAN_POLITENESS}", "", stretch[0])[:2])
+            elif stretch.lastgroup != "hiragana":
+                pieces = _pieces_of(stretch[0], stretch.lastgroup)
+                pairs.update(piece[start : start + 2] for piece in pieces for start in range(len(piece) - 1))
+    return {pair for pair in pairs if len(pair) == 2}
 
 
 @cache
