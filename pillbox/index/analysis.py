@@ -325,10 +325,15 @@ def forget() -> None:
     _marked_stem.cache_clear()
 
 
-def terms_of(text: str, language: str) -> list[str]:
-    """Its words, its identifiers and their stems."""
+def words_and_others(text: str, language: str) -> tuple[list[str], list[str]]:
+    """Its words, and then its identifiers, its pairs of characters and the stems."""
     words, others, _ = _chunks(language).analyse(text)
-    return f"{words} {others}".split()
+    return words.split(), others.split()
+
+
+def terms_of(text: str, language: str) -> list[str]:
+    words, others = words_and_others(text, language)
+    return words + others
 
 
 def analyse(title: str, content: str, when: Iterable[str] = ()) -> Terms:

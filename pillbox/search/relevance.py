@@ -44,6 +44,7 @@ class _Term(NamedTuple):
     """A word of the text, as the index holds it."""
 
     word: str
+    is_small_talk: bool
     forms: list[str]
     postings: Postings
     scores: Scores
@@ -51,7 +52,8 @@ class _Term(NamedTuple):
 
 class _Candidate(NamedTuple):
     row: int
-    title: str
+    title_words: list[str]
+    title_others: list[str]
     when: list[str]
     language: str
 
@@ -120,7 +122,8 @@ def _look_up(scorer: Scorer, words: list[Word]) -> list[_Term]:
         if word.holders <= room:
             postings = scorer.stemmed([word.text])
             scores = scorer.bm25(postings, word.weight)
-            terms.append(_Term(word.text, analysis.stem_terms(word.text, scorer.languages), postings, scores))
+            forms = analysis.stem_terms(word.text, scorer.languages)
+            terms.append(_Term(word.text, weighing.is_small_talk(word.text), forms, postings, scores))
             room -= len(scores)
     return terms
 
@@ -129,26 +132,26 @@ def _candidates(db: Connection, scores: Scores) -> list[_Candidate]:
     rows = heapq.nlargest(_CANDIDATES, scores, key=scores.__getitem__)
     select = f"SELECT row, title, json_extract(header, '$.when'), language FROM pills WHERE row {IN_LIST}"
     return [
-        _Candidate(row, title, json.loads(when or "[]"), language)
+        _Candidate(row, *analysis.words_and_others(title, language), json.loads(when or "[]"), language)
         for row, title, when, language in db.execute(select, (json_list(rows),))
     ]
 
 
 def _score(pill: _Candidate, shared: list[_Term], is_english: bool) -> float:
     """Each phrase of `when` is an occasion of its own, so a word from one and a word from another do not add up."""
-    title = set(analysis.terms_of(pill.title, pill.language))
     cues = [analysis.terms_of(phrase, pill.language) for phrase in pill.when]
     in_cues = Counter(chain.from_iterable(cues))
     # The index holds the terms of `when` twice.
     only_in_cues = {
         term.word
         for term in shared
-        if (count := sum(in_cues[form] for form in term.forms)) and term.postings.count(pill.row) == 2 * count
+        if not in_cues.keys().isdisjoint(term.forms)
+        and term.postings.count(pill.row) == 2 * sum(in_cues[form] for form in term.forms)
     }
     scores = []
     for cue in map(set, cues or [[]]):
         counted = [term for term in shared if term.word not in only_in_cues or not cue.isdisjoint(term.forms)]
-        subject = title | cue
+        subject = cue.union(pill.title_words, pill.title_others)
         telling = [term.word for term in counted if _is_telling(term, subject, is_english)]
         score = sum(term.scores[pill.row] for term in counted)
         # One word in common is a coincidence more often than not.
@@ -159,7 +162,7 @@ def _score(pill: _Candidate, shared: list[_Term], is_english: bool) -> float:
 def _is_telling(term: _Term, subject: set[str], is_english: bool) -> bool:
     """Pillbox knows small talk only in English. In another language, a word tells only if it is in the `subject`."""
     if not term.word.isalpha() or (is_english and term.word.isascii()):
-        return not weighing.is_small_talk(term.word)
+        return not term.is_small_talk
     return not subject.isdisjoint(term.forms)
 
 
@@ -171,9 +174,8 @@ def _count_words(terms: list[str]) -> int:
 
 def _share_of_title(pill: _Candidate, stems: set[str]) -> float:
     """How much of the title the text repeats."""
-    words, joined = analysis.split(pill.title)
-    own = set(map(analysis.stem, set(words) - analysis.stop_words(pill.language)))
-    characters = set("".join(filter(analysis.is_unspaced, stems.intersection(joined))))
+    own = set(map(analysis.stem, set(pill.title_words) - analysis.stop_words(pill.language)))
+    characters = set("".join(filter(analysis.is_unspaced, stems.intersection(pill.title_others))))
     return len(own & (stems | characters)) / (len(own) or 1)
 
 
