@@ -14,7 +14,6 @@ _BETWEEN_PARTS = re.compile(r"[:;,.!](?:\s|$)|[()\[\]'\"`‘’“”]|\s\s")
 # Code, quotation marks, or a short line by itself, as in a block of code.
 _QUOTATION = re.compile(r"`([^`\n]{1,200})`|[\"“]([^\"“”`\n]{1,200})[\"”]|^([^`\"“\n]{1,200})$", re.MULTILINE)
 _NUMBER = re.compile(r" [0-9]+(?= )")
-_LETTERS = re.compile(r"[^\W\d_]+")
 _LONGEST_CONTENT = 20_000
 
 
@@ -23,7 +22,6 @@ def pills_quoting(index: Snapshot, line: str, paths: list[str]) -> set[str]:
     """Those of these pills that repeat a long stretch of the line, or that set a short one apart as a quotation."""
     parts = [words for part in _BETWEEN_PARTS.split(line) if (words := _words(part))]
     stretches = _stretches(parts)
-    folded = analysis.fold(line)
     select = (
         "SELECT path, pills.title, substr(pills.content, 1, ?), json_extract(header, '$.when'),"
         " terms.title || ' | ' || terms.content || ' | ' || cues"
@@ -32,11 +30,13 @@ def pills_quoting(index: Snapshot, line: str, paths: list[str]) -> set[str]:
     found = set()
     for path, title, content, when, terms in index.db.execute(select, (_LONGEST_CONTENT, json_list(paths))):
         spaced = _NUMBER.sub("", " ".join(["", *terms.split(), ""]))
-        quotations = _quotations(f"{title}\n{content}") + json.loads(when or "[]")
-        # Most start with a word that the line lacks, and splitting them all would take long.
-        quotations = [it for it in quotations if (first := _LETTERS.search(it)) and analysis.fold(first[0]) in folded]
-        if any(stretch in spaced for stretch in stretches) or any(_is_made_of(it, parts) for it in quotations):
+        if any(stretch in spaced for stretch in stretches):
             found.add(path)
+        # Reading a pill's quotations takes long, and most pills have no part of the line at all.
+        elif present := [part for part in parts if f" {' '.join(part)} " in spaced]:
+            quotations = _quotations(f"{title}\n{content}") + json.loads(when or "[]")
+            if any(_is_made_of(quotation, present) for quotation in quotations):
+                found.add(path)
     return found
 
 
@@ -60,5 +60,7 @@ def _quotations(text: str) -> list[str]:
 
 def _is_made_of(quotation: str, parts: list[list[str]]) -> bool:
     """In any order: bash says `uv: command not found`, and zsh `command not found: uv`."""
+    if not any(part[0] in analysis.fold(quotation) for part in parts):
+        return False
     words = set(_words(quotation))
     return bool(words) and words == {word for part in parts if words.issuperset(part) for word in part}
