@@ -51,7 +51,7 @@ def test_a_partial_clone_fetches_nothing_and_says_so(shop, filter):
     for place in ("billing", "billing/invoice.py", "billing/invoice.py:1"):
         assert "partial clone" in clone.run("why", place).stderr
     (pill,) = clone.bottle.why("billing/invoice.py").pills
-    assert [drift.change for drift in pill.drift] == ["unknown"]
+    assert [drift.change for drift in pill.drift] == ["changed"]
     assert objects(clone) == before
 
 
