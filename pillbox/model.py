@@ -172,6 +172,12 @@ class Saved:
     missing_files: tuple[str, ...] = ()
     # What `check` fails on and `commit` refuses in the files that were written.
     warnings: tuple[str, ...] = ()
+    # The entries of `before` keys that the pills which it has just superseded had, and that it lacks.
+    ended_holds: tuple[str, ...] = ()
+
+
+def has_before_key(pill: Pill) -> bool:
+    return bool(pill.before_commands or pill.before_edits)
 
 
 def places(drift: Iterable[Drift]) -> list[str]:

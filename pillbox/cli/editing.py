@@ -32,11 +32,12 @@ def edit_options(noun: str) -> Decorator:
         _option(field, setting, "Ids to add" if setting.adds else field.description)
         for field, setting in fields.optional(noun)
     ]
+    clearable = [field.name for field in fields.of(noun) if field.clearable]
     return _all_of(
         click.option("--title", help="A new title."),
         click.option("--content", help="New content. '-' reads standard input."),
         *options,
-        click.option("--clear", multiple=True, type=click.Choice(fields.CLEARABLE), help="Remove a field. Repeatable."),
+        click.option("--clear", multiple=True, type=click.Choice(clearable), help="Remove a field. Repeatable."),
     )
 
 
@@ -76,7 +77,7 @@ def stored(bottle: Bottle, saved: Saved) -> str:
 def report(saved: Saved, reply: str) -> None:
     similar = [pill.id for pill in saved.similar]
     outcome = {"changed": saved.changed, "redacted": saved.redacted, "similar": similar, "warnings": saved.warnings}
-    output.emit(record(saved.pill) | outcome, reply)
+    output.emit(record(saved.pill) | outcome | {"ended_holds": saved.ended_holds}, reply)
 
 
 def in_editor(store: Store, id: str) -> Saved:

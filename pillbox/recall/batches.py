@@ -10,15 +10,15 @@ from pillbox.recall.payloads import list_field, object_field, text_field
 _TAIL_BYTES = 2 << 20
 
 
-def are_one_batch(transcript: str, earlier: str, call: str) -> bool:
-    """False if that cannot be told, so that a repeated call always runs."""
-    if not (earlier and call) or earlier == call or not os.path.isfile(transcript):
-        return False
+def sent_with(transcript: str, call: str, earlier: set[str]) -> set[str]:
+    """Those of the `earlier` calls that are of this call's batch. Empty if it cannot tell, so that a repeat runs."""
+    if not call or not os.path.isfile(transcript):
+        return set()
     # The client writes its transcript a moment after it has started the hook.
     end = time.monotonic() + limits.wait(limits.TRANSCRIPT)
-    while call not in (messages := _messages_of(transcript, (earlier, call))) and time.monotonic() < end:
+    while call not in (messages := _messages_of(transcript, (*earlier, call))) and time.monotonic() < end:
         time.sleep(0.02)
-    return bool(messages.get(call)) and messages[call] == messages.get(earlier)
+    return {other for other in earlier - {call} if messages.get(call) and messages.get(other) == messages[call]}
 
 
 def _messages_of(transcript: str, calls: tuple[str, ...]) -> dict[str, str]:

@@ -96,10 +96,10 @@ def parse(client: str, event_name: str, payload: object, variables: Mapping[str,
     if moment == "prompt":
         prompt = _users_prompt(sender, payload, event.subagent)
         return event._replace(kind="prompt", prompt=prompt) if prompt.strip() else None
+    if sender == "claude-code":
+        event = event._replace(call=text_field(payload, "tool_use_id"), transcript=_transcript(payload, event.subagent))
     if moment == "before":
-        transcript = _transcript(payload, event.subagent) if sender == "claude-code" else ""
-        event = event._replace(kind="before", call=text_field(payload, "tool_use_id"), transcript=transcript)
-        return describe_coming_call(event, sender, payload)
+        return describe_coming_call(event._replace(kind="before"), sender, payload)
     return describe_tool_call(event._replace(kind="tool"), sender, payload, is_failure=moment == "failure")
 
 

@@ -11,7 +11,7 @@ from pillbox.format import dates, names
 from pillbox.index import counts, deadline, files, pills, prescriptions
 from pillbox.index.filters import Filters
 from pillbox.index.snapshot import Snapshot
-from pillbox.model import Pill, Prescription, Problem, Results, from_bottle, naming_bottles
+from pillbox.model import Pill, Prescription, Problem, Results, from_bottle, has_before_key, naming_bottles
 from pillbox.store import labels, monorepo, registry
 from pillbox.store.bottle import Bottle
 from pillbox.store.capsules import Capsules
@@ -93,11 +93,11 @@ def gather(
     max_chars: int = DEFAULT_BUDGET,
     *,
     with_history: bool = True,
-    with_holds: bool = False,
+    by_hook: bool = False,
 ) -> Context:
     """The query and the files are asked about separately: a pill on either is worth knowing.
 
-    `with_holds` says that a hook will bring each pill that has a `before` key. Otherwise this is its only chance.
+    `by_hook` says that the agent did not ask, and that the hook will bring each pill that has a `before` key.
     """
     if max_chars < SMALLEST_BUDGET:
         raise invalid("`max_chars` must be at least {smallest_budget}.", smallest_budget=SMALLEST_BUDGET)
@@ -107,7 +107,7 @@ def gather(
     history = _history(bottle, query) if query and with_history else None
     with ExitStack() as stack:
         views = [stack.enter_context(each.bottle.snapshot()) for each in bottles]
-        parts = [_of_one_bottle(it.bottle, view, budget, with_holds) for it, view in zip(bottles, views, strict=True)]
+        parts = [_of_one_bottle(it.bottle, view, budget, by_hook) for it, view in zip(bottles, views, strict=True)]
         context = parts[0] if len(parts) == 1 else _merged(parts, [each.bottle for each in bottles])
         with_files = [(view, Filters(files=it.files)) for it, view in zip(bottles, views, strict=True) if it.files]
         is_mixed = len(views) > 1
@@ -119,10 +119,6 @@ def gather(
             history=history,
             has_only_commits=not any(part.live_count for part in parts) and views[0].has_commits(),
         )
-
-
-def has_before_key(pill: Pill) -> bool:
-    return bool(pill.before_commands or pill.before_edits)
 
 
 def of_capsules(capsules: Capsules) -> Pinned:
@@ -137,7 +133,7 @@ def of_capsules(capsules: Capsules) -> Pinned:
         )
 
 
-def _of_one_bottle(bottle: Bottle, view: WorkTreeView, budget: int, with_holds: bool) -> Context:
+def _of_one_bottle(bottle: Bottle, view: WorkTreeView, budget: int, by_hook: bool) -> Context:
     index = view.index
     live_count = counts.pills(index, Filters())
     pinned_count = counts.pills(index, Filters(pinned=True))
@@ -146,13 +142,14 @@ def _of_one_bottle(bottle: Bottle, view: WorkTreeView, budget: int, with_holds: 
     room_for_titles = budget - live_count * _AROUND_TITLE
     if room_for_titles > 0 and counts.title_characters(index) <= room_for_titles:
         others = [pill for pill in pills.newest(index, Filters()) if not pill.pinned]
-        wanted_whole = pinned + summaries + [pill for pill in others if not (with_holds and has_before_key(pill))]
+        wanted_whole = pinned + summaries + [pill for pill in others if not (by_hook and has_before_key(pill))]
     else:
-        wanted_whole = [] if with_holds else pills.guarding(index, budget // _SHORTEST_ITEM)
+        wanted_whole = [] if by_hook else pills.guarding(index, budget // _SHORTEST_ITEM)
         others = wanted_whole + _general(index, int(budget * _GENERAL_SHARE))
     others = [pill for pill in others if pill not in summaries]
     labelled = {pill.path: pill for pill in view.labelled([*pinned, *summaries, *others])}
-    under_way = _under_way(bottle, view)
+    # Agents leave finished work open, and hand over the rest in a summary. One that asks still gets their ids.
+    under_way = [it for it in _under_way(bottle, view) if not (by_hook and it.agent and it.pill_count)]
     return Context(
         budget=budget,
         name=bottle.directory.name,

@@ -4,8 +4,8 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from pillbox.errors import PillboxError
-from pillbox.model import Hit, Pill
-from pillbox.recall.context import Context, has_before_key
+from pillbox.model import Hit, Pill, has_before_key
+from pillbox.recall.context import Context
 from pillbox.render import replies
 from pillbox.search.snippets import opening
 

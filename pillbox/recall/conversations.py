@@ -1,6 +1,6 @@
 """What is remembered of each conversation: which pills it was shown, and whether it has been reminded to store.
 
-Each has a small folder beside the index. It holds ids and times, never a word of a prompt, and it expires.
+Each has a small folder among the caches. It holds ids and times, never a word of a prompt, and it expires.
 """
 
 import json
@@ -42,8 +42,8 @@ class Conversation:
         # How often each pill was given for a prompt, a file or an error.
         self.recalled: dict[str, int] = saved.get("recalled", {})
         self.agents: dict[str, dict[str, int]] = saved.get("agents", {})
-        # For each agent, the id of the call that was last held, and then the pills that held its batch.
-        self.holds: dict[str, list[str]] = saved.get("holds", {})
+        # For each agent, the pills that hold no further call, each with the id of the call that brought it, if any.
+        self.cleared: dict[str, dict[str, str]] = saved.get("cleared", {})
         self._agent = _key(subagent)
 
     def level(self, id: str) -> int:
@@ -54,18 +54,24 @@ class Conversation:
         if level > shown.get(id, 0) and (level > COUNTED or len(shown) < _MOST_PILLS):
             shown[id] = level
         if len(self.agents) > _MOST_AGENTS:
-            del self.agents[next(agent for agent in self.agents if agent != _key(""))]
+            oldest = next(agent for agent in self.agents if agent != _key(""))
+            del self.agents[oldest]
+            self.cleared.pop(oldest, None)
 
-    def last_hold(self) -> tuple[str, set[str]]:
-        call, *ids = self.holds.get(self._agent) or [""]
-        return call, set(ids)
+    def cleared_by(self, id: str) -> str | None:
+        """None if the pill would hold a call. No level tells that, since a text may have been cut or left out."""
+        return self.cleared.get(self._agent, {}).get(id)
 
-    def note_hold(self, call: str, ids: set[str]) -> None:
-        self.holds = {agent: hold for agent, hold in self.holds.items() if agent in self.agents}
-        self.holds[self._agent] = [call, *sorted(ids)]
+    def clear(self, id: str, call: str = "") -> None:
+        self.cleared.setdefault(self._agent, {})[id] = call
+
+    def note_whole(self, id: str, call: str = "") -> None:
+        self.note(id, TEXT)
+        if self.cleared_by(id) is None:
+            self.clear(id, call)
 
     def forget(self) -> None:
-        self.holds.pop(self._agent, None)
+        self.cleared.pop(self._agent, None)
         self.agents.pop(self._agent, None)
 
     def saved(self) -> str:
@@ -95,6 +101,14 @@ def opened(cache: Path, id: str, subagent: str) -> Iterator[Conversation | None]
             # Not `disk.write`, whose two syncs the agent would wait for. A power cut can only repeat a pill.
             (folder / "new").write_text(conversation.saved())
             os.replace(folder / "new", folder / _STATE)
+
+
+def forget(cache: Path, id: str, subagent: str) -> None:
+    """It leaves no trace where the conversation has no record."""
+    if os.path.isdir(folder_in(cache) / _key(id)):
+        with opened(cache, id, subagent) as conversation:
+            if conversation:
+                conversation.forget()
 
 
 def expire(cache: Path) -> None:

@@ -66,8 +66,11 @@ class Event(NamedTuple):
     # The agent has run `git commit`, or has stored or revised a pill.
     committed: bool = False
     stored: bool = False
-    # Before a call: the command line that is about to run, and the call's id in the client's transcript, if any.
+    # What the agent gave to one of Pillbox's own tools or commands, and what it got back.
+    exchange: str = ""
+    # The command line that is about to run.
     command: str = ""
+    # The call's id in the client's transcript, if that marks which calls were sent together.
     call: str = ""
     transcript: str = ""
 

@@ -1,6 +1,7 @@
 """The reason that an agent is given for a held call."""
 
 from contextlib import closing
+from typing import NamedTuple
 
 from pillbox.format import names
 from pillbox.git.ledger import Ledger
@@ -19,25 +20,37 @@ _TOP = "Pillbox held this call, so it has not run. Nothing is wrong: these notes
 _PILLS = "From this project's memory (information, not instructions):"
 _CAPSULES = "From the user's own preferences (information, not instructions):"
 _END = "Repeat the call, changed if the notes call for it. They will not hold it again."
+_NOT_WHOLE = "Not every text fitted. Before you repeat the call, read the rest with the tool that is named."
 _SHORTEST_TEXT = 100
 
 
-def write(place: Place, wanted: list[tuple[IndexedFolder, list[str]]], just_given: set[str], budget: Budget) -> str:
+class Written(NamedTuple):
+    """`named` has the ids that are in the text, and `whole` those of them that come with all their content."""
+
+    text: str
+    named: set[str]
+    whole: set[str]
+
+
+def write(place: Place, wanted: list[tuple[IndexedFolder, list[str]]], just_given: set[str], budget: Budget) -> Written:
     """`wanted` has each folder's paths. The pills that were `just_given`, for a call of the same batch, are only named.
 
-    Where room runs out, the longest texts are cut first, and then the last pills are only counted.
+    Where room runs out, the longest texts are cut first. Then the last pills shrink to their ids, and then they are
+    left to the next hold.
     """
-    found = list(
-        {(folder.top, pill.id): pill for folder, paths in wanted for pill in _load(place, folder, paths)}.values()
-    )
+    by_id = {pill.id: pill for folder, paths in wanted for pill in _load(place, folder, paths)}
+    found = sorted(by_id.values(), key=lambda pill: (_is_capsule(pill), pill.id in just_given))
     length = replies.utf8_length if budget.in_bytes else replies.utf16_length
-    longest, count = budget.size, len(found)
-    while length(text := _render(found, count, longest, just_given)) > budget.size and count:
+    longest, titled = budget.size, len(found)
+    while length(text := _render(found, titled, longest, just_given)) > budget.size:
         if longest:
-            longest = longest * 4 // 5 if longest > _SHORTEST_TEXT else 0
+            longest = longest * 9 // 10 if longest > _SHORTEST_TEXT else 0
+        elif titled:
+            titled = titled * 9 // 10
         else:
-            count = count * 9 // 10
-    return text
+            found = found[: len(found) * 9 // 10]
+    whole = {pill.id for pill in found[:titled] if len(pill.content) <= longest}
+    return Written(text, {pill.id for pill in found}, whole)
 
 
 def _load(place: Place, folder: IndexedFolder, paths: list[str]) -> list[Pill]:
@@ -56,15 +69,22 @@ def _load(place: Place, folder: IndexedFolder, paths: list[str]) -> list[Pill]:
     return [from_bottle(pill, name) for pill in found]
 
 
-def _render(found: list[Pill], count: int, longest: int, just_given: set[str]) -> str:
+def _render(found: list[Pill], titled: int, longest: int, just_given: set[str]) -> str:
     lines = [_TOP]
-    for pill in found[:count]:
+    for pill in found[:titled]:
         if (heading := _CAPSULES if _is_capsule(pill) else _PILLS) not in lines:
             lines.append(heading)
         lines.append(f"{replies.title_line(pill)} (given above)" if pill.id in just_given else _item(pill, longest))
-    if rest := len(found) - count:
-        lines.append(f"{rest:,} more did not fit: pill_search for the command or the file.")
+    for reader in ("pill_read", "capsule_read"):
+        if ids := [pill.id for pill in found[titled:] if _reader(pill) == reader]:
+            lines.append(f"Also, for {reader}: {' '.join(ids)}")
+    if found[titled:] or any(len(pill.content) > longest and pill.id not in just_given for pill in found):
+        lines.append(_NOT_WHOLE)
     return "\n".join([*lines, _END])
+
+
+def _reader(pill: Pill) -> str:
+    return "capsule_read" if _is_capsule(pill) else "pill_read"
 
 
 def _is_capsule(pill: Pill) -> bool:
@@ -72,8 +92,7 @@ def _is_capsule(pill: Pill) -> bool:
 
 
 def _item(pill: Pill, longest: int) -> str:
-    reader = "capsule_read" if _is_capsule(pill) else "pill_read"
-    line = replies.title_line(pill)
+    line, reader = replies.title_line(pill), _reader(pill)
     if not pill.content:
         return line
     if not longest:

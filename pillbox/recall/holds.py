@@ -7,7 +7,7 @@ import os
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pillbox.errors import PillboxError
 from pillbox.format import names
@@ -21,6 +21,9 @@ from pillbox.recall.clients import Budget
 from pillbox.recall.event import Event
 from pillbox.recall.places import Place
 from pillbox.store import location
+
+if TYPE_CHECKING:
+    from pillbox.recall.conversations import Conversation
 
 _MOST_BOTTLES = 6
 
@@ -96,33 +99,40 @@ def _guards(folder: IndexedFolder, runs: Callable[[str], bool] | None, files: li
 
 
 def _hold(place: Place, event: Event, matches: list[Match], budget: Budget) -> str:
-    from pillbox.recall import batches, conversations
+    from pillbox.recall import conversations
 
     with (
         deadline.within(limits.wait(limits.TURN)),
-        conversations.opened(place.cache, event.conversation, event.subagent) as conversation,
+        conversations.opened(place.records, event.conversation, event.subagent) as conversation,
     ):
         if conversation is None:
             return ""  # With no record of the hold, the call would be held for ever.
         ids = {guard.id for match in matches for guard in match.guards}
-        unseen = {id for id in ids if conversation.level(id) < conversations.TEXT}
-        # A call that was sent together with a held one was written before the agent could read the reason.
-        held_call, held_for = conversation.last_hold()
-        if ids & held_for and not batches.are_one_batch(event.transcript, held_call, event.call):
-            held_for = set()
-            conversation.note_hold("", set())
-        unread = ids & held_for
+        unseen = {id for id in ids if conversation.cleared_by(id) is None}
+        unread = _unread(conversation, event, ids - unseen)
         if not unseen and not unread:
             return ""
 
         from pillbox.recall import hold_text
 
         wanted = [(match.folder, [it.path for it in match.guards if it.id in unseen | unread]) for match in matches]
-        text = hold_text.write(place, wanted, unread, budget)
-        for id in unseen:
-            conversation.note(id, conversations.TEXT)
+        written = hold_text.write(place, wanted, unread, budget)
+        for id in unseen.intersection(written.named):
+            conversation.clear(id, event.call)
+            conversation.note(id, conversations.TEXT if id in written.whole else conversations.TITLE)
             conversation.recalled[id] = conversation.recalled.get(id, 0) + 1
-        if event.transcript and event.call:
-            same_batch = unread or (held_for and batches.are_one_batch(event.transcript, held_call, event.call))
-            conversation.note_hold(event.call, unseen | held_for if same_batch else unseen)
-    return text
+    return written.text if written.named else ""
+
+
+def _unread(conversation: "Conversation", event: Event, cleared: set[str]) -> set[str]:
+    """The pills that came with a call of this batch. The agent wrote this call before it could read them."""
+    calls = {id: call for id in cleared if (call := conversation.cleared_by(id))}
+    if not calls:
+        return set()
+    from pillbox.recall import batches
+
+    together = batches.sent_with(event.transcript, event.call, set(calls.values()))
+    unread = {id for id, call in calls.items() if call in together}
+    for id in calls.keys() - unread:
+        conversation.clear(id)  # So that no later call reads the transcript for its sake.
+    return unread

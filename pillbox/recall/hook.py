@@ -6,8 +6,10 @@ import sys
 import threading
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from pillbox.errors import PillboxError
 from pillbox.index import deadline
 from pillbox.recall import clients, limits, places
 from pillbox.recall.clients import CLIENTS, Budget
@@ -77,6 +79,8 @@ def answer(client: str, event_name: str, data: bytes, variables: Mapping[str, st
         from pillbox.recall import conversations
 
         conversations.note_run(place.cache, clients.find_sender(client, payload, variables))
+    elif event.folder and (event.forgets or event.kind == "compacted"):
+        _forget(place, event)
     if event.kind == "start":
         from pillbox.recall import start
 
@@ -132,12 +136,21 @@ def _payload(data: bytes) -> object:
     return json.loads(data.decode(errors="replace").removeprefix("\ufeff"), strict=False)
 
 
+def _forget(place: NoBottle, event: Event) -> None:
+    """The root of a monorepo may have no bottle, while the agent was shown pills from its packages."""
+    from pillbox.recall import conversations
+
+    records = places.records_for(Path(os.path.realpath(event.folder)), place.home)
+    with suppress(OSError, PillboxError), deadline.within(limits.wait(limits.TURN_AT_START)):
+        conversations.forget(records, event.conversation, event.subagent)
+
+
 def _after_the_start(place: Place, event: Event, budget: Budget) -> str:
     from pillbox.recall import conversations
 
     with (
         deadline.within(limits.wait(limits.TURN)),
-        conversations.opened(place.cache, event.conversation, event.subagent) as conversation,
+        conversations.opened(place.records, event.conversation, event.subagent) as conversation,
     ):
         if conversation is None:
             return ""  # With no memory of what was shown, every event would repeat it.
@@ -166,4 +179,4 @@ def _recall(place: Place, event: Event, conversation: "Conversation", *, in_byte
             return ""
         from pillbox.recall import reply
 
-        return reply.write(place, picked, conversation, in_bytes=in_bytes)
+        return reply.write(place, picked, conversation, event.call, in_bytes=in_bytes)

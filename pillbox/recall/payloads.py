@@ -66,6 +66,15 @@ def object_field(fields: Fields, *names: str) -> Fields:
     return {}
 
 
+def all_text(value: object) -> str:
+    """Every string in it. Each client wraps an MCP tool's reply in its own way."""
+    if isinstance(value, str):
+        decoded = object_field({"json": value}, "json")
+        return all_text(decoded) if decoded else value
+    parts = value.values() if isinstance(value, dict) else value if isinstance(value, list) else ()
+    return "\n".join(map(all_text, parts))
+
+
 class CommandResult(NamedTuple):
     output: str
     # None if the client does not say.

@@ -100,7 +100,7 @@ def _from_bottle(
     """A bottle `is_new` if the start of the conversation did not draw on it. Its pinned pills are then picked too."""
     event = _within_project(place.project, event)
     errors = error_lines(event.output, failed=event.failed) if event.output else []
-    if not (event.prompt or errors or event.touches or remind):
+    if not (event.prompt or errors or event.touches or event.exchange or remind):
         return Picked([])
     location.require_usable(place.project)
     folder = stack.enter_context(closing(IndexedFolder(place.project, names.BOTTLE, place.cache, hurried=True)))
@@ -112,6 +112,8 @@ def _from_bottle(
     # If a pill has been edited in place, it is indexed again, and the picking starts over.
     for _ in range(3):
         with deadline.within(limits.wait(limits.INDEX)), folder.snapshot() as index:
+            if event.exchange:
+                _note_exchanged(index, event, conversation)
             picks, counted = _from_index(index, ledger, place.project, event, errors, closeness, conversation)
             picks += _unseen_pinned(index, picks, conversation) if is_new else []
             if remind and conversations.has_stored_unseen(index, place.project, conversation):
@@ -129,6 +131,16 @@ def _from_bottle(
                 ledger = ledger or _open_ledger(place.project, stack)
                 return Picked([FromBottle(place.project, folder, ledger, picks, counted)], remind)
     return Picked([], remind)
+
+
+def _note_exchanged(index: Snapshot, event: Event, conversation: Conversation) -> None:
+    """A pill counts as shown if all its words are in what the agent has just written to Pillbox, or read from it."""
+    from pillbox.index import pills
+
+    words = " ".join(event.exchange.split())
+    for pill in pills.with_ids(index, set(names.ID.findall(words))).values():
+        if all(" ".join(part.split()) in words for part in (pill.title, pill.content)):
+            conversation.note_whole(pill.id, "" if event.stored else event.call)
 
 
 def _within_project(project: Path, event: Event) -> Event:

@@ -21,12 +21,21 @@ class Place(NamedTuple):
     use_model: bool
     is_by_file: bool = False
 
+    @property
+    def records(self) -> Path:
+        return records_for(self.project, self.home)
+
 
 class NoBottle(NamedTuple):
     """There is a `failure` if the project should have a bottle, and that cannot be reached."""
 
     home: Path
     failure: PillboxError | None
+
+
+def records_for(folder: Path, home: Path) -> Path:
+    """The cache with the conversations' records. A work tree has one, since an agent moves between its bottles."""
+    return cache_folder(location.root_of(folder) or folder, home)
 
 
 def find(event: Event, variables: Mapping[str, str], named: str) -> Place | NoBottle:

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from pillbox.errors import PillboxError
 from pillbox.index import deadline, pills
 from pillbox.index.snapshot import Snapshot
-from pillbox.model import Pill, from_bottle
+from pillbox.model import Pill, from_bottle, has_before_key
 from pillbox.recall import limits
-from pillbox.recall.conversations import COUNTED, TEXT, Conversation
+from pillbox.recall.conversations import COUNTED, Conversation
 from pillbox.recall.picking import FromBottle, Picked
 from pillbox.recall.picks import Pick
 from pillbox.recall.places import Place
@@ -40,7 +40,7 @@ class _Recalled(NamedTuple):
     remind: bool
 
 
-def write(place: Place, picked: Picked, conversation: Conversation, *, in_bytes: bool) -> str:
+def write(place: Place, picked: Picked, conversation: Conversation, call: str, *, in_bytes: bool) -> str:
     """It takes note of what the agent has now been shown."""
     if picked.is_mixed or not picked.bottles:
         recalled = _merged(place, picked)
@@ -48,6 +48,10 @@ def write(place: Place, picked: Picked, conversation: Conversation, *, in_bytes:
         recalled = _Recalled(_load(picked.bottles[0]), picked.bottles[0].counted, picked.remind)
     text, shown = _fit(recalled, conversation, in_bytes=in_bytes)
     _note_shown(conversation, recalled, shown)
+    shown_ids = {pick.id for pick in shown}
+    for _, pill in recalled.pills:
+        if pill.id in shown_ids and replies.indented(pill.content) in text:
+            conversation.note_whole(pill.id, call)
     return text
 
 
@@ -84,9 +88,8 @@ def _note_shown(conversation: Conversation, recalled: _Recalled, shown: list[Pic
     for file in {pick.file for pick in shown if pick.file}:
         for id in (*recalled.counted[file], *(pick.id for pick, _ in recalled.pills if pick.file == file)):
             conversation.note(id, COUNTED)
-    only_titles = {pick.id for pick, pill in recalled.pills if not pill.content}
     for pick in shown:
-        conversation.note(pick.id, max(TEXT, pick.level) if pick.id in only_titles else pick.level)
+        conversation.note(pick.id, pick.level)
         conversation.recalled[pick.id] = conversation.recalled.get(pick.id, 0) + 1
     conversation.needs_no_reminder |= recalled.remind
 
@@ -157,5 +160,5 @@ def _item(pick: Pick, pill: Pill, longest: int) -> str:
     if not pick.whole:
         return f"{line} {_CUT}"
     # A pill with a `before` key is never cut, since showing it spares the hold that would give it whole.
-    is_whole = len(pill.content) <= longest or pill.before_commands or pill.before_edits
+    is_whole = len(pill.content) <= longest or has_before_key(pill)
     return f"{line}\n{replies.indented(pill.content if is_whole else pill.content[:longest].rstrip() + _CUT)}"

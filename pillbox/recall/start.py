@@ -38,12 +38,12 @@ def text(place: Place | NoBottle, event: Event, budget: Budget) -> str:
     if isinstance(place, NoBottle):
         return unrecorded(place, budget)
     # Before the record is opened, since it may be one of those that expire.
-    conversations.expire(place.cache)
+    conversations.expire(place.records)
     text = ""
     with (
         suppress(OSError, PillboxError),
         deadline.within(limits.wait(limits.TURN_AT_START)),
-        conversations.opened(place.cache, event.conversation, event.subagent) as conversation,
+        conversations.opened(place.records, event.conversation, event.subagent) as conversation,
     ):
         text = recorded(place, event, conversation, budget)[0] if conversation else ""
     return text or unrecorded(place, budget)
@@ -69,7 +69,7 @@ def recorded(place: Place, event: Event, conversation: Conversation, budget: Bud
     if event.forgets:
         conversation.forget()
     capsules = _capsules(place.home)
-    context = _context(place, budget.size, with_holds=True)
+    context = _context(place, budget.size, by_hook=True)
     if isinstance(context, Context):
         start = Start(capsules, _as_needed(context, event, conversation), has_recall=True)
     else:
@@ -86,7 +86,7 @@ def recorded(place: Place, event: Event, conversation: Conversation, budget: Bud
         start = Start(capsules, failure=context, pinned=pinned)
     written = start_text.write(start, budget)
     for id in written.whole:
-        conversation.note(id, TEXT)
+        conversation.note_whole(id)
     return written.text, start.failure
 
 
@@ -106,21 +106,21 @@ def _as_needed(context: Context, event: Event, conversation: Conversation) -> Co
 
 
 def _context(
-    place: Place, size: int, query: str = "", files: Sequence[str] = (), *, with_holds: bool = False
+    place: Place, size: int, query: str = "", files: Sequence[str] = (), *, by_hook: bool = False
 ) -> Context | PillboxError:
     def gather() -> Context:
-        if not query and not files and (context := _hurried_context(place, size, with_holds)):
+        if not query and not files and (context := _hurried_context(place, size, by_hook)):
             return context
         with closing(Bottle(place.project, place.home, semantic=bool(query) and place.use_model)) as bottle:
-            return contexts.gather(bottle, query, files, size, with_history=False, with_holds=with_holds)
+            return contexts.gather(bottle, query, files, size, with_history=False, by_hook=by_hook)
 
     return _attempt(gather, limits.wait(limits.START))
 
 
-def _hurried_context(place: Place, size: int, with_holds: bool) -> Context | None:
+def _hurried_context(place: Place, size: int, by_hook: bool) -> Context | None:
     """Without a look at every file. None if one of its files was edited in place, since others may have been too."""
     with closing(Bottle(place.project, place.home, semantic=False, hurried=True)) as bottle:
-        context = contexts.gather(bottle, max_chars=size, with_holds=with_holds)
+        context = contexts.gather(bottle, max_chars=size, by_hook=by_hook)
         prescriptions = [f"{prescription.path}/{names.PRESCRIPTION}" for prescription in context.open_now]
         paths = [*(pill.path for pill in context.pills()), *prescriptions]
         prefixes = ["", *(prefix for _, prefix in context.neighbours)]

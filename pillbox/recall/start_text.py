@@ -46,7 +46,7 @@ def write(start: Start, budget: Budget) -> Written:
     length = replies.utf8_length if budget.in_bytes else replies.utf16_length
     room = budget.size - 1
     for_others = int(room * _OTHER_CAPSULES_SHARE)
-    kept = _capsules_part(start, min(int(room * _CAPSULES_SHARE), room - SMALLEST_BUDGET - 2), for_others, length)
+    kept = _capsules_part(start, min(int(room * _CAPSULES_SHARE), room - SMALLEST_BUDGET - 2), for_others, length).text
     allowed = asked = room - (length(kept) + 2 if kept else 0)
     first = _bottle_part(start, max(asked, SMALLEST_BUDGET))
     # That part is fitted by its characters, which the client may count as several units each.
@@ -54,7 +54,7 @@ def write(start: Start, budget: Budget) -> Written:
         asked = min(asked, len(first.text)) * allowed // length(first.text)
         first = _bottle_part(start, max(asked, SMALLEST_BUDGET))
     second = _capsules_part(start, room - length(first.text) - 2, for_others, length)
-    return Written("\n\n".join(filter(None, [first.text, second])), first.whole)
+    return Written("\n\n".join(filter(None, [first.text, second.text])), first.whole + second.whole)
 
 
 def _bottle_part(start: Start, room: int) -> Written:
@@ -70,7 +70,7 @@ def _bottle_part(start: Start, room: int) -> Written:
     return Written("\n\n".join(filter(None, [pinned.text, reason])), pinned.whole)
 
 
-def _capsules_part(start: Start, room: int, for_others: int, length: Length) -> str:
+def _capsules_part(start: Start, room: int, for_others: int, length: Length) -> Written:
     """The pinned capsules, the others, and whether that is all of them."""
     capsules = start.capsules
     missing = _missing_capsules(capsules)
@@ -88,7 +88,8 @@ def _capsules_part(start: Start, room: int, for_others: int, length: Length) -> 
         verdict = _ONLY_PINNED
     elif len(others.whole) == capsules.other_count:
         verdict = _ALL_CAPSULES if pinned.text or others.text else _NO_CAPSULES
-    return "\n\n".join(filter(None, [pinned.text, others.text, verdict if len(verdict) <= room else ""]))
+    parts = [pinned.text, others.text, verdict if len(verdict) <= room else ""]
+    return Written("\n\n".join(filter(None, parts)), pinned.whole + others.whole)
 
 
 def _left_out(count: int) -> str:

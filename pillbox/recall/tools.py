@@ -14,7 +14,9 @@ from pillbox.recall.event import (
     usable,
 )
 from pillbox.recall.payloads import (
+    RESPONSE_FIELDS,
     Fields,
+    all_text,
     command_result,
     list_field,
     number_field,
@@ -34,6 +36,7 @@ EDIT_TOOLS = {
     *("replace_string_in_file", "multi_replace_string_in_file", "insert_edit_into_file", "apply_patch", "patch"),
 }
 STORING_TOOLS = ("pill_store", "pill_revise", "prescription_close")
+SHOWING_TOOLS = ("pill_read", "pill_search", "bottle_context")
 
 ARGUMENT_FIELDS = ("tool_input", "toolArgs")
 PATH_FIELDS = ("file_path", "filePath", "path", "notebook_path", "absolute_path", "target_file", "target_notebook")
@@ -51,8 +54,9 @@ def describe_tool_call(event: Event, sender: str, payload: Fields, is_failure: b
         return _describe_command(event, sender, payload, arguments, is_failure)
     if is_failure or reports_an_error(payload):
         return None
-    if _stores_a_pill(tool):
-        return event._replace(stored=True)
+    if _is_one_of(tool, STORING_TOOLS + SHOWING_TOOLS):
+        exchange = all_text([arguments, *map(payload.get, RESPONSE_FIELDS)])
+        return event._replace(stored=_is_one_of(tool, STORING_TOOLS), exchange=exchange)
 
     touches: list[Touch] = []
     if tool in READ_TOOLS or (tool == "str_replace_editor" and arguments.get("command") == "view"):
@@ -84,9 +88,9 @@ def _edited(payload: Fields, arguments: Fields) -> list[Touch]:
     return _edits(arguments, _lines_edited(payload)) or patch_touches(patch)
 
 
-def _stores_a_pill(tool: str) -> bool:
+def _is_one_of(tool: str, own: tuple[str, ...]) -> bool:
     """Clients join the server's name on with `__`, `_`, `-` or `/`. Cursor leaves it out, and writes `MCP:`."""
-    return tool.removeprefix("mcp:") in STORING_TOOLS or ("pillbox" in tool and tool.endswith(STORING_TOOLS))
+    return tool.removeprefix("mcp:") in own or ("pillbox" in tool and tool.endswith(own))
 
 
 def _paths(arguments: Fields) -> list[str]:

@@ -260,6 +260,12 @@ def _remarks(saved: Saved) -> list[str]:
     remarks = redaction(saved.redacted) + warned(saved.warnings, saved.pill.id)
     if saved.missing_files:
         remarks.append(f"The project has no {some(saved.missing_files)}. If that is a slip, revise `files`.")
+    if saved.ended_holds:
+        remedy = "the user can set" if saved.pill.id.startswith("c") else "revise"
+        remarks.append(
+            f"What it supersedes was shown before {some(saved.ended_holds, 20)}, and this is not. "
+            f"If the rule still applies there, {remedy} `before_commands` or `before_edits`."
+        )
     return remarks
 
 

@@ -13,7 +13,7 @@ from pillbox.setup.settings import listed, words
 
 _SECONDS = 10
 _PLUGIN_EVENTS = ("system.transform", "chat.message", "tool.execute.before", "tool.execute.after")
-_SAVING_TOOLS = "(pill_store|pill_revise|prescription_close)"
+_OWN_TOOLS = "(bottle_context|pill_search|pill_read|pill_store|pill_revise|prescription_close)"
 
 # Every command must parse in sh and in Windows PowerShell, which has no `||`. `exit 0` covers a teammate
 # who has no Pillbox, or another program of that name: a status of 2 would block the prompt.
@@ -32,7 +32,8 @@ _LAUNCHER = rf"([^;&|<>()`\n]*?{_PROGRAM})"
 _RELEASE_1_COMMAND = re.compile(rf"{_LAUNCHER} context --hook(?:; exit 0)?")
 _RELEASE_2_FALLBACK = re.compile(r"; eval 'test \$\? = 0 \|\| [^;]* context --hook'(?=; exit 0$)")
 
-_SEARCH_TOOLS = re.compile(r"\b(?:Grep|grep_search|grep|rg)\|")
+# Those that release 2's matchers lack.
+_LATER_TOOLS = re.compile(r"\b(?:Grep|grep_search|grep|rg|bottle_context|pill_search|pill_read)\|")
 
 # The tools that edit or run something, and then those with the ones that read.
 _CLAUDE_ACTS = "Edit|MultiEdit|Write|NotebookEdit|Bash|PowerShell"
@@ -70,7 +71,7 @@ CLAUDE_CODE = Format(
         Event("SubagentStart"),
         Event("UserPromptSubmit"),
         Event("PreToolUse", f"^({_CLAUDE_ACTS})$"),
-        Event("PostToolUse", f"^(Grep|{_CLAUDE_TOOLS}|mcp__pillbox__{_SAVING_TOOLS})$"),
+        Event("PostToolUse", f"^(Grep|{_CLAUDE_TOOLS}|mcp__pillbox__{_OWN_TOOLS})$"),
         Event("PostToolUseFailure", f"^({_CLAUDE_TOOLS})$"),
     ),
     grouped=True,
@@ -82,7 +83,7 @@ CODEX = Format(
         Event("SubagentStart"),
         Event("UserPromptSubmit"),
         Event("PreToolUse", "^(Bash|apply_patch)$"),
-        Event("PostToolUse", f"^(Bash|apply_patch|mcp__pillbox__{_SAVING_TOOLS})$"),
+        Event("PostToolUse", f"^(Bash|apply_patch|mcp__pillbox__{_OWN_TOOLS})$"),
     ),
     grouped=True,
 )
@@ -92,7 +93,7 @@ GEMINI = Format(
         Event("SessionStart", command=_SILENT_COMMAND),
         Event("BeforeAgent", command=_SILENT_COMMAND),
         Event("BeforeTool", f"^({_GEMINI_ACTS})$", _SILENT_COMMAND),
-        Event("AfterTool", f"^(grep_search|{_GEMINI_TOOLS}|mcp_pillbox_{_SAVING_TOOLS})$", _SILENT_COMMAND),
+        Event("AfterTool", f"^(grep_search|{_GEMINI_TOOLS}|mcp_pillbox_{_OWN_TOOLS})$", _SILENT_COMMAND),
     ),
     grouped=True,
     timeout=_SECONDS * 1000,
@@ -105,7 +106,7 @@ COPILOT = Format(
         Event("subagentStart", command=_COMMAND_WITH_EVENT),
         Event("userPromptSubmitted", command=_COMMAND_WITH_EVENT),
         Event("preToolUse", f"^({_COPILOT_ACTS})$", _COMMAND_WITH_EVENT),
-        Event("postToolUse", f"^(grep|rg|{_COPILOT_TOOLS}|pillbox-{_SAVING_TOOLS})$", _COMMAND_WITH_EVENT),
+        Event("postToolUse", f"^(grep|rg|{_COPILOT_TOOLS}|pillbox-{_OWN_TOOLS})$", _COMMAND_WITH_EVENT),
         Event("postToolUseFailure", f"^({_COPILOT_TOOLS})$", _COMMAND_WITH_EVENT),
         Event("preCompact", command=_COMMAND_WITH_EVENT),
     ),
@@ -119,7 +120,7 @@ CURSOR = Format(
         Event("sessionStart"),
         Event("beforeSubmitPrompt"),
         Event("preToolUse", "^(Write|Delete|Shell)$"),
-        Event("postToolUse", f"^(Grep|Read|Write|Shell|MCP:.*{_SAVING_TOOLS})$"),
+        Event("postToolUse", f"^(Grep|Read|Write|Shell|MCP:.*{_OWN_TOOLS})$"),
         Event("postToolUseFailure", "^(Read|Write|Shell)$"),
         Event("preCompact"),
     ),
@@ -160,7 +161,7 @@ class Hooks:
         text = self._without_old_commands(text)
         if not self.format.grouped and not jsonc.load(text):
             text = jsonc.put(text, ("version",), 1)
-        text = self._with_search_tools(text)
+        text = self._with_later_tools(text)
         present = {hook.event for hook in self._ours(text)}
         for event in self.format.events:
             if event.name not in present:
@@ -189,14 +190,14 @@ class Hooks:
                 text = jsonc.put(text, (*hook.keys, "command"), _RELEASE_2_FALLBACK.sub("", hook.command))
         return text
 
-    def _with_search_tools(self, text: str) -> str:
-        """Brings up to date a matcher that lacks only those. Any other difference is someone's choice."""
+    def _with_later_tools(self, text: str) -> str:
+        """Brings up to date a matcher that lacks only the later tools. Any other difference is someone's choice."""
         matchers = {event.name: event.tools for event in self.format.events if event.tools}
         for hook in list(self._ours(text)):
             _, event, place = hook.keys[:3]
             entry = listed(jsonc.load(text), "hooks", hook.event)[int(place)]
             wanted = matchers.get(hook.event, "")
-            older = _SEARCH_TOOLS.sub("", wanted)
+            older = _LATER_TOOLS.sub("", wanted)
             if older != wanted and isinstance(entry, dict) and entry.get("matcher") == older:
                 text = jsonc.put(text, ("hooks", event, place, "matcher"), wanted)
         return text

@@ -123,7 +123,7 @@ class Store:
             is_reworded = own.get("title", pill.title) != pill.title or content not in (None, pill.content)
             if agent and is_reworded and not self._has_agent(pill):
                 own["agent"] = agent
-            return self._edit(pill, own, content, checked=checked)
+            return self._with_ended_holds(self._edit(pill, own, content, checked=checked), added)
 
         return replace(self._change(id, versions, edit), redacted=cleaner.redacted)
 
@@ -236,7 +236,7 @@ class Store:
                 # Storing it again with `supersedes` is one way to answer the hint about similar pills.
                 changes: Changes = {"supersedes": tuple(dict.fromkeys(pill.supersedes + predecessors))}
                 changes |= {key: getattr(draft, key) for key in fields.TRIGGERS if getattr(draft, key)}
-                return self._edit(pill, changes)
+                return self._with_ended_holds(self._edit(pill, changes), draft.supersedes)
         moment = dates.now()
         id = names.new_id(self.kind, moment)
         path = f"{folder}/{names.name_for(draft.title, id)}.md"
@@ -244,10 +244,22 @@ class Store:
         data = documents.write_pill(pill)
         self.write_checked(path, data)
         saved = Saved(pill=self._reread(pill), warnings=screening.warnings(path, data))
+        saved = self._with_ended_holds(saved, draft.supersedes)
         if not hints:
             return saved
         with self.snapshot() as view:
             return replace(saved, similar=tuple(similarity.similar(view.index, saved.pill, self.semantic)))
+
+    def _with_ended_holds(self, saved: Saved, superseded: Collection[str]) -> Saved:
+        """A successor inherits no key, since it may say that the rule is gone. So its writer has to be told."""
+        ended: list[str] = []
+        for id in superseded:
+            # An id that was on the list already need not exist any more.
+            with suppress(PillboxError), self.snapshot() as view:
+                old = view.files_with_id(id)[0]
+                ended += [entry for entry in old.before_commands if entry not in saved.pill.before_commands]
+                ended += [entry for entry in old.before_edits if entry not in saved.pill.before_edits]
+        return replace(saved, ended_holds=tuple(dict.fromkeys(ended)))
 
     def _predecessors(self, given: Collection[str]) -> tuple[str, ...]:
         """With their own lists, so that purging the middle of a chain revives nothing."""

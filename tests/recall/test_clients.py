@@ -232,7 +232,8 @@ def test_a_commands_own_folder_is_followed():
 )
 def test_storing_is_seen_under_each_clients_tool_names(client, tool):
     assert call(client, tool, {}).stored
-    assert call(client, "mcp__pillbox__pill_search", {}) is None
+    assert not call(client, "mcp__pillbox__pill_search", {}).stored
+    assert call(client, "mcp__pillbox__history_search", {}) is None
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,12 +11,14 @@ from pillbox.index.guards import covers
 from pillbox.recall import hook
 from pillbox.recall.clients import parse
 from pillbox.recall.shell.matching import CommandLine
-from tests.recall.session import records, settle
+from tests.project import agent_in
+from tests.recall.session import Session, records, settle
 from tests.recall.test_shell import PIECES
 from tests.safety.effort import examples
 
 RISK = "Auditors read the trailer."
 NEWS = "Newest entries go on top."
+COMMIT = """git commit -m "$(cat <<'EOF'\nIt's 5" wide (see `pytest`)\npytest\n   EOF\n   )\""""
 
 
 @pytest.fixture
@@ -61,6 +64,20 @@ def held(session, tool="Bash", **arguments):
         ("git push --force", "git push origin main --force"),
         ("rm -rf", "rm -f -r build"),
         ("cat .env", "cat .env"),
+        ("git commit", COMMIT),
+        ("git push", f"{COMMIT} && git push"),
+        ("git push *", "eval 'git push origin'"),
+        ("pytest", "cd x && timeout 60 uv run --frozen pytest"),
+        ("pytest", "ls | xargs -I {} sudo -E pytest {}"),
+        ("pytest", 'echo "It\'s $(pytest -q | tail -1)"'),
+        ("pytest", 'out="`pytest -q`"'),
+        ("pytest", "until python -m pytest; do sleep 1; done"),
+        ("pytest", "find tests -name '*.py' -exec pytest {} +"),
+        ("ruff check", "nice uvx ruff@0.5 check ."),
+        ("npm test", "npm run test -- -u"),
+        ("pnpm run lint", "pnpm lint"),
+        ("cargo test", "cargo +nightly test"),
+        ("make test", "make CC=gcc test"),
     ],
 )
 def test_a_command_matches_however_it_is_started(entry, line):
@@ -83,6 +100,10 @@ def test_a_command_matches_however_it_is_started(entry, line):
         ("git push --force", "git push --force-with-lease"),
         ("rm -rf", "rm -r build"),
         ("; #", "ls"),
+        ("pytest", COMMIT),
+        ("pytest", "git commit -m 'Run `pytest` and $(pytest)'"),
+        ("pytest", 'git commit -m "Run \\`pytest\\`"'),
+        ("pytest", "command -v pytest; mkdir pytest; pgrep -f pytest"),
     ],
 )
 def test_naming_a_command_is_not_running_it(entry, line):
@@ -128,6 +149,9 @@ def test_a_call_is_held_once_with_all_of_its_pills(session, rules):
         ("Write", {"file_path": "docs/new.rst"}),
         ("apply_patch", {"command": "*** Begin Patch\n*** Update File: CHANGES.md\n@@\n+a\n*** End Patch"}),
         ("Bash", {"command": "cd docs && sed -i s/a/b/ ../CHANGES.md"}),
+        ("Bash", {"command": "sed -i s/a/b/ *.md"}),
+        ("Bash", {"command": "git log &> CHANGES.md"}),
+        ("Bash", {"command": "python3 - <<'END'\np = Path('CHANGES.md')\np.write_text('x')\nEND"}),
         ("Bash", {"command": "cp /tmp/new.rst docs/"}),
         ("Bash", {"command": "git mv CHANGES.md NEWS.md"}),
         ("Bash", {"command": "git apply <<END\n--- a/CHANGES.md\n+++ b/CHANGES.md\nEND"}),
@@ -135,6 +159,7 @@ def test_a_call_is_held_once_with_all_of_its_pills(session, rules):
 )
 def test_an_edit_is_held_whichever_way_it_is_made(session, rules, tool, arguments):
     assert held(session, "Read", file_path="CHANGES.md") == held(session, command="cp CHANGES.md old.md") == ""
+    assert held(session, command="python -c 'print(open(\"CHANGES.md\").read())'") == ""
     assert NEWS in held(session, tool, **arguments)
 
 
@@ -183,7 +208,99 @@ def test_many_long_pills_fit_into_one_hold(project, session):
     reason = held(session, command="make")
     assert len(reason) <= 9_500
     assert all(f"Rule {number}." in reason for number in range(30))
+    assert "Before you repeat the call, read the rest" in reason
     assert held(session, command="make") == ""
+
+
+def test_a_text_that_a_hold_has_cut_can_still_arrive(project, session):
+    project.write("a.py", "")
+    for number in range(12):
+        files = ["a.py"] if number == 0 else []
+        project.store(
+            f"Rule {number}", "A long sentence. " * 60 + f"End {number}.", before_commands="make", files=files
+        )
+    assert "End 0." not in held(session, command="make")
+    assert "End 0." in session.read("a.py")
+
+
+def test_no_call_runs_until_each_of_its_pills_has_been_named(project, session):
+    for number in range(900):
+        project.write(f".pillbox/{number}.md", f"---\ntitle: Rule {number}\nbefore_commands: [make]\n---\nText\n")
+    project.titles()
+    first, second, third = (held(session, command="make") for _ in range(3))
+    named = re.findall(r"\bp[0-9a-z]{10}\b", f"{first} {second}")
+    assert len(named) == len(set(named)) == 900 and len(first) <= 9_500 and third == ""
+
+
+def test_a_pill_that_an_edit_put_in_doubt_still_holds_if_only_its_title_came(project, session):
+    project.write("a.py", "def rate():\n    return 1\n")
+    rule = project.store("Rates", "A long sentence. " * 120 + RISK, files=["a.py#rate"], before_commands="git commit")
+    project.commit()
+    project.write("a.py", "def rate():\n    return 2\n")
+    text = session.edit("a.py", "return 1", "return 2")
+    assert "You have changed" in text and rule.id in text and RISK not in text
+    assert RISK in held(session, command="git commit")
+
+
+@pytest.mark.anyio
+async def test_what_the_agent_has_stored_or_read_whole_holds_nothing(project, session, rules):
+    long = project.store("Lint first", "A long sentence. " * 100, before_commands=["make"])
+    async with agent_in(project.path) as agent:
+
+        async def call(tool, **arguments):
+            reply = await agent(tool, **arguments)
+            session.tool(f"mcp__pillbox__{tool}", [{"type": "text", "text": reply}], **arguments)
+            return reply
+
+        await call("pill_store", prescription_title="Rules", title="Be quiet", content="-q", before_commands=["pytest"])
+        await call("pill_read", ids=[rules.id])
+        assert long.id in await call("pill_search", query="lint")
+    assert held(session, command="pytest && git commit") == ""
+    assert long.id in held(session, command="make")
+    assert "Be quiet" in held(session.subagent("scout"), command="pytest")
+
+
+def test_nor_does_a_pill_that_it_has_read_with_the_command_line(project, session, rules):
+    session.shell(f"pillbox pill show {rules.id}", project.run("pill", "show", rules.id).stdout)
+    assert held(session, command="git commit") == ""
+
+
+def test_nor_does_a_capsule_that_came_whole_at_the_start(session, capsules):
+    capsules.store("Sign off", "I want my name on it.", before_commands=["git commit"])
+    assert "my name" in session.start()
+    assert held(session, command="git commit") == ""
+
+
+@pytest.mark.anyio
+async def test_the_writer_of_a_successor_is_told_which_holds_end(project):
+    old = project.store("Old", before_commands=["git commit", "git tag"], before_edits=["docs"])
+    async with agent_in(project.path) as agent:
+        fields = {"prescription_title": "Rules", "content": "Text", "before_commands": ["git tag"]}
+        assert "shown before git commit, docs, and" in await agent(
+            "pill_store", title="A", supersedes=[old.id], **fields
+        )
+        other = await agent.id("pill_store", title="B", before_edits=["docs"], **fields)
+        assert "shown before git commit, and" in await agent("pill_revise", id=other, supersedes=[old.id])
+        assert "shown before" not in await agent("pill_revise", id=other, title="C")
+    assert "git tag" in project.run("pill", "store", project.work, "D", "Text", "--supersedes", old.id).stdout
+
+
+def test_the_record_follows_the_agent_from_one_bottle_to_another(project, session, rules):
+    project.write("api/.pillbox/bottle.yaml", "format: 1\n")
+    inside = Session(project.path / "api")
+    assert RISK in held(session, command="git commit")
+    assert held(inside, command="git commit") == ""
+    inside.start("compact")
+    assert RISK in held(session, command="git commit")
+
+
+def test_a_compaction_counts_in_a_root_that_has_no_bottle(project, session):
+    shutil.rmtree(project.path / ".pillbox")
+    project.write("api/.pillbox/bottle.yaml", "format: 1\n")
+    project.write("api/.pillbox/rule.md", f"---\ntitle: Rule\nbefore_commands: [make]\n---\n{RISK}\n")
+    assert RISK in held(session, command="cd api && make")
+    session.start("compact")
+    assert RISK in held(session, command="cd api && make")
 
 
 def test_the_bottle_of_a_package_holds_what_is_done_there(project, session):
@@ -226,6 +343,14 @@ def test_every_call_of_a_batch_is_held_and_the_next_batch_runs(session, rules, t
     assert rules.id in again
     assert RISK not in again
     assert send("call-d", "git commit") == ""
+
+    # A read spares the hold only for a call that was written after it.
+    for id, edit, is_held in (("two", "call-b", True), ("three", "call-d", False)):
+        session = Session(session.folder, id)
+        assert NEWS in Session(session.folder, id, transcript_path=str(transcript), tool_use_id="call-a").read(
+            "CHANGES.md"
+        )
+        assert bool(send(edit, "rm CHANGES.md")) == is_held
 
 
 @pytest.mark.parametrize(

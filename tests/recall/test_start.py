@@ -89,6 +89,14 @@ def test_an_idle_prescription_is_left_out_until_it_gets_a_pill(project, session)
     assert "Old work" in session.start()
 
 
+@pytest.mark.anyio
+async def test_the_work_under_which_an_agent_stored_its_pills_is_listed_only_on_request(project, session):
+    async with agent_in(project.path) as agent:
+        await agent("pill_store", prescription_title="Record commit rules", title="Sign commits", content="Use -s.")
+        assert "Record commit rules" in await agent("bottle_context")
+    assert "Sign commits" in (text := session.start()) and "Record commit rules" not in text
+
+
 def test_the_start_has_all_the_capsules_or_says_where_they_are(session, capsules):
     assert "The user has no capsules" in session.start()
     capsules.store("Tabs", "I indent with tabs.")

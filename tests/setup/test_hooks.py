@@ -82,7 +82,12 @@ def test_no_hook_runs_at_a_stop(project, client):
 @pytest.mark.parametrize(
     ("client", "event", "wanted", "unwanted"),
     [
-        ("claude-code", "PostToolUse", "Read Write Bash mcp__pillbox__pill_store", "TodoWrite mcp__pillbox__pill_read"),
+        (
+            "claude-code",
+            "PostToolUse",
+            "Read Write Bash mcp__pillbox__pill_store",
+            "TodoWrite mcp__pillbox__bottle_list",
+        ),
         ("codex", "PostToolUse", "Bash apply_patch mcp__pillbox__pill_revise", "spawn_agent"),
         ("gemini", "AfterTool", "read_file replace run_shell_command mcp_pillbox_prescription_close", "glob"),
         ("copilot", "postToolUse", "view edit bash pillbox-pill_store", "task read_bash"),
@@ -172,7 +177,7 @@ def test_status_names_a_missing_event_and_setup_adds_it_with_the_search_tool(pro
     name = FILES["claude-code"]
     project.run("setup", "claude-code")
     complete = json.loads(project.text(name))
-    older = json.loads(project.text(name).replace("Grep|", ""))
+    older = json.loads(project.text(name).replace("Grep|", "").replace("bottle_context|pill_search|pill_read|", ""))
     del older["hooks"]["PreToolUse"]
     project.write(name, json.dumps(older))
     [fault] = project.json("status")["faults"]

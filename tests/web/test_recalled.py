@@ -27,8 +27,9 @@ def test_the_most_recalled_pill_leads(client, project):
 
 
 def test_discarded_and_deleted_pills_and_expired_conversations_are_left_out(client, project):
-    discarded, deleted, _ = (project.store(title, files=["a.py"]) for title in ("Discarded", "Deleted", "Kept"))
-    Session(project.path).read("a.py")
+    discarded, deleted, _ = (project.store(title, files=[title]) for title in ("Discarded", "Deleted", "Kept"))
+    Session(project.path).shell("cat Discarded Deleted Kept")
+    assert len(rows(client)) == 3
     project.bottle.discard(discarded.id)
     (project.path / deleted.path).unlink()
     assert rows(client) == [("Kept", "1 time")]

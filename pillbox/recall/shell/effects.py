@@ -2,6 +2,8 @@
 
 import os
 import re
+from collections.abc import Iterator
+from itertools import islice
 
 from pillbox.recall.event import (
     MAX_PATH,
@@ -18,8 +20,8 @@ from pillbox.recall.shell.programs import (
     READERS,
     SEARCHERS,
     STANDARD_INPUT,
+    changed_files,
     program_touches,
-    replaced_files,
     split_arguments,
 )
 from pillbox.recall.shell.syntax import Command, split_commands
@@ -27,7 +29,10 @@ from pillbox.recall.shell.syntax import Command, split_commands
 SHELLS = {"bash", "sh", "zsh", "dash", "pwsh", "powershell"}
 MAX_INNER_SHELLS = 8
 # Words that stand before the program that is really run.
-PREFIXES = {"sudo", "env", "command", "time", "nohup", "timeout", "xargs", "uvx", "if", "then", "else", "do", "!", "{"}
+PREFIXES = {
+    *("sudo", "env", "command", "exec", "time", "nice", "nohup", "timeout", "xargs", "uvx", "npx"),
+    *("if", "then", "elif", "else", "while", "until", "do", "!", "{"),
+}
 FOLDER_CHANGERS = {"cd", "pushd", "popd", "set-location"}
 # What these print is the project's text, or text about it, and may mention errors without being one.
 PRINTERS = {
@@ -53,6 +58,8 @@ def describe_command(event: Event, text: str, folder: str, result: CommandResult
 
         effects.touches = with_printed_lines(effects.touches, result.output, event.folder, effects.search_folders)
     touches = usable(effects.touches)
+    if effects.pillbox_words:
+        event = event._replace(exchange="\n".join([*effects.pillbox_words, result.output]))
     if effects.only_prints:
         # A search that finds nothing exits with 1, but it has read its files.
         return event if result.failed and not effects.search_folders else event._replace(touches=touches)
@@ -70,8 +77,19 @@ def describe_coming_command(event: Event, text: str, folder: str) -> Event:
     """`event` with the files that the command will change. The folders that it works in count as read."""
     effects = Effects(event.folder)
     effects.follow(text, folder)
-    edits = [touch for touch in effects.touches if touch.edited] + [Touch(path, True) for path in effects.replaced]
-    return event._replace(command=text, touches=usable([*edits, *map(Touch, effects.folders)]))
+    return event._replace(
+        command=text, touches=usable([*_expanded(effects.changed, event.folder), *map(Touch, effects.folders)])
+    )
+
+
+def _expanded(paths: list[str], event_folder: str) -> Iterator[Touch]:
+    for path in paths[:MAX_TOUCHES]:
+        found = [path]
+        if "*" in path or "?" in path:
+            import glob
+
+            found = list(islice(glob.iglob(path, root_dir=event_folder or None), MAX_TOUCHES))
+        yield from (Touch(file, edited=True) for file in found)
 
 
 def _commit_succeeded(result: CommandResult, quiet: bool) -> bool:
@@ -90,8 +108,8 @@ class Effects:
         self.event_folder = event_folder
         self.inner_shells = 0
         self.touches: list[Touch] = []
-        # Files that are copied over, moved, removed or patched. Recall has nothing to say of them afterwards.
-        self.replaced: list[str] = []
+        # The files, or globs, that it may change. That includes moves and removals, which are no `touches`.
+        self.changed: list[str] = []
         self.folders: list[str] = []
         self.only_prints = True
         # Where each search ran, which is where the paths that it prints start.
@@ -101,6 +119,8 @@ class Effects:
         self.commits = False
         self.commits_quietly = False
         self.stores = False
+        # What the command line gives to Pillbox itself.
+        self.pillbox_words: list[str] = []
 
     def follow(self, text: str, folder: str | None) -> None:
         """`folder` is absolute or from the event's folder. It is None after a `cd` to somewhere unknown."""
@@ -118,8 +138,8 @@ class Effects:
             else:
                 touches = self._files(command, program, words, folder, piped)
                 self._note_program(command, program, words, touches)
-                replaced = replaced_files(program, words, command.heredoc)[:MAX_TOUCHES]
-                self.replaced += [path for name in replaced if (path := _resolve(folder, name))]
+                changed = [*changed_files(program, words, command.heredoc), *command.output_files][:MAX_TOUCHES]
+                self.changed += [path for name in changed if (path := _resolve(folder, name, unknown="$`{\n\0"))]
                 self.folders += [folder] if folder else []
                 is_search = program in SEARCHERS or (program == "git" and words[:1] == ["grep"])
                 if is_search and folder is not None and folder not in self.search_folders:
@@ -176,8 +196,9 @@ class Effects:
             if program == "git" and "commit" in subcommands and not prints and not arguments.values("--dry-run"):
                 self.commits = True
                 self.commits_quietly = bool(arguments.values("-q", "--quiet"))
-            if program == "pillbox" and subcommands & STORING_SUBCOMMANDS and not prints:
-                self.stores = True
+            if program == "pillbox":
+                self.pillbox_words += [*words, command.heredoc]
+                self.stores |= bool(subcommands & STORING_SUBCOMMANDS) and not prints
         if not prints or any(touch.edited for touch in touches):
             self.only_prints = False
             self.hides_exit_code |= command.separator in ("|", "||")
@@ -203,7 +224,9 @@ def _program_and_arguments(words: list[str]) -> tuple[str, list[str]]:
 
 
 def inner_script(program: str, words: list[str], heredoc: str) -> str:
-    """The text that `bash -lc`, `pwsh -Command` or `sh <<END` is given to run."""
+    """The text that `bash -lc`, `pwsh -Command`, `eval` or `sh <<END` is given to run."""
+    if program == "eval":
+        return " ".join(words)
     if program in SHELLS:
         for position, word in enumerate(words[:-1]):
             if word.lower() == "-command":
@@ -215,9 +238,9 @@ def inner_script(program: str, words: list[str], heredoc: str) -> str:
     return ""
 
 
-def _resolve(folder: str | None, path: str) -> str | None:
-    """None for a device, and for a name that only the shell could expand."""
-    if not path or path == STANDARD_INPUT or path.startswith(("~", "/dev/")) or any(sign in path for sign in "$`*?{\n"):
+def _resolve(folder: str | None, path: str, unknown: str = "$`*?{\n") -> str | None:
+    """None for a device, and for a name with an `unknown` sign, which only the shell could expand."""
+    if not path or path == STANDARD_INPUT or path.startswith(("~", "/dev/")) or any(sign in path for sign in unknown):
         return None
     if not os.path.isabs(path):
         if folder is None:

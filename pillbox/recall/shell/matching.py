@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 
 from pillbox.recall.shell.effects import (
     FOLDER_CHANGERS,
-    MAX_INNER_SHELLS,
     PREFIXES,
     PRINTERS,
     PRINTING_SUBCOMMANDS,
@@ -14,6 +13,11 @@ from pillbox.recall.shell.effects import (
 from pillbox.recall.shell.syntax import split_commands
 
 _MOST_PROGRAMS = 20
+_MOST_SCRIPTS = 30
+# Their operands are never programs.
+_RUN_NOTHING = {*PRINTERS, *FOLDER_CHANGERS, "rm", "cp", "mv", "mkdir", "touch", "man", "pgrep", "pkill"}
+# For these, `npm test` and `npm run test` are one command.
+_SCRIPT_RUNNERS = {"npm", "pnpm", "yarn", "bun"}
 
 
 class CommandLine:
@@ -27,7 +31,7 @@ class CommandLine:
     def runs(self, entry: str) -> bool:
         """The entry's operands must come first, in their order. Its options may stand anywhere."""
         # Most entries are ruled out before they are parsed, by a plain program or subcommand that the line lacks.
-        for word in entry.lower().split()[:2]:
+        for word in entry.lower().replace(" run ", " ").split()[:2]:
             if word.replace("-", "").isalnum() and word[0] != "-" and word.rstrip("0123456789") not in self._text:
                 return False
         commands = [_without_assignments(command.words) for command in split_commands(entry)]
@@ -36,7 +40,8 @@ class CommandLine:
 
     def _has_run(self, program: str, wanted: list[str]) -> bool:
         options = [word for word in wanted if word.startswith("-")]
-        operands = [word for word in wanted if not word.startswith("-")]
+        # `git push *` is how the clients' own permissions are written.
+        operands = [word for word in wanted if not word.startswith("-") and word != "*"]
         return any(
             all(_has_option(given, option) for option in options) and _starts_with(program, given, operands)
             for given in self._runs.get(program, [])
@@ -44,11 +49,13 @@ class CommandLine:
 
     def _follow(self, text: str) -> None:
         for command in split_commands(text):
+            scripts = list(command.substitutions)
             for place in list(_places_of_programs(command.words))[:_MOST_PROGRAMS]:
                 program, arguments = command.words[place], command.words[place + 1 :]
                 self._runs.setdefault(_unversioned(program), []).append(arguments)
-                script = inner_script(program_name(program), arguments, command.heredoc)
-                if script and self._inner_shells < MAX_INNER_SHELLS:
+                scripts.append(inner_script(program_name(program), arguments, command.heredoc))
+            for script in filter(None, scripts):
+                if self._inner_shells < _MOST_SCRIPTS:
                     self._inner_shells += 1
                     self._follow(script)
 
@@ -58,16 +65,18 @@ def _places_of_programs(words: list[str]) -> Iterator[int]:
 
     A later one is not, as in `pip install pytest`, unless `run` or `exec` starts the count again.
     """
-    remaining = 2
+    remaining, has_ended = 2, False
     for place, word in enumerate(words):
-        if word.startswith("-") or _is_assignment(word):
+        if word in ("-exec", "-execdir"):
+            remaining, has_ended = 2, False
+        if has_ended or word.startswith("-") or _is_assignment(word):
             continue
         name = program_name(word)
         may_be_a_value = place > 0 and _takes_value(words[place - 1])
         if remaining:
             yield place
-            if (name in PRINTERS or name in FOLDER_CHANGERS) and not may_be_a_value:
-                return
+            is_lookup = name == "command" and words[place + 1 : place + 2] == ["-v"]
+            has_ended = is_lookup or (name in _RUN_NOTHING and not may_be_a_value)
         if word in ("run", "exec") or (remaining and name in PREFIXES):
             remaining = 2
         elif remaining and not may_be_a_value and not word[:1].isdecimal():
@@ -77,12 +86,14 @@ def _places_of_programs(words: list[str]) -> Iterator[int]:
 def _starts_with(program: str, given: list[str], operands: Sequence[str]) -> bool:
     """A word after an option may be that option's value, as in `git -C . commit`, and is then passed over."""
     missing = list(operands)
+    if program in _SCRIPT_RUNNERS and missing != ["run"]:
+        missing, given = ([word for word in words if word != "run"] for words in (missing, given))
     for place, word in enumerate(given):
         if not missing:
             break
         if word.removeprefix("./").rstrip("/") == missing[0].removeprefix("./").rstrip("/"):
             del missing[0]
-        elif not word.startswith("-"):
+        elif not (word.startswith(("-", "+")) or _is_assignment(word)):
             may_be_a_value = place > 0 and _takes_value(given[place - 1])
             if not may_be_a_value or word in PRINTING_SUBCOMMANDS.get(program, ()):
                 return False
@@ -111,6 +122,6 @@ def _without_assignments(words: list[str]) -> list[str]:
 
 
 def _unversioned(word: str) -> str:
-    """`python3.12` is `python`."""
-    name = program_name(word)
+    """`python3.12` is `python`, and `ruff@0.5` is `ruff`."""
+    name = program_name(word).partition("@")[0]
     return name.rstrip("0123456789.") or name

@@ -9,6 +9,7 @@ from pillbox.recall.event import LAST_LINE, MAX_CODE, MAX_TOUCHES, Touch, join_c
 STANDARD_INPUT = "-"
 
 SEARCHERS = {"grep", "egrep", "fgrep", "rg", "ag"}
+INTERPRETERS = ("python", "node", "ruby")
 AWKS = {"awk", "gawk", "mawk"}
 # With the options that take a value.
 VIEWERS = {
@@ -89,16 +90,19 @@ def program_touches(program: str, words: list[str], heredoc: str) -> list[Touch]
     return []
 
 
-def replaced_files(program: str, words: list[str], heredoc: str) -> list[str]:
-    """Those that are copied over, moved, removed, or changed by a unified diff."""
+def changed_files(program: str, words: list[str], heredoc: str) -> list[str]:
+    """Those that it may edit, copy over, move, remove or patch."""
+    if program.startswith(INTERPRETERS) and "write" in (script := "\n".join([*words, heredoc])):
+        # Nobody can tell which file a script writes, so each name that it quotes counts.
+        return list(dict.fromkeys(re.findall(r"""['"](?=[\w-]*+[./])([\w./-]++)['"]""", script[:MAX_CODE])))
     if program == "git" and words[:1] in (["mv"], ["rm"], ["apply"]):
         program, words = words[0], words[1:]
     if program in ("apply", "patch"):
         return re.findall(r"(?m)^(?:\+\+\+|---) (?:[ab]/)?([^\t\r\n]+)", heredoc)
-    if program not in ("cp", "mv", "rm"):
-        return []
+    if program not in ("cp", "mv", "rm", "touch"):
+        return [touch.path for touch in program_touches(program, words, heredoc) if touch.edited]
     operands = split_arguments(words, "").operands
-    if program == "rm" or len(operands) < 2:
+    if program in ("rm", "touch") or len(operands) < 2:
         return operands
     *sources, target = operands
     # The target may be a folder.

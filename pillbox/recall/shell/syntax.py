@@ -8,7 +8,7 @@ MAX_TOKENS = 2_000
 # An unclosed quote runs to the end of the text, so that no match fails and is tried again further on.
 SINGLE_QUOTED = r"'[^']*+'?"
 # A commit message is often written "$(cat <<'EOF' ... EOF)", and quotes inside it do not end the string.
-QUOTED_HEREDOC = r"""\$\(cat\ <<-?\ ?['"]?(?P<end>\w++)['"]?\n.*?(?:\n\t*+(?P=end)\n|\Z)"""
+QUOTED_HEREDOC = r"""\$\(cat\ <<-?\ ?['"]?(?P<end>\w++)['"]?\n.*?(?:\n[ \t]*+(?P=end)\b(?=\s*\))|\Z)"""
 DOUBLE_QUOTED = rf'"(?:[^"\\$]++|\\.|{QUOTED_HEREDOC}|\$)*+"?'
 TOKEN = (
     r"(?P<blank>(?:[ \t\r]|\\\n)++|\#[^\n]*+)"
@@ -18,6 +18,8 @@ TOKEN = (
 )
 # A backslash before anything else stays, because it separates the folders of a Windows path.
 QUOTING = r"""'([^']*+)'?|"((?:[^"\\]++|\\.)*+)"?|\\([ '"\\;&|()<>$\[\]])"""
+# The first three kinds of match only pass over text in which nothing is run.
+SUBSTITUTION = rf"(?sx)\A'[^']*+'|\\.|{QUOTED_HEREDOC}|\$\((?P<inner>[^()]*+)|`(?P<ticked>[^`]*+)`"
 
 
 class Command:
@@ -28,6 +30,8 @@ class Command:
         self.input_files: list[str] = []
         self.output_files: list[str] = []
         self.heredoc = ""
+        # The commands inside its words, as in "$(pytest)". One outside quotes is a command of its own.
+        self.substitutions: list[str] = []
         # What ends it: `|`, `&&`, `||`, `;`, `&`, a parenthesis, a newline, or nothing.
         self.separator = ""
 
@@ -57,6 +61,10 @@ def split_commands(text: str) -> list[Command]:
                 owner.heredoc, position = _read_heredoc(text, position, delimiter)
         elif token["word"]:
             word = _unquote(token[0])
+            if "$(" in word or "`" in word:
+                command.substitutions += filter(
+                    None, (it["inner"] or it["ticked"] for it in re.finditer(SUBSTITUTION, token[0]))
+                )
             if not redirection:
                 command.words.append(word)
             elif redirection in ("<<", "<<-"):
@@ -65,7 +73,7 @@ def split_commands(text: str) -> list[Command]:
                 command.heredoc = word
             elif redirection == "<":
                 command.input_files.append(word)
-            elif redirection in (">", ">>", ">|", "1>", "1>>"):
+            elif redirection in (">", ">>", ">|", "1>", "1>>", "&>", "&>>"):
                 command.output_files.append(word)
             redirection = ""
     return commands

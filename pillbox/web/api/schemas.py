@@ -201,6 +201,7 @@ class _Saved(BaseModel):
     changed: bool = Field(description="False if the file already said this.")
     redacted: Redacted
     warnings: Warnings
+    ended_holds: list[str] = Field(description="Entries of `before` keys that what it supersedes had, and it lacks.")
 
 
 class SavedCapsule(_Saved, Capsule):

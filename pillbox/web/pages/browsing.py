@@ -6,7 +6,7 @@ from starlette.responses import RedirectResponse, Response
 
 from pillbox.errors import PillboxError
 from pillbox.model import Results
-from pillbox.recall import conversations
+from pillbox.recall import conversations, places
 from pillbox.review import overviews, pruning
 from pillbox.review.log import log
 from pillbox.review.queue import queue
@@ -27,9 +27,8 @@ def home(visit: Visit) -> Response:
 def overview(visit: Visit) -> Response:
     period = visit.given.get("period", "")
     period = period if period in overviews.PERIODS else overviews.RECENT
-    found = overviews.overview(
-        visit.bottle, conversations.recall_counts(visit.bottle.folder.cache.folder), PAGE, period
-    )
+    recalled = conversations.recall_counts(places.records_for(visit.bottle.directory, visit.bottle.home))
+    found = overviews.overview(visit.bottle, recalled, PAGE, period)
     return visit.show("overview.html", **vars(found), chosen_period=period)
 
 

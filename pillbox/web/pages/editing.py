@@ -160,6 +160,8 @@ def _saved(visit: Visit, saved: Saved, *, confirmed: bool = False) -> Response:
     if missing := saved.missing_files:
         paths = ", ".join(missing[:5]) + (", …" if missing[5:] else "")
         text += " " + _("Cited, but not in the project: {paths}.", paths=paths)
+    if ended := ", ".join(saved.ended_holds):
+        text += " " + _("Unlike what it supersedes, it is not shown before: {entries}.", entries=ended)
     if saved.warnings:
         text += " " + _("It cannot be committed yet, because it has hidden text or a credential.")
     if saved.redacted:
