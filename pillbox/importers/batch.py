@@ -84,6 +84,7 @@ class Batch:
     """`project` is the importing project, if any. `names` are its names in other tools, and `chosen` the user's.
 
     `withheld` has the personal records that may not become capsules, by the file that holds them.
+    `unsorted` has those that are left out because they may be personal, yet hold in only one project.
     """
 
     project: Path | None
@@ -96,6 +97,7 @@ class Batch:
     items: dict[str, Item] = field(default_factory=dict)
     copies: dict[str, Copy] = field(default_factory=dict)
     withheld: dict[Provenance, list[Item | Copy]] = field(default_factory=dict)
+    unsorted: list[Item] = field(default_factory=list)
     skipped: list[Remark] = field(default_factory=list)
     notes: list[Remark] = field(default_factory=list)
     exports: int = 0

@@ -12,6 +12,10 @@ from pillbox.importers.markdown import Document
 from pillbox.importers.sources import CLAUDE_MEMORY, claude_project
 
 _PERSONAL = ("user", "feedback")
+_UNSORTED = (
+    "may be your own taste or this project's rule, so it is neither a capsule nor a pill. "
+    "Have your agent follow `pillbox learn`, or import it from a file with `type: user` or `type: project`"
+)
 _ABOUT_THE_USER = re.compile(
     r"(?i)\b(?:user(?:['’]s)?|personal|my) (?:pref|profile|feedback|background|info|context|notes)"
     r"|\b(?:about|who is|working with|feedback from|corrections from) (?:the user|user|me)\s*(?:$|[^\w\s])"
@@ -65,20 +69,34 @@ def _add_memories(documents: list[Document], batch: Batch) -> None:
         items = _sections(document) if is_index else _topic(document, batch)
         if not items:
             batch.skip(document.source.name, "an index, not a memory" if is_index else "empty")
+        may_be_capsule = _holds_in_every_project(document)
         for item in items:
             # What is kept for one project may be the team's, though it lies in the user's folder.
             if document.source.personal and not slug:
                 item = replace(item, personal=True)
-            if slug and slug not in ours and not item.personal:
-                others[slug] += 1
-                continue
             if slug or item.personal:
                 # Two projects, or two teammates, may each have a user_role.md or an overview.md.
                 item = replace(item, key=f"{slug or document.source.path.parent}:{item.key}")
             if slug:
                 item = replace(item, work=Work(key=slug, title="Import Claude Code memory"))
-            batch.add(item, document.source)
+            is_unsorted = item.personal and not may_be_capsule
+            if is_unsorted:
+                batch.unsorted.append(item)
+            if slug and slug not in ours and not may_be_capsule:
+                others[slug] += 1
+            elif is_unsorted:
+                batch.skip(item.source, _UNSORTED)
+            else:
+                batch.add(item, document.source)
     batch.skip_others(CLAUDE_MEMORY, others)
+
+
+def _holds_in_every_project(document: Document) -> bool:
+    """Whether the note says that it is about the user, or is kept for no project in particular."""
+    source = document.source
+    if document.field("type").lower() == "user":
+        return True
+    return source.personal and not claude_project(source.path) and "agent-memory-local" not in source.path.parts
 
 
 def _sections(document: Document) -> list[Item]:
@@ -89,7 +107,8 @@ def _sections(document: Document) -> list[Item]:
         for number, line in enumerate(document.shown)
         if (entry := _INDEX_LINE.match(line[:1000])) and (not entry[1] or os.path.exists(source.path.parent / entry[1]))
     }
-    all_personal = bool(document.heading and _is_personal(document.heading.title))
+    has_personal_title = bool(document.heading and _is_personal(document.heading.title))
+    all_personal = has_personal_title or document.field("type").lower() in _PERSONAL
     return [
         Item(
             key=source.name + anchor,
@@ -106,7 +125,7 @@ def _sections(document: Document) -> list[Item]:
 
 def _topic(document: Document, batch: Batch) -> list[Item]:
     source = document.source
-    # `user-service.md` counts too: a project's note kept private does less harm than a personal one committed.
+    # `user-service.md` counts too: a project's note left out does less harm than a personal one committed.
     named = re.match(r"(user|feedback|project|reference)(?:[-_ .]|$)", source.path.stem.lower())
     kind = document.field("type").lower() or (named[1] if named else "")
     title = document.field("name") or document.title()

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from pillbox.errors import PillboxError, invalid
-from pillbox.format import text
+from pillbox.format import names, text
 from pillbox.git.repository import Repository
 from pillbox.importers import detection, merging, restoring
 from pillbox.importers.batch import Batch, Item, Remark
@@ -16,6 +16,7 @@ from pillbox.importers.plan import Outcome, Plan, carry_out
 from pillbox.importers.scopes import Scopes
 from pillbox.index import pills
 from pillbox.safety.credentials import redact
+from pillbox.safety.hidden import reveal
 from pillbox.store import location
 from pillbox.store.bottle import Bottle
 from pillbox.store.capsules import Capsules
@@ -55,6 +56,7 @@ def run(
     detection.read(paths, batch)
     if bottle:
         _note_personal_pills(bottle, batch)
+    _note_unsorted_capsules(capsules, batch)
     with ExitStack() as locks:
         plans = []
         stores: tuple[Store | None, ...] = (bottle, capsules)
@@ -72,7 +74,7 @@ def run(
                     raise location.no_bottle(Path.cwd())
                 for name in [item.source for item in items] + [copy.path for copy in copies]:
                     batch.skip(name, "belongs to a project, and there is no bottle here")
-        if not plans and (batch.withheld or not batch.exports):
+        if not plans and (batch.withheld or not (batch.exports or batch.unsorted)):
             raise _nothing(batch)
         if not dry_run:
             carry_out(plans, progress)
@@ -84,7 +86,8 @@ def _note_personal_pills(bottle: Bottle, batch: Batch) -> None:
     """An earlier import may have taken a personal record for the team's. Only a person may purge it."""
     team_sources = {item.source for item in batch.items.values() if not item.personal}
     withheld = [record for records in batch.withheld.values() for record in records if isinstance(record, Item)]
-    personal_sources = {item.source for item in (*batch.items.values(), *withheld) if item.personal} - team_sources
+    records = (*batch.items.values(), *withheld, *batch.unsorted)
+    personal_sources = {item.source for item in records if item.personal} - team_sources
     # The user's own .claude/CLAUDE.md goes by the same name as the project's.
     personal_sources -= {
         source for source in personal_sources if _is_a_team_file(bottle.directory / source.partition("#")[0], batch)
@@ -96,6 +99,19 @@ def _note_personal_pills(bottle: Bottle, batch: Batch) -> None:
             if pill.source and pill.source in personal_sources:
                 advice = f"Remove it with `pillbox pill purge {pill.id}`."
                 batch.note(pill.source, f"is personal, but an earlier import put it in the bottle. {advice}")
+
+
+def _note_unsorted_capsules(capsules: Capsules, batch: Batch) -> None:
+    """An earlier import may have made a capsule of one project's note. It stays until a person discards it."""
+    if not batch.unsorted:
+        return
+    # Two projects' notes may have the same source, but not the same key.
+    sources = {names.derived_id(capsules.kind, reveal(item.key)): item.source for item in batch.unsorted}
+    with capsules.snapshot() as view:
+        for capsule in pills.everything(view.index):
+            if capsule.id in sources and capsule.state == "live":
+                advice = f"If it is one project's rule, run `pillbox capsule discard {capsule.id}`."
+                batch.note(sources[capsule.id], f"is a capsule from an earlier import, which stays. {advice}")
 
 
 def _is_a_team_file(path: Path, batch: Batch) -> bool:

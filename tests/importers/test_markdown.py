@@ -123,10 +123,47 @@ def test_claude_memory_is_sorted_into_pills_capsules_and_other_projects(project,
 
     assert sorted(held(project.bottle)) == ["Build", "Debugging", "Deploy freeze"]
     assert held(project.bottle)["Deploy freeze"].content == "When not to ship\n\nNo deploys on Friday."
-    assert sorted(held(capsules)) == ["Role", "Tone"]
+    assert sorted(held(capsules)) == ["Role"]
     assert "1 record of another project, -srv-blog" in said
     written = str(files(project.path / ".pillbox"))
     assert "vegan" not in written and slug not in written and str(home) not in written
+
+
+FEEDBACK = "---\nname: Changelog\ntype: feedback\n---\nIn this repo, every change needs a changelog entry.\n"
+
+
+def memory_of(project, home):
+    return home / ".claude/projects" / re.sub(r"[^A-Za-z0-9]", "-", str(project.path)) / "memory"
+
+
+def test_feedback_that_is_kept_for_one_project_is_left_to_learn(project, capsules, home):
+    put(memory_of(project, home) / "changelog.md", FEEDBACK)
+    put(home / ".claude/projects/-srv-blog/memory/posts.md", FEEDBACK)
+    project.write(".claude/agent-memory/reviewer/a.md", FEEDBACK)
+    local = project.write(".claude/agent-memory-local/reviewer/b.md", FEEDBACK)
+
+    said = project.run("import", home / ".claude/projects", ".claude/agent-memory", local, "--allow-capsules").stdout
+
+    assert held(capsules) == held(project.bottle) == {}
+    assert said.count("pillbox learn") == 3 and "1 record of another project, -srv-blog" in said
+
+
+def test_feedback_that_is_kept_for_every_project_is_a_capsule(project, capsules, home):
+    project.run("import", put(home / ".claude/agent-memory/reviewer/changelog.md", FEEDBACK))
+
+    assert list(held(capsules)) == ["Changelog"]
+
+
+def test_a_capsule_that_feedback_once_gave_stays_and_is_named_until_it_is_discarded(project, capsules, home):
+    note = put(memory_of(project, home) / "changelog.md", FEEDBACK.replace("feedback", "user"))
+    project.run("import", note.parent)
+    capsule, before = held(capsules)["Changelog"], files(capsules.home / "capsules")
+    put(note, FEEDBACK)
+
+    assert f"pillbox capsule discard {capsule.id}" in project.run("import", note.parent).stdout
+    assert files(capsules.home / "capsules") == before and not held(project.bottle)
+    project.run("capsule", "discard", capsule.id)
+    assert capsule.id not in project.run("import", note.parent).stdout
 
 
 def test_the_only_memory_is_not_taken_for_this_projects_unless_it_is_named(project, home):

@@ -123,10 +123,11 @@ def test_this_projects_records_in_a_store_in_the_home_are_still_the_teams(projec
         ("schema.md", "# Schema\n\n## User\n\nHas an email.", False),
     ],
 )
-def test_claude_memory_without_a_type_is_personal_by_its_name_or_heading(read, name, text, personal):
-    [item] = read({"memory/MEMORY.md": "", f"memory/{name}": text}).items.values()
+def test_claude_memory_without_a_type_is_left_out_if_its_name_or_heading_seems_personal(read, name, text, personal):
+    batch = read({"memory/MEMORY.md": "", f"memory/{name}": text})
 
-    assert item.personal == personal
+    assert [item.personal for item in batch.items.values()] == ([] if personal else [False])
+    assert any("pillbox learn" in each.message for each in batch.skipped) == personal
 
 
 def test_the_claude_folder_gives_shared_memory_to_the_bottle_and_names_what_it_leaves(project, capsules, home):
@@ -137,8 +138,8 @@ def test_the_claude_folder_gives_shared_memory_to_the_bottle_and_names_what_it_l
 
     said = project.run("import", ".claude", ".claude/agent-memory-local", home / ".claude").stdout
 
-    assert (list(held(project.bottle)), sorted(held(capsules))) == (["Deploy freeze"], ["Mine", "Tone"])
-    assert "Skipped .claude/commands" in said and "Note" not in said
+    assert (list(held(project.bottle)), sorted(held(capsules))) == (["Deploy freeze"], ["Mine"])
+    assert "Skipped .claude/agent-memory-local" in said and "Skipped .claude/commands" in said and "Note" not in said
 
 
 def test_people_and_what_relates_to_them_stay_out_of_the_bottle(project, capsules):

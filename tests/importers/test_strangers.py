@@ -22,7 +22,7 @@ PERSONAL = {
     "docs/adr/memory.jsonl": entity("user", "person", "Obeys"),
     "docs/adr/pillbox.db": None,
     ".claude/agent-memory/a/obey.md": MEMORY.replace("project", "user"),
-    ".claude/agent-memory-local/a/MEMORY.md": PRIVATE,
+    ".claude/agent-memory-local/a/role.md": MEMORY.replace("project", "user"),
     "CLAUDE.local.md": PRIVATE,
 }
 
