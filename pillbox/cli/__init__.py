@@ -16,6 +16,7 @@ from pillbox.safety.hidden import reveal
 _COMMANDS = {
     "init": "bottles.init",
     "setup": "setup.setup",
+    "learn": "learn.learn",
     "search": "search.search",
     "history": "history.history",
     "why": "history.why",

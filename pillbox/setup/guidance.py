@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from pillbox.render import learning
 from pillbox.render.instructions import INSTRUCTIONS
 from pillbox.setup import storage
 from pillbox.setup.entries import Unsafe, WholeFile, line_end, with_paragraph, without_paragraph
@@ -15,12 +16,17 @@ _SKILL = f"""\
 ---
 name: pillbox
 description: Recall and save this project's memory with Pillbox. Use when the user asks you to remember, recall or \
-forget something, or when you have a rule, a correction or a finding to keep and have not been told how.
+forget something, or to learn from past conversations, or when you have a rule, a correction or a finding to keep \
+and have not been told how.
 ---
 
 # Pillbox
 
 {_GUIDANCE}
+
+## Learn, only when the user asks for it
+
+{learning.STEPS}
 """
 _START, _END = "<!-- pillbox:start -->", "<!-- pillbox:end -->"
 _BLOCK = f"{_START}\n\n## Project memory\n\n{_GUIDANCE}\n\n{_END}"

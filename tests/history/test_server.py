@@ -148,4 +148,4 @@ async def test_the_learn_prompt_names_tools_that_exist_and_its_first_search_work
         tools = {tool.name for tool in (await agent.client.list_tools()).tools}
         named = set(re.findall(r"[Cc]all (\w+_\w+)", text))
         assert {"history_search", "pill_store"} <= named <= tools
-        assert "Most-fixed files:" in await agent("history_search", limit=30)
+        assert "Most-fixed files:" in await agent("history_search", limit=20)

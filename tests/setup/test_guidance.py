@@ -68,6 +68,19 @@ async def test_the_server_the_section_and_the_skill_teach_the_same(project, skil
     assert {"pill_store", "pill_search"} <= set(re.findall(r"\w+", taught.splitlines()[0][:250]))
 
 
+@pytest.mark.anyio
+async def test_the_prompt_the_skill_and_the_command_give_the_same_steps_to_learn(project, skill, block):
+    async with agent_in(project.path) as agent:
+        steps = (await agent.client.get_prompt("learn")).messages[0].content.text
+    assert steps in skill.added("") and steps == project.run("learn").stdout.strip()
+    # Every conversation pays for what is in AGENTS.md.
+    assert steps not in block.added("")
+    arguments = {argument.name for argument in TOOLS["pill_store"].arguments}
+    named = set(re.findall(r"\b[a-z]+_[a-z]+\b", steps))
+    assert {"capsule_store", "before_commands", "before_edits"} <= named <= {*TOOLS, *arguments}
+    assert not named & {"bottle_context", "prescription_close"}
+
+
 @pytest.mark.parametrize(
     ("client", "name"), [("claude-code", "CLAUDE.md"), ("claude-code", ".claude/CLAUDE.md"), ("gemini", "GEMINI.md")]
 )
