@@ -78,7 +78,7 @@ class Head(Snapshot):
     def entries(self, places: Iterable[tuple[str, str]]) -> dict[tuple[str, str], Entry | None]:
         """For pairs of a commit and a path. Ask for many at once, since any commit but HEAD may cost a process."""
         places = set(places)
-        if new := places - self._entries.keys():
+        if new := {place for place in places if place not in self._entries}:
             tip = fact(self, "head")
             self._entries |= dict.fromkeys(new)
             at_tip = _entries_at_head(self, [path for commit, path in new if commit == tip])
