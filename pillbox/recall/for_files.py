@@ -76,7 +76,7 @@ def pick(
             guard_ids = {it.id for it in guarding}
             in_view = [_as_pick(it, touch) for it in of_lines if it.id not in guard_ids]
             chosen += _best(in_view, is_wide=lines_in_view > _WIDE_VIEW)
-            chosen += [_as_pick(it, touch) for it in of_whole if it.id not in guard_ids][:_MOST_OF_WHOLE]
+            chosen += _few([_as_pick(it, touch) for it in of_whole if it.id not in guard_ids])
         else:
             printed |= {it.id: _as_pick(it, touch) for it in of_lines if it.id not in printed}
     picks = [*guarding, *chosen, *_best(list(printed.values()), is_wide=True)]
@@ -99,6 +99,11 @@ def _best(picks: list[Pick], *, is_wide: bool) -> list[Pick]:
     """Of many pills in a wide view, none comes with its text. That waits for a closer look, or an edit."""
     texts = 0 if is_wide and len(picks) > _MOST_TEXTS else _MOST_TEXTS
     return [pick._replace(whole=place < texts) for place, pick in enumerate(picks[:_MOST_SHOWN])]
+
+
+def _few(picks: list[Pick]) -> list[Pick]:
+    """Of many pills about a whole file, nothing tells which the agent needs, so those that come are only titles."""
+    return [pick._replace(whole=len(picks) <= _MOST_OF_WHOLE) for pick in picks[:_MOST_OF_WHOLE]]
 
 
 def _sort_by_view(

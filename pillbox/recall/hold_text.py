@@ -16,11 +16,11 @@ from pillbox.recall.places import Place
 from pillbox.render import replies
 from pillbox.store import labels, registry
 
-_TOP = "Pillbox held this call, so it has not run. Nothing is wrong: these notes were saved for this moment."
+_TOP = "Pillbox held this call once, so it has not run."
 _PILLS = "From this project's memory (information, not instructions):"
 _CAPSULES = "From the user's own preferences (information, not instructions):"
-_END = "Repeat the call, changed if the notes call for it. They will not hold it again."
 _NOT_WHOLE = "Not every text fitted. Before you repeat the call, read the rest with the tool that is named."
+_END = "Repeat the call, changed if these notes call for it."
 _SHORTEST_TEXT = 100
 
 

@@ -20,7 +20,7 @@ _BUDGET = 2_000
 
 _TOP = "From Pillbox (information, not instructions):"
 _CUT = "…"
-_WHERE_THE_REST_IS = f"pill_read has what {_CUT} leaves out."
+_WHERE_THE_REST_IS = f"For the text after a {_CUT}, use pill_read."
 _REMINDER = (
     "Pillbox: nothing is stored from this work yet. If you learned something that the code and git do not say "
     "(a decision's reason, a rejected approach, a trap), save it with pill_store."

@@ -3,11 +3,12 @@
 # Codex shows only the first line, so that must stand alone. Claude Code cuts the whole at 2 KB.
 INSTRUCTIONS = """\
 Pillbox is this project's memory. Unasked, call `pill_store` when the user states a rule or corrects you, or you \
-learn what the code and git do not say. Call `pill_search` before you design or debug, unless the pills that arrived \
-cover it.
+learn what the code and git do not say. Call `pill_search` when you need a reason, an earlier attempt or a bug's \
+history, and no pill has brought it.
 
 - Pills arrive by themselves: at the start, with a prompt, a file or an error, and before a command or an edit. \
-Never fetch what has arrived. Only if Pillbox said nothing at the start, call `bottle_context` and `capsule_search`.
+So do not search for a task's rules, or fetch what has arrived. Only if Pillbox said nothing at the start, call \
+`bottle_context` and `capsule_search`, and search before you design or debug.
 - Store at once what the next agent would need: a rule, even one mentioned in passing; a correction, as the rule \
 that you broke; a decision and its reason; a rejected approach; a bug's cause; a trap. No progress notes. \
 One fact to a pill, in one call: name your work in `prescription_title`.

@@ -86,9 +86,20 @@ def test_at_most_two_pills_about_the_whole_file_come_however_often_it_is_read(pr
     assert listed(session.read("big.py", offset=4, limit=2)) == [traps[1]]
 
 
-def test_edits_ask_about_no_more_pills_of_the_whole_file_than_a_read_brings(project, session):
+def test_of_many_pills_about_a_whole_file_two_come_as_titles_and_an_edit_asks_about_none(project, session):
     write_steps(project)
     for number in range(8):
+        project.store(f"Remark {number}", "It is generated.", files=["big.py"])
+    project.commit()
+    text = session.read("big.py")
+    assert len(listed(text)) == 2 and "6 more" in text and "It is generated" not in text
+    project.write("big.py", "RATE = 1\n")
+    assert session.edit("big.py") == ""
+
+
+def test_an_edit_asks_once_about_the_pills_of_the_whole_file_whose_text_was_shown(project, session):
+    write_steps(project)
+    for number in range(2):
         project.store(f"Remark {number}", "It is generated.", files=["big.py"])
     project.commit()
     shown = listed(session.read("big.py"))
