@@ -74,6 +74,7 @@ def held(session, tool="Bash", **arguments):
         ("pytest", "until python -m pytest; do sleep 1; done"),
         ("pytest", "find tests -name '*.py' -exec pytest {} +"),
         ("ruff check", "nice uvx ruff@0.5 check ."),
+        ("Bash(git push:*)", "git push origin"),
         ("npm test", "npm run test -- -u"),
         ("pnpm run lint", "pnpm lint"),
         ("cargo test", "cargo +nightly test"),
@@ -303,11 +304,12 @@ def test_a_compaction_counts_in_a_root_that_has_no_bottle(project, session):
     assert RISK in held(session, command="cd api && make")
 
 
-def test_the_bottle_of_a_package_holds_what_is_done_there(project, session):
+@pytest.mark.parametrize("command", ["cd api && make", "make -C api"])
+def test_the_bottle_of_a_package_holds_what_is_done_there(project, session, command):
     project.write("api/.pillbox/bottle.yaml", "format: 1\n")
     project.write("api/.pillbox/rule.md", f"---\ntitle: Rule\nbefore_commands: [make]\n---\n{RISK}\n")
-    assert held(session, command="make") == ""
-    assert RISK in held(session, command="cd api && make")
+    assert held(session, command="ls api; make") == ""
+    assert RISK in held(session, command=command)
 
 
 def test_the_call_runs_if_recall_is_off_or_the_hold_cannot_be_recorded(project, session, rules):

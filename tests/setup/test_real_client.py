@@ -177,6 +177,16 @@ def test_an_agent_stores_a_pill_in_one_call(claude, model, shop):
     assert "Plan the loading" in shop.run("prescription", "show", hit.pill.prescription_id).stdout
 
 
+def test_a_rule_that_the_agent_has_stored_or_read_does_not_hold_it(claude, model, shop):
+    freeze = shop.store("Mind the freeze", BEFORE_COMMAND, before_commands=["git status"])
+    rule = {"title": "Keep logs short", "content": 'Give "-1".\nAlways.', "before_commands": ["git log"]}
+    store = use("mcp__pillbox__pill_store", prescription_title="Rules", **rule)
+    read_rule = use("mcp__pillbox__pill_read", ids=[freeze.id])
+    agent = model.expect(PROMPT, store, read_rule, use("Bash", command="git log -1 && git status"))
+    claude(shop, PROMPT)
+    assert failures(agent) == [False, False, False], agent.results()
+
+
 def test_a_teammate_without_pillbox_sees_no_hook_error(claude, model, shop):
     teammate = shop.clone("teammate")
     path = os.pathsep.join(folder for folder in os.get_exec_path() if not shutil.which("pillbox", path=folder))

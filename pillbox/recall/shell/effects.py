@@ -27,7 +27,8 @@ from pillbox.recall.shell.programs import (
 from pillbox.recall.shell.syntax import Command, split_commands
 
 SHELLS = {"bash", "sh", "zsh", "dash", "pwsh", "powershell"}
-MAX_INNER_SHELLS = 8
+_MOST_INNER_SHELLS = 8
+_MOST_PLACES = 20
 # Words that stand before the program that is really run.
 PREFIXES = {
     *("sudo", "env", "command", "exec", "time", "nice", "nohup", "timeout", "xargs", "uvx", "npx"),
@@ -74,12 +75,12 @@ def describe_command(event: Event, text: str, folder: str, result: CommandResult
 
 
 def describe_coming_command(event: Event, text: str, folder: str) -> Event:
-    """`event` with the files that the command will change. The folders that it works in count as read."""
+    """`event` with the files that the command will change. The files and folders that it works on count as read."""
     effects = Effects(event.folder)
     effects.follow(text, folder)
-    return event._replace(
-        command=text, touches=usable([*_expanded(effects.changed, event.folder), *map(Touch, effects.folders)])
-    )
+    places = dict.fromkeys(path for path in effects.places if path != os.curdir)
+    worked_on = [Touch(path) for path in places if os.path.exists(os.path.join(event.folder, path))]
+    return event._replace(command=text, touches=usable([*_expanded(effects.changed, event.folder), *worked_on]))
 
 
 def _expanded(paths: list[str], event_folder: str) -> Iterator[Touch]:
@@ -110,7 +111,8 @@ class Effects:
         self.touches: list[Touch] = []
         # The files, or globs, that it may change. That includes moves and removals, which are no `touches`.
         self.changed: list[str] = []
-        self.folders: list[str] = []
+        # The folders in which it runs, and the arguments that may be paths, as in `make -C api`.
+        self.places: list[str] = []
         self.only_prints = True
         # Where each search ran, which is where the paths that it prints start.
         self.search_folders: list[str] = []
@@ -131,7 +133,7 @@ class Effects:
             touches: list[Touch] = []
             if program in FOLDER_CHANGERS:
                 folder = self._change_folder(folder, words)
-            elif (script := inner_script(program, words, command.heredoc)) and self.inner_shells < MAX_INNER_SHELLS:
+            elif (script := inner_script(program, words, command.heredoc)) and self.inner_shells < _MOST_INNER_SHELLS:
                 self.inner_shells += 1
                 self.follow(script, folder)
                 self.hides_exit_code |= command.separator in ("|", "||")
@@ -140,7 +142,8 @@ class Effects:
                 self._note_program(command, program, words, touches)
                 changed = [*changed_files(program, words, command.heredoc), *command.output_files][:MAX_TOUCHES]
                 self.changed += [path for name in changed if (path := _resolve(folder, name, unknown="$`{\n\0"))]
-                self.folders += [folder] if folder else []
+                places = ["."] if program in PRINTERS else [".", *words[:_MOST_PLACES]]
+                self.places += [path for name in places if (path := _resolve(folder, name))]
                 is_search = program in SEARCHERS or (program == "git" and words[:1] == ["grep"])
                 if is_search and folder is not None and folder not in self.search_folders:
                     self.search_folders.append(folder)
@@ -208,17 +211,20 @@ def program_name(word: str) -> str:
     return word.replace("\\", "/").rpartition("/")[2].lower().removesuffix(".exe")
 
 
+def is_assignment(word: str) -> bool:
+    return "=" in word and word.partition("=")[0].isidentifier()
+
+
 def _program_and_arguments(words: list[str]) -> tuple[str, list[str]]:
     for position, word in enumerate(words):
         name = program_name(word)
-        is_assignment = "=" in word and word.partition("=")[0].isidentifier()
         # Such as the 5s of `timeout 5s`, or the -m of `python -m pillbox`.
         belongs_to_prefix = position > 0 and (word.startswith("-") or word[:1].isdecimal() or word == "run")
         is_runner = name.startswith(("python", "uv", "poetry")) and words[position + 1 : position + 2] in (
             ["-m"],
             ["run"],
         )
-        if not (name in PREFIXES or is_assignment or belongs_to_prefix or is_runner):
+        if not (name in PREFIXES or is_assignment(word) or belongs_to_prefix or is_runner):
             return name, words[position + 1 :]
     return "", []
 

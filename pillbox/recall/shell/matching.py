@@ -8,6 +8,7 @@ from pillbox.recall.shell.effects import (
     PRINTERS,
     PRINTING_SUBCOMMANDS,
     inner_script,
+    is_assignment,
     program_name,
 )
 from pillbox.recall.shell.syntax import split_commands
@@ -30,6 +31,10 @@ class CommandLine:
 
     def runs(self, entry: str) -> bool:
         """The entry's operands must come first, in their order. Its options may stand anywhere."""
+        # People write an entry as they would a client's permission: `git push *`, or `Bash(git push:*)`.
+        if entry.startswith("Bash("):
+            entry = entry.removeprefix("Bash(").removesuffix(")")
+        entry = entry.removesuffix(":*").removesuffix(" *")
         # Most entries are ruled out before they are parsed, by a plain program or subcommand that the line lacks.
         for word in entry.lower().replace(" run ", " ").split()[:2]:
             if word.replace("-", "").isalnum() and word[0] != "-" and word.rstrip("0123456789") not in self._text:
@@ -40,8 +45,7 @@ class CommandLine:
 
     def _has_run(self, program: str, wanted: list[str]) -> bool:
         options = [word for word in wanted if word.startswith("-")]
-        # `git push *` is how the clients' own permissions are written.
-        operands = [word for word in wanted if not word.startswith("-") and word != "*"]
+        operands = [word for word in wanted if not word.startswith("-")]
         return any(
             all(_has_option(given, option) for option in options) and _starts_with(program, given, operands)
             for given in self._runs.get(program, [])
@@ -69,7 +73,7 @@ def _places_of_programs(words: list[str]) -> Iterator[int]:
     for place, word in enumerate(words):
         if word in ("-exec", "-execdir"):
             remaining, has_ended = 2, False
-        if has_ended or word.startswith("-") or _is_assignment(word):
+        if has_ended or word.startswith("-") or is_assignment(word):
             continue
         name = program_name(word)
         may_be_a_value = place > 0 and _takes_value(words[place - 1])
@@ -93,7 +97,7 @@ def _starts_with(program: str, given: list[str], operands: Sequence[str]) -> boo
             break
         if word.removeprefix("./").rstrip("/") == missing[0].removeprefix("./").rstrip("/"):
             del missing[0]
-        elif not (word.startswith(("-", "+")) or _is_assignment(word)):
+        elif not (word.startswith(("-", "+")) or is_assignment(word)):
             may_be_a_value = place > 0 and _takes_value(given[place - 1])
             if not may_be_a_value or word in PRINTING_SUBCOMMANDS.get(program, ()):
                 return False
@@ -113,12 +117,8 @@ def _takes_value(word: str) -> bool:
     return word.startswith("-") and "=" not in word
 
 
-def _is_assignment(word: str) -> bool:
-    return "=" in word and word.partition("=")[0].isidentifier()
-
-
 def _without_assignments(words: list[str]) -> list[str]:
-    return next((words[place:] for place, word in enumerate(words) if not _is_assignment(word)), words)
+    return next((words[place:] for place, word in enumerate(words) if not is_assignment(word)), words)
 
 
 def _unversioned(word: str) -> str:
