@@ -20,6 +20,7 @@ _COMMANDS = {
     "search": "search.search",
     "history": "history.history",
     "why": "history.why",
+    "conversations": "conversations.conversations",
     "context": "context.context",
     "status": "status.status",
     "prescription": "prescriptions.prescription",

@@ -48,6 +48,20 @@ class Repository:
     def caches_of_every_work_tree(self) -> list[Path]:
         return [self.main_cache, *Path(self._common).glob(f"worktrees/*/pillbox/{self.cache.name}")]
 
+    @property
+    def common(self) -> str:
+        """The git directory that all the work trees share."""
+        return os.path.realpath(self._common)
+
+    def work_trees(self) -> list[Path]:
+        """The top of each, also of one whose folder was deleted without telling git."""
+        common = Path(self.common)
+        trees = [self.git.folder, common.parent] if common.name == ".git" else [self.git.folder]
+        for pointer in common.glob("worktrees/*/gitdir"):
+            if target := _read(str(pointer)):
+                trees.append(Path(os.path.realpath(pointer.parent / target)).parent)
+        return trees
+
     @classmethod
     def around(cls, project: Path) -> "Repository | None":
         found = find_git_directory(project)

@@ -109,6 +109,14 @@ class Workspace:
                 raise
             return None
 
+    def project(self) -> Path:
+        """The default bottle's project, or else the top of the repository that the folder is in."""
+        if bottle := self.bottle_if_any():
+            return bottle.directory
+        folder = self._directory(self._default)
+        top = location.root_of(folder) if os.path.isdir(folder) else None
+        return top or self.bottle().directory  # Says why there is none.
+
     def history(self, given: str | None = None) -> "History":
         """That of a bottle's project, or else of the repository that the folder is in."""
         from pillbox.history.history import History

@@ -1,0 +1,176 @@
+"""The project's conversations, from every client: how many are unread, the next page, and marking it as read."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
+from pathlib import Path
+
+from pillbox.errors import invalid
+from pillbox.format import dates
+from pillbox.format.text import digest
+from pillbox.learn import bookmark, claude_code, codex, copilot, gemini, logs, opencode, pages
+from pillbox.learn.folders import Folders
+from pillbox.learn.logs import Log, Search, Typed
+from pillbox.learn.pages import Conversation, Page
+
+_FINDERS = (claude_code.find, codex.find, gemini.find, copilot.find, opencode.find)
+_UNDATED = datetime.min.replace(tzinfo=UTC)
+
+
+@dataclass
+class _Unread:
+    """A text, where it was first typed, and the key of each time that it was."""
+
+    log: Log
+    first: Typed
+    keys: set[str] = field(default_factory=set)
+
+
+class Conversations:
+    """`home` is Pillbox's home store. `user_home` and `variables`, the environment, say where the clients' logs are."""
+
+    def __init__(self, project: Path, home: Path, user_home: Path, variables: Mapping[str, str]) -> None:
+        self._project = project
+        self._home = home
+        self._bookmark = bookmark.load(project, home)
+        self._folders = Folders(project, self._bookmark.roots)
+        self._search = Search(user_home, variables, self._folders.roots)
+
+    def count_unread(self) -> int:
+        """The logs that are new or have grown. It reads only their first lines, so some may have nothing to show."""
+        known = {*self._bookmark.finished, *self._bookmark.not_understood}
+        return sum(bool(log.folder) and _version(log) not in known for log in self._logs())
+
+    def page(
+        self,
+        *,
+        since: str | None = None,
+        limit: int | None = None,
+        with_read: bool = False,
+        as_json: bool = False,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> Page:
+        """The oldest of what is unread. Call `note_shown` once it has reached its reader.
+
+        A program that asks for JSON and gives a `limit` gets that many conversations, whatever their size.
+        """
+        earliest = _earliest(since)
+        if limit is not None and limit < 0:
+            raise invalid("--limit cannot be negative. Give a number of conversations.")
+        found = self._logs()
+        finished = set(self._bookmark.finished) & set(map(_version, found))
+        opened = [log for log in found if with_read or _version(log) not in finished]
+        messages, problems = self._read(opened, progress)
+
+        passed = set(self._bookmark.read_again if with_read else self._bookmark.read)
+        unread = _distinct(messages, passed, earliest)
+        conversations = _fill(unread, limit, as_json)
+        count = sum(len(conversation.messages) for conversation in conversations)
+        shown = {key for item in unread[:count] for key in item.keys}
+        left = unread[count:]
+
+        read = shown.union(self._bookmark.read)
+        self._bookmark = replace(
+            self._bookmark,
+            finished=sorted(finished),
+            not_understood=[_version(log) for log in problems],
+            roots=list(map(str, self._folders.roots)),
+            read_again=self._bookmark.read_again if with_read else [],
+            shown=sorted(shown),
+            # After its last page, `--all` starts from the beginning again.
+            shown_again=sorted(passed | shown) if with_read and left else [],
+            shown_finished=[_version(log) for log, typed in messages.items() if all(it.key in read for it in typed)],
+        )
+        failures = [f"{path}: {reason}." for path, reason in self._search.failures.items()]
+        remaining_bytes = sum(pages.estimated_size(item.first.text, item.first.after) for item in left)
+        return Page(conversations, len({item.log for item in left}), remaining_bytes, [*failures, *problems.values()])
+
+    def note_shown(self) -> None:
+        """Remember which page that was. If it was empty, its logs are finished without any marking."""
+        if not self._bookmark.shown:
+            self._bookmark.finished = sorted({*self._bookmark.finished, *self._bookmark.shown_finished})
+        bookmark.save(self._project, self._home, self._bookmark)
+
+    def mark_read(self) -> int:
+        """Mark the page that was last shown, and nothing that was typed since. Returns the number of messages."""
+        old = self._bookmark
+        if old.shown:
+            self._bookmark = bookmark.Bookmark(
+                read=sorted({*old.read, *old.shown}),
+                read_again=old.shown_again,
+                finished=sorted({*old.finished, *old.shown_finished}),
+                not_understood=old.not_understood,
+                roots=old.roots,
+            )
+            bookmark.save(self._project, self._home, self._bookmark)
+        return len(old.shown)
+
+    def _logs(self) -> list[Log]:
+        """Oldest first. Those that do not say whose they are come too, so that they can be named."""
+        found = [log for find in _FINDERS for log in find(self._search)]
+        ours = [log for log in found if not log.folder or self._folders.owner(log.folder) == "project"]
+        return sorted(ours, key=lambda log: (log.started or _UNDATED, log.id))
+
+    def _read(
+        self, opened: list[Log], progress: Callable[[int, int], None] | None
+    ) -> tuple[dict[Log, list[Typed]], dict[Log, str]]:
+        """The messages of each log that was understood, and what is wrong with each of the others."""
+        messages, problems = {}, {}
+        for done, log in enumerate(opened, 1):
+            place = f"{log.path} ({log.id})" if log.path.suffix == ".db" else log.path
+            try:
+                transcript = log.read()
+            except OSError as error:
+                problems[log] = f"{place}: {logs.reason(error)}."
+            else:
+                if not transcript.is_understood:
+                    problems[log] = f"{place} has no message in a format that Pillbox knows."
+                elif transcript.messages and not log.folder:
+                    problems[log] = f"{place} does not say which project it belongs to."
+                else:
+                    # A conversation can move, as when it is resumed in another project.
+                    owner = self._folders.owner
+                    messages[log] = [it for it in transcript.messages if owner(it.folder) != "another_repository"]
+            if progress:
+                progress(done, len(opened))
+        return messages, problems
+
+
+def _version(log: Log) -> str:
+    return digest([str(log.path), log.id, log.stamp])
+
+
+def _earliest(since: str | None) -> datetime:
+    try:
+        return _UNDATED if since is None else dates.read_time(since)
+    except dates.BadDate:
+        raise invalid("--since {since!r} is not a clear date. Write it like 2026-03-15.", since=since) from None
+
+
+def _distinct(messages: Mapping[Log, Iterable[Typed]], passed: set[str], earliest: datetime) -> list[_Unread]:
+    by_text: dict[str, _Unread] = {}
+    for log, typed in messages.items():
+        for message in typed:
+            if message.key not in passed and (message.time or log.started or earliest) >= earliest:
+                by_text.setdefault(" ".join(message.text.split()), _Unread(log, message)).keys.add(message.key)
+    return list(by_text.values())
+
+
+def _fill(unread: list[_Unread], limit: int | None, as_json: bool) -> list[Conversation]:
+    """As many of the first messages as fit. A long conversation goes on over several pages."""
+    conversations: dict[Log, Conversation] = {}
+    is_bounded = limit is None or not as_json
+    used = 0
+    for item in unread:
+        log = item.log
+        conversation = conversations.get(log) or Conversation(log.client, log.id, log.started, [])
+        if log not in conversations:
+            if len(conversations) == limit:
+                break
+            used += pages.size(conversation, as_json=as_json)
+        message = pages.message(item.first.text, item.first.after, len(item.keys))
+        used += pages.size(message, as_json=as_json)
+        if is_bounded and conversations and used > pages.PAGE_BYTES:
+            break
+        conversations.setdefault(log, conversation).messages.append(message)
+    return list(conversations.values())
