@@ -41,6 +41,10 @@ class Conversations:
         known = {*self._bookmark.finished, *self._bookmark.not_understood}
         return sum(bool(log.folder) and _version(log) not in known for log in self._logs())
 
+    def has_unreadable(self) -> bool:
+        """Whether `count_unread` has passed over logs that could not be opened or understood."""
+        return bool(self._search.failures or self._bookmark.not_understood)
+
     def page(
         self,
         *,
