@@ -7,6 +7,7 @@ from pathlib import Path
 import click
 
 from pillbox.cli import output, session
+from pillbox.cli.learn import unread_conversations
 from pillbox.errors import PillboxError
 from pillbox.importers import candidates
 from pillbox.render import history as history_text
@@ -38,11 +39,19 @@ def init(directory: str | None) -> None:
         commits, about_history = None, []
         output.note([f"Warning: the history cannot be searched. {error.message}"])
     importable = candidates.find(created.directory, os.environ)
+    unread, about_unread = unread_conversations(created.directory)
     output.emit(
-        {"name": workspace.name(created), "directory": created.directory, "commits": commits, "importable": importable},
+        {
+            "name": workspace.name(created),
+            "directory": created.directory,
+            "commits": commits,
+            "importable": importable,
+            "unread_conversations": unread,
+        },
         "\n".join(
             [
                 f"The bottle is ready in {created.directory / '.pillbox'}. Commit it with the code.",
+                f"Your conversations with agents here: {about_unread}",
                 *about_history,
                 *_about_importing(created.directory, importable),
                 "Next, run `pillbox setup` to connect your agents.",

@@ -1,9 +1,14 @@
-"""`pillbox learn`."""
+"""`pillbox learn`, and what `init` and `status` say about it."""
+
+from pathlib import Path
 
 import click
 
 from pillbox.cli import output, session
+from pillbox.cli.conversations import of_project
 from pillbox.render.learning import STEPS
+
+_HOW_TO_START = 'tell your agent: "Run `pillbox learn` and follow it."'
 
 
 @click.command()
@@ -19,3 +24,13 @@ def learn() -> None:
       pillbox learn
     """
     output.emit({"prompt": STEPS}, STEPS)
+
+
+def unread_conversations(project: Path) -> tuple[int, str]:
+    """Their number, and a line on it. The number is an upper bound, since no log is read to its end."""
+    conversations = of_project(project)
+    count = conversations.count_unread()
+    amount = f"up to {count:,} unread" if count else "none unread"
+    if conversations.has_unreadable():
+        amount += ", but some logs cannot be read (`pillbox conversations` names them)"
+    return count, f"{amount}. To learn from them, {_HOW_TO_START}" if count else amount

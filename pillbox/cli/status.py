@@ -6,6 +6,7 @@ import click
 
 import pillbox
 from pillbox.cli import output, session
+from pillbox.cli.learn import unread_conversations
 from pillbox.cli.setup import machine
 from pillbox.errors import PillboxError
 from pillbox.format import paths
@@ -31,7 +32,7 @@ _COMMAND_STATES = {
 def status() -> None:
     """Show the state of things, and each fault with its fix.
 
-    That is the bottle, its counts, its cache, the connected clients and their hooks.
+    That is the bottle, its counts, its cache, the connected clients, their hooks and the unread conversations.
     It exits 1 only when a bottle cannot be opened. For a gate in CI, use `pillbox check`.
 
     \b
@@ -68,6 +69,8 @@ def status() -> None:
     _add_command(report, connections.command)
     _add_clients(report, connections, survey)
     _add_hooks(report, connections, survey, None if failed else bottle)
+    unread, about_unread = unread_conversations(project) if bottle else (None, "not counted without a bottle")
+    report.add("Conversations", about_unread, unread_conversations=unread)
     output.emit(report.data(), report.text())
     if failed:
         raise click.exceptions.Exit(1)
