@@ -9,12 +9,14 @@ from pillbox import Bottle, Capsules
 from pillbox.search.semantic import models
 from tests.project import Project
 
+OTHER_CLIENTS = ("CODEX_", "COPILOT_", "GEMINI_", "OPENCODE_")
+
 
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     """A scratch home, and none of the machine's own git or Pillbox settings."""
     for name in list(os.environ):
-        if name.startswith(("GIT_", "PILLBOX_", "CLAUDE_", "XDG_")) or name in ("EDITOR", "VISUAL"):
+        if name.startswith(("GIT_", "PILLBOX_", "CLAUDE_", "XDG_", *OTHER_CLIENTS)) or name in ("EDITOR", "VISUAL"):
             monkeypatch.delenv(name)
     folder = tmp_path_factory.mktemp("home")
     (folder / ".gitconfig").write_text("[user]\nname = Test Author\nemail = test@example.com\n")

@@ -21,8 +21,8 @@ def test_sql_stands_only_below_the_core():
 
     with_sql = {path.relative_to(PACKAGE) for path in PACKAGE.rglob("*.py") if has_sql(path)}
     assert Path("index/pills.py") in with_sql
-    # That importer reads another program's database.
-    assert {path for path in with_sql if path.parts[0] not in BELOW_THE_CORE} <= {Path("importers/rust_pillbox.py")}
+    of_other_programs = {Path("importers/rust_pillbox.py"), Path("learn/opencode.py")}
+    assert {path for path in with_sql if path.parts[0] not in BELOW_THE_CORE} <= of_other_programs
 
 
 def test_every_imported_package_is_declared():
@@ -37,7 +37,8 @@ def test_every_imported_package_is_declared():
             names = [node.module] if isinstance(node, ast.ImportFrom) else [alias.name for alias in node.names]
             imported |= {name.partition(".")[0] for name in names}
     owners = packages_distributions()
-    outside = imported - {"pillbox", *sys.stdlib_module_names}
+    # Python has `compression` from 3.14, and `backports.zstd` is installed only before that.
+    outside = imported - {"pillbox", "compression", "backports", *sys.stdlib_module_names}
     assert {name for name in outside if not declared & set(map(plain, owners.get(name, [name])))} == set()
 
 

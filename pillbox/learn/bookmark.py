@@ -21,7 +21,9 @@ class Bookmark:
     # Logs that need no opening while they stay as they are, and logs that were named as not understood.
     finished: list[str] = field(default_factory=list)
     not_understood: list[str] = field(default_factory=list)
+    # The project's work trees, and the repositories inside them, for when those folders are gone.
     roots: list[str] = field(default_factory=list)
+    nested: list[str] = field(default_factory=list)
     # What `read`, `read_again` and `finished` gain if the page that was last shown is marked.
     shown: list[str] = field(default_factory=list)
     shown_again: list[str] = field(default_factory=list)

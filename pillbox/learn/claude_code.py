@@ -78,10 +78,13 @@ class _Queue:
         self.is_logged_again = False
 
     def add(self, text: str, time: object) -> None:
-        before = len(self._transcript.messages)
-        if not text.startswith(("/", *_NOT_TYPED_OPENINGS)):
-            self._transcript.typed([text], time)
-        self._keys.update(message.key for message in self._transcript.messages[before:])
+        if text.startswith(("/", *_NOT_TYPED_OPENINGS)):
+            return
+        # Apart from the transcript, since a queue does not show that the log's other records are understood.
+        queued = Transcript(last_turn=self._transcript.last_turn, folder=self._transcript.folder)
+        queued.typed([text], time)
+        self._transcript.messages += queued.messages
+        self._keys.update(message.key for message in queued.messages)
 
     def drop_duplicates(self) -> None:
         messages = self._transcript.messages

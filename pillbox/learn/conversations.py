@@ -33,7 +33,7 @@ class Conversations:
         self._project = project
         self._home = home
         self._bookmark = bookmark.load(project, home)
-        self._folders = Folders(project, self._bookmark.roots)
+        self._folders = Folders(project, self._bookmark.roots, self._bookmark.nested)
         self._search = Search(user_home, variables, self._folders.roots)
 
     def count_unread(self) -> int:
@@ -79,6 +79,7 @@ class Conversations:
             finished=sorted(finished),
             not_understood=[_version(log) for log in problems],
             roots=list(map(str, self._folders.roots)),
+            nested=sorted(map(str, self._folders.nested)),
             read_again=self._bookmark.read_again if with_read else [],
             shown=sorted(shown),
             # After its last page, `--all` starts from the beginning again.
@@ -105,6 +106,7 @@ class Conversations:
                 finished=sorted({*old.finished, *old.shown_finished}),
                 not_understood=old.not_understood,
                 roots=old.roots,
+                nested=old.nested,
             )
             bookmark.save(self._project, self._home, self._bookmark)
         return len(old.shown)
@@ -132,9 +134,9 @@ class Conversations:
                 elif transcript.messages and not log.folder:
                     problems[log] = f"{place} does not say which project it belongs to."
                 else:
-                    # A conversation can move, as when it is resumed in another project.
+                    # A conversation can move. A folder that it went to, and that is gone, was most likely a work tree.
                     owner = self._folders.owner
-                    messages[log] = [it for it in transcript.messages if owner(it.folder) != "another_repository"]
+                    messages[log] = [it for it in transcript.messages if owner(it.folder) != "other"]
             if progress:
                 progress(done, len(opened))
         return messages, problems

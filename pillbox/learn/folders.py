@@ -7,34 +7,43 @@ from typing import Literal
 
 from pillbox.git.repository import Repository
 
-Owner = Literal["project", "another_repository", "nobody"]
+Owner = Literal["project", "other", "unknown"]
 
 
 class Folders:
-    """`remembered` are the roots of an earlier day. Git keeps no trace of a work tree that it has removed."""
+    """A repository inside the project, such as a submodule or a clone, is another project.
 
-    def __init__(self, project: Path, remembered: Iterable[str]) -> None:
+    A removed folder leaves no trace, in git or elsewhere, so the `roots` and `nested` of an earlier day are given back.
+    """
+
+    def __init__(self, project: Path, roots: Iterable[str], nested: Iterable[str]) -> None:
         self._repository = Repository.around(project)
         current = [project]
         if self._repository:
             current += [tree / self._repository.prefix for tree in self._repository.work_trees()]
-        removed = [Path(root) for root in remembered if not os.path.lexists(root)]
-        self.roots = sorted({*current, *removed})
+        self.roots = sorted({*current, *(Path(root) for root in roots if not os.path.lexists(root))})
+        self.nested = set(map(Path, nested)).difference(current)
         self._owners: dict[str, Owner] = {}
 
     def owner(self, folder: str) -> Owner:
         if folder not in self._owners:
-            is_usable = os.path.isabs(folder) and folder.isprintable()
-            self._owners[folder] = self._owner(Path(os.path.realpath(folder))) if is_usable else "nobody"
+            try:
+                owner = self._owner(Path(os.path.realpath(folder))) if os.path.isabs(folder) else "unknown"
+            except (OSError, ValueError):
+                owner = "unknown"
+            self._owners[folder] = owner
         return self._owners[folder]
 
     def _owner(self, folder: Path) -> Owner:
-        """A repository inside the project, such as a submodule or a clone, is another project."""
-        around = Repository.around(folder)
-        is_ours = bool(around and self._repository and around.common == self._repository.common)
         roots = [root for root in self.roots if folder.is_relative_to(root)]
-        if around is None or is_ours:
-            return "project" if roots else "nobody"
-        # A removed work tree may have been inside any repository, such as one of dotfiles.
-        is_removed = any(not os.path.lexists(root) for root in roots)
-        return "project" if is_removed else "another_repository"
+        if not roots:
+            return "other" if os.path.lexists(folder) else "unknown"
+        if any(folder.is_relative_to(nested) for nested in self.nested):
+            return "other"
+        around = Repository.around(folder)
+        is_same_repository = (around and around.common) == (self._repository and self._repository.common)
+        if is_same_repository or not all(map(os.path.lexists, roots)):
+            return "project"
+        if around and around.git.folder.is_relative_to(roots[0]):
+            self.nested.add(around.git.folder)
+        return "other"

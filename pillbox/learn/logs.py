@@ -20,6 +20,8 @@ _ADDED = re.compile(r"<(system[-_]reminder|hook_context|ide_\w+)>.*?(?:</\1>|\Z)
 # Their own messages are elements such as <task-notification> and <session_context>, with no words around them.
 _CLIENTS_ELEMENT = re.compile(r"<([a-z]+[-_][\w-]+)(?: [^<>]*)?>.*?(?:</\1>|\Z)", re.DOTALL)
 _ELEMENT_END = re.compile(r"</[a-z]+[-_][\w-]+>\Z")
+# Some clients log Pillbox's prompts, and what its hook adds, as the user's own words.
+_PILLBOXS_OPENINGS = ("Fill this project's memory from what", "Tidy this project's memory. People", "From Pillbox (")
 # The arguments that say most about a tool's call, whatever the client.
 _TELLING_ARGUMENTS = ("command", "cmd", "file_path", "filePath", "path", "pattern", "url", "description")
 
@@ -187,7 +189,7 @@ def moment(time: object) -> datetime | None:
 def _without_additions(text: str) -> str:
     text = _ADDED.sub("", text).strip()
     is_the_clients = _ELEMENT_END.search(text[-80:]) and not _CLIENTS_ELEMENT.sub("", text).strip()
-    return "" if is_the_clients else text
+    return "" if is_the_clients or text.startswith(_PILLBOXS_OPENINGS) else text
 
 
 def _compressed_lines(path: Path) -> Iterator[bytes]:

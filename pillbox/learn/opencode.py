@@ -1,6 +1,7 @@
 """OpenCode's logs: tables of `~/.local/share/opencode/opencode.db`. Versions 1 and 2 each have their own."""
 
 import os
+import re
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
@@ -85,7 +86,7 @@ def _read_version_1(db: sqlite3.Connection, session: str, transcript: Transcript
             _add_turn(transcript, parts, time)
         elif message.get("role") == "user" and logs.texts(parts):
             typed = [part for part in parts if not part.get("synthetic") and not part.get("ignored")]
-            transcript.typed(logs.texts(typed), time)
+            transcript.typed(map(_unquoted, logs.texts(typed)), time)
 
 
 def _read_version_2(db: sqlite3.Connection, session: str, transcript: Transcript) -> None:
@@ -96,7 +97,13 @@ def _read_version_2(db: sqlite3.Connection, session: str, transcript: Transcript
             case "assistant", {"content": content}:
                 _add_turn(transcript, logs.objects(content), _time(message, created))
             case "user", {"text": str(text)}:
-                transcript.typed([text], _time(message, created))
+                transcript.typed([_unquoted(text)], _time(message, created))
+
+
+def _unquoted(text: str) -> str:
+    """`opencode run` puts an argument that has a space in quotes."""
+    quoted = re.fullmatch(r'"((?:\\"|[^"])*)"', text)
+    return quoted[1].replace('\\"', '"') if quoted and " " in text else text
 
 
 def _time(message: dict[str, Any], default: object) -> object:
@@ -116,6 +123,9 @@ def _add_turn(transcript: Transcript, parts: list[dict[str, Any]], time: object)
                 match state.get("error"):
                     case str(error) | {"message": str(error)} if _REJECTION in error:
                         transcript.typed([error.partition(_REJECTION)[2]], time)
+                    # Version 2 gives the bare reason. A rule in its settings is refused under the same type.
+                    case {"type": "permission.rejected", "message": str(error)} if not error.startswith("Permission"):
+                        transcript.typed([error], time)
 
 
 _VERSIONS = (
