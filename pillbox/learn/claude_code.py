@@ -21,7 +21,9 @@ _NOT_TYPED_OPENINGS = (
     "This session is being continued from a previous conversation",
 )
 _REJECTION = re.compile(r"(?:The user doesn't want|Permission for this tool use).*?the user said:(.*)", re.DOTALL)
-# A record says what kind it is within this many bytes, and a rejection starts its reason.
+# Beside a tool's output there can be the words that came with an approval, a rejection or an answer.
+_SIGNS_OF_TYPING = (b'"text"', b"the user said:", b'"answers"')
+# A record says what kind it is within this many bytes.
 _HEAD = 1500
 _TURNS_KEPT = 12
 
@@ -49,7 +51,9 @@ def read(path: Path) -> Transcript:
     queue = _Queue(transcript)
     for line in logs.lines(path):
         head = line[:_HEAD]
-        if b'"type":"progress"' in head or _is_tool_output(head):
+        if b'"type":"progress"' in head:
+            continue
+        if b'"tool_use_id"' in head and not any(sign in line for sign in _SIGNS_OF_TYPING):
             continue
         if b'"role":"assistant"' in head:
             transcript.has_content = True
@@ -92,10 +96,6 @@ class _Queue:
         unwanted = self.not_wanted | {message.text for message in others}
         kept = [message for message in messages if message.key not in self._keys or message.text not in unwanted]
         self._transcript.messages = others if self.is_logged_again else kept
-
-
-def _is_tool_output(head: bytes) -> bool:
-    return b'"tool_use_id"' in head and b"the user said:" not in head and b"answered your question" not in head
 
 
 def _add(transcript: Transcript, record: dict[str, Any], turns: Iterable[bytes], queue: _Queue) -> None:

@@ -204,6 +204,12 @@ def test_a_rejection_in_claude_code_comes_with_the_call_that_it_stopped(project)
     assert messages(project)[1] == {"text": "Never", "after": "Bash: git push --force"}
 
 
+def test_words_that_came_with_an_approval_in_claude_code_are_found_behind_a_long_output(project):
+    result = {"type": "tool_result", "tool_use_id": "1", "content": "output " * 5000}
+    talk(project.path, user([result, {"type": "text", "text": "Use pagination"}]))
+    assert typed(project) == ["Use pagination"]
+
+
 def test_an_answer_to_claude_codes_question_counts_only_if_it_was_typed(project):
     questions = [{"options": [{"label": "Squash"}, {"label": "Merge"}]}]
     answers = {"How to land?": "Squash", "How to sync?": "We only rebase"}
