@@ -28,7 +28,8 @@ An old message never overrides a newer pill, and an exception for one task rever
 7. Call history_search with no query and limit=20. Of the reverts and long explanations, read up to five with \
 `git show --stat`. Store only a rejected approach or a reason that today's code and its comments do not give, \
 with the commit's id.
-8. Run `pillbox diff --uncommitted`, and give the user its text for a pull request. \
+8. Run `pillbox diff --uncommitted`, whose text is for the pull request. After more than 20 pills, do not read it \
+back: send it to a file outside the project, and give the user its path. \
 Say which capsules you stored, and what is still unread. Write no summary pill.
 
 What to store. Ask of each message: would a new agent, on another task next month, get something wrong without this? \
@@ -37,10 +38,10 @@ Expect a yes for a few messages in a hundred.
 a correction or a doubting question, as the general rule behind it; a decision or a rejected approach, and why; \
 what the product must or must not do; a trap; a fact about users or other systems that the code cannot show. \
 Once is enough, and what the user had to say twice matters most.
-- No: a task, or the details of the feature being built; progress; a bug that was simply fixed; an open question; \
+- No: a task, or how one feature was built, which its code shows; progress; a suspicion; a bug that was simply fixed; an open question; \
 an idea that only the agent had; what AGENTS.md, CLAUDE.md, a pill, or the code and its comments already say.
-- The user's own taste, which would hold in any project and binds no teammate, goes in capsule_store, \
-unless capsule_search has it. A rule about this project is always a pill.
+- What is true of this user and binds no teammate goes in capsule_store, unless capsule_search has it: their taste, \
+and facts about their own set-up, such as accounts, names and tools. A rule about this project is always a pill.
 
 How to store. Call pill_store once for each lesson, with "Learn from what was said" as the `prescription_title`.
 - State the rule as the `title`. In `content`, give its scope and its reason in one to three sentences, \
