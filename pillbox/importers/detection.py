@@ -24,6 +24,10 @@ from pillbox.importers.importer import Candidate, Importer
 from pillbox.importers.sources import Source
 
 UNKNOWN = "not a format that Pillbox imports"
+_LOCAL = (
+    "is kept for one project, but its capsules apply in every project. "
+    "Remove those that hold only there with `pillbox capsule discard ID`."
+)
 
 # A narrow format stands above a broad one. The last two take all the Markdown that is left.
 IMPORTERS: list[type[Importer]] = [
@@ -41,7 +45,8 @@ IMPORTERS: list[type[Importer]] = [
 
 def read(paths: Iterable[Path], batch: Batch) -> None:
     importers = [importer(batch) for importer in IMPORTERS]
-    for source in _sources(paths, batch):
+    found = list(_sources(paths, batch))
+    for source in found:
         candidate = Candidate(source, batch)
         if source.ignored and candidate.may_be_private:
             batch.skip(source.name, "git ignores it, so it may be private. Name it to import it")
@@ -55,6 +60,11 @@ def read(paths: Iterable[Path], batch: Batch) -> None:
             batch.skip(source.name, f"line {fault.line}: {fault.message}" if fault.line > 1 else fault.message)
     for importer in importers:
         importer.finish()
+    # The user chose these files, and only they can tell their taste from what holds in that project alone.
+    capsule_files = {item.source.partition("#")[0] for item in batch.items.values() if item.personal}
+    for source in found:
+        if source.name in capsule_files and batch.scopes.is_local(source.path):
+            batch.note(source.name, _LOCAL)
 
 
 def _read_file(candidate: Candidate, importers: list[Importer], batch: Batch) -> None:

@@ -74,6 +74,10 @@ class Scopes:
         homes = _with_real([home])
         return cls(_with_real(places), frozenset(claude_folders), homes, _with_real(settings) - homes)
 
+    def is_local(self, path: Path) -> bool:
+        """Whether it is one person's file for one project, as CLAUDE.local.md is."""
+        return bool(_LOCAL_NAME.search(path.name)) and self.user_wide.isdisjoint(path.parents)
+
     def is_personal(self, path: Path, project: Path | None) -> bool:
         path = Path(os.path.normpath(path))
         if _LOCAL_NAME.search(path.name) or _LOCAL_FOLDER.search(path.as_posix()):

@@ -53,6 +53,14 @@ def test_local_and_user_wide_instructions_become_capsules(project, capsules, hom
     assert files(project.path / ".pillbox") == before
 
 
+def test_only_a_local_file_comes_with_a_warning_that_its_capsules_apply_everywhere(project, home):
+    local = project.write("CLAUDE.local.md", "## Ports\n\nUse 3000.\n")
+    user_wide = put(home / ".codex/AGENTS.override.md", "## Tone\n\nBe brief.\n")
+
+    assert "its capsules apply in every project" in project.run("import", local).stdout
+    assert "every project" not in project.run("import", user_wide).stdout
+
+
 def test_two_projects_local_files_do_not_replace_each_other(tmp_path, capsules):
     for name in ("one", "two"):
         pillbox(tmp_path, "import", put(tmp_path / name / "app/CLAUDE.local.md", f"## Ports\n\nUse {name}.\n"))
