@@ -51,7 +51,8 @@ def init(directory: str | None) -> None:
         "\n".join(
             [
                 f"The bottle is ready in {created.directory / '.pillbox'}. Commit it with the code.",
-                f"Your conversations with agents here: {about_unread}",
+                f"Your conversations with agents here: {about_unread[0]}.",
+                *about_unread[1:],
                 *about_history,
                 *_about_importing(created.directory, importable),
                 "Next, run `pillbox setup` to connect your agents.",

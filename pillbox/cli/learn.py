@@ -8,7 +8,7 @@ from pillbox.cli import output, session
 from pillbox.cli.conversations import of_project
 from pillbox.render.learning import STEPS
 
-_HOW_TO_START = 'tell your agent: "Run `pillbox learn` and follow it."'
+_HOW_TO_START = 'To learn from them, tell your agent: "Run `pillbox learn` and follow it."'
 
 
 @click.command()
@@ -26,11 +26,12 @@ def learn() -> None:
     output.emit({"prompt": STEPS}, STEPS)
 
 
-def unread_conversations(project: Path) -> tuple[int, str]:
-    """Their number, and a line on it. The number is an upper bound, since no log is read to its end."""
+def unread_conversations(project: Path) -> tuple[int, list[str]]:
+    """Their number, and lines on it. The number is an upper bound, since no log is read to its end."""
     conversations = of_project(project)
     count = conversations.count_unread()
-    amount = f"up to {count:,} unread" if count else "none unread"
+    lines = [f"up to {count:,} unread", _HOW_TO_START] if count else ["none unread"]
     if conversations.has_unreadable():
-        amount += ", but some logs cannot be read (`pillbox conversations` names them)"
-    return count, f"{amount}. To learn from them, {_HOW_TO_START}" if count else amount
+        lines[0] += ", and some logs cannot be read"
+        lines.append("`pillbox conversations --limit 0` names those logs.")
+    return count, lines

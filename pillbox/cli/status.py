@@ -69,8 +69,10 @@ def status() -> None:
     _add_command(report, connections.command)
     _add_clients(report, connections, survey)
     _add_hooks(report, connections, survey, None if failed else bottle)
-    unread, about_unread = unread_conversations(project) if bottle else (None, "not counted without a bottle")
-    report.add("Conversations", about_unread, unread_conversations=unread)
+    unread, (amount, *advice) = unread_conversations(project) if bottle else (None, ["not counted without a bottle"])
+    report.add("Conversations", amount, unread_conversations=unread)
+    for line in advice:
+        report.add("", line)
     output.emit(report.data(), report.text())
     if failed:
         raise click.exceptions.Exit(1)

@@ -241,7 +241,7 @@ class Report:
 
     def text(self) -> str:
         width = max(len(label) for label, _ in self._lines) + 2
-        lines = [f"{label}:".ljust(width) + inline(text, 1000) for label, text in self._lines]
+        lines = [(label and f"{label}:").ljust(width) + inline(text, 1000) for label, text in self._lines]
         lines += ["", f"{counted(len(self._faults), 'fault')}:" if self._faults else "No faults."]
         for fault in self._faults:
             lines += [f"- {inline(fault.message, 1000)}", f"  Fix: {inline(fault.fix, 1000)}"]

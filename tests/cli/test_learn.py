@@ -27,11 +27,14 @@ def test_the_unread_are_counted_with_how_to_start_until_they_are_read(project, h
     project.run("conversations")
     project.run("conversations", "--mark-read")
     said = project.run(command).stdout
-    assert "none unread\n" in said and START not in said
+    assert re.search(r"none unread\.?\n", said) and START not in said
 
 
 def test_a_log_that_was_not_understood_does_not_pass_for_read(project, home):
     write_log(project, home, "new", type="utterance", words="We use cents here.")
     project.run("conversations", code=None)
+    write_log(project, home, "old", type="user", message={"role": "user", "content": "We use tabs here."})
 
-    assert "some logs cannot be read" in project.run("status").stdout
+    for command in ("init", "status"):
+        lines = project.run(command).stdout.splitlines()
+        assert any(re.search(r"up to 1 unread, and some logs cannot be read\.?$", line) for line in lines)
