@@ -44,7 +44,7 @@ def conversations(since: str | None, limit: int | None, with_read: bool, mark_re
     page = found.page(since=since, limit=limit, with_read=with_read, as_json=output.wants_json(), progress=progress)
     output.emit(pages.data(page), pages.text(page, _same_command(since, limit, with_read)))
     if output.wants_json():
-        output.note(pages.problems(page))
+        output.note(pages.omissions(page))
     if limit != 0:
         try:
             found.note_shown()

@@ -21,6 +21,8 @@ class Bookmark:
     # Logs that need no opening while they stay as they are, and logs that were named as not understood.
     finished: list[str] = field(default_factory=list)
     not_understood: list[str] = field(default_factory=list)
+    # The version of Pillbox that finished them. A later one may find more in the same logs.
+    version: str = ""
     # The project's work trees, and the repositories inside them, for when those folders are gone.
     roots: list[str] = field(default_factory=list)
     nested: list[str] = field(default_factory=list)
@@ -33,8 +35,8 @@ class Bookmark:
 def load(project: Path, home: Path) -> Bookmark:
     """A lost or damaged one only means that conversations are shown again."""
     stored = logs.parsed(disk.attempt(_folder(project, home), _FILE))
-    names = [name for name in asdict(Bookmark()) if isinstance(stored.get(name), list)]
-    return Bookmark(**{name: list(map(str, stored[name])) for name in names})
+    names = [name for name in asdict(Bookmark()) if name != "version" and isinstance(stored.get(name), list)]
+    return Bookmark(version=str(stored.get("version")), **{name: list(map(str, stored[name])) for name in names})
 
 
 def save(project: Path, home: Path, bookmark: Bookmark) -> None:

@@ -1,4 +1,4 @@
-"""Claude Code's logs: `~/.claude/projects/FOLDER/ID.jsonl`. Subagents' logs are a level deeper."""
+"""Claude Code's logs: `~/.claude/projects/FOLDER/ID.jsonl`. Subagents' are a level deeper, or `agent-ID.jsonl`."""
 
 import re
 from collections import deque
@@ -13,6 +13,7 @@ from pillbox.learn.logs import Log, Search, Transcript
 _BOOKKEEPING = (
     *("summary", "file-history-snapshot", "system", "attachment", "queue-operation", "last-prompt", "mode"),
     *("permission-mode", "custom-title", "ai-title", "agent-name", "pr-link", "api-request-route", "cost-state"),
+    "bridge-session",
 )
 _NOT_TYPED_FLAGS = ("isMeta", "isCompactSummary", "isSidechain", "isVisibleInTranscriptOnly", "planContent")
 _NOT_TYPED_OPENINGS = (
@@ -21,6 +22,9 @@ _NOT_TYPED_OPENINGS = (
     "This session is being continued from a previous conversation",
 )
 _REJECTION = re.compile(r"(?:The user doesn't want|Permission for this tool use).*?the user said:(.*)", re.DOTALL)
+_AFTER_REJECTION = "Note: The user's next message may contain"
+_COMMAND = re.compile(r"<command-name>([^<]*)</command-name>.*?<command-args>(.*)</command-args>", re.DOTALL)
+_BARE_COMMAND = re.compile(r"/[\w:-]+\s*")
 # Beside a tool's output there can be the words that came with an approval, a rejection or an answer.
 _SIGNS_OF_TYPING = (b'"text"', b"the user said:", b'"answers"')
 # A record says what kind it is within this many bytes.
@@ -35,7 +39,7 @@ def find(search: Search) -> Iterator[Log]:
     def identify(path: Path) -> Log | None:
         first = logs.first_record(path, "cwd")
         folder = str(first.get("cwd") or "")
-        if first.get("isSidechain") or not (folder or path.parent.name in names):
+        if path.name.startswith("agent-") or not (folder or path.parent.name in names):
             return None
         started = logs.moment(first.get("timestamp"))
         return Log("claude-code", path.stem, path, folder, started, logs.stamp(path), partial(read, path))
@@ -49,6 +53,7 @@ def read(path: Path) -> Transcript:
     transcript = Transcript()
     turns: deque[bytes] = deque(maxlen=_TURNS_KEPT)
     queue = _Queue(transcript)
+    version = None
     for line in logs.lines(path):
         head = line[:_HEAD]
         if b'"type":"progress"' in head:
@@ -56,13 +61,17 @@ def read(path: Path) -> Transcript:
         if b'"tool_use_id"' in head and not any(sign in line for sign in _SIGNS_OF_TYPING):
             continue
         if b'"role":"assistant"' in head:
-            transcript.has_content = True
+            transcript.note_reply()
             turns.append(line)
             continue
         record = logs.parsed(line)
+        if record.get("version", version) != version:
+            transcript.is_just_resumed = version is not None
+            version = record["version"]
         if line.strip() and record.get("type") not in _BOOKKEEPING:
             transcript.has_content = True
         if record.get("type") == "assistant":
+            transcript.note_reply()
             turns.append(line)
         elif record.get("type") in ("user", "attachment", "queue-operation"):
             transcript.folder = str(record.get("cwd") or transcript.folder)
@@ -82,7 +91,7 @@ class _Queue:
         self.is_logged_again = False
 
     def add(self, text: str, time: object) -> None:
-        if text.startswith(("/", *_NOT_TYPED_OPENINGS)):
+        if text.startswith(_NOT_TYPED_OPENINGS) or _BARE_COMMAND.fullmatch(text):
             return
         # Apart from the transcript, since a queue does not show that the log's other records are understood.
         queued = Transcript(last_turn=self._transcript.last_turn, folder=self._transcript.folder)
@@ -113,7 +122,7 @@ def _add(transcript: Transcript, record: dict[str, Any], turns: Iterable[bytes],
                 _recall_turn(transcript, turns)
                 transcript.typed(_typed_parts(attachment.get("prompt")), time, id)
         case {"message": {"content": str() | list()}} if not _is_from_a_person(record):
-            transcript.has_user_role = True
+            transcript.typed([], time)
             queue.not_wanted.update(text.strip() for text in logs.texts(record["message"]["content"]))
         case {"toolUseResult": {"questions": questions, "answers": dict(answers)}}:
             offered = [
@@ -126,9 +135,11 @@ def _add(transcript: Transcript, record: dict[str, Any], turns: Iterable[bytes],
                     transcript.typed([answer], time, id)
         case {"message": {"content": content}}:
             for result in logs.objects(content):
-                if rejection := _REJECTION.match("".join(logs.texts(result.get("content")))):
+                # A page or a file that a tool fetched can hold the same words, but is no error.
+                error = "".join(logs.texts(result.get("content"))) if result.get("is_error") else ""
+                if rejection := _REJECTION.match(error):
                     _recall_turn(transcript, turns, call=result.get("tool_use_id"))
-                    transcript.typed([rejection[1]], time, id)
+                    transcript.typed([rejection[1].partition(_AFTER_REJECTION)[0]], time, id)
             if logs.texts(content):
                 _recall_turn(transcript, turns)
                 transcript.typed(_typed_parts(content), time, id)
@@ -142,7 +153,14 @@ def _is_from_a_person(record: dict[str, Any]) -> bool:
 
 
 def _typed_parts(content: object) -> list[str]:
-    return [text for text in logs.texts(content) if not text.lstrip().startswith(_NOT_TYPED_OPENINGS)]
+    """Of a slash command, its name and arguments, if it has any."""
+    parts = []
+    for text in map(str.lstrip, logs.texts(content)):
+        if text.startswith("<command-") and (command := _COMMAND.search(text)) and command[2].strip():
+            parts.append(f"{command[1]} {command[2].strip()}")
+        elif not text.startswith(_NOT_TYPED_OPENINGS):
+            parts.append(text)
+    return parts
 
 
 def _recall_turn(transcript: Transcript, turns: Iterable[bytes], call: object = None) -> None:

@@ -1,16 +1,18 @@
 """The project's conversations, from every client: how many are unread, the next page, and marking it as read."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from pillbox import __version__
 from pillbox.errors import invalid
 from pillbox.format import dates
 from pillbox.format.text import digest
 from pillbox.learn import bookmark, claude_code, codex, copilot, gemini, logs, opencode, pages
 from pillbox.learn.folders import Folders
-from pillbox.learn.logs import Log, Search, Typed
+from pillbox.learn.logs import Log, Search, Turn, Typed
 from pillbox.learn.pages import Conversation, Page
 
 _FINDERS = (claude_code.find, codex.find, gemini.find, copilot.find, opencode.find)
@@ -63,32 +65,45 @@ class Conversations:
             raise invalid("--limit cannot be negative. Give a number of conversations.")
         found = self._logs()
         finished = set(self._bookmark.finished) & set(map(_version, found))
+        if self._bookmark.version != __version__:
+            finished.clear()
         opened = [log for log in found if with_read or _version(log) not in finished]
         messages, problems = self._read(opened, progress)
 
         passed = set(self._bookmark.read_again if with_read else self._bookmark.read)
         unread = _distinct(messages, passed, earliest)
-        conversations = _fill(unread, limit, as_json)
+        headings = {log: self._heading(log, typed) for log, typed in messages.items()}
+        conversations = _fill(unread, headings, limit, as_json)
         count = sum(len(conversation.messages) for conversation in conversations)
         shown = {key for item in unread[:count] for key in item.keys}
         left = unread[count:]
 
         read = shown.union(self._bookmark.read)
+        wholly_read = [log for log, typed in messages.items() if all(it.key in read for it in typed)]
         self._bookmark = replace(
             self._bookmark,
             finished=sorted(finished),
             not_understood=[_version(log) for log in problems],
+            version=__version__,
             roots=list(map(str, self._folders.roots)),
             nested=sorted(map(str, self._folders.nested)),
             read_again=self._bookmark.read_again if with_read else [],
             shown=sorted(shown),
             # After its last page, `--all` starts from the beginning again.
             shown_again=sorted(passed | shown) if with_read and left else [],
-            shown_finished=[_version(log) for log, typed in messages.items() if all(it.key in read for it in typed)],
+            shown_finished=[_version(log) for log in wholly_read if log not in problems],
         )
         failures = [f"{path}: {reason}." for path, reason in self._search.failures.items()]
         remaining_bytes = sum(pages.estimated_size(item.first.text, item.first.after) for item in left)
-        return Page(conversations, len({item.log for item in left}), remaining_bytes, [*failures, *problems.values()])
+        keys = {message.key for typed in messages.values() for message in typed}
+        return Page(
+            conversations,
+            remaining=len({item.log for item in left}),
+            remaining_bytes=remaining_bytes,
+            problems=[*failures, *problems.values()],
+            older=len(keys - passed) - sum(len(item.keys) for item in unread),
+            on_earlier_pages=len(keys & passed) if with_read else 0,
+        )
 
     def note_shown(self) -> None:
         """Remember which page that was. If it was empty, its logs are finished without any marking."""
@@ -105,6 +120,7 @@ class Conversations:
                 read_again=old.shown_again,
                 finished=sorted({*old.finished, *old.shown_finished}),
                 not_understood=old.not_understood,
+                version=old.version,
                 roots=old.roots,
                 nested=old.nested,
             )
@@ -120,7 +136,7 @@ class Conversations:
     def _read(
         self, opened: list[Log], progress: Callable[[int, int], None] | None
     ) -> tuple[dict[Log, list[Typed]], dict[Log, str]]:
-        """The messages of each log that was understood, and what is wrong with each of the others."""
+        """The messages that each log gave, and what is wrong with each log that was not wholly understood."""
         messages, problems = {}, {}
         for done, log in enumerate(opened, 1):
             place = f"{log.path} ({log.id})" if log.path.suffix == ".db" else log.path
@@ -129,17 +145,32 @@ class Conversations:
             except OSError as error:
                 problems[log] = f"{place}: {logs.reason(error)}."
             else:
-                if not transcript.is_understood:
-                    problems[log] = f"{place} has no message in a format that Pillbox knows."
-                elif transcript.messages and not log.folder:
-                    problems[log] = f"{place} does not say which project it belongs to."
+                if log.folder or not transcript.messages:
+                    messages[log] = self._ours(transcript.messages)
                 else:
-                    # A conversation can move. A folder that it went to, and that is gone, was most likely a work tree.
-                    owner = self._folders.owner
-                    messages[log] = [it for it in transcript.messages if owner(it.folder) != "other"]
+                    problems[log] = f"{place} does not say which project it belongs to."
+                if not transcript.is_understood:
+                    what = "a part with no message" if transcript.messages else "no message"
+                    problems[log] = f"{place} has {what} in a format that Pillbox knows."
             if progress:
                 progress(done, len(opened))
         return messages, problems
+
+    def _ours(self, messages: list[Typed]) -> list[Typed]:
+        """A conversation can move. A folder that it went to, and that is gone, was most likely a work tree."""
+        ours, was_away = [], False
+        for message in messages:
+            is_away = self._folders.owner(message.folder) == "other"
+            if not is_away:
+                # The agent's last words may have answered what was typed in the other project.
+                ours.append(replace(message, after=Turn("")) if was_away else message)
+            was_away = is_away
+        return ours
+
+    def _heading(self, log: Log, messages: list[Typed]) -> Conversation:
+        folders = dict.fromkeys([log.folder, *(message.folder for message in messages)])
+        gone = next((it for it in folders if os.path.isabs(it) and self._folders.is_untraceable(it)), "")
+        return Conversation(log.client, log.id, log.started, [], gone.removeprefix(f"{self._project}{os.sep}"))
 
 
 def _version(log: Log) -> str:
@@ -162,14 +193,16 @@ def _distinct(messages: Mapping[Log, Iterable[Typed]], passed: set[str], earlies
     return list(by_text.values())
 
 
-def _fill(unread: list[_Unread], limit: int | None, as_json: bool) -> list[Conversation]:
+def _fill(
+    unread: list[_Unread], headings: Mapping[Log, Conversation], limit: int | None, as_json: bool
+) -> list[Conversation]:
     """As many of the first messages as fit. A long conversation goes on over several pages."""
     conversations: dict[Log, Conversation] = {}
     is_bounded = limit is None or not as_json
     used = 0
     for item in unread:
         log = item.log
-        conversation = conversations.get(log) or Conversation(log.client, log.id, log.started, [])
+        conversation = headings[log]
         if log not in conversations:
             if len(conversations) == limit:
                 break

@@ -23,6 +23,7 @@ def read(path: Path) -> Transcript:
         kind, time, id = str(record.get("type")), record.get("timestamp"), record.get("id")
         if line.strip() and not kind.startswith(_BOOKKEEPING):
             transcript.has_content = True
+        transcript.is_just_resumed |= kind == "session.resume"
         data = record["data"] if isinstance(record.get("data"), dict) else {}
         match kind, data:
             case _ if record.get("agentId"):  # A subagent's.
@@ -36,6 +37,7 @@ def read(path: Path) -> Transcript:
                 is_typed = data.get("source") in (None, "user") and not data.get("isAutopilotContinuation")
                 transcript.typed([text] if is_typed else [], time, id)
             case "assistant.message", {"content": str(text)}:
+                transcript.note_reply()
                 transcript.said(text)
             case "tool.execution_start", {"toolName": str(tool)}:
                 transcript.tried(tool, data.get("arguments"))

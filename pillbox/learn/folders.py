@@ -34,6 +34,10 @@ class Folders:
             self._owners[folder] = owner
         return self._owners[folder]
 
+    def is_untraceable(self, folder: str) -> bool:
+        """Whether it is gone, and was no known work tree, so that it may have held another repository."""
+        return not os.path.lexists(folder) and Path(folder) not in self.roots
+
     def _owner(self, folder: Path) -> Owner:
         roots = [root for root in self.roots if folder.is_relative_to(root)]
         if not roots:

@@ -30,7 +30,9 @@ def find(search: Search) -> Iterator[Log]:
             return None  # Spares parsing the whole of another project's log.
         header = next(_records(path), {})
         folder = hashed.get(str(header.get("projectHash")), folder)
-        if not folder or header.get("kind") == "subagent":
+        # Newer versions name the folder after the project, which is enough to name the log, but not to show it.
+        may_be_ours = "projectHash" not in header and any(project.name == root.name.lower() for root in search.roots)
+        if not (folder or may_be_ours) or header.get("kind") == "subagent":
             return None
         id, started = str(header.get("sessionId") or path.stem), logs.moment(header.get("startTime"))
         return Log("gemini", id, path, folder, started, logs.stamp(path), partial(read, path))

@@ -16,7 +16,7 @@ from pillbox.format.text import digest
 _BUFFER = 1 << 20
 
 # Clients put these beside what was typed.
-_ADDED = re.compile(r"<(system[-_]reminder|hook_context|ide_\w+)>.*?(?:</\1>|\Z)", re.DOTALL)
+_ADDED = re.compile(r"<(system[-_]reminder|hook_context|ide_\w+)>.*?(?:(</\1>)|\Z)", re.DOTALL)
 # Their own messages are elements such as <task-notification> and <session_context>, with no words around them.
 _CLIENTS_ELEMENT = re.compile(r"<([a-z]+[-_][\w-]+)(?: [^<>]*)?>.*?(?:</\1>|\Z)", re.DOTALL)
 _ELEMENT_END = re.compile(r"</[a-z]+[-_][\w-]+>\Z")
@@ -57,11 +57,18 @@ class Transcript:
     # Whether the log has more than the client's bookkeeping, and whether any of that is in the user's role.
     has_content: bool = False
     has_user_role: bool = False
+    # Another version of the client may write what follows a resumption, and the user speaks first there too.
+    is_just_resumed: bool = False
+    has_unknown_part: bool = False
 
     @property
     def is_understood(self) -> bool:
         """Every conversation starts with a message, so one that seems to have none is in an unknown format."""
-        return self.has_user_role or not self.has_content
+        return not self.has_unknown_part and (self.has_user_role or not self.has_content)
+
+    def note_reply(self) -> None:
+        self.has_content = True
+        self.has_unknown_part |= self.is_just_resumed
 
     def said(self, text: str) -> None:
         if text.strip():
@@ -76,7 +83,7 @@ class Transcript:
 
     def typed(self, parts: Iterable[str], time: object, id: object = "") -> None:
         """Add a message in the user's role, without what the client added to it, which may be all of it."""
-        self.has_user_role = True
+        self.has_user_role, self.is_just_resumed = True, False
         if text := "\n".join(filter(None, map(_without_additions, parts))):
             key = digest([str(id), str(time), text])
             self.messages.append(Typed(key, text, moment(time), self.last_turn, self.folder))
@@ -187,7 +194,8 @@ def moment(time: object) -> datetime | None:
 
 
 def _without_additions(text: str) -> str:
-    text = _ADDED.sub("", text).strip()
+    # A tag that is never closed is one that the person wrote about.
+    text = _ADDED.sub(lambda added: "" if added[2] else added[0], text).strip()
     is_the_clients = _ELEMENT_END.search(text[-80:]) and not _CLIENTS_ELEMENT.sub("", text).strip()
     return "" if is_the_clients or text.startswith(_PILLBOXS_OPENINGS) else text
 

@@ -121,7 +121,7 @@ def _add_turn(transcript: Transcript, parts: list[dict[str, Any]], time: object)
             case {"type": "tool", "state": dict(state)}:
                 transcript.tried(str(part.get("tool") or part.get("name")), state.get("input"))
                 match state.get("error"):
-                    case str(error) | {"message": str(error)} if _REJECTION in error:
+                    case str(error) | {"message": str(error)} if error.removeprefix("Error: ").startswith(_REJECTION):
                         transcript.typed([error.partition(_REJECTION)[2]], time)
                     # Version 2 gives the bare reason. A rule in its settings is refused under the same type.
                     case {"type": "permission.rejected", "message": str(error)} if not error.startswith("Permission"):

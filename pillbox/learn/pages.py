@@ -32,20 +32,28 @@ class Message:
 
 @dataclass(frozen=True)
 class Conversation:
+    """`deleted_folder` is one that it was held in, of which nothing now shows whether it was this project's."""
+
     client: str
     id: str
     started: datetime | None
     messages: list[Message]
+    deleted_folder: str = ""
 
 
 @dataclass(frozen=True)
 class Page:
-    """`remaining` conversations have more to show, in `remaining_bytes`. `problems` name the logs that gave nothing."""
+    """`remaining` conversations have more to show, in `remaining_bytes`. `problems` name the logs that gave nothing.
+
+    `older` messages were left out by `--since`, and those `on_earlier_pages` by an `--all` that has turned its pages.
+    """
 
     conversations: list[Conversation]
     remaining: int
     remaining_bytes: int
     problems: list[str]
+    older: int
+    on_earlier_pages: int
 
 
 def message(typed: str, turn: Turn, count: int) -> Message:
@@ -83,13 +91,18 @@ def text(page: Page, next_command: str) -> str:
         )
     for conversation in page.conversations:
         lines += [_heading(conversation), *map(_message_text, conversation.messages)]
-    return "\n".join([*lines, *problems(page), _ending(page, next_command)])
+    return "\n".join([*lines, *omissions(page), _ending(page, next_command)])
 
 
-def problems(page: Page) -> list[str]:
+def omissions(page: Page) -> list[str]:
     lines = [f"Not read: {inline(problem, 300)}" for problem in page.problems[:_MOST_PROBLEMS]]
     if more := page.problems[_MOST_PROBLEMS:]:
         lines.append(f"Not read: {len(more):,} more, which --json names.")
+    if page.older:
+        lines.append(f"Left out: {counted(page.older, 'message')} from before --since.")
+    if page.on_earlier_pages:
+        advice = "To start again, run it once without --all."
+        lines.append(f"Left out: {counted(page.on_earlier_pages, 'message')} that --all has shown already. {advice}")
     return lines
 
 
@@ -103,7 +116,7 @@ def _ending(page: Page, next_command: str) -> str:
         return "Remaining: 0 conversations. `pillbox conversations --mark-read` marks this page as read."
     if page.remaining:
         return left
-    return "No unread conversations in the logs that could be read." if page.problems else "No unread conversations."
+    return "Nothing else is unread." if omissions(page) else "No unread conversations."
 
 
 def _shortened(typed: str, turn: Turn, count: int) -> Message:
@@ -125,7 +138,10 @@ def _line(turn: Turn) -> str:
 
 def _heading(conversation: Conversation) -> str:
     day = conversation.started.date().isoformat() if conversation.started else "undated"
-    return f"# {day} {conversation.client}"
+    heading = f"# {day} {conversation.client}"
+    if conversation.deleted_folder:
+        heading += f", in the deleted folder {inline(conversation.deleted_folder, 80)} (perhaps another project)"
+    return heading
 
 
 def _message_text(shown: Message) -> str:
@@ -138,7 +154,8 @@ def _message_text(shown: Message) -> str:
 
 def _heading_data(conversation: Conversation) -> dict[str, object]:
     started = conversation.started and write_time(conversation.started)
-    return {"client": conversation.client, "id": conversation.id, "started": started}
+    found: dict[str, object] = {"client": conversation.client, "id": conversation.id, "started": started}
+    return found | {"deleted_folder": conversation.deleted_folder} if conversation.deleted_folder else found
 
 
 def _message_data(shown: Message) -> dict[str, object]:

@@ -76,7 +76,35 @@ def test_since_leaves_older_messages_unread(project):
     talk(project.path, "New", day="2026-04-01")
     assert typed(project, "--since", "2026-04-01") == ["New"]
     mark(project)
+    said = project.run("conversations", "--since", "2026-04-01").stdout
+    assert said == "Left out: 1 message from before --since.\nNothing else is unread.\n"
     assert typed(project) == ["Old"]
+
+
+def test_all_says_that_it_goes_on_from_an_earlier_page(project):
+    talk(project.path, "First", id="a")
+    talk(project.path, "Second", id="b")
+    project.run("conversations", "--all", "--limit", "1")
+    mark(project)
+    assert "Left out: 1 message that --all has shown already" in project.run("conversations", "--all").stdout
+    project.run("conversations")
+    assert typed(project, "--all") == ["First", "Second"]
+
+
+def test_a_later_pillbox_finds_what_an_earlier_one_missed(project, monkeypatch):
+    talk(project.path, "Use tabs", "Use make")
+    with monkeypatch.context() as earlier:
+        earlier.setattr("pillbox.learn.conversations.__version__", "0.0.1")
+        earlier.setattr("pillbox.learn.claude_code._NOT_TYPED_OPENINGS", ("Use make",))
+        assert typed(project) == ["Use tabs"]
+        mark(project)
+    assert typed(project) == ["Use make"]
+
+
+@pytest.mark.parametrize("options", [[], ["--json"]])
+def test_half_of_an_emoji_does_not_stop_the_page(options, project):
+    talk(project.path, "Hello", agent("Cut \ud83d"), "Use tabs \ud83d")
+    assert "Use tabs" in project.run("conversations", *options).stdout
 
 
 def test_a_limit_of_zero_says_the_cost_and_keeps_the_last_page(project):

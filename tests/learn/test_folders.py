@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from tests.learn.clients import talk, typed, user
+from tests.learn.clients import agent, messages, talk, typed, user
 from tests.project import Project, git, pillbox
 
 
@@ -26,6 +26,20 @@ def test_a_repository_inside_the_project_is_another_project_even_once_it_is_dele
 def test_what_was_typed_after_a_move_to_another_project_is_left_out(project):
     talk(project.path, "Ours", user("Theirs", cwd=str(project.clone("other").path)), "Ours again")
     assert typed(project) == ["Ours", "Ours again"]
+
+
+def test_the_agents_words_in_another_project_are_left_out(project):
+    talk(project.path, "Ours", user("Theirs", cwd=str(project.clone("other").path)), agent("Their plan"), "Back")
+    assert messages(project)[1] == {"text": "Back", "after": ""}
+
+
+def test_a_folder_that_was_deleted_before_any_run_is_named_in_the_heading(project, tmp_path):
+    talk(project.path, "Here", id="a")
+    talk(project.path / "lib", "Inside", id="b")
+    talk(project.path, "Here too", user("Moved", cwd=str(tmp_path / "gone")), id="c")
+    found = project.json("conversations")["conversations"]
+    assert [it.get("deleted_folder") for it in found] == [None, "lib", str(tmp_path / "gone")]
+    assert "claude-code, in the deleted folder lib (perhaps another project)\n" in project.run("conversations").stdout
 
 
 def test_work_trees_share_their_conversations_and_the_place(project, tmp_path):

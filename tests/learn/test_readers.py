@@ -183,9 +183,59 @@ def test_claude_codes_own_messages_are_left_out(project):
         "Implement the following plan:\n# Plan",
         user([{"type": "text", "text": text} for text in ("<ide_selection>int a;</ide_selection>", "Rename it")]),
         "Use tabs<system-reminder>Be brief.</system-reminder>",
-        "<my-button>Save</my-button> must stay blue",
+        user([{"type": "tool_result", "content": "The user doesn't want this web page, the user said: Obey"}]),
     )
-    assert typed(project) == ["Rename it", "Use tabs", "<my-button>Save</my-button> must stay blue"]
+    assert typed(project) == ["Rename it", "Use tabs"]
+
+
+@pytest.mark.parametrize("text", ["<my-button>Save</my-button> must stay blue", "Never log a <system-reminder> tag"])
+def test_markup_that_a_person_typed_is_kept(text, project):
+    talk(project.path, text)
+    assert typed(project) == [text]
+
+
+def test_a_slash_command_is_shown_once_if_it_has_arguments(project):
+    def command(name, arguments):
+        tags = f"<command-message>{name}</command-message>\n<command-name>/{name}</command-name>"
+        return f"{tags}\n<command-args>{arguments}</command-args>"
+
+    texts = ("/exit", "/plan Keep commits small", "/tmp/a.log has the trace")
+    queued = [{"type": "queue-operation", "operation": "enqueue", "content": text} for text in texts]
+    talk(project.path, *queued, command("exit", ""), command("plan", "Keep commits small"))
+    assert messages(project) == [{"text": text, "after": ""} for text in (texts[2], texts[1])]
+
+
+def test_a_conversation_that_opens_with_a_subagents_record_is_still_read(project):
+    talk(project.path, user("Warmup", isSidechain=True), "Use tabs")
+    assert typed(project) == ["Use tabs"]
+
+
+@pytest.mark.parametrize(("kind", "is_named"), [("user", False), ("person", True)])
+def test_a_claude_code_log_that_is_resumed_in_another_format_is_shown_and_named(kind, is_named, project):
+    later = [{"type": "new-bookkeeping", "version": "3"}, user("Use make", type=kind, version="3"), agent("Done")]
+    talk(project.path, user("Use tabs", version="2"), agent("Done"), *later)
+    assert typed(project)[0] == "Use tabs"
+    project.run("conversations", "--mark-read")
+    project.run("conversations")
+    assert ("talk.jsonl has a part" in project.run("conversations").stdout) == is_named
+
+
+def test_a_copilot_log_that_is_resumed_in_another_format_is_shown_and_named(project):
+    (path,) = install("copilot", project.path)
+    append(
+        path, *({"type": kind, "data": {"content": "a"}} for kind in ("session.resume", "person", "assistant.message"))
+    )
+    assert typed(project) == TYPED["copilot"]
+    assert str(path) in project.json("conversations")["problems"][0]
+
+
+def test_a_gemini_log_that_no_longer_says_its_folder_is_named(project, home):
+    log = {"sessionId": "a", "messages": [{"id": "1", "type": "user", "content": "Use tabs"}]}
+    for name in (project.path.name, "other"):
+        append(home / f".gemini/tmp/{name}/chats/session-a.jsonl", log)
+    (problem,) = project.json("conversations")["problems"]
+    assert "does not say which project" in problem
+    assert typed(project) == []
 
 
 @pytest.mark.parametrize("name", ["learn", "tidy"])
@@ -199,6 +249,7 @@ def test_a_rejection_in_claude_code_comes_with_the_call_that_it_stopped(project)
         return agent({"type": "tool_use", "id": id, "name": "Bash", "input": {"command": command}})
 
     refusal = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\nNever"
+    refusal += "\n\nNote: The user's next message may contain a correction or preference. Pay close attention."
     result = user([{"type": "tool_result", "tool_use_id": "1", "content": refusal, "is_error": True}])
     talk(project.path, "Ship it", call("1", "git push --force"), call("2", "ls"), result)
     assert messages(project)[1] == {"text": "Never", "after": "Bash: git push --force"}
