@@ -98,6 +98,8 @@ def omissions(page: Page) -> list[str]:
     lines = [f"Not read: {inline(problem, 300)}" for problem in page.problems[:_MOST_PROBLEMS]]
     if more := page.problems[_MOST_PROBLEMS:]:
         lines.append(f"Not read: {len(more):,} more, which --json names.")
+    if page.problems and page.conversations and page.remaining:
+        lines = [f"Not read: {counted(len(page.problems), 'log')}, which the last page and --limit 0 name."]
     if page.older:
         lines.append(f"Left out: {counted(page.older, 'message')} from before --since.")
     if page.on_earlier_pages:

@@ -137,6 +137,17 @@ def test_the_count_follows_the_marks(project):
     assert unread_count(project) == 1
 
 
+def test_logs_that_were_not_read_are_counted_on_each_page_and_named_on_the_last(project):
+    talk(project.path, "Use tabs", id="a")
+    talk(project.path, "Use make", id="b")
+    talk(project.path, agent("A log in which no message is understood"), id="odd")
+    assert "odd.jsonl" in project.run("conversations", "--limit", "0").stdout
+    first = project.run("conversations", "--limit", "1").stdout
+    assert "Not read: 1 log," in first and "odd.jsonl" not in first
+    mark(project)
+    assert "odd.jsonl" in project.run("conversations", "--limit", "1").stdout
+
+
 def unread_count(project):
     return of_project(project.path).count_unread()
 
