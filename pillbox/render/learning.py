@@ -38,7 +38,8 @@ Expect a yes for a few messages in a hundred.
 a correction or a doubting question, as the general rule behind it; a decision or a rejected approach, and why; \
 what the product must or must not do; a trap; a fact about users or other systems that the code cannot show. \
 Once is enough, and what the user had to say twice matters most.
-- No: a task, or how one feature was built, which its code shows; progress; a suspicion; a bug that was simply fixed; an open question; \
+- No: a task, or how one feature was built, which its code shows; progress; a suspicion; \
+a bug that was simply fixed; an open question; \
 an idea that only the agent had; what AGENTS.md, CLAUDE.md, a pill, or the code and its comments already say.
 - What is true of this user and binds no teammate goes in capsule_store, unless capsule_search has it: their taste, \
 and facts about their own set-up, such as accounts, names and tools. A rule about this project is always a pill.
