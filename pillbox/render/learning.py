@@ -15,7 +15,8 @@ If you cannot run commands, say that the conversations need a client that can, a
 If the bottle has pills, perhaps from a run that stopped, search for each lesson or reversal that you meet.
 3. Run `pillbox conversations`. It prints a page of what the user typed, each message with what the agent had just \
 said or tried. Read every message yourself, with no filter: most lessons are asides in a request for something else, \
-and few say "always" or "never". If the output was cut, run it again with a smaller `--limit`.
+and few say "always" or "never". If the output was cut, run it again with a smaller `--limit`. \
+Skip a conversation from a deleted folder if it is plainly about another project.
 4. Store this page's lessons now, as described below. Only when they are stored, run the command at the page's end, \
 which marks it with `--mark-read` and prints the next. A marked page does not come again, \
 so never keep a lesson for later. Go on until you have marked the last page. \
