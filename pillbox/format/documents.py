@@ -30,7 +30,15 @@ _OUR_KEY = re.compile(r"(?im)^[^\S\n]*+(?:id|title|compound|supersedes|pinned|di
 _MOST_BRACKETS = 10_000
 _SPELLED_KEYS = tuple(field.name for field in FIELDS if field.is_guard or not field.is_hint)
 
-_README = """\
+LIST_RULES = "grep -rlE '^(pinned: true|before_)' .pillbox"
+# For an agent that has no Pillbox. The bottle's README and setup's section both hold these two lines.
+WITH_GREP = f"""\
+- Without Pillbox, read the pills as files: `{LIST_RULES}` lists the rules, and `grep -rli WORD .pillbox` searches.
+- Skip a pill that has `discarded: true`, or whose `id` is found by \
+`grep -rlE '^(supersedes:.*| *- )ID' --exclude='_confirmed*' .pillbox`: \
+in a `_discarded` list it is discarded, and in another pill it is superseded, unless that one is discarded."""
+
+_README = f"""\
 # Pillbox
 
 This folder is the project's memory. Coding agents save what they learn here as Markdown files
@@ -38,6 +46,8 @@ This folder is the project's memory. Coding agents save what they learn here as 
 
 Commit it with the code, and review it as you would code. You can edit or delete any pill by hand.
 `pillbox search` finds pills, and `pillbox check` reports what is wrong with them.
+
+{WITH_GREP}
 """
 _GITIGNORE = """\
 # Keep the project's own patterns (*secret*, debug*) from dropping pills.

@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from pillbox.format.documents import WITH_GREP
 from pillbox.render import learning
 from pillbox.render.instructions import INSTRUCTIONS
 from pillbox.setup import storage
@@ -29,28 +30,35 @@ and have not been told how.
 {learning.STEPS}
 """
 _START, _END = "<!-- pillbox:start -->", "<!-- pillbox:end -->"
-_BLOCK = f"{_START}\n\n## Project memory\n\n{_GUIDANCE}\n\n{_END}"
+_BLOCK = f"{_START}\n\n## Project memory\n\n{_GUIDANCE}\n\n{WITH_GREP}\n\n{_END}"
 
 
 @dataclass(frozen=True)
 class Block:
+    """The first and the last line of `content` are its markers."""
+
     path: Path
     noun: str = "the Pillbox section"
+    content: str = _BLOCK
+
+    def span(self, text: str) -> tuple[int, int] | None:
+        first, *_, last = self.content.split("\n")
+        return _span(text, first, last)
 
     def is_in(self, text: str) -> bool:
-        return _span(text) is not None
+        return self.span(text) is not None
 
     def added(self, text: str) -> str:
-        if span := _span(text):
+        if span := self.span(text):
             start, stop = span
-            return text[:start] + _BLOCK.replace("\n", line_end(text)) + text[len(text[:stop].rstrip()) :]
+            return text[:start] + self.content.replace("\n", line_end(text)) + text[len(text[:stop].rstrip()) :]
         # Where links cannot be made, git checks one out as a file that holds the target's name.
         if text and "\n" not in text and os.path.isfile(self.path.parent / text):
             raise Unsafe(f"it stands for a link to {text}")
-        return with_paragraph(text, _BLOCK)
+        return with_paragraph(text, self.content)
 
     def removed(self, text: str) -> str:
-        return without_paragraph(text, *span) if (span := _span(text)) else text
+        return without_paragraph(text, *span) if (span := self.span(text)) else text
 
 
 def skill(path: Path) -> WholeFile:
@@ -73,16 +81,16 @@ def block_copies(path: Path, agents: Path, *, needed: bool) -> tuple[Block, ...]
     return (Block(path),) if needed and not imports_it and not is_link_as_text else ()
 
 
-def _span(text: str) -> tuple[int, int] | None:
+def _span(text: str, start: str, end: str) -> tuple[int, int] | None:
     """The block's lines. Markers in code are only quoted."""
     # Imported only now: the parser is slow to load.
     from pillbox.format.markdown import without_code
 
-    marks = [line for line in re.finditer(r".*\n|.+", without_code(text)) if line[0].strip() in (_START, _END)]
+    marks = [line for line in re.finditer(r".*\n|.+", without_code(text)) if line[0].strip() in (start, end)]
     if not marks:
-        if not without_code(f"{text}\n\n{_START}").endswith(_START):
+        if not without_code(f"{text}\n\n{start}").endswith(start):
             raise Unsafe("it ends inside a code fence")
         return None
-    if [mark[0].strip() for mark in marks] != [_START, _END]:
-        raise Unsafe(f"it does not have one `{_START}` and then one `{_END}`")
+    if [mark[0].strip() for mark in marks] != [start, end]:
+        raise Unsafe(f"it does not have one `{start}` and then one `{end}`")
     return marks[0].start(), marks[1].end()
