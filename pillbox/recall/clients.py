@@ -42,7 +42,7 @@ MOMENTS = {
         "beforesubmitprompt": "prompt",
         "precompact": "compacted",
     },
-    "vscode": {**STARTS, **TOOL_CALLS, "precompact": "compacted"},
+    "vscode": {**STARTS, **TOOL_CALLS, "userpromptsubmit": "prompt", "precompact": "compacted"},
 }
 
 _MOST_BLOCKS = 20

@@ -108,6 +108,10 @@ def _parse(arguments: list[str]) -> tuple[str, str, str]:
             named = next(words, "")
         elif word.startswith("--bottle="):
             named = word.removeprefix("--bottle=")
+        elif word.endswith(";"):
+            # cmd.exe does not end a command here, and passes the rest of the line as arguments.
+            plain.append(word.removesuffix(";"))
+            break
         elif not word.startswith("-"):
             plain.append(word)
     client, event_name, *_ = *plain, "", ""
@@ -115,7 +119,7 @@ def _parse(arguments: list[str]) -> tuple[str, str, str]:
 
 
 def _read_input(seconds: float) -> bytes:
-    """What comes in that time, since the client may leave the pipe open."""
+    """One whole payload, or what comes in that time, since the client may leave the pipe open."""
     received = bytearray()
 
     def read() -> None:
@@ -123,12 +127,22 @@ def _read_input(seconds: float) -> bytes:
         with suppress(OSError):
             while len(received) < _MOST_BYTES and (more := os.read(0, 1 << 20)):
                 received.extend(more)
+                if more.rstrip().endswith(b"}") and _is_whole(bytes(received)):
+                    return
 
     if not os.isatty(0):
         reading = threading.Thread(target=read, daemon=True)
         reading.start()
         reading.join(seconds)
     return bytes(received)
+
+
+def _is_whole(data: bytes) -> bool:
+    try:
+        _payload(data)
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def _payload(data: bytes) -> object:

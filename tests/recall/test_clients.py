@@ -77,7 +77,6 @@ def test_a_compaction_is_reported_where_no_start_follows_it():
         ("claude-code", {"hook_event_name": "SessionStart"}),
         ("gemini", snake("PreCompress")),
         ("cursor", cursor("subagentStart", agent_id="a")),
-        ("vscode", vscode("UserPromptSubmit", prompt="It would not reach the model")),
         ("windsurf", snake("SessionStart")),
     ],
 )
@@ -300,3 +299,10 @@ def test_no_json_value_raises(first, second):
             parse(client, "", {**snake("SessionStart"), field: first}, IN_COPILOT)
         for tool in ("bash", "read", "edit", "grep", second):
             call(client, tool, first, second)
+
+
+def test_vscodes_prompt_hook_takes_context():
+    payload = vscode("UserPromptSubmit", prompt="Fix the cart")
+    assert parse("copilot", "userPromptSubmitted", payload, {}).prompt == "Fix the cart"
+    answer = json.loads(reply("copilot", "userPromptSubmitted", payload, {}, "A pill"))
+    assert answer == {"hookSpecificOutput": {"hookEventName": "UserPromptSubmit", "additionalContext": "A pill"}}

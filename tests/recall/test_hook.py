@@ -44,6 +44,24 @@ def test_help_is_still_given(project):
     assert b"Usage:" in run(project, "--help")
 
 
+def test_reading_ends_with_a_whole_payload_and_not_at_an_inner_brace():
+    script = "from pillbox.recall.hook import _read_input; print(flush=True); print(_read_input(3600).decode())"
+    with subprocess.Popen([sys.executable, "-c", script], stdin=PIPE, stdout=PIPE, bufsize=0) as process:
+        process.stdin.write(b'{"tool_input": {}')
+        process.stdout.readline()
+        with pytest.raises(subprocess.TimeoutExpired):
+            process.wait(0.2)
+        process.stdin.write(b"}")
+        assert process.wait(60) == 0
+        assert process.stdout.read().strip() == b'{"tool_input": {}}'
+
+
+def test_the_words_that_cmd_passes_on_are_ignored(project, session, tariff):
+    command = [*HOOK, "claude-code;", "exit", "0", "#"]
+    done = subprocess.run(command, cwd=project.path, input=session.reading("src/billing.py").encode(), stdout=PIPE)
+    assert listed(told(done.stdout)) == [tariff.id]
+
+
 def test_a_stdin_that_stays_open_is_answered(project, session, tariff):
     options = {"cwd": project.path, "stdin": PIPE, "stdout": PIPE}
     with (
