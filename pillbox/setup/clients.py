@@ -2,14 +2,14 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 from pillbox.setup import hooks, jsonc, storage
 from pillbox.setup.entries import ConfigEntry, Unsafe
 from pillbox.setup.guidance import Block, block_copies, skill
-from pillbox.setup.hooks import Hooks, Plugin
+from pillbox.setup.hooks import Hooks, Plugin, TomlHooks
 from pillbox.setup.machine import Machine
 from pillbox.setup.settings import AllowRule, Server, ServerPermission, StartupWait
 
@@ -29,7 +29,8 @@ class Client:
     """It is in use if its `program` is on PATH or one of its `traces` exists. `then` is left for the user to do.
 
     Every connection needs the `server` and the `others`. The user chooses whether it gets the `hooks` and
-    the `permission`. A `tuning` is always offered, but its absence is no fault.
+    the `permission`. A `tuning` is always offered, but its absence is no fault. `misplaced_hooks` are ours
+    in a file from which setup moves them.
     """
 
     name: str
@@ -39,6 +40,7 @@ class Client:
     traces: tuple[Path, ...]
     then: str
     hooks: Hooks | Plugin | None = None
+    misplaced_hooks: Hooks | None = None
     then_for_hooks: str = ""
     permission: ConfigEntry | None = None
     tuning: ConfigEntry | None = None
@@ -49,7 +51,7 @@ class Client:
 
     @property
     def entries(self) -> tuple[ConfigEntry, ...]:
-        optional = (self.tuning, self.hooks, self.permission)
+        optional = (self.tuning, self.hooks, self.misplaced_hooks, self.permission)
         return (*self.required, *(entry for entry in optional if entry))
 
     def is_in_use(self, machine: Machine) -> bool:
@@ -66,6 +68,7 @@ def clients(project: Path, machine: Machine) -> dict[str, Client]:
     commented = project / "opencode.jsonc"
     opencode = commented if os.path.lexists(commented) else project / "opencode.json"
     codex = Server(project / ".codex/config.toml", "mcp_servers", plain, forwarded=_SERVER_VARIABLES)
+    codex_hooks, misplaced_codex_hooks = _codex_hooks(project)
     gemini = Server(project / ".gemini/settings.json", "mcpServers", plain)
     copilot_hooks = Hooks(project / ".github/hooks/pillbox.json", hooks.COPILOT)
     found = (
@@ -104,7 +107,8 @@ def clients(project: Path, machine: Machine) -> dict[str, Client]:
             "codex",
             (project / ".codex", machine.folder("CODEX_HOME", ".codex")),
             "Start Codex here, and trust the project.",
-            hooks=Hooks(project / ".codex/hooks.json", hooks.CODEX),
+            hooks=codex_hooks,
+            misplaced_hooks=misplaced_codex_hooks,
             then_for_hooks="Approve the hooks when Codex asks: until then it skips them, even in `codex exec`.",
             permission=ServerPermission(codex, "default_tools_approval_mode", "approve"),
             tuning=StartupWait(codex.path),
@@ -166,6 +170,22 @@ def _gemini_blocks(project: Path) -> tuple[Block, ...]:
         context = jsonc.load(storage.read(project / ".gemini/settings.json", project).text).get("context")
     is_listed = isinstance(context, dict) and "AGENTS.md" in str(context.get("fileName"))
     return block_copies(project / "GEMINI.md", project / "AGENTS.md", needed=not is_listed)
+
+
+def _codex_hooks(project: Path) -> tuple[Hooks, Hooks | None]:
+    """Where our hooks belong, and where they are instead. Codex warns if both of its files have hooks."""
+    in_json = Hooks(project / ".codex/hooks.json", hooks.CODEX)
+    in_toml = TomlHooks(project / ".codex/config.toml", hooks.CODEX)
+    try:
+        texts = {file: storage.read(file.path, project).text for file in (in_json, in_toml)}
+        # Beside the project's own hooks, or else where ours are already.
+        chosen = max(texts, key=lambda file: (file.has_others(texts[file]), file.is_in(texts[file])))
+        other = in_toml if chosen is in_json else in_json
+        if not other.is_in(texts[other]):
+            return chosen, None
+        return replace(chosen, default_launcher=other.launcher(texts[other])), other
+    except Unsafe:
+        return in_json, None
 
 
 def _claude_desktop(project: Path, machine: Machine) -> Client:

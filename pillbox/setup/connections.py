@@ -13,7 +13,7 @@ from pillbox.model import Fault
 from pillbox.setup import clients, storage
 from pillbox.setup.clients import Client
 from pillbox.setup.entries import ConfigEntry, Unsafe
-from pillbox.setup.hooks import Hooks
+from pillbox.setup.hooks import GIT_ALIAS, Hooks
 from pillbox.setup.machine import Machine
 from pillbox.setup.settings import words
 
@@ -76,6 +76,9 @@ class Connections:
         for client, entry in self._entries(names):
             if entry is client.hooks and not hooks:
                 changes.append(self._remove(client, entry, self._other_users(entry, names)))
+            elif entry is client.misplaced_hooks:
+                if not hooks or (client.hooks and self._is_present(client.hooks)):
+                    changes.append(self._remove(client, entry, []))
             elif entry is not client.permission or allow:
                 changes.append(self._add(client, entry))
         return changes
@@ -120,7 +123,7 @@ class Connections:
         return [client.name for client in sharing if client.name not in names and self._configured_server(client)]
 
     def _has_hooks(self, name: str) -> bool:
-        hooks = self.clients[name].hooks
+        hooks = self.clients[name].misplaced_hooks or self.clients[name].hooks
         with suppress(Unsafe):
             return hooks is not None and hooks.is_complete(self._read(hooks).text)
         return False
@@ -202,11 +205,15 @@ class Connections:
         if client.hooks is None:
             return
         path = self._shown(client.hooks.path)
+        if client.misplaced_hooks:
+            message = f"{client.name} warns of hooks in both {path} and {self._shown(client.misplaced_hooks.path)}."
+            yield Fault(message, f"Run `pillbox setup {client.name}`, which moves Pillbox's to {path}.")
         try:
             text = self._read(client.hooks).text
-            if client.hooks.is_in(text) and (missing := client.hooks.missing(text)):
-                message = f"{client.name} has only some of the hooks in {path}: it lacks {', '.join(missing)}."
-                yield Fault(message, f"Run `pillbox setup {client.name}`.")
+            if client.hooks.is_in(text) and (fault := client.hooks.fault(text, client.name, path)):
+                yield fault
+            if GIT_ALIAS in text and not self.machine.has("git"):
+                yield Fault(f"The hooks in {path} start through git, which is not on PATH.", "Install git.")
         except Unsafe as error:
             yield _unusable(path, error)
 

@@ -8,6 +8,10 @@ from typing import Protocol
 
 from pillbox.format.text import unix_lines
 
+_SIGNATURE = "`pillbox setup` updates this file until you edit it."
+# What a formatter such as Prettier adds, drops or swaps.
+_LAYOUT = re.compile(r"""[\s"';,()]""")
+
 
 class Unsafe(Exception):
     """Why a file must be left as it is."""
@@ -34,13 +38,15 @@ class ConfigEntry(Protocol):
 class WholeFile:
     """A file that is all ours, such as a skill. A checksum in its last line shows whether someone has edited it.
 
-    `comment` is a comment in the file's language, with `{}` for its words.
+    `comment` is a comment in the file's language, with `{}` for its words. `released` has the checksums of
+    versions whose last line cannot vouch for them once they are reformatted.
     """
 
     path: Path
     noun: str
     content: str
     comment: str
+    released: tuple[str, ...] = ()
 
     def is_in(self, text: str) -> bool:
         return bool(text.strip())
@@ -49,22 +55,33 @@ class WholeFile:
         return self.is_in(text)
 
     def added(self, text: str) -> str:
-        return text if self._is_edited(text) else self._signed(self.content).replace("\n", line_end(text))
+        if self.is_edited(text) or _checksum(text) == _checksum(self._signed()):
+            return text
+        return self._signed().replace("\n", line_end(text))
 
     def removed(self, text: str) -> str:
-        if self._is_edited(text):
+        if self.is_edited(text):
             raise Unsafe("someone has edited it")
         return ""
 
-    def _signed(self, content: str) -> str:
-        checksum = zlib.crc32(content.encode())
-        line = self.comment.format(f"`pillbox setup` updates this file until you edit it. {checksum:08x}")
-        return f"{content}\n{line}\n"
+    def is_edited(self, text: str) -> bool:
+        """Running a formatter is no edit."""
+        content, _, last_line = unix_lines(text).rstrip().rpartition("\n")
+        # Release 2 signed the exact bytes.
+        checksums = [_checksum(content), f"{zlib.crc32(content.encode()):08x}"]
+        if _checksum(content) in self.released:
+            return _SIGNATURE not in last_line
+        return self.is_in(text) and last_line not in map(self._last_line, checksums)
 
-    def _is_edited(self, text: str) -> bool:
-        text = unix_lines(text)
-        without_last_line = text.removesuffix("\n").rpartition("\n")[0]
-        return self.is_in(text) and text != self._signed(without_last_line)
+    def _signed(self) -> str:
+        return f"{self.content}\n{self._last_line(_checksum(self.content))}\n"
+
+    def _last_line(self, checksum: str) -> str:
+        return self.comment.format(f"{_SIGNATURE} {checksum}")
+
+
+def _checksum(text: str) -> str:
+    return f"{zlib.crc32(_LAYOUT.sub('', text).encode()):08x}"
 
 
 def line_end(text: str) -> str:

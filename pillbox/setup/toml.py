@@ -53,6 +53,31 @@ def drop(text: str, keys: tuple[str, str]) -> str:
     return _checked(edited, wanted, group)
 
 
+def append(text: str, keys: tuple[str, str], item: dict[str, Any]) -> str:
+    """Add a table to a list of tables, such as `[[hooks.SessionStart]]`, at the end of the file."""
+    group, name = keys
+    wanted = load(text)
+    if not isinstance(wanted.setdefault(group, {}), dict) or not isinstance(wanted[group].setdefault(name, []), list):
+        raise Unsafe(f"`{group}.{name}` is not a list of tables")
+    wanted[group][name].append(item)
+    return _checked(with_paragraph(text, tomlkit.dumps({group: {name: [item]}}).strip()), wanted, group)
+
+
+def drop_item(text: str, keys: tuple[str, str], place: int) -> str:
+    """Take a table out of a list of tables, with the tables inside it."""
+    group, name = keys
+    wanted = load(text)
+    del wanted[group][name][place]
+    if not wanted[group][name]:
+        del wanted[group][name]
+    # The header, and then each key or inner header. Comments after the last of them belong to the next table.
+    header = rf"[ \t]*\[\[{group}\.{name}"
+    line = rf"(?:[ \t]*(?:#.*)?\r?\n)*(?:{header}\.|[ \t]*[^\s\[#]).*\n?"
+    tables = list(re.finditer(rf"^{header}\]\].*\n?(?:{line})*", text, re.MULTILINE))
+    edited = without_paragraph(text, *tables[place].span()) if place < len(tables) else text
+    return _checked(edited, wanted, group)
+
+
 def _parse(text: str) -> TOMLDocument:
     try:
         document = tomlkit.parse(text)

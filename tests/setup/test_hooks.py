@@ -3,6 +3,7 @@ import os
 import re
 import shutil
 import subprocess
+import tomllib
 from importlib import resources
 from pathlib import Path
 
@@ -21,6 +22,13 @@ PLUGIN = ".opencode/plugins/pillbox.js"
 # What release 1's `pillbox setup` wrote for these clients, by path.
 RELEASE_1_CLIENTS = ("claude-code", "cursor", "vscode", "codex", "gemini", "opencode", "zed")
 RELEASE_1_FILES = json.loads((Path(__file__).parent / "release-1-files.json").read_text(encoding="utf-8"))
+RELEASE_2_PLUGIN = (Path(__file__).parent / "release-2-plugin.txt").read_text(encoding="utf-8")
+OWN_CODEX_HOOK = """# Ours.
+[[hooks.SessionStart]]
+[[hooks.SessionStart.hooks]]
+type = "command"
+command = "date"
+"""
 # Stand-ins for a teammate's `pillbox`.
 PROGRAMS = {
     "current": 'read -r event; echo "$* $event"',
@@ -42,16 +50,17 @@ def commands(project, client):
     ]
 
 
-def run(shell, command, folder, program):
+def run(shell, command, folder, program, given="{}\n"):
     if not shutil.which(shell) or os.name == "nt":
         pytest.skip(f"needs {shell}, and a system that runs shell scripts")
     folder.mkdir(exist_ok=True)
     if program:
         (folder / "pillbox").write_text(f"#!/bin/sh\n{PROGRAMS[program]}\n")
         (folder / "pillbox").chmod(0o755)
+    (folder / "git").symlink_to(shutil.which("git"))
     variables = os.environ | {"PATH": str(folder), "POWERSHELL_TELEMETRY_OPTOUT": "1", "POWERSHELL_UPDATECHECK": "Off"}
     line = [shutil.which(shell), "-c", command]
-    return subprocess.run(line, input="{}\n", env=variables, cwd=folder, capture_output=True, text=True, check=True)
+    return subprocess.run(line, input=given, env=variables, cwd=folder, capture_output=True, text=True, check=True)
 
 
 @pytest.mark.parametrize("shell", ["sh", "bash", "pwsh"])
@@ -68,7 +77,43 @@ def test_the_start_hook_succeeds_whatever_a_teammate_has(project, tmp_path, clie
     # Gemini is the client that shows standard error after exit 0.
     if client == "gemini":
         assert done.stderr == ""
-    assert {path.name for path in (tmp_path / "bin").iterdir()} <= {"pillbox"}
+    assert {path.name for path in (tmp_path / "bin").iterdir()} <= {"pillbox", "git"}
+
+
+@pytest.mark.parametrize("program", [*PROGRAMS, None])
+@pytest.mark.parametrize(
+    ("shell", "line"),
+    [
+        ("sh", "COMMAND <<'CURSOR_HOOK_EOF'\n{}\nCURSOR_HOOK_EOF"),
+        ("bash", "COMMAND <<'CURSOR_HOOK_EOF'\n{}\nCURSOR_HOOK_EOF"),
+        ("pwsh", "@'\n{}\n'@ | & COMMAND"),
+    ],
+)
+def test_cursors_payload_arrives_inside_the_command_line(project, tmp_path, shell, line, program):
+    project.run("setup", "cursor")
+    command = dict(commands(project, "cursor"))["preToolUse"]
+    done = run(shell, line.replace("COMMAND", command), tmp_path / "bin", program, given="")
+    assert done.stdout == ("hook cursor {}\n" if program == "current" else "")
+
+
+@pytest.mark.parametrize("program", ["another program", None])
+@pytest.mark.parametrize("client", ["codex", "copilot", "cursor"])
+def test_no_hook_fails_in_a_shell_that_like_cmd_knows_no_semicolon_or_comment(project, tmp_path, client, program):
+    project.run("setup", client)
+    for event, command in commands(project, client):
+        assert run("sh", re.sub("[;#]", r"\\\g<0>", command), tmp_path / event, program).stdout == ""
+
+
+@pytest.mark.parametrize("launcher", ["pillbox", "uv run pillbox"])
+def test_cursor_hooks_that_read_nothing_are_a_fault_until_setup_rewrites_them(project, launcher):
+    project.run("setup", "cursor")
+    new = project.text(FILES["cursor"]).replace("pillbox hook", f"{launcher} hook")
+    project.write(FILES["cursor"], re.sub('"git -c .*pillbox-hook"', f'"{launcher} hook cursor; exit 0"', new))
+    [fault] = project.json("status")["faults"]
+    assert "keeps Cursor's input from them" in fault["message"]
+    project.run("setup", "cursor")
+    assert project.text(FILES["cursor"]) == new
+    assert project.json("status")["faults"] == []
 
 
 @pytest.mark.parametrize("client", FILES)
@@ -76,7 +121,7 @@ def test_no_hook_runs_at_a_stop(project, client):
     project.run("setup", client)
     for event, command in commands(project, client):
         assert not re.search("(?i)stop|afteragent", event)
-        assert "; exit 0" in command
+        assert "; exit 0" in command or "|| true" in command
 
 
 @pytest.mark.parametrize(
@@ -191,3 +236,69 @@ def test_status_says_when_the_plugin_cannot_hold_a_call(project):
     project.write(PLUGIN, project.text(PLUGIN).replace("tool.execute.before", "unused"))
     [fault] = project.json("status")["faults"]
     assert "lacks tool.execute.before" in fault["message"]
+
+
+def reformatted(source):
+    """With Prettier if it is installed, and otherwise with the kinds of change that it makes."""
+    if prettier := shutil.which("prettier"):
+        line = [prettier, "--parser=babel", "--single-quote", "--use-tabs", "--arrow-parens=avoid"]
+        return subprocess.run(line, input=source, capture_output=True, text=True, check=True).stdout
+    return source.replace('"', "'").replace("  ", "\t").replace(")\n", ");\n").replace("(chunk) =>", "chunk =>")
+
+
+def test_a_reformatted_plugin_is_left_as_it_is_and_can_be_removed(project):
+    project.run("setup", "opencode")
+    formatted = reformatted(project.text(PLUGIN))
+    assert formatted != project.text(PLUGIN)
+    project.write(PLUGIN, formatted)
+    project.run("setup", "opencode")
+    assert project.text(PLUGIN) == formatted
+    assert project.json("status")["faults"] == []
+    project.run("setup", "--remove")
+    assert not (project.path / PLUGIN).exists()
+
+
+@pytest.mark.parametrize("saved", [str, reformatted])
+def test_release_2s_plugin_is_too_old_and_setup_replaces_it(project, saved):
+    project.run("setup", "opencode")
+    new = project.text(PLUGIN)
+    project.write(PLUGIN, saved(RELEASE_2_PLUGIN))
+    [fault] = project.json("status")["faults"]
+    assert "too old" in fault["message"]
+    project.run("setup", "opencode")
+    assert project.text(PLUGIN) == new
+
+
+def test_an_old_plugin_that_was_edited_is_kept_and_status_says_to_delete_it(project):
+    edited = RELEASE_2_PLUGIN.replace("10_000", "30_000")
+    project.write(PLUGIN, edited)
+    project.run("setup", "opencode")
+    assert project.text(PLUGIN) == edited
+    [fault] = project.json("status")["faults"]
+    assert "Delete it" in fault["fix"]
+
+
+@pytest.mark.parametrize("own", [OWN_CODEX_HOOK, OWN_CODEX_HOOK.rstrip(), OWN_CODEX_HOOK.replace("\n", "\r\n")])
+def test_codex_gets_its_hooks_in_the_file_that_has_the_projects_own(project, own):
+    project.write(".codex/config.toml", own)
+    before = tree(project.path)
+    project.run("setup", "codex")
+    assert not (project.path / FILES["codex"]).exists()
+    hooks = tomllib.loads(project.text(".codex/config.toml"))["hooks"]
+    assert (len(hooks), len(hooks["SessionStart"])) == (5, 2)
+    status = project.json("status")
+    assert status["faults"] == [] and status["hooks"]["codex"]["installed"]
+    project.run("setup", "--remove")
+    assert tree(project.path) == before
+
+
+def test_codex_hooks_in_both_files_are_a_fault_until_setup_moves_ours(project):
+    project.run("setup", "codex")
+    project.write(FILES["codex"], project.text(FILES["codex"]).replace("pillbox hook", "uv run pillbox hook"))
+    project.write(".codex/config.toml", project.text(".codex/config.toml") + OWN_CODEX_HOOK)
+    [fault] = project.json("status")["faults"]
+    assert "hooks in both" in fault["message"]
+    project.run("setup", "codex")
+    assert not (project.path / FILES["codex"]).exists()
+    assert project.text(".codex/config.toml").count("uv run pillbox hook codex") == 5
+    assert project.json("status")["faults"] == []
