@@ -54,4 +54,5 @@ and copy no secret or personal path.
 - For a rule, give the commands (`before_commands`) or paths (`before_edits`) that it governs, and keep them narrow. \
 Pin nothing.
 - If a lesson names a file, a function or a command, check with one `git grep -l` that it still exists, \
-and give its `files`. Drop the lesson if the code has since gone another way."""
+and give its `files`, with `watch: false` for a rule that no change to them would outdate. \
+Drop the lesson if the code has since gone another way."""
