@@ -44,6 +44,8 @@ class Conversation:
         self.agents: dict[str, dict[str, int]] = saved.get("agents", {})
         # For each agent, the pills that hold no further call, each with the id of the call that brought it, if any.
         self.cleared: dict[str, dict[str, str]] = saved.get("cleared", {})
+        # The version of each pill that the main agent read in the digest, when the conversation began.
+        self.digested: dict[str, str] = saved.get("digested", {})
         self._agent = _key(subagent)
 
     def level(self, id: str) -> int:

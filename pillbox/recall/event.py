@@ -73,6 +73,8 @@ class Event(NamedTuple):
     # The call's id in the client's transcript, if that marks which calls were sent together.
     call: str = ""
     transcript: str = ""
+    # The client that sent it, which need not be the one that the hook's command names.
+    client: str = ""
 
 
 def line_range(first: int, last: int) -> tuple[int, int] | None:

@@ -66,6 +66,7 @@ def answer(client: str, event_name: str, data: bytes, variables: Mapping[str, st
     event = clients.parse(client, event_name, payload, variables)
     if event is None or not isinstance(payload, dict):
         return ""
+    event = event._replace(client=clients.find_sender(client, payload, variables))
     place = places.find(event, variables, named)
     budget = clients.budget(client)
     if event.kind == "before":
@@ -78,7 +79,7 @@ def answer(client: str, event_name: str, data: bytes, variables: Mapping[str, st
     if isinstance(place, Place):
         from pillbox.recall import conversations
 
-        conversations.note_run(place.cache, clients.find_sender(client, payload, variables))
+        conversations.note_run(place.cache, event.client)
     elif event.folder and (event.forgets or event.kind == "compacted"):
         _forget(place, event)
     if event.kind == "start":
