@@ -31,6 +31,7 @@ _COMMANDS = {
     "review": "review.review",
     "diff": "git.diff",
     "commit": "git.commit",
+    "digest": "digest.digest",
     "reindex": "bottles.reindex",
     "model": "model.model",
     "import": "transfer.import_",

@@ -13,7 +13,7 @@ COMPOUND = "convention"
 OURS = "only Pillbox's own instructions"
 
 _POINTER = re.compile(r"(?i)@\S+|(?:see |read )?\W{0,4}(?:agents|claude)\.md(?:\]\(\S+\))?\W{0,3}")
-_OUR_MARKER = re.compile(r"\s*<!-- pillbox:(?:start|end) -->\s*")
+_OUR_MARKER = re.compile(r"\s*<!-- pillbox:(digest:)?(start|end) -->\s*")
 
 
 class Instructions(Importer):
@@ -35,14 +35,26 @@ def _is_our_skill(document: Document) -> bool:
     return document.source.path.name == "SKILL.md" and document.field("name") == "pillbox"
 
 
+def _own_lines(document: Document) -> set[int]:
+    """The numbers of the lines of setup's section and of the digest, without what a person wrote between the two."""
+    own: set[int] = set()
+    starts: dict[str | None, int] = {}
+    for number, line in enumerate(document.lines):
+        if (marker := _OUR_MARKER.fullmatch(line)) and number not in document.code:
+            section, edge = marker.groups()
+            if edge == "start":
+                starts.setdefault(section, number)
+            elif section in starts:
+                own.update(range(starts.pop(section), number + 1))
+    return own
+
+
 def _read_sections(document: Document, batch: Batch) -> None:
     source = document.source
-    markers = [number for number, line in enumerate(document.lines) if _OUR_MARKER.fullmatch(line)]
-    markers = [number for number in markers if number not in document.code]
-    own_block = range(markers[0], markers[-1] + 1) if len(markers) > 1 else range(0)
+    own_lines = _own_lines(document)
     folder = names.folder_of(source.name)
     nested = batch.project and source.path.is_relative_to(batch.project) and not re.search(r"(^|/)\.", folder)
-    found = list(sections(document, set(own_block)))
+    found = list(sections(document, own_lines))
     kept = [section for section in found if not _POINTER.fullmatch(section[2])]
     for anchor, title, content in kept:
         batch.add(
@@ -59,7 +71,7 @@ def _read_sections(document: Document, batch: Batch) -> None:
             source,
         )
     if not kept:
-        reason = "only points to another file" if found else OURS if own_block else "empty"
+        reason = "only points to another file" if found else OURS if own_lines else "empty"
         batch.skip(source.name, reason)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,9 @@ from pillbox.index import counts, deadline, files, pills, prescriptions
 from pillbox.index.filters import Filters
 from pillbox.index.snapshot import Snapshot
 from pillbox.model import Pill, Prescription, Problem, Results, from_bottle, has_before_key, naming_bottles
+from pillbox.recall import digested
+from pillbox.recall.digested import Digested
+from pillbox.recall.event import Event
 from pillbox.store import labels, monorepo, registry
 from pillbox.store.bottle import Bottle
 from pillbox.store.capsules import Capsules
@@ -67,9 +70,23 @@ class Context:
     history: "HistoryResults | PillboxError | None" = None
     # Whether the bottle is empty, in a repository that has commits.
     has_only_commits: bool = False
+    digested: Digested = field(default_factory=Digested)
 
     def pills(self) -> list[Pill]:
-        return [*self.pinned, *self.summaries, *self.others]
+        return [*self.pinned, *self.summaries, *self.others, *self.digested.read, *self.digested.others]
+
+    def without_digested(self) -> "Context":
+        """Without the pills that the agent has read in the digest."""
+        read = {pill.id for pill in self.digested.read}
+        pinned = {pill.id for pill in self.digested.read if pill.pinned}
+        return replace(
+            self,
+            pinned=[pill for pill in self.pinned if pill.id not in read],
+            pinned_count=self.pinned_count - len(pinned),
+            summaries=[pill for pill in self.summaries if pill.id not in read],
+            others=[pill for pill in self.others if pill.id not in read],
+            other_count=self.other_count - len(read - pinned - {pill.id for pill in self.summaries}),
+        )
 
 
 @dataclass(frozen=True)
@@ -94,10 +111,12 @@ def gather(
     *,
     with_history: bool = True,
     by_hook: bool = False,
+    start: Event | None = None,
 ) -> Context:
     """The query and the files are asked about separately: a pill on either is worth knowing.
 
     `by_hook` says that the agent did not ask, and that the hook will bring each pill that has a `before` key.
+    With the `start` of a conversation, each bottle is compared with the digest that its client has read.
     """
     if max_chars < SMALLEST_BUDGET:
         raise invalid("`max_chars` must be at least {smallest_budget}.", smallest_budget=SMALLEST_BUDGET)
@@ -108,6 +127,11 @@ def gather(
     with ExitStack() as stack:
         views = [stack.enter_context(each.bottle.snapshot()) for each in bottles]
         parts = [_of_one_bottle(it.bottle, view, budget, by_hook) for it, view in zip(bottles, views, strict=True)]
+        if start:
+            parts = [
+                replace(part, digested=digested.compare(view, it.bottle.directory, start))
+                for part, it, view in zip(parts, bottles, views, strict=True)
+            ]
         context = parts[0] if len(parts) == 1 else _merged(parts, [each.bottle for each in bottles])
         with_files = [(view, Filters(files=it.files)) for it, view in zip(bottles, views, strict=True) if it.files]
         is_mixed = len(views) > 1
@@ -233,6 +257,11 @@ def _merged(parts: list[Context], bottles: list[Bottle]) -> Context:
         others=in_turns([part.others for part in parts]),
         other_count=sum(part.other_count for part in parts),
         wanted_whole=frozenset(id for part in parts for id in part.wanted_whole),
+        digested=Digested(
+            in_turns([part.digested.read for part in parts]),
+            in_turns([part.digested.others for part in parts]),
+            [line for part in parts for line in part.digested.corrections],
+        ),
     )
 
 

@@ -69,8 +69,9 @@ def recorded(place: Place, event: Event, conversation: Conversation, budget: Bud
     if event.forgets:
         conversation.forget()
     capsules = _capsules(place.home)
-    context = _context(place, budget.size, by_hook=True)
+    context = _context(place, budget.size, by_hook=True, start=event)
     if isinstance(context, Context):
+        context = _beyond_digest(context, event, conversation)
         start = Start(capsules, _as_needed(context, event, conversation), has_recall=True)
     else:
         is_late = event.kind != "start"
@@ -90,6 +91,21 @@ def recorded(place: Place, event: Event, conversation: Conversation, budget: Bud
     return written.text, start.failure
 
 
+def _beyond_digest(context: Context, event: Event, conversation: Conversation) -> Context:
+    """Leaves out what the agent has surely read in the digest. That lifts no hold, since Pillbox did not deliver it.
+
+    Some subagents are given no instruction file. A conversation may keep the one with which it began, so a later start
+    leaves out only what the first one did.
+    """
+    if not conversation.has_started and not event.subagent:
+        conversation.digested = {pill.id: pill.version for pill in context.digested.read}
+    known = {} if event.subagent else conversation.digested
+    read = [pill for pill in context.digested.read if known.get(pill.id) == pill.version]
+    for pill in read:
+        conversation.note(pill.id, TEXT)
+    return replace(context, digested=replace(context.digested, read=read)).without_digested()
+
+
 def _as_needed(context: Context, event: Event, conversation: Conversation) -> Context:
     """A subagent gets only pills, and no summaries. For the main agent, the conversation has now started."""
     if event.subagent:
@@ -106,21 +122,27 @@ def _as_needed(context: Context, event: Event, conversation: Conversation) -> Co
 
 
 def _context(
-    place: Place, size: int, query: str = "", files: Sequence[str] = (), *, by_hook: bool = False
+    place: Place,
+    size: int,
+    query: str = "",
+    files: Sequence[str] = (),
+    *,
+    by_hook: bool = False,
+    start: Event | None = None,
 ) -> Context | PillboxError:
     def gather() -> Context:
-        if not query and not files and (context := _hurried_context(place, size, by_hook)):
+        if not query and not files and (context := _hurried_context(place, size, by_hook, start)):
             return context
         with closing(Bottle(place.project, place.home, semantic=bool(query) and place.use_model)) as bottle:
-            return contexts.gather(bottle, query, files, size, with_history=False, by_hook=by_hook)
+            return contexts.gather(bottle, query, files, size, with_history=False, by_hook=by_hook, start=start)
 
     return _attempt(gather, limits.wait(limits.START))
 
 
-def _hurried_context(place: Place, size: int, by_hook: bool) -> Context | None:
+def _hurried_context(place: Place, size: int, by_hook: bool, start: Event | None) -> Context | None:
     """Without a look at every file. None if one of its files was edited in place, since others may have been too."""
     with closing(Bottle(place.project, place.home, semantic=False, hurried=True)) as bottle:
-        context = contexts.gather(bottle, max_chars=size, by_hook=by_hook)
+        context = contexts.gather(bottle, max_chars=size, by_hook=by_hook, start=start)
         prescriptions = [f"{prescription.path}/{names.PRESCRIPTION}" for prescription in context.open_now]
         paths = [*(pill.path for pill in context.pills()), *prescriptions]
         prefixes = ["", *(prefix for _, prefix in context.neighbours)]
