@@ -15,6 +15,7 @@ from pillbox.model import Fault
 from pillbox.recall import conversations
 from pillbox.review import status as state
 from pillbox.review.status import Report
+from pillbox.setup import digest
 from pillbox.setup.connections import Connections, Survey
 from pillbox.setup.machine import OnPath
 from pillbox.store.bottle import Bottle
@@ -88,6 +89,9 @@ def _add_nested(report: Report) -> None:
             report.add_nested(member.prefix, state.of_bottle(member.bottle, member.prefix))
     for failure in covered.failures:
         report.add_nested_failure(failure)
+    for member in covered.members:
+        if found := digest.status(member):
+            report.add("Digest", *found)
 
 
 def _add_command(report: Report, command: OnPath) -> None:
