@@ -67,7 +67,7 @@ def write(context: Context, budget: int, remark: str = "") -> Written:
         others = [f"{name} (at {prefix})" for name, prefix in context.neighbours]
         top += f" This also draws on: {replies.some(others)}. A pill's files are from the root of its own bottle."
     if context.digested.read:
-        top += " Those that you have read in AGENTS.md are not repeated."
+        top += " Those that you have read in the project's instructions are not repeated."
     if context.has_only_commits:
         top += " The commit history can be searched: history_search."
     return _fit(f"{top} {remark}".rstrip(), _sections(context), _others(context), _history(context), budget)
@@ -120,11 +120,11 @@ def _sections(context: Context) -> list[_Section]:
     summaries = [pill for pill in context.summaries if pill.id not in _asked_ids(context)]
     return [
         _Section(
-            "These rules in AGENTS.md may be out of date, and what Pillbox says is newer:",
+            "These rules in the project's instructions may be out of date, and what Pillbox says is newer:",
             [Item(f"  {line}") for line in context.digested.corrections],
             len(context.digested.corrections),
             "outdated rule",
-            "check those of AGENTS.md with pill_read",
+            "check each rule's id with pill_read",
         ),
         _Section(
             "Problems (a file that cannot be read is left out):",

@@ -24,12 +24,10 @@ class Digested:
 
 def compare(view: View, project: Path, event: Event) -> Digested:
     """The project's digest, as the event's client has read it, with the project's bottle."""
-    digested = Digested()
-    if not (project / "AGENTS.md").exists():
-        return digested
-    # Imported only now, to keep a hook quick.
+    # Imported only now, since only a start needs it.
     from pillbox.setup.digest import bullets_read
 
+    digested = Digested()
     by_id, certain = bullets_read(project, event.client, Path(event.folder or project))
     found = {pill.id: pill for pill in view.labelled(list(pills.with_ids(view.index, by_id).values()))} if by_id else {}
     for id, bullet in by_id.items():

@@ -41,6 +41,7 @@ def same_words(one: str, other: str) -> bool:
 def _bullet(pill: Pill, content: str) -> str:
     moments = [*_moment("before running", pill.before_commands), *_moment("before editing", pill.before_edits)]
     title = f"{pill.title} ({'; '.join(moments)})" if moments else pill.title
+    content = content.removeprefix(f"# {pill.title}\n")  # A file with no header has its title there.
     lines = [_OPENS_BLOCK.sub(r"\g<0>\\", _escaped(line)) for line in content.split("\n") if line.strip()]
     return "\n  ".join([f"- [{pill.id}] {_escaped(' '.join(title.split()))}", *lines])
 

@@ -87,3 +87,10 @@ def test_in_a_nested_bottle_both_digests_count(project, rule):
     project.run("digest")
     text = Session(project.path / "api", client="codex").start()
     assert "not repeated" in text and rule.content not in text and "Inner text." not in text
+
+
+def test_a_digest_in_claude_md_counts_only_for_the_clients_that_read_that(project, codex):
+    project.write("CLAUDE.md", "# Ours\n")
+    rule = project.store("Deploy from main", "Tags are signed there.", pinned=True)
+    project.run("digest")
+    assert rule.content in codex.start() and rule.content not in Session(project.path, "two").start()

@@ -139,9 +139,13 @@ def test_a_file_that_cannot_be_edited_safely_is_left_alone(project, rule, data):
 
 
 def test_no_new_file_hides_the_teams_rules(project, rule):
+    project.write("CONTEXT.md", "# Ours\n")
+    assert "stop reading CONTEXT.md" in project.run("digest", code=1).stderr
     project.write("CLAUDE.md", "# Ours\n")
-    assert "CLAUDE.md" in project.run("digest", code=1).stderr
-    assert not (project.path / "AGENTS.md").exists()
+    assert "Codex" in project.run("digest").stderr
+    assert bullets(project.text("CLAUDE.md")) == [rule.id] and not (project.path / "AGENTS.md").exists()
+    project.bottle.discard(rule.id)
+    assert faults(project) == ["The digest in CLAUDE.md is stale."]
 
 
 def test_each_nested_bottle_has_a_digest_of_its_own(project, rule):
