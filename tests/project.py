@@ -51,7 +51,8 @@ class Project(ExitStack):
     def create(cls, path, *init_options):
         path.mkdir(parents=True)
         made = cls(path)
-        made.git("init", "--quiet", "--initial-branch=main", *init_options)
+        made.git("init", "--quiet", *init_options)
+        made.git("symbolic-ref", "HEAD", "refs/heads/main")
         Bottle.create(path).close()
         made.commit("Start")
         return made

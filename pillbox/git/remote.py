@@ -77,7 +77,9 @@ class BareRepository:
 
     def create(self, like: Branch) -> None:
         """Git exchanges commits only between repositories that use the same hash."""
-        self._change("init", "--quiet", "--bare", f"--object-format={'sha256' if len(like.tip) == 64 else 'sha1'}")
+        # A git that has only SHA-1 ignores this variable, while it would refuse `--object-format`.
+        with self._git.custom_environment(GIT_DEFAULT_HASH="sha256" if len(like.tip) == 64 else "sha1"):
+            self._change("init", "--quiet", "--bare")
 
     def remembered_url(self) -> str:
         return self.reader.text("config", "--local", "pillbox.remote", allow=(0, 1, 128))

@@ -37,6 +37,8 @@ _READABLE = ("-c", "i18n.logOutputEncoding=UTF-8", "-c", "i18n.commitEncoding=UT
 _SHARED_NAMES = ("-c", f"mailmap.file={os.devnull}", "-c", "mailmap.blob=")
 _IN_ENGLISH = {"LANGUAGE": "C"}
 _WOULD_FETCH = ("promisor remote", "' not allowed")
+# Without a `--`, these refuse a revision that is also the name of a file, such as `HEAD`.
+_TAKE_REVISIONS_AND_PATHS = ("diff", "diff-tree", "grep", "log", "rev-list", "show")
 
 NOT_FETCHED = Message(
     "This partial clone has not fetched it, and Pillbox never uses the network to read. "
@@ -97,6 +99,8 @@ class Git:
         return Git(self.folder, {**self._variables, "GIT_OBJECT_DIRECTORY": folder})
 
     def run(self, *arguments: str, feed: bytes = b"", allow: tuple[int, ...] = (0,)) -> bytes:
+        if arguments[0] in _TAKE_REVISIONS_AND_PATHS and "--" not in arguments:
+            arguments = (*arguments, "--")
         done = self._start(arguments, self._variables, feed, deadline.remaining(TIMEOUT))
         if done.returncode == 128 and any(words.encode() in done.stderr for words in _WOULD_FETCH):
             raise NotFetched

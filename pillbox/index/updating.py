@@ -239,9 +239,9 @@ class _Batch:
         if "discarded" in markers or folder in self.folders_with_new_discards:
             self.ids.update(db.column("SELECT id FROM pills WHERE folder = ?", folder))
             db.execute(
-                "UPDATE pills SET state = iif(discarded OR id IN"
-                " (SELECT id FROM markers WHERE folder = :folder AND kind = 'discarded'), 'discarded', 'live')"
-                " WHERE folder = :folder",
+                "UPDATE pills SET state = CASE WHEN discarded OR id IN"
+                " (SELECT id FROM markers WHERE folder = :folder AND kind = 'discarded')"
+                " THEN 'discarded' ELSE 'live' END WHERE folder = :folder",
                 {"folder": folder},
             )
 
