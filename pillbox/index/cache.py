@@ -226,13 +226,14 @@ class Cache:
             raise PillboxError(
                 "storage_error",
                 "The search index cannot be made, even in memory: {error}. No pill is lost. "
-                "Pillbox needs a Python whose SQLite has FTS5.",
+                "Pillbox needs a Python whose SQLite has FTS5 and JSON1.",
                 error=error,
             ) from error
 
     def _new_database(self, path: str, copy_of: str | None) -> Connection:
         connection = Connection(path)
         try:
+            connection.value("SELECT json('0')")  # Before 3.38, SQLite can be built without these functions.
             if not (copy_of and _copy(copy_of, connection)):
                 connection.executescript(f"BEGIN; {self._schema.tables} COMMIT;")
             if path != MEMORY:

@@ -7,9 +7,12 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
+from pillbox.errors import PillboxError
 from pillbox.index import lock
 
 T = TypeVar("T")
+
+OLDEST_SQLITE = (3, 26)
 
 MEMORY = ":memory:"
 # For a parameter that `json_list` made.
@@ -43,6 +46,14 @@ class Connection(sqlite3.Connection):
     """Used by one thread at a time. Its `memo` holds answers until the next write, by any process."""
 
     def __init__(self, path: str, *, uri: bool = False) -> None:
+        if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+            raise PillboxError(
+                "storage_error",
+                "This Python's SQLite, {version}, is too old. Install Pillbox with a Python that has SQLite {needed} "
+                "or later. No pill is lost.",
+                version=sqlite3.sqlite_version,
+                needed=".".join(map(str, OLDEST_SQLITE)),
+            )
         self.path = path
         self.memo: dict[object, Any] = {}
         self._inodes: tuple[int | None, ...] = ()
@@ -83,7 +94,9 @@ class Connection(sqlite3.Connection):
             return
         marks = f"({', '.join('?' * len(rows[0]))})"
         start = 0
-        for size in _ROWS_AT_ONCE:
+        # Before 3.32, SQLite by default takes only 999 values in a statement.
+        most_rows = self.getlimit(sqlite3.SQLITE_LIMIT_VARIABLE_NUMBER) // len(rows[0])
+        for size in (min(size, most_rows) for size in _ROWS_AT_ONCE):
             while len(chunk := rows[start : start + size]) == size:
                 statement = f"INSERT INTO {table} VALUES {', '.join([marks] * size)}"
                 self.execute(statement, [value for row in chunk for value in row])
