@@ -19,7 +19,9 @@ def home(tmp_path_factory, monkeypatch):
         if name.startswith(("GIT_", "PILLBOX_", "CLAUDE_", "XDG_", *OTHER_CLIENTS)) or name in ("EDITOR", "VISUAL"):
             monkeypatch.delenv(name)
     folder = tmp_path_factory.mktemp("home")
-    (folder / ".gitconfig").write_text("[user]\nname = Test Author\nemail = test@example.com\n")
+    # A partial clone needs version 2 of the protocol, which is not the default in the oldest git that we support.
+    settings = "[user]\nname = Test Author\nemail = test@example.com\n[protocol]\nversion = 2\n"
+    (folder / ".gitconfig").write_text(settings)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")

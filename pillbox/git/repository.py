@@ -1,7 +1,6 @@
 """The git repository around a project. What every call needs is read from its files, with no process."""
 
 import os
-import re
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -10,12 +9,12 @@ from pillbox.errors import PillboxError, invalid
 from pillbox.format import names, paths
 from pillbox.git.runner import Git
 
+# A clone's only branch is not taken for the default: CI fetches just the branch that it tests.
+_USUAL_NAMES = ("main", "master", "trunk")
 _DEFAULTS = (
     "refs/remotes/origin/HEAD",
-    "refs/remotes/origin/main",
-    "refs/remotes/origin/master",
-    "refs/heads/main",
-    "refs/heads/master",
+    *(f"refs/remotes/origin/{name}" for name in _USUAL_NAMES),
+    *(f"refs/heads/{name}" for name in _USUAL_NAMES),
 )
 _OPERATIONS = {
     "MERGE_HEAD": "merge",
@@ -24,9 +23,6 @@ _OPERATIONS = {
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
 }
-
-# `git commit --pathspec-from-file` came with this one.
-OLDEST_GIT = (2, 25)
 
 
 class Repository:
@@ -237,12 +233,6 @@ def why_git_fails(repository: Repository) -> PillboxError | None:
     except PillboxError as error:
         return error
     return None
-
-
-def outdated_version(git: Git) -> str | None:
-    """The installed version, if it is older than Pillbox needs."""
-    found = re.search(r"(\d+)\.(\d+)\S*", git.text("version"))
-    return found[0] if found and (int(found[1]), int(found[2])) < OLDEST_GIT else None
 
 
 def _read(path: str) -> str:

@@ -13,6 +13,10 @@ if TYPE_CHECKING:
     from subprocess import CompletedProcess
 
 TIMEOUT = 120
+# `git commit --pathspec-from-file` came with this one.
+OLDEST_GIT = (2, 25)
+# Git's exit status for an option that it does not know.
+_BAD_USAGE = 129
 
 # A git hook inherits these. They would aim our commands at the hook's repository and index.
 INHERITED = (
@@ -122,6 +126,17 @@ class Git:
         """The output of a command that was given `-z`."""
         return self.text(*arguments, feed=feed, allow=allow).split("\0")[:-1]
 
+    def why_too_old(self) -> PillboxError | None:
+        found = re.search(r"(\d+)\.(\d+)\S*", self.text("version"))
+        if not found or (int(found[1]), int(found[2])) >= OLDEST_GIT:
+            return None
+        return PillboxError(
+            "storage_error",
+            "Git {version} is too old for some of Pillbox's commands. Install git {needed} or later.",
+            version=found[0],
+            needed=".".join(map(str, OLDEST_GIT)),
+        )
+
     def objects(self, names: Iterable[str], kinds: tuple[str, ...] = ("commit", "tree", "blob")) -> list[str]:
         """The id of each name, such as `HEAD` or `<commit>:<path>`; empty where there is none of these kinds."""
         return [id if kind in kinds else "" for id, kind in self.kinds(names)]
@@ -227,7 +242,7 @@ class Git:
 
         inherited = {name: value for name, value in os.environ.items() if name not in INHERITED}
         try:
-            return subprocess.run(
+            done = subprocess.run(
                 ["git", *_READABLE, *_SHARED_NAMES, *arguments],
                 cwd=self.folder,
                 env={**inherited, **self._location(), **variables},
@@ -242,6 +257,9 @@ class Git:
                 raise _failure(arguments, Message("{folder} is gone", folder=self.folder)) from error
             reason = Message("{strerror}. Install git, and put it on PATH", strerror=error.strerror)
             raise NoGit("storage_error", _failure(arguments, reason).message) from error
+        if done.returncode == _BAD_USAGE and arguments != ("version",) and (too_old := self.why_too_old()):
+            raise too_old
+        return done
 
 
 def lines(items: Iterable[str]) -> bytes:

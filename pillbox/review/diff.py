@@ -106,7 +106,8 @@ def span(repository: Repository, base: str | None) -> tuple[str, str]:
     if not base and not default:
         raise PillboxError(
             "not_found",
-            "There is no main or master branch here. Fetch it, or name the base: `diff BASE`, or `check --base BASE`.",
+            "Pillbox cannot tell which branch is the default. Fetch it and run `git remote set-head origin --auto`, "
+            "or name the base: `diff BASE`, or `check --base BASE`.",
         )
     start = repository.git.merge_base(head, repository.resolve(base) if base else default)
     if not start and base and repository.shallow_commits():

@@ -8,7 +8,7 @@ from typing import Literal
 
 from pillbox.errors import Message, PillboxError
 from pillbox.format import names, paths
-from pillbox.git.repository import OLDEST_GIT, outdated_version, why_git_fails
+from pillbox.git.repository import why_git_fails
 from pillbox.git.runner import NoGit
 from pillbox.index import counts, files
 from pillbox.index.filters import Filters
@@ -153,10 +153,13 @@ def _git_faults(bottle: Bottle) -> tuple[list[Fault], bool]:
         return [Fault("`git` is not on PATH, so pills have no labels.", "Install git, and put it on PATH.")], False
     if failure:
         return [_git_fails(failure)], False
-    if version := outdated_version(repository.git):
-        needed = ".".join(map(str, OLDEST_GIT))
-        return [Fault(f"Git {version} is too old, so `pillbox commit` fails.", f"Install git {needed} or later.")], True
-    return [], True
+    faults = [fault_from(too_old.message)] if (too_old := repository.git.why_too_old()) else []
+    head, default = repository.tips()
+    if head and not default:
+        message = "Pillbox cannot tell which branch is the default, so no pill is labelled `unmerged`."
+        fix = "Fetch it and run `git remote set-head origin --auto`. With no remote, name it main, master or trunk."
+        faults.append(Fault(message, fix))
+    return faults, True
 
 
 def _git_fails(error: PillboxError) -> Fault:

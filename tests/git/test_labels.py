@@ -60,7 +60,7 @@ def test_standing_is_against_the_remote_even_when_it_has_moved_on(project, pill)
 
 
 def test_with_no_default_branch_a_committed_pill_has_no_label(project, pill):
-    project.git("branch", "--move", "trunk")
+    project.git("branch", "--move", "release")
     assert project.bottle.read(pill.id).standing is None
 
 
