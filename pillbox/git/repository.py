@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pillbox.errors import PillboxError, invalid
 from pillbox.format import names, paths
-from pillbox.git.runner import Git
+from pillbox.git.runner import OLDEST_GIT, Git
 
 # A clone's only branch is not taken for the default: CI fetches just the branch that it tests.
 _USUAL_NAMES = ("main", "master", "trunk")
@@ -16,6 +16,8 @@ _DEFAULTS = (
     *(f"refs/remotes/origin/{name}" for name in _USUAL_NAMES),
     *(f"refs/heads/{name}" for name in _USUAL_NAMES),
 )
+# An older git fetches the files of two commits even to list which of them differ.
+_OLDEST_GIT_FOR_PARTIAL_CLONES = (2, 27)
 _OPERATIONS = {
     "MERGE_HEAD": "merge",
     "rebase-merge": "rebase",
@@ -233,6 +235,10 @@ def why_git_fails(repository: Repository) -> PillboxError | None:
     except PillboxError as error:
         return error
     return None
+
+
+def why_git_is_too_old(repository: Repository) -> PillboxError | None:
+    return repository.git.why_too_old(_OLDEST_GIT_FOR_PARTIAL_CLONES if repository.is_partial() else OLDEST_GIT)
 
 
 def _read(path: str) -> str:

@@ -126,15 +126,15 @@ class Git:
         """The output of a command that was given `-z`."""
         return self.text(*arguments, feed=feed, allow=allow).split("\0")[:-1]
 
-    def why_too_old(self) -> PillboxError | None:
+    def why_too_old(self, needed: tuple[int, int] = OLDEST_GIT) -> PillboxError | None:
         found = re.search(r"(\d+)\.(\d+)\S*", self.text("version"))
-        if not found or (int(found[1]), int(found[2])) >= OLDEST_GIT:
+        if not found or (int(found[1]), int(found[2])) >= needed:
             return None
         return PillboxError(
             "storage_error",
             "Git {version} is too old for some of Pillbox's commands. Install git {needed} or later.",
             version=found[0],
-            needed=".".join(map(str, OLDEST_GIT)),
+            needed=".".join(map(str, needed)),
         )
 
     def objects(self, names: Iterable[str], kinds: tuple[str, ...] = ("commit", "tree", "blob")) -> list[str]:

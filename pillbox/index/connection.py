@@ -12,7 +12,8 @@ from pillbox.index import lock
 
 T = TypeVar("T")
 
-OLDEST_SQLITE = (3, 26)
+# In 3.26, looking up several words in `fts5vocab` misses some of them, with no error.
+OLDEST_SQLITE = (3, 30)
 
 MEMORY = ":memory:"
 # For a parameter that `json_list` made.

@@ -8,7 +8,7 @@ from typing import Literal
 
 from pillbox.errors import Message, PillboxError
 from pillbox.format import names, paths
-from pillbox.git.repository import why_git_fails
+from pillbox.git.repository import why_git_fails, why_git_is_too_old
 from pillbox.git.runner import NoGit
 from pillbox.index import counts, files
 from pillbox.index.filters import Filters
@@ -153,7 +153,7 @@ def _git_faults(bottle: Bottle) -> tuple[list[Fault], bool]:
         return [Fault("`git` is not on PATH, so pills have no labels.", "Install git, and put it on PATH.")], False
     if failure:
         return [_git_fails(failure)], False
-    faults = [fault_from(too_old.message)] if (too_old := repository.git.why_too_old()) else []
+    faults = [fault_from(too_old.message)] if (too_old := why_git_is_too_old(repository)) else []
     head, default = repository.tips()
     if head and not default:
         message = "Pillbox cannot tell which branch is the default, so no pill is labelled `unmerged`."

@@ -9,7 +9,7 @@ import pytest
 
 import pillbox
 from pillbox.index.connection import MEMORY, Connection
-from tests.git.test_surroundings import wrap_git
+from tests.git.test_surroundings import partial_clone, wrap_git
 from tests.project import git
 
 NEWER_THAN_GIT_2_25 = (
@@ -17,14 +17,14 @@ NEWER_THAN_GIT_2_25 = (
     r"|batch-command|diff-merges|deduplicate|show-scope|fixed-value|merge-base|since-as-filter|refetch|object-only"
     r"|no-lazy-fetch|config-env|omit-empty|ref-format)\b"
 )
-NEWER_THAN_SQLITE_3_26 = (
+NEWER_THAN_SQLITE_3_30 = (
     r"\b(iif|unixepoch|concat|concat_ws|string_agg|octet_length|unhex|jsonb)\("
-    r"|\b(RETURNING|MATERIALIZED|STRICT|NULLS (FIRST|LAST)|DISTINCT FROM|(RIGHT|FULL)( OUTER)? JOIN|DROP COLUMN"
-    r"|GENERATED ALWAYS|sqlite_schema|contentless_delete)\b|\) FILTER \(| ->> "
+    r"|\b(RETURNING|MATERIALIZED|STRICT|DISTINCT FROM|(RIGHT|FULL)( OUTER)? JOIN|DROP COLUMN"
+    r"|GENERATED ALWAYS|sqlite_schema|contentless_delete)\b| ->> "
 )
 
 
-@pytest.mark.parametrize("pattern", [NEWER_THAN_GIT_2_25, NEWER_THAN_SQLITE_3_26], ids=["git", "sqlite"])
+@pytest.mark.parametrize("pattern", [NEWER_THAN_GIT_2_25, NEWER_THAN_SQLITE_3_30], ids=["git", "sqlite"])
 def test_the_source_uses_none_of_the_well_known_newer_features(pattern):
     found = [
         f"{path}: {match[0]}"
@@ -50,7 +50,7 @@ def test_a_sqlite_that_is_too_old_is_named(project, monkeypatch, is_indexed):
     monkeypatch.setattr(sqlite3, "sqlite_version_info", (3, 22, 0))
     monkeypatch.setattr(sqlite3, "sqlite_version", "3.22.0")
     for output in (project.run("search", code=1).stderr, project.run("status", code=None).stdout):
-        assert "3.22.0, is too old" in output and "SQLite 3.26 or later" in output
+        assert "3.22.0, is too old" in output and "SQLite 3.30 or later" in output
 
 
 def test_a_command_that_an_old_git_refuses_names_the_version_needed(project, tmp_path, monkeypatch):
@@ -58,6 +58,13 @@ def test_a_command_that_an_old_git_refuses_names_the_version_needed(project, tmp
     script = 'case "$*" in *" version") echo git version 2.24.1; exit;; *--pathspec-from-file*) exit 129;; esac'
     wrap_git(tmp_path, monkeypatch, script)
     assert "Install git 2.25 or later" in project.run("commit", code=1).stderr
+
+
+def test_status_asks_for_a_newer_git_only_in_a_partial_clone(project, tmp_path, monkeypatch):
+    clone = partial_clone(project, "blob:none")
+    wrap_git(tmp_path, monkeypatch, 'case "$*" in *" version") echo git version 2.25.1; exit;; esac')
+    assert "too old" not in project.run("status").stdout
+    assert "Install git 2.27 or later" in clone.run("status").stdout
 
 
 def test_capsules_sync_whichever_hash_the_user_prefers(tmp_path, project, capsules, monkeypatch):
