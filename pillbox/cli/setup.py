@@ -68,7 +68,7 @@ def setup(clients: tuple[str, ...], remove: bool, no_hooks: bool, allow: bool) -
         changes = connections.connect(names, hooks=not no_hooks, allow=allow)
         skipped = {change.client for change in changes if change.action == "skipped"}
         working = [name for name in names if name not in skipped]
-        faults += [*connections.faults(working), *connections.unshared(names)]
+        faults += [*connections.faults(working), *connections.section_warnings(), *connections.unshared(names)]
     lines = _removal(changes) if remove else _connection(connections, names, changes)
     output.emit({"directory": project, "changes": changes, "faults": faults}, "\n".join(lines))
     if not output.wants_json():

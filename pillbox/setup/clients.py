@@ -1,14 +1,13 @@
 """The clients that Pillbox can connect: how each is noticed, and the entries that it gets."""
 
 import os
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from pillbox.setup import hooks, jsonc, storage
+from pillbox.setup import hooks, storage
 from pillbox.setup.entries import ConfigEntry, Unsafe
-from pillbox.setup.guidance import Block, block_copies, skill
+from pillbox.setup.guidance import skill
 from pillbox.setup.hooks import Hooks, Plugin, TomlHooks
 from pillbox.setup.machine import Machine
 from pillbox.setup.settings import AllowRule, Server, ServerPermission, StartupWait
@@ -60,8 +59,7 @@ class Client:
 
 def clients(project: Path, machine: Machine) -> dict[str, Client]:
     home, config = machine.home, machine.folder("XDG_CONFIG_HOME", ".config")
-    block = Block(project / "AGENTS.md")
-    guidance = (skill(project / ".agents/skills/pillbox/SKILL.md"), block)
+    guidance = (skill(project / ".agents/skills/pillbox/SKILL.md"),)
     plain: dict[str, Any] = {"command": "pillbox", "args": ["mcp"]}
     # These editors may start a server in the home folder.
     placed = {"type": "stdio", "command": "pillbox", "args": ["mcp", "--bottle", "${workspaceFolder}"]}
@@ -75,7 +73,7 @@ def clients(project: Path, machine: Machine) -> dict[str, Client]:
         Client(
             "claude-code",
             Server(project / ".mcp.json", "mcpServers", plain),
-            (skill(project / ".claude/skills/pillbox/SKILL.md"), block, *_claude_blocks(project)),
+            (skill(project / ".claude/skills/pillbox/SKILL.md"),),
             "claude",
             (project / ".claude", project / "CLAUDE.md", project / ".mcp.json", home / ".claude"),
             "Start Claude Code here, trust the folder, and approve the pillbox server.",
@@ -116,7 +114,7 @@ def clients(project: Path, machine: Machine) -> dict[str, Client]:
         Client(
             "gemini",
             gemini,
-            (*guidance, *_gemini_blocks(project)),
+            guidance,
             "gemini",
             (project / ".gemini", project / "GEMINI.md", home / ".gemini"),
             "Start Gemini CLI here, and trust the folder.",
@@ -153,23 +151,6 @@ def clients(project: Path, machine: Machine) -> dict[str, Client]:
         _claude_desktop(project, machine),
     )
     return {client.name: client for client in found}
-
-
-def _claude_blocks(project: Path) -> tuple[Block, ...]:
-    """Claude Code skips AGENTS.md when there is a CLAUDE.md."""
-    for path in (project / "CLAUDE.md", project / ".claude/CLAUDE.md"):
-        if os.path.exists(path):
-            return block_copies(path, project / "AGENTS.md", needed=True)
-    return ()
-
-
-def _gemini_blocks(project: Path) -> tuple[Block, ...]:
-    """Gemini reads AGENTS.md only if a setting lists it. Unlike that setting, GEMINI.md is found from a subfolder."""
-    context = None
-    with suppress(Unsafe):
-        context = jsonc.load(storage.read(project / ".gemini/settings.json", project).text).get("context")
-    is_listed = isinstance(context, dict) and "AGENTS.md" in str(context.get("fileName"))
-    return block_copies(project / "GEMINI.md", project / "AGENTS.md", needed=not is_listed)
 
 
 def _codex_hooks(project: Path) -> tuple[Hooks, Hooks | None]:

@@ -14,7 +14,9 @@ from pillbox.setup import clients, storage
 from pillbox.setup.clients import Client
 from pillbox.setup.entries import ConfigEntry, Unsafe
 from pillbox.setup.hooks import GIT_ALIAS, Hooks
+from pillbox.setup.instruction_files import AGENTS, PERSONAL, READERS
 from pillbox.setup.machine import Machine
+from pillbox.setup.placement import Placement
 from pillbox.setup.settings import words
 
 Action = Literal["added", "updated", "removed", "unchanged", "kept", "skipped"]
@@ -81,12 +83,15 @@ class Connections:
                     changes.append(self._remove(client, entry, []))
             elif entry is not client.permission or allow:
                 changes.append(self._add(client, entry))
-        return changes
+        return changes + self._place_section(names)
 
     def disconnect(self, names: Sequence[str]) -> list[Change]:
         """With no names, every entry of this project. An entry stays while another client uses it."""
         names = names or [name for name, client in self.clients.items() if not self._serves_another(client)]
-        return [self._remove(client, entry, self._other_users(entry, names)) for client, entry in self._entries(names)]
+        changes = self._withdraw_section(names)
+        for client, entry in self._entries(names):
+            changes.append(self._remove(client, entry, self._other_users(entry, names)))
+        return changes
 
     def lacking_permission(self, names: Iterable[str]) -> list[str]:
         """Those that would refuse our tools when nobody is there to approve them."""
@@ -94,12 +99,19 @@ class Connections:
 
     def faults(self, names: Iterable[str]) -> list[Fault]:
         """What would keep these clients from reaching Pillbox."""
-        return list(dict.fromkeys(fault for name in names for fault in self._faults(self.clients[name])))
+        names = list(names)
+        faults = [fault for name in names for fault in self._faults(self.clients[name])]
+        return list(dict.fromkeys([*faults, *self._placement().faults(names)]))
+
+    def section_warnings(self) -> list[Fault]:
+        return list(self._placement().warnings())
 
     def unshared(self, names: Iterable[str]) -> list[Fault]:
         """The settings that git would leave out of a commit."""
         entries = [entry for client, entry in self._entries(names) if not client.server.personal]
-        targets = [Path(os.path.realpath(entry.path)) for entry in entries if os.path.exists(entry.path)]
+        sections = [self.project / name for name in self._placement().chosen if name not in PERSONAL]
+        paths = [*(entry.path for entry in entries), *sections]
+        targets = [Path(os.path.realpath(path)) for path in paths if os.path.exists(path)]
         inside = [path for path in dict.fromkeys(targets) if path.is_relative_to(self.project)]
         try:
             ignored = repository.ignored(self.project, inside)
@@ -108,6 +120,52 @@ class Connections:
         message = "Git ignores {}, so teammates will not get it."
         names = [self._shown(path) for path in inside if path in ignored]
         return [Fault(message.format(name), f"To share it, run `git add --force {name}`.") for name in names]
+
+    def _placement(self, *, also: Sequence[str] = (), without: Sequence[str] = ()) -> Placement:
+        names = dict.fromkeys([*also, *self.connected()])
+        return Placement(self.project, [name for name in names if name not in without])
+
+    def _place_section(self, names: Sequence[str]) -> list[Change]:
+        """One section serves all the connected clients, so naming one of them can move it."""
+        placement = self._placement(also=names)
+        if not (named := [name for name in names if name in placement.clients]):
+            return []
+        changes = []
+        for name in placement.chosen:
+            reader = next((client for client in placement.readers(name) if client in named), named[0])
+            changes.append(self._add(self.clients[reader], placement.block(name)))
+        # An old copy stays until the new ones are written.
+        if all(change.action != "skipped" for change in changes):
+            for name in placement.holders:
+                if name not in placement.chosen and name not in placement.generated:
+                    changes.append(self._remove(self.clients[named[0]], placement.block(name), []))
+        for client in named:
+            if (read := placement.unreached.get(client)) is not None:
+                block = placement.block(read[0] if read else AGENTS)
+                reason = "a tool generates it, so the section belongs in its source" if read else "it would hide a file"
+                changes.append(Change(client, self._shown(block.path), block.noun, "skipped", reason, block.added("")))
+        codex = self.clients["codex" if "codex" in named else named[0]]
+        for setting in placement.codex_settings():
+            if setting.value:
+                changes.append(self._add(codex, setting))
+            elif self._is_present(setting):
+                changes.append(self._remove(codex, setting, []))
+        return changes
+
+    def _withdraw_section(self, names: Sequence[str]) -> list[Change]:
+        """Leaves the copies that the other connected clients need."""
+        rest = self._placement(without=names)
+        if not (named := [self.clients[name] for name in names if name in READERS]):
+            return []
+        is_placed = set(rest.chosen) <= set(rest.holders)
+        changes = []
+        for name in rest.holders:
+            is_needed = name in rest.chosen or name in rest.generated or not is_placed
+            changes.append(self._remove(named[0], rest.block(name), rest.readers(name) if is_needed else []))
+        if "codex" not in rest.clients:
+            settings = filter(self._is_present, rest.codex_settings())
+            changes += [self._remove(named[0], setting, []) for setting in settings]
+        return changes
 
     def _entries(self, names: Iterable[str]) -> list[tuple[Client, ConfigEntry]]:
         """An entry that several of them share comes once."""

@@ -1,15 +1,13 @@
-"""The entries that teach an agent the habit: an Agent Skill, and a marked block in AGENTS.md."""
+"""The entries that teach an agent the habit: an Agent Skill, and a marked block in an instruction file."""
 
 import os
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from pillbox.format.documents import WITH_GREP
 from pillbox.render import learning
 from pillbox.render.instructions import INSTRUCTIONS
-from pillbox.setup import storage
 from pillbox.setup.entries import Unsafe, WholeFile, line_end, with_paragraph, without_paragraph
 
 _GUIDANCE = f"{INSTRUCTIONS}\n\nWithout these tools, use the command line: `pillbox --help`."
@@ -29,17 +27,19 @@ and have not been told how.
 
 {learning.STEPS}
 """
+_FRONT_MATTER = re.compile(r"---\r?\n.*?\n---\r?\n", re.DOTALL)
 _START, _END = "<!-- pillbox:start -->", "<!-- pillbox:end -->"
 _BLOCK = f"{_START}\n\n## Project memory\n\n{_GUIDANCE}\n\n{WITH_GREP}\n\n{_END}"
 
 
 @dataclass(frozen=True)
 class Block:
-    """The first and the last line of `content` are its markers."""
+    """`content` opens and closes with its markers. It goes last, or first if it would end past `limit` bytes."""
 
     path: Path
     noun: str = "the Pillbox section"
     content: str = _BLOCK
+    limit: int | None = None
 
     def span(self, text: str) -> tuple[int, int] | None:
         first, *_, last = self.content.split("\n")
@@ -49,6 +49,16 @@ class Block:
         return self.span(text) is not None
 
     def added(self, text: str) -> str:
+        edited = self._updated_or_appended(text)
+        if self.limit is None or not (span := self.span(edited)) or len(edited[: span[1]].encode()) <= self.limit:
+            return edited
+        rest, end = self.removed(edited), line_end(text)
+        content = self.content.replace("\n", end) + end
+        if header := _FRONT_MATTER.match(rest):
+            return header[0] + end + content + rest[header.end() :]
+        return content + end + rest if rest else edited
+
+    def _updated_or_appended(self, text: str) -> str:
         if span := self.span(text):
             start, stop = span
             return text[:start] + self.content.replace("\n", line_end(text)) + text[len(text[:stop].rstrip()) :]
@@ -63,22 +73,6 @@ class Block:
 
 def skill(path: Path) -> WholeFile:
     return WholeFile(path, "the skill", _SKILL, "<!-- {} -->")
-
-
-def block_copies(path: Path, agents: Path, *, needed: bool) -> tuple[Block, ...]:
-    """The block again, in a file that a client reads in place of `agents`; none if that file leads there already."""
-    with suppress(OSError):
-        if path.samefile(agents):
-            return ()
-    text = ""
-    with suppress(Unsafe):
-        text = storage.read(path, agents.parent).text
-    # A copy that is there is still ours to update and to remove.
-    if _START in text:
-        return (Block(path),)
-    imports_it = re.search(r"(?<!\S)@(\.\.?/)?AGENTS\.md\b", text) is not None
-    is_link_as_text = text == agents.name
-    return (Block(path),) if needed and not imports_it and not is_link_as_text else ()
 
 
 def _span(text: str, start: str, end: str) -> tuple[int, int] | None:

@@ -17,7 +17,7 @@ CODEX_SETTINGS = ".codex/config.toml"
 CODEX_LIMIT = 32 * 1024
 # One person's files, which teammates do not have.
 PERSONAL = ("CLAUDE.local.md", "AGENTS.override.md")
-_COPILOT = ".github/copilot-instructions.md"
+COPILOT = ".github/copilot-instructions.md"
 _CLAUDE = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 _UNREAD = "(a file that Pillbox cannot read)"
 
@@ -49,19 +49,19 @@ READERS = {
     ),
     # Not `.cursorrules`, which Cursor has deprecated.
     "cursor": Reader(((AGENTS, "CLAUDE.md"),)),
-    "vscode": Reader(((_COPILOT, AGENTS, *_CLAUDE),)),
+    "vscode": Reader(((COPILOT, AGENTS, *_CLAUDE),)),
     "codex": Reader(first_of("AGENTS.override.md", AGENTS), limit=CODEX_LIMIT),
     "gemini": Reader(first_of("GEMINI.md"), imports_in=("GEMINI.md",)),
     # OpenCode 2 has dropped the two fallbacks.
     "opencode": Reader(first_of(AGENTS, "CLAUDE.md", "CONTEXT.md"), looks_above=True),
-    "copilot": Reader(((_COPILOT, AGENTS, "CLAUDE.md", "GEMINI.md"),), imports_in=(_COPILOT, AGENTS, "CLAUDE.md")),
+    "copilot": Reader(((COPILOT, AGENTS, "CLAUDE.md", "GEMINI.md"),), imports_in=(COPILOT, AGENTS, "CLAUDE.md")),
     "zed": Reader(
         first_of(
             ".rules",
             ".cursorrules",
             ".windsurfrules",
             ".clinerules",
-            _COPILOT,
+            COPILOT,
             "AGENT.md",
             AGENTS,
             "CLAUDE.md",
@@ -97,6 +97,15 @@ class InstructionFiles:
         """As if the client's settings made it read in this way."""
         return replace(self, _readers={**self._readers, client: reader})
 
+    def with_links(self, targets: Mapping[str, str]) -> "InstructionFiles":
+        """As if these files were links to those."""
+        return replace(self, _targets={**self._targets, **targets})
+
+    def names(self) -> list[str]:
+        """Every name that some client looks for, with the commonest first."""
+        names = [name for client in READERS for name in self.reader(client).names]
+        return list(dict.fromkeys([AGENTS, "CLAUDE.md", *names]))
+
     def reads(self, client: str, name: str, up_to: int = 0) -> bool:
         """Whether the client is given that file, at least as far as byte `up_to`."""
         if client not in READERS or self.target(name) not in self.read_by(client):
@@ -110,12 +119,12 @@ class InstructionFiles:
 
     def hidden_in(self, other: "InstructionFiles") -> list[Hidden]:
         """What clients read here, and do not read in `other`."""
-        return [
-            Hidden(client, name)
-            for client in READERS
-            for name in self.read_by(client)
-            if name not in other.read_by(client) and (self.text(name) or "").strip()
-        ]
+        hidden = []
+        for client in READERS:
+            still_read = other.read_by(client)
+            lost = [name for name in self.read_by(client) if name not in still_read]
+            hidden += [Hidden(client, name) for name in lost if (self.text(name) or "").strip()]
+        return hidden
 
     def read_by(self, client: str) -> list[str]:
         """The files that reach the client's model, each once, with links and imports followed."""
@@ -198,6 +207,7 @@ def _configured(client: str, project: Path) -> Reader:
         if client == "gemini":
             context = jsonc.load(storage.read(project / ".gemini/settings.json", project).text).get("context")
             if isinstance(context, dict) and (names := _names(context.get("fileName"))):
+                names = (*names, *reader.names)
                 return Reader((names,), imports_in=names)
         if client == "codex":
             return codex_reader(storage.read(project / CODEX_SETTINGS, project).text)

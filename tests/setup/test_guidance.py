@@ -81,31 +81,6 @@ async def test_the_prompt_the_skill_and_the_command_give_the_same_steps_to_learn
     assert not named & {"bottle_context", "prescription_close"}
 
 
-@pytest.mark.parametrize(
-    ("client", "name"), [("claude-code", "CLAUDE.md"), ("claude-code", ".claude/CLAUDE.md"), ("gemini", "GEMINI.md")]
-)
-def test_a_file_that_is_read_in_place_of_agents_md_gets_the_block_too(project, client, name):
-    project.write(name, "# Rules\n")
-    project.run("setup", client)
-    assert project.text(name) == "# Rules\n\n" + project.text("AGENTS.md")
-    project.run("setup", "--remove")
-    assert project.text(name) == "# Rules\n"
-
-
-def test_gemini_md_is_created_but_claude_md_is_not(project):
-    project.run("setup", "claude-code", "gemini")
-    assert project.text("GEMINI.md") == project.text("AGENTS.md")
-    assert not (project.path / "CLAUDE.md").exists()
-
-
-def test_a_client_that_already_reads_agents_md_gets_no_copy(project):
-    project.write("CLAUDE.md", "@AGENTS.md\n")
-    project.write(".gemini/settings.json", '{"context": {"fileName": ["AGENTS.md"]}}')
-    project.run("setup", "claude-code", "gemini")
-    assert project.text("CLAUDE.md") == "@AGENTS.md\n"
-    assert not (project.path / "GEMINI.md").exists()
-
-
 def test_an_earlier_skill_is_updated_but_an_edited_one_is_kept(skill):
     earlier = replace(skill, content="An earlier text.\n").added("")
     assert skill.added(earlier) == skill.added("")
