@@ -10,7 +10,7 @@ from pillbox.setup.entries import ConfigEntry, Unsafe
 from pillbox.setup.guidance import skill
 from pillbox.setup.hooks import Hooks, Plugin, TomlHooks
 from pillbox.setup.machine import Machine
-from pillbox.setup.settings import AllowRule, Server, ServerPermission, StartupWait
+from pillbox.setup.settings import ListItem, Server, ServerPermission, StartupWait
 
 NAMES = ("claude-code", "cursor", "vscode", "codex", "gemini", "opencode", "copilot", "zed", "claude-desktop")
 _SERVER_VARIABLES = (
@@ -78,7 +78,9 @@ def clients(project: Path, machine: Machine) -> dict[str, Client]:
             (project / ".claude", project / "CLAUDE.md", project / ".mcp.json", home / ".claude"),
             "Start Claude Code here, trust the folder, and approve the pillbox server.",
             hooks=Hooks(project / ".claude/settings.json", hooks.CLAUDE_CODE),
-            permission=AllowRule(project / ".claude/settings.json", "mcp__pillbox"),
+            permission=ListItem(
+                project / ".claude/settings.json", "the permission", ("permissions", "allow"), "mcp__pillbox"
+            ),
         ),
         Client(
             "cursor",

@@ -144,12 +144,12 @@ class Connections:
                 block = placement.block(read[0] if read else AGENTS)
                 reason = "a tool generates it, so the section belongs in its source" if read else "it would hide a file"
                 changes.append(Change(client, self._shown(block.path), block.noun, "skipped", reason, block.added("")))
-        codex = self.clients["codex" if "codex" in named else named[0]]
-        for setting in placement.codex_settings():
-            if setting.value:
-                changes.append(self._add(codex, setting))
+        for owner, setting, is_needed in placement.settings(self.clients["opencode"].server.path):
+            reported = self.clients[owner if owner in named else named[0]]
+            if is_needed:
+                changes.append(self._add(reported, setting))
             elif self._is_present(setting):
-                changes.append(self._remove(codex, setting, []))
+                changes.append(self._remove(reported, setting, []))
         return changes
 
     def _withdraw_section(self, names: Sequence[str]) -> list[Change]:
@@ -162,9 +162,9 @@ class Connections:
         for name in rest.holders:
             is_needed = name in rest.chosen or name in rest.generated or not is_placed
             changes.append(self._remove(named[0], rest.block(name), rest.readers(name) if is_needed else []))
-        if "codex" not in rest.clients:
-            settings = filter(self._is_present, rest.codex_settings())
-            changes += [self._remove(named[0], setting, []) for setting in settings]
+        for owner, setting, _ in rest.settings(self.clients["opencode"].server.path):
+            if owner not in rest.clients and self._is_present(setting):
+                changes.append(self._remove(named[0], setting, []))
         return changes
 
     def _entries(self, names: Iterable[str]) -> list[tuple[Client, ConfigEntry]]:

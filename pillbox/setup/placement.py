@@ -25,6 +25,7 @@ from pillbox.setup.instruction_files import (
     codex_reader,
     first_of,
 )
+from pillbox.setup.settings import ListItem
 
 _SECTION = Block(Path(AGENTS))
 # Of one client's files, how many are tried. Its settings can list any number.
@@ -77,6 +78,7 @@ class Placement:
         self._team = team = self._team_files()
         shared = self._choose()
         planned = _with_section(team, shared)
+        self._planned = planned
         self._codex_files = planned.read_by("codex") if "codex" in self.clients else []
         # The clients for which no file will do, each with those that it reads.
         self.unreached = {client: planned.read_by(client) for client in self.clients if not _copies(planned, client)}
@@ -98,7 +100,17 @@ class Placement:
         views = [self.files, _with_section(self._team, names)]
         return [client for client in self.clients if any(view.reads(client, it) for view in views for it in names)]
 
-    def codex_settings(self) -> list[CodexSetting]:
+    def settings(self, opencode: Path) -> Iterator[tuple[str, CodexSetting | ListItem, bool]]:
+        """The clients' settings that lead to the section: whose each is, and whether it is needed."""
+        for setting in self._codex_settings():
+            yield "codex", setting, setting.value is not None
+        # OpenCode 2 has no fallbacks. JSON has no comments, so the way through `.pillbox` marks the item as ours.
+        read = self._planned.read_by("opencode") if "opencode" in self.clients else []
+        for name in READERS["opencode"].names[1:]:
+            item = ListItem(opencode, "the name of the instruction file", ("instructions",), f".pillbox/../{name}")
+            yield "opencode", item, self._planned.text(AGENTS) is None and self._planned.target(name) in read
+
+    def _codex_settings(self) -> list[CodexSetting]:
         """They let Codex read a file that a new AGENTS.md would hide, and all that it read before the section came."""
         fallback = limit = None
         reader = self._bare.reader("codex")

@@ -11,7 +11,6 @@ from pillbox.setup import jsonc, toml
 from pillbox.setup.entries import Unsafe, line_end
 
 _NAME = "pillbox"
-_ALLOW = ("permissions", "allow")
 _WAIT_KEY = "mcp_optional_startup_grace_ms"
 _WAIT_LINE = f"{_WAIT_KEY} = 10000 # Gives the pillbox server time to start."
 _WHOLE_WAIT_LINE = re.compile(rf"^[ \t]*{re.escape(_WAIT_LINE)}[ \t]*(\r?\n|\Z)", re.MULTILINE)
@@ -147,26 +146,27 @@ class ServerPermission:
 
 
 @dataclass(frozen=True)
-class AllowRule:
-    """A rule under `permissions.allow` that lets the client call our tools without asking."""
+class ListItem:
+    """One item of the list that `keys` lead to, in a JSON file."""
 
     path: Path
-    rule: str
-    noun: str = "the permission"
+    noun: str
+    keys: tuple[str, ...]
+    item: str
 
     def is_in(self, text: str) -> bool:
-        return self.rule in self._rules(text)
+        return self.item in self._items(text)
 
     def added(self, text: str) -> str:
-        return text if self.is_in(text) else jsonc.put(text, (*_ALLOW, len(self._rules(text))), self.rule)
+        return text if self.is_in(text) else jsonc.put(text, (*self.keys, len(self._items(text))), self.item)
 
     def removed(self, text: str) -> str:
         while self.is_in(text):
-            text = jsonc.drop(text, (*_ALLOW, self._rules(text).index(self.rule)))
+            text = jsonc.drop(text, (*self.keys, self._items(text).index(self.item)))
         return text
 
-    def _rules(self, text: str) -> list[object]:
-        return listed(jsonc.load(text), *_ALLOW)
+    def _items(self, text: str) -> list[object]:
+        return listed(jsonc.load(text), *self.keys)
 
 
 @dataclass(frozen=True)

@@ -1,3 +1,4 @@
+import json
 import tomllib
 
 import pytest
@@ -77,6 +78,15 @@ def test_codex_is_led_to_the_file_that_agents_md_would_hide(project):
     project.run("setup", "codex")
     assert "project_doc_fallback_filenames" not in codex_settings(project)
     assert faults(project) == ""
+
+
+def test_opencode_2_is_led_to_the_file_that_opencode_1_falls_back_on(project):
+    project.write("CLAUDE.md", RULES)
+    project.write("opencode.json", theirs := '{"instructions": ["docs/style.md"]}')
+    project.run("setup", "opencode")
+    assert json.loads(project.text("opencode.json"))["instructions"] == ["docs/style.md", ".pillbox/../CLAUDE.md"]
+    project.run("setup", "--remove")
+    assert project.text("opencode.json") == theirs
 
 
 def test_a_file_that_must_be_hidden_from_an_unconnected_client_is_named(project):
