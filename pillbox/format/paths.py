@@ -82,6 +82,10 @@ def upwards(start: Path) -> Iterator[str]:
         yield (folder := parent)
 
 
+def is_absolute(path: str) -> bool:
+    return os.path.isabs(os.path.expanduser(path))
+
+
 def inside_project(path: str) -> str | None:
     path = posixpath.normpath(path.strip().replace("\\", "/"))
     outside = path in (".", "..") or path.startswith("../") or _ABSOLUTE.match(path)

@@ -51,6 +51,9 @@ class Repository:
         """The git directory that all the work trees share."""
         return os.path.realpath(self._common)
 
+    def has_linked_trees(self) -> bool:
+        return os.path.isdir(f"{self._common}/worktrees")
+
     def work_trees(self) -> list[Path]:
         """The top of each, also of one whose folder was deleted without telling git."""
         common = Path(self.common)

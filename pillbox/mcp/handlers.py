@@ -1,8 +1,9 @@
 """What each tool does: one call to the core, and its reply."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from pillbox.errors import PillboxError, invalid
@@ -12,10 +13,11 @@ from pillbox.recall import context, context_text
 from pillbox.render import evidence, replies, watches
 from pillbox.render import history as history_text
 from pillbox.review import check, queue
-from pillbox.store import details, prescriptions, searching, workspace
+from pillbox.store import details, prescriptions, searching, work_trees, workspace
 from pillbox.store.bottle import Bottle
 from pillbox.store.details import PillDetails, prescription_details
 from pillbox.store.settings import usable
+from pillbox.store.work_trees import Request, WorkTrees
 from pillbox.store.workspace import Workspace
 
 
@@ -42,6 +44,19 @@ class Call:
             for name in SETTABLE_PATHS
             if name in given
         }
+
+
+def in_work_tree(
+    handler: Callable[..., str], trees: WorkTrees, agent: str, values: dict[str, Any], call_id: str, *, writes: bool
+) -> str:
+    """Runs a tool that takes `bottle`, in the work tree that the call means."""
+    bottle = values.pop("bottle", None)
+    id = values.get("prescription_id") or values.get("id") or next(iter(values.get("ids", ())), None)
+    lists = {name: values[name] for name in SETTABLE_PATHS if name in values}
+    placed = trees.place(Request(bottle, [file for files in lists.values() for file in files], id, call_id, writes))
+    values |= {name: [placed.files.get(file, file) for file in files] for name, files in lists.items()}
+    reply = handler(Call(trees.workspace, agent, placed.place, id), **values)
+    return "\n".join([reply, *_tree_line(placed.tree)])
 
 
 def bottle_create(call: Call, directory: str) -> str:
@@ -99,11 +114,11 @@ def prescription_open(call: Call, title: str) -> str:
 
 
 def prescription_context(call: Call, prescription_id: str, limit: int = 20, offset: int = 0) -> str:
-    bottle = call.bottle()
+    bottle, tree = work_trees.to_read(call.workspace, call.place, prescription_id)
     details = prescription_details(bottle, prescription_id, limit, offset)
     is_elsewhere = prescriptions.is_elsewhere(bottle, details.prescription)
     top = replies.prescription_heading(details.prescription, is_elsewhere=is_elsewhere)
-    return replies.results(details.results, "pill", offset, [top, *call.whereabouts(bottle)])
+    return replies.results(details.results, "pill", offset, [top, *call.whereabouts(bottle), *_tree_line(tree)])
 
 
 def prescription_close(call: Call, prescription_id: str, summary: str = "") -> str:
@@ -198,8 +213,15 @@ def capsule_discard(call: Call, id: str) -> str:
 
 
 def _pill_page(call: Call, id: str, ref: str | None, offset: int = 0) -> str:
-    bottle = call.workspace.bottle(call.place, id)
-    return _page(details.pill_details(bottle, id, ref), offset, call.whereabouts(bottle))
+    if ref:
+        bottle, tree = call.workspace.bottle(call.place, id), None
+    else:
+        bottle, tree = work_trees.to_read(call.workspace, call.place, id)
+    return _page(details.pill_details(bottle, id, ref), offset, [*call.whereabouts(bottle), *_tree_line(tree)])
+
+
+def _tree_line(tree: Path | None) -> list[str]:
+    return [f"work tree: {replies.inline(str(tree), 1000)}"] if tree else []
 
 
 def _page(details: PillDetails, offset: int, whereabouts: Sequence[str] = ()) -> str:

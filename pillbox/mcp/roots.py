@@ -1,4 +1,4 @@
-"""Asks a client for its roots, the folders that it has open, when the server started outside any bottle."""
+"""Asks a client for its roots, the folders that it has open, when they can tell which bottle or work tree it means."""
 
 import logging
 import time
@@ -32,10 +32,10 @@ class Roots:
         self._ask_after = 0.0
 
     async def update(
-        self, context: ServerRequestContext[Any], call: types.CallToolRequestParams
+        self, context: ServerRequestContext[Any], call: types.CallToolRequestParams, *, for_tree: bool
     ) -> types.InputRequiredResult | None:
         """Give the workspace the client's roots, or return the question that the client must answer first."""
-        if not self._are_needed(context, call):
+        if not (self._could_help(context, call) and (for_tree or self._workspace.needs_roots())):
             return None
         answer: object
         if context.session.protocol_version not in MODERN_PROTOCOL_VERSIONS:
@@ -50,14 +50,12 @@ class Roots:
             self._workspace.roots = [folder for root in answer.roots if (folder := _local_folder(str(root.uri)))]
         return None
 
-    def _are_needed(self, context: ServerRequestContext[Any], call: types.CallToolRequestParams) -> bool:
+    def _could_help(self, context: ServerRequestContext[Any], call: types.CallToolRequestParams) -> bool:
         offered = context.session.client_capabilities
         if offered is None or offered.roots is None or call.name.startswith(_TOOLS_WITHOUT_A_BOTTLE):
             return False
         named = (call.arguments or {}).get("bottle")
-        if isinstance(named, str) and usable(named):
-            return False
-        return self._workspace.needs_roots()
+        return not (isinstance(named, str) and usable(named))
 
     async def _ask(self, context: ServerRequestContext[Any]) -> types.ListRootsResult | None:
         if time.monotonic() < self._ask_after:

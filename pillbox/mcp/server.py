@@ -22,13 +22,18 @@ from pillbox.mcp import prompts, tools
 from pillbox.mcp.roots import Roots
 from pillbox.render import replies
 from pillbox.render.instructions import INSTRUCTIONS
+from pillbox.store.work_trees import WorkTrees
 from pillbox.store.workspace import Workspace
 
 logger = logging.getLogger(__name__)
 
+# The same id that Claude Code gives the hook before the call.
+_CALL_ID = "claudecode/toolUseId"
+
 
 def build(workspace: Workspace, roots: Roots | None = None) -> Server[Any]:
     """`roots` suits only a server with one client, since all calls share the workspace."""
+    trees = WorkTrees(workspace)
     listing = types.ListToolsResult(tools=[types.Tool.model_validate(tool.listing()) for tool in tools.TOOLS.values()])
 
     async def list_tools(context: ServerRequestContext[Any], params: object) -> types.ListToolsResult:
@@ -40,14 +45,15 @@ def build(workspace: Workspace, roots: Roots | None = None) -> Server[Any]:
         if params.name not in tools.TOOLS:
             message = f"There is no tool {params.name[:60]!r}. The tools are: {', '.join(tools.TOOLS)}."
             raise MCPError(types.INVALID_PARAMS, message)
-        if roots and (question := await roots.update(context, params)):
+        call_id = str((params.meta or {}).get(_CALL_ID, ""))
+        if roots and (question := await roots.update(context, params, for_tree=trees.needs_roots(call_id))):
             return question
         client = context.session.client_params
         # A pill with no `agent` reads as a person's.
         agent = (client.client_info.name.strip() if client else "") or "unknown"
         # A client that leaves need not wait for an index to finish: every write is atomic.
         text, failed = await anyio.to_thread.run_sync(
-            _answer, workspace, agent, params.name, params.arguments or {}, abandon_on_cancel=True
+            _answer, trees, agent, params.name, params.arguments or {}, call_id, abandon_on_cancel=True
         )
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
@@ -62,9 +68,9 @@ def build(workspace: Workspace, roots: Roots | None = None) -> Server[Any]:
     )
 
 
-def _answer(workspace: Workspace, agent: str, name: str, given: Mapping[str, Any]) -> tuple[str, bool]:
+def _answer(trees: WorkTrees, agent: str, name: str, given: Mapping[str, Any], call_id: str) -> tuple[str, bool]:
     try:
-        return tools.call(workspace, agent, name, given), False
+        return tools.call(trees, agent, name, given, call_id), False
     except PillboxError as error:
         return replies.inline(str(error), 5_000), True
     except Exception as error:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from pillbox.format import fields
 from pillbox.mcp import handlers
 from pillbox.mcp.arguments import Argument, coerce, for_key, schema
-from pillbox.store.workspace import Workspace
+from pillbox.store.work_trees import WorkTrees
 
 
 @dataclass(frozen=True)
@@ -198,8 +198,9 @@ _TOOLS = (
 TOOLS = {tool.handler.__name__: tool for tool in _TOOLS}
 
 
-def call(workspace: Workspace, agent: str, name: str, given: Mapping[str, Any]) -> str:
-    values = coerce(TOOLS[name].arguments, given)
-    place = values.pop("bottle", None)
-    id = values.get("prescription_id") or values.get("id") or next(iter(values.get("ids", ())), None)
-    return TOOLS[name].handler(handlers.Call(workspace, agent, place, id), **values)
+def call(trees: WorkTrees, agent: str, name: str, given: Mapping[str, Any], call_id: str = "") -> str:
+    tool = TOOLS[name]
+    values = coerce(tool.arguments, given)
+    if not any(argument.name == "bottle" for argument in tool.arguments):
+        return tool.handler(handlers.Call(trees.workspace, agent, None, values.get("id")), **values)
+    return handlers.in_work_tree(tool.handler, trees, agent, values, call_id, writes=tool.effect != "reads")

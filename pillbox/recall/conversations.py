@@ -1,6 +1,6 @@
 """What is remembered of each conversation: which pills it was shown, and whether it has been reminded to store.
 
-Each has a small folder among the caches. It holds ids and times, never a word of a prompt, and it expires.
+Each has a small folder among the caches. It holds ids, times and a folder, never a word of a prompt, and it expires.
 """
 
 import json
@@ -34,6 +34,8 @@ class Conversation:
 
     def __init__(self, saved: dict[str, Any], subagent: str) -> None:
         self.began: float = saved.get("began") or time.time()
+        # Where it began, which is where its server is.
+        self.folder: str = saved.get("folder", "")
         self.has_started: bool = saved.get("has_started", False)
         self.is_owed_start: bool = saved.get("is_owed_start", False)
         self.needs_no_reminder: bool = saved.get("needs_no_reminder", False)

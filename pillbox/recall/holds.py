@@ -19,7 +19,7 @@ from pillbox.index.guards import Guard
 from pillbox.recall import limits
 from pillbox.recall.clients import Budget
 from pillbox.recall.event import Event
-from pillbox.recall.places import Place
+from pillbox.recall.places import Place, by_tree
 from pillbox.store import location
 
 if TYPE_CHECKING:
@@ -39,7 +39,7 @@ def reason(place: Place, event: Event, budget: Budget) -> str:
     """Empty if the call may run. A reason is returned only once its hold has been recorded."""
     event = event._replace(folder=event.folder or str(place.project))
     with ExitStack() as stack:
-        matches = _matches(place, event, stack)
+        matches = [match for there, share in by_tree(place, event) for match in _matches(there, share, stack)]
         return _hold(place, event, matches, budget) if matches else ""
 
 
@@ -115,7 +115,9 @@ def _hold(place: Place, event: Event, matches: list[Match], budget: Budget) -> s
 
         from pillbox.recall import hold_text
 
-        wanted = [(match.folder, [it.path for it in match.guards if it.id in unseen | unread]) for match in matches]
+        # Two work trees may have the same pill. A file's comes after the agent's own, and has the last word.
+        last = {guard.id: match for match in matches for guard in match.guards if guard.id in unseen | unread}
+        wanted = [(match.folder, [it.path for it in match.guards if last.get(it.id) is match]) for match in matches]
         written = hold_text.write(place, wanted, unread, budget)
         for id in unseen.intersection(written.named):
             conversation.clear(id, event.call)

@@ -71,7 +71,7 @@ def pick(place: Place, event: Event, conversation: Conversation, stack: ExitStac
     for project in projects:
         is_own = project == place.project
         other = place if is_own else place._replace(project=project, cache=cache_folder(project, place.home))
-        is_new = project not in around or place.is_by_file
+        is_new = project not in around or place.is_new
         try:
             found = _from_bottle(other, event, conversation, stack, remind=is_reminder_due and is_own, is_new=is_new)
         except PillboxError:

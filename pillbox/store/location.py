@@ -101,6 +101,40 @@ def root_of(folder: Path) -> Path | None:
     return Path(found[0]) if found else None
 
 
+def other_trees(folder: Path) -> list[Path]:
+    """The tops of the other work trees that the folder's repository has now."""
+    repository = Repository.around(folder)
+    if repository is None or not repository.has_linked_trees():
+        return []
+    trees = set(repository.work_trees()) - {repository.git.folder}
+    return sorted(tree for tree in trees if tree_of(tree, folder) == tree)
+
+
+def tree_of(path: Path, beside: Path) -> Path | None:
+    """The top of the work tree that has the path, if that is one of the repository around `beside`.
+
+    A work tree may lie inside another, and then the inner one has the path. A submodule counts with the one around it.
+    """
+    own, found = Repository.around(beside), Repository.around(path)
+    while own and found:
+        top = found.git.folder
+        if top == own.git.folder or found.common == own.common:
+            return top
+        found = Repository.around(top.parent) if top != top.parent else None
+    return None
+
+
+def in_tree(folder: Path, tree: Path) -> Path:
+    """The same folder in another work tree, or the closest one above it that that tree's branch has."""
+    same = tree / folder.relative_to(root_of(folder) or folder)
+    return next((it for it in (same, *same.parents) if os.path.isdir(it)), tree)
+
+
+def has_any_bottle(folder: Path, home: Path) -> bool:
+    """At, above or below the folder, in its work tree."""
+    return any(_projects_upwards(folder, home)) or bool(below(folder, home))
+
+
 def above(project: Path, home: Path) -> list[Path]:
     """The projects around this one in its repository, nearest first."""
     around = [other for other in _projects_upwards(project, home) if other != project]

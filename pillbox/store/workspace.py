@@ -38,7 +38,7 @@ class Workspace:
         self.roots: list[Path] = []
         self._default = default
         # By its path. The process's own working directory would follow a folder that is moved, or die with it.
-        self._here = _working_directory()
+        self.here = _working_directory()
         self._options = {"watch": watch, "semantic": semantic}
         self._bottles: dict[Path, Bottle] = {}
         self._histories: dict[Path, History] = {}
@@ -50,7 +50,7 @@ class Workspace:
 
         If that lacks `id`, and another bottle of the same repository has it, that one.
         """
-        if not (given := usable(given)) and (written := self._where_written(id)):
+        if not (given := usable(given)) and (written := self.where_written(id)):
             return written
         try:
             bottle = self._named(given)
@@ -167,6 +167,21 @@ class Workspace:
         """Later calls about this prescription or pill need not name its bottle again."""
         self._written[id] = bottle
 
+    def where_written(self, id: str | None) -> Bottle | None:
+        id = ids.bare(id or "")
+        found = {bottle for whole, bottle in list(self._written.items()) if id and whole.startswith(id)}
+        # A work tree is removed once its branch is merged, and the id is then the main checkout's.
+        return bottle if len(found) == 1 and os.path.isdir((bottle := found.pop()).directory) else None
+
+    def folder_of(self, given: str | None) -> Path | None:
+        """The project that a call names, or else its folder. None if there is neither."""
+        if not (given := usable(given)) or not self.known_only:
+            with suppress(PillboxError):
+                return self._locate(given) if given else self._default_project()
+        with suppress(PillboxError):
+            return self._named(given).directory if self.known_only else self._folder(given)
+        return None
+
     def name(self, bottle: Bottle) -> str:
         return registry.remember(self.home, bottle.directory)
 
@@ -206,7 +221,7 @@ class Workspace:
         return self.open(place)
 
     def _directory(self, given: str) -> Path:
-        return paths.directory(os.path.join(self._here, os.path.expanduser(given)))
+        return paths.directory(os.path.join(self.here, os.path.expanduser(given)))
 
     def _folder(self, given: str) -> Path | None:
         """What a call names, if that is a folder. A server over HTTP looks into none that it does not know."""
@@ -238,13 +253,6 @@ class Workspace:
             raise invalid("More than one bottle has an id that starts with {id}. Give more of it.", id=id[:20])
         return holders[0] if holders else None
 
-    def _where_written(self, id: str | None) -> Bottle | None:
-        id = ids.bare(id or "")
-        if not id or len(id) == 11:
-            return self._written.get(id)
-        found = {bottle for whole, bottle in list(self._written.items()) if whole.startswith(id)}
-        return found.pop() if len(found) == 1 else None
-
     def _default_project(self) -> Path:
         if self.roots and self.needs_roots():
             for root in self.roots:
@@ -255,12 +263,12 @@ class Workspace:
     def _locate(self, given: str) -> Path:
         is_unknown_name = (
             location.is_name(given)
-            and not os.path.exists(os.path.join(self._here, given))
+            and not os.path.exists(os.path.join(self.here, given))
             and given not in registry.known(self.home)
         )
         if is_unknown_name:
             raise self.unknown(given)
-        return location.locate(given, self.home, self._here)
+        return location.locate(given, self.home, self.here)
 
 
 def confirm(workspace: Workspace, place: str | None, ids: Iterable[str], reason: str | None = None) -> list[Pill]:
@@ -310,6 +318,10 @@ def for_committing(workspace: Workspace, given: Iterable[str]) -> Bottle:
 
 def files_for(bottle: Bottle, workspace: Workspace, place: str | None, files: Sequence[str]) -> list[str]:
     """The caller gives paths from its own project, which need not be that of the bottle that an id has led to."""
+    own = location.root_of(bottle.directory)
+    for file in filter(str.isprintable, files):
+        if (tree := location.tree_of(paths.directory(bottle.directory / file), bottle.directory)) not in (own, None):
+            raise invalid("{file} is in the work tree {tree}. Name that with `bottle`.", file=file[:200], tree=tree)
     caller = workspace.caller_beside(bottle, place) if files else None
     if caller is None:
         return list(files)
