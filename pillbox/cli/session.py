@@ -74,7 +74,14 @@ def why_no_bottle(error: PillboxError) -> str:
 
 def new_workspace(*, serving: bool = False, known_only: bool = False) -> Workspace:
     watch = serving and enabled("PILLBOX_WATCH")
-    return Workspace(home(), default_place(), watch=watch, semantic=enabled("PILLBOX_SEMANTIC"), known_only=known_only)
+    return Workspace(
+        home(),
+        default_place(),
+        watch=watch,
+        semantic=enabled("PILLBOX_SEMANTIC"),
+        known_only=known_only,
+        is_named=bool(named_bottle()),
+    )
 
 
 def workspace() -> Workspace:

@@ -47,9 +47,12 @@ class Touch(NamedTuple):
 
 
 class Event(NamedTuple):
-    """`compacted` is for a client that takes no text at that moment: its next event brings the start again."""
+    """`compacted` is for a client that takes no text at that moment: its next event brings the start again.
 
-    kind: Literal["start", "compacted", "prompt", "before", "tool"]
+    `calling` comes before a call of one of Pillbox's own tools.
+    """
+
+    kind: Literal["start", "compacted", "prompt", "before", "calling", "tool"]
     conversation: str
     # The absolute working directory, or empty if the client gave none.
     folder: str = ""

@@ -67,6 +67,9 @@ def answer(client: str, event_name: str, data: bytes, variables: Mapping[str, st
     if event is None or not isinstance(payload, dict):
         return ""
     event = event._replace(client=clients.find_sender(client, payload, variables))
+    if event.kind == "calling":
+        places.note_call(event)
+        return ""
     place = places.find(event, variables, named)
     budget = clients.budget(client)
     if event.kind == "before":
@@ -173,6 +176,7 @@ def _after_the_start(place: Place, event: Event, budget: Budget) -> str:
             conversation.forget()
             conversation.is_owed_start = not event.subagent
             return ""
+        place = places.follow(place, event, conversation)
         owed = ""
         if conversation.is_owed_start and not event.subagent:
             from pillbox.recall import start
@@ -189,9 +193,11 @@ def _recall(place: Place, event: Event, conversation: "Conversation", *, in_byte
     from pillbox.recall import picking
 
     with ExitStack() as stack:
-        picked = picking.pick(place, event, conversation, stack)
-        if not picked.bottles and not picked.remind:
-            return ""
-        from pillbox.recall import reply
+        # There is room for one work tree's pills. Another's come with its next file.
+        for there, share in places.by_tree(place, event):
+            picked = picking.pick(there, share, conversation, stack)
+            if picked.bottles or picked.remind:
+                from pillbox.recall import reply
 
-        return reply.write(place, picked, conversation, event.call, in_bytes=in_bytes)
+                return reply.write(there, picked, conversation, event.call, in_bytes=in_bytes)
+    return ""

@@ -23,6 +23,8 @@ class Place(NamedTuple):
     cache: Path
     use_model: bool
     is_new: bool = False
+    # The folder that the client was started in, if it says.
+    started_in: str = ""
 
     @property
     def records(self) -> Path:
@@ -45,10 +47,11 @@ def records_for(folder: Path, home: Path) -> Path:
 def find(event: Event, variables: Mapping[str, str], named: str) -> Place | NoBottle:
     """`named` is the bottle that the command line gave, if any."""
     home = paths.home_store(settings.usable(variables.get("PILLBOX_HOME")))
+    started_in = settings.usable(variables.get("CLAUDE_PROJECT_DIR"))
 
     def place_of(project: Path, *, is_new: bool = False) -> Place:
         use_model = settings.is_on(variables.get("PILLBOX_SEMANTIC"))
-        return Place(project, home, cache_folder(project, home), use_model, is_new)
+        return Place(project, home, cache_folder(project, home), use_model, is_new, started_in)
 
     if named := settings.usable(named) or settings.usable(variables.get("PILLBOX_BOTTLE")):
         try:
@@ -56,7 +59,7 @@ def find(event: Event, variables: Mapping[str, str], named: str) -> Place | NoBo
         except PillboxError as error:
             return NoBottle(home, error)
     # The agent's own folder comes before the project that it started in: it may be in another work tree.
-    folders = [it for it in (event.folder, settings.usable(variables.get("CLAUDE_PROJECT_DIR"))) if it] or [os.curdir]
+    folders = [it for it in (event.folder, started_in) if it] or [os.curdir]
     failure = None
     for folder in folders:
         try:
@@ -73,17 +76,12 @@ def find(event: Event, variables: Mapping[str, str], named: str) -> Place | NoBo
     return NoBottle(home, failure)
 
 
-def has_linked_trees(folder: Path) -> bool:
-    repository = Repository.around(folder)
-    return repository is not None and repository.has_linked_trees()
-
-
 def by_tree(place: Place, event: Event) -> list[tuple[Place, Event]]:
     """The event's share for each work tree that it has files in. A command counts in the agent's own too.
 
     A work tree whose branch has no bottle yet is served by the conversation's, as if the files were there.
     """
-    own = location.root_of(place.project) if event.touches and has_linked_trees(place.project) else None
+    own = location.root_of(place.project) if event.touches and _has_linked_trees(place.project) else None
     if own is None:
         return [(place, event)]
     shares: dict[Place, list[Touch]] = {place: []} if event.command else {}
@@ -106,17 +104,16 @@ def by_tree(place: Place, event: Event) -> list[tuple[Place, Event]]:
 
 def note_call(event: Event) -> None:
     """Tells the server where the agent is that is about to call it."""
-    if event.folder and has_linked_trees(folder := Path(os.path.realpath(event.folder))):
+    if event.folder and _has_linked_trees(folder := Path(os.path.realpath(event.folder))):
         from pillbox.store import whereabouts
 
         whereabouts.note_call(event.call, folder)
 
 
-def follow(place: Place, event: Event, conversation: "Conversation", variables: Mapping[str, str]) -> Place:
+def follow(place: Place, event: Event, conversation: "Conversation") -> Place:
     """Tells the server if the agent works or edits outside the work tree where its conversation began."""
-    started_in = settings.usable(variables.get("CLAUDE_PROJECT_DIR")) or event.folder or str(place.project)
-    conversation.folder = conversation.folder or os.path.realpath(started_in)
-    start = location.root_of(Path(conversation.folder)) if has_linked_trees(place.project) else None
+    conversation.folder = conversation.folder or os.path.realpath(place.started_in or event.folder or place.project)
+    start = location.root_of(Path(conversation.folder)) if _has_linked_trees(place.project) else None
     if start is None:
         return place
     from pillbox.store import whereabouts
@@ -130,3 +127,8 @@ def follow(place: Place, event: Event, conversation: "Conversation", variables: 
 
 def _absolute(place: Place, event: Event, touch: Touch) -> Path:
     return Path(os.path.realpath(os.path.join(event.folder or place.project, touch.path)))
+
+
+def _has_linked_trees(folder: Path) -> bool:
+    repository = Repository.around(folder)
+    return repository is not None and repository.has_linked_trees()

@@ -21,7 +21,7 @@ from pillbox.recall.clients import Budget
 from pillbox.recall.context import Context, Pinned
 from pillbox.recall.conversations import TEXT, Conversation
 from pillbox.recall.event import Event
-from pillbox.recall.places import NoBottle, Place
+from pillbox.recall.places import NoBottle, Place, follow
 from pillbox.recall.start_text import Start
 from pillbox.store.bottle import Bottle
 from pillbox.store.capsules import Capsules
@@ -66,6 +66,7 @@ def recorded(place: Place, event: Event, conversation: Conversation, budget: Bud
 
     At any event but a start, this is the start that the agent is owed. That is empty if a later event will try again.
     """
+    follow(place, event, conversation)
     if event.forgets:
         conversation.forget()
     capsules = _capsules(place.home)

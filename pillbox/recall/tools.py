@@ -70,7 +70,7 @@ def describe_tool_call(event: Event, sender: str, payload: Fields, is_failure: b
 
 
 def describe_coming_call(event: Event, sender: str, payload: Fields) -> Event | None:
-    """`event` with what the call is about to run and edit, or None if it will do neither."""
+    """`event` with what the call is about to run and edit. None if it will do neither, and is not Pillbox's own."""
     tool = text_field(payload, "tool_name", "toolName").lower()
     arguments = object_field(payload, *ARGUMENT_FIELDS)
     if tool in SHELL_TOOLS and (command := _command_line(arguments)):
@@ -79,7 +79,7 @@ def describe_coming_call(event: Event, sender: str, payload: Fields) -> Event | 
         return describe_coming_command(event, command, _command_folder(sender, arguments))
     if tool in EDIT_TOOLS and arguments.get("command") != "view" and (kept := usable(_edited(payload, arguments))):
         return event._replace(touches=kept)
-    return None
+    return event._replace(kind="calling") if event.call and tool.startswith("mcp__pillbox__") else None
 
 
 def _edited(payload: Fields, arguments: Fields) -> list[Touch]:

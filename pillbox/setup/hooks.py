@@ -80,7 +80,7 @@ CLAUDE_CODE = Format(
         Event("SessionStart"),
         Event("SubagentStart"),
         Event("UserPromptSubmit"),
-        Event("PreToolUse", f"^({_CLAUDE_ACTS})$"),
+        Event("PreToolUse", f"^({_CLAUDE_ACTS}|mcp__pillbox__.*)$"),
         Event("PostToolUse", f"^(Grep|{_CLAUDE_TOOLS}|mcp__pillbox__{_OWN_TOOLS})$"),
         Event("PostToolUseFailure", f"^({_CLAUDE_TOOLS})$"),
     ),

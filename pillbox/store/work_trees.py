@@ -52,7 +52,7 @@ class WorkTrees:
 
     def needs_roots(self, call: str) -> bool:
         """Whether the client's roots could tell which work tree a call means, and the hook has not."""
-        own = self.workspace.folder_of(None)
+        own = None if self.workspace.is_named else self.workspace.folder_of(None)
         return bool(own and location.other_trees(own) and not whereabouts.of_call(call, own))
 
     def place(self, request: Request) -> Placed:
@@ -77,8 +77,6 @@ class WorkTrees:
             is_in_doubt = bool(others)
 
         place = location.in_tree(folder, tree)
-        if written and location.root_of(written.directory) == tree:
-            place = written.directory
         if tree != own and not location.has_any_bottle(place, self.workspace.home):
             if request.writes:
                 raise _no_bottle_yet(tree, own)
@@ -93,14 +91,12 @@ class WorkTrees:
         is_in_default_tree = default is not None and location.root_of(default) == own
         if given and (not is_in_default_tree or paths.is_absolute(given) or given in self.workspace.known()):
             return own
-        working = whereabouts.of_call(request.call, own)
+        working = None if self.workspace.is_named else whereabouts.of_call(request.call, own)
         return location.tree_of(working, own) if working else None
 
     def _of_roots(self, own: Path) -> Path | None:
-        """A server that was pointed at a bottle outside its own work tree stays with that."""
         trees = {location.tree_of(paths.directory(root), own) for root in self.workspace.roots} - {None}
-        is_pointed_away = location.tree_of(paths.directory(self.workspace.here), own) not in (own, None)
-        return trees.pop() if len(trees) == 1 and not is_pointed_away else None
+        return trees.pop() if len(trees) == 1 and not self.workspace.is_named else None
 
     def _others_in_use(self, own: Path, folder: Path, files: Sequence[str]) -> set[Path]:
         """Those that agents have been seen in, and those that have a cited file which `folder` lacks."""

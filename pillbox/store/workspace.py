@@ -30,15 +30,24 @@ class Workspace:
     """
 
     def __init__(
-        self, home: Path, default: str = ".", *, watch: bool = False, semantic: bool = True, known_only: bool = False
+        self,
+        home: Path,
+        default: str = ".",
+        *,
+        watch: bool = False,
+        semantic: bool = True,
+        known_only: bool = False,
+        is_named: bool = False,
     ) -> None:
         self.home = home
         self.known_only = known_only
+        # The user chose the default, so it does not follow an agent into another work tree.
+        self.is_named = is_named
         self.capsules = Capsules(home, watch=watch, semantic=semantic)
         self.roots: list[Path] = []
         self._default = default
         # By its path. The process's own working directory would follow a folder that is moved, or die with it.
-        self.here = _working_directory()
+        self._here = _working_directory()
         self._options = {"watch": watch, "semantic": semantic}
         self._bottles: dict[Path, Bottle] = {}
         self._histories: dict[Path, History] = {}
@@ -221,7 +230,7 @@ class Workspace:
         return self.open(place)
 
     def _directory(self, given: str) -> Path:
-        return paths.directory(os.path.join(self.here, os.path.expanduser(given)))
+        return paths.directory(os.path.join(self._here, os.path.expanduser(given)))
 
     def _folder(self, given: str) -> Path | None:
         """What a call names, if that is a folder. A server over HTTP looks into none that it does not know."""
@@ -263,12 +272,12 @@ class Workspace:
     def _locate(self, given: str) -> Path:
         is_unknown_name = (
             location.is_name(given)
-            and not os.path.exists(os.path.join(self.here, given))
+            and not os.path.exists(os.path.join(self._here, given))
             and given not in registry.known(self.home)
         )
         if is_unknown_name:
             raise self.unknown(given)
-        return location.locate(given, self.home, self.here)
+        return location.locate(given, self.home, self._here)
 
 
 def confirm(workspace: Workspace, place: str | None, ids: Iterable[str], reason: str | None = None) -> list[Pill]:

@@ -9,6 +9,8 @@ from pathlib import Path
 
 import pytest
 
+from pillbox import Bottle
+from tests.project import git
 from tests.recall.session import write_facts
 from tests.setup.scripted_model import scripted_model, use
 
@@ -73,11 +75,11 @@ def claude(home, tmp_path_factory, model, dead_proxy):
         **{name.lower(): value for name, value in proxies.items()},
     }
 
-    def run(project, prompt, *, path=None):
+    def run(project, prompt, *options, path=None):
         output = ["--output-format=stream-json", "--verbose", "--include-hook-events"]
         permissions = ["--permission-mode=default", "--allowedTools=Read,Bash,Agent,mcp__pillbox"]
         done = subprocess.run(
-            [CLAUDE, "--print", *output, *permissions],
+            [CLAUDE, "--print", *options, *output, *permissions],
             input=prompt,
             cwd=project.path,
             env=environment | {"PATH": path or os.environ["PATH"]},
@@ -185,6 +187,48 @@ def test_a_rule_that_the_agent_has_stored_or_read_does_not_hold_it(claude, model
     agent = model.expect(PROMPT, store, read_rule, use("Bash", command="git log -1 && git status"))
     claude(shop, PROMPT)
     assert failures(agent) == [False, False, False], agent.results()
+
+
+def store(title):
+    return use(
+        "mcp__pillbox__pill_store", prescription_title="Weigh", title=title, content="", files=["src/weights.py"]
+    )
+
+
+def stored_in(tree):
+    """The titles of the pills that are not committed there."""
+    with Bottle(tree) as bottle:
+        new = git(tree, "ls-files", "--others", ".pillbox").split()
+        return sorted(hit.pill.title for hit in bottle.search(files=["src/weights.py"]).hits if hit.pill.path in new)
+
+
+def test_pills_follow_an_agent_into_a_work_tree_and_out_again(claude, model, shop):
+    night = shop.path / ".claude/worktrees/night"
+    enter, leave = use("EnterWorktree", name="night"), use("ExitWorktree", action="keep")
+    look = use("Read", file_path=str(night / "src/weights.py"))
+    agent = model.expect(PROMPT, store("Before"), enter, look, store("Inside"), leave, store("After"))
+    claude(shop, PROMPT)
+    assert not any(failures(agent)), agent.results()
+    assert (stored_in(shop.path), stored_in(night)) == (["After", "Before"], ["Inside"])
+    assert (agent.counts(FOR_FILE), agent.counts(PINNED)) == ([0, 0, 0, 1, 1, 1, 1], [1] * 7)
+
+
+def test_a_conversation_that_starts_in_a_work_tree_stores_there(claude, model, shop):
+    agent = model.expect(PROMPT, store("Inside"))
+    claude(shop, PROMPT, "--worktree=night")
+    assert (stored_in(shop.path), stored_in(shop.path / ".claude/worktrees/night")) == ([], ["Inside"])
+    assert agent.counts(PINNED) == [1, 1]
+
+
+def test_subagents_in_work_trees_share_a_server_and_each_store_in_their_own(claude, model, shop):
+    tasks = {"Left": "Survey the left aisle.", "Right": "Survey the right aisle."}
+    isolated = {"subagent_type": "general-purpose", "description": "Survey", "isolation": "worktree"}
+    model.expect(PROMPT, [use("Agent", prompt=task, **isolated) for task in tasks.values()], store("Parent"))
+    for title, task in tasks.items():
+        model.expect(task, store(title))
+    claude(shop, PROMPT)
+    assert stored_in(shop.path) == ["Parent"]
+    assert sorted(map(stored_in, (shop.path / ".claude/worktrees").iterdir())) == [["Left"], ["Right"]]
 
 
 def test_a_teammate_without_pillbox_sees_no_hook_error(claude, model, shop):
