@@ -362,8 +362,11 @@ class Bottle(Store):
             self._ledger.cache.close()
 
     def _clean(self, cleaner: Cleaner, header: dict[str, Any]) -> dict[str, Any]:
-        cited = citations.resolve(listed(header.get("files") or ()), self.directory, self._callers_folder)
-        guarded = map(self._guarded_path, guard_entries("before_edits", header.get("before_edits") or ()))
+        files = listed(header.get("files") or ())
+        edits = guard_entries("before_edits", header.get("before_edits") or ())
+        location.require_own_tree([*files, *edits], self.directory)
+        cited = citations.resolve(files, self.directory, self._callers_folder)
+        guarded = map(self._guarded_path, edits)
         cleaned = super()._clean(cleaner, header | {"files": cited.files, "before_edits": list(guarded)})
         return cleaned | {"symbols": tuple(map(cleaner.text, cited.symbols))} if cited.symbols else cleaned
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from pillbox.errors import Message, PillboxError
+from pillbox.errors import Message, PillboxError, invalid
 from pillbox.format import disk, names, paths
 from pillbox.git.repository import Repository, find_git_directory, git_directory_of, ignored
 from pillbox.store import registry
@@ -122,6 +122,15 @@ def tree_of(path: Path, beside: Path) -> Path | None:
             return top
         found = Repository.around(top.parent) if top != top.parent else None
     return None
+
+
+def require_own_tree(files: Iterable[str], project: Path) -> None:
+    """A pill that cited another work tree's file would miss that branch, and name a path that no clone has."""
+    if not (others := other_trees(project)):
+        return
+    for file in filter(str.isprintable, files):
+        if (tree := tree_of(paths.directory(project / file), project)) in others:
+            raise invalid("{file} is in the work tree {tree}. Use that tree's bottle.", file=file[:200], tree=tree)
 
 
 def in_tree(folder: Path, tree: Path) -> Path:

@@ -327,10 +327,6 @@ def for_committing(workspace: Workspace, given: Iterable[str]) -> Bottle:
 
 def files_for(bottle: Bottle, workspace: Workspace, place: str | None, files: Sequence[str]) -> list[str]:
     """The caller gives paths from its own project, which need not be that of the bottle that an id has led to."""
-    own = location.root_of(bottle.directory)
-    for file in filter(str.isprintable, files):
-        if (tree := location.tree_of(paths.directory(bottle.directory / file), bottle.directory)) not in (own, None):
-            raise invalid("{file} is in the work tree {tree}. Name that with `bottle`.", file=file[:200], tree=tree)
     caller = workspace.caller_beside(bottle, place) if files else None
     if caller is None:
         return list(files)
