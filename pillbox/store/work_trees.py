@@ -167,8 +167,8 @@ def _which_tree(trees: Sequence[Path]) -> PillboxError:
 def _no_bottle_yet(tree: Path, own: Path) -> PillboxError:
     return PillboxError(
         "bottle_not_found",
-        "Nothing was written, since the work tree {tree} has no bottle. Merge the branch that has one, or call "
-        "bottle_create there. To write in {own} instead, give that as `bottle`, with relative paths.",
+        "Nothing was written, since the work tree {tree} has no bottle. Merge the branch that has one, or create "
+        "one there. To write in {own} instead, give that as `bottle`, with relative paths.",
         tree=tree,
         own=own,
     )
