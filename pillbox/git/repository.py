@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from pillbox.errors import PillboxError, invalid
@@ -36,7 +37,11 @@ class Repository:
         self.bottle = self.prefix + names.BOTTLE
         self._own = str(own)
         self._common = os.path.normpath(own / _read(f"{own}/commondir"))
-        self.cache = own / "pillbox" / (names.derived_id("r", ascii(self.prefix))[1:] if self.prefix else "root")
+
+    @cached_property
+    def cache(self) -> Path:
+        """Worked out late, since a subfolder's needs hashlib, which is slow for a hook to import."""
+        return Path(self._own, "pillbox", names.derived_id("r", ascii(self.prefix))[1:] if self.prefix else "root")
 
     @property
     def main_cache(self) -> Path:
