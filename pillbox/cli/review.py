@@ -88,7 +88,7 @@ def _ask_about(member: Member, item: Item) -> bool:
         for number, each in enumerate(details, 1):
             click.echo(f"\n({number}) " if len(pills) > 1 else "\n", nl=False)
             output.whole(each.pill, [*watches.for_reader(each.pill), *evidence.explanation(each.explanation)])
-        shown = {pill.id: [seen.of_pill(pill, commit, beside=pills)] for pill in pills}
+        shown = {pill.id: [seen.of_pill(pill, commit, seen.head_branch(bottle), beside=pills)] for pill in pills}
         actions = {
             "confirm": lambda reason: pruning.confirm({bottle: shown}, reason, as_distinct=len(pills) > 1),
             "edit": lambda _: _edit(bottle, _which(pills)),

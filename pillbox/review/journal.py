@@ -9,7 +9,7 @@ from pillbox.errors import Message, PillboxError, Stale
 from pillbox.format import disk, names
 from pillbox.format.text import Unreadable, blob_id
 from pillbox.index.prescriptions import marker_paths
-from pillbox.store.bottle import Bottle
+from pillbox.review.seen import head_branch
 from pillbox.store.store import Store
 
 # By path. None stands for a file that is not there.
@@ -31,7 +31,7 @@ class Journal:
 
     store: Store
     subjects: list[str]
-    branch: str | None
+    branch: str
     before: Contents = field(default_factory=dict)
     after: Contents = field(default_factory=dict)
     undo_has_begun: bool = False
@@ -55,7 +55,7 @@ def recording(store: Store, paths: list[str], folders: list[str]) -> Iterator[Jo
 
     The caller holds the lock.
     """
-    journal = Journal(store, paths + folders, _branch(store))
+    journal = Journal(store, paths + folders, head_branch(store))
     places = [*folders, *map(names.folder_of, paths)]
 
     def contents() -> Contents:
@@ -92,7 +92,7 @@ def undo(journals: Sequence[Journal]) -> None:
 
 def _require_as_left(journal: Journal) -> None:
     store = journal.store
-    if journal.branch and journal.branch != _branch(store):
+    if journal.branch and journal.branch != head_branch(store):
         raise CannotUndo("branch", journal.branch)
     for path in journal.subjects:
         if not store.folder.exists(path):
@@ -117,8 +117,3 @@ def _put_back(journal: Journal) -> None:
 def _read(store: Store, paths: Iterable[str]) -> Contents:
     found = {path: disk.attempt(store.folder.base, path) for path in paths}
     return {path: data for path, data in found.items() if not isinstance(data, Unreadable)}
-
-
-def _branch(store: Store) -> str | None:
-    repository = store.repository() if isinstance(store, Bottle) else None
-    return repository.branch() if repository else None

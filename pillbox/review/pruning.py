@@ -145,6 +145,8 @@ def _acting(selection: Selection, *, reversible: bool = True) -> Iterator[Outcom
 def _choose(store: Store, shown: Mapping[str, Sequence[Seen]]) -> Chosen:
     chosen = Chosen(store, [], [])
     for id, as_shown in shown.items():
+        for each in as_shown:
+            seen.require_branch(store, each.branch)
         try:
             if _is_prescription(store, id):
                 chosen.prescriptions.append(prescription := prescriptions.to_change(store, id))

@@ -29,8 +29,19 @@ class NotAsSeen(Stale):
         self.change = change
 
 
+class OtherBranch(Stale):
+    def __init__(self, shown: str, now: str) -> None:
+        detached = Message("a detached HEAD")
+        message = Message(
+            "Nothing was done. That was shown on {shown}, but the project is now on {now}. Switch back, or look again.",
+            shown=shown or detached,
+            now=now or detached,
+        )
+        super().__init__("conflict", message)
+
+
 class Seen(NamedTuple):
-    """Digests of a pill or prescription, and the `commit` that HEAD was at.
+    """Digests of a pill or prescription, and the `commit` and `branch` that HEAD was at.
 
     `neighbours` are the pills that it was shown beside, as `ID-VERSION`: a choice between two rests on both.
     """
@@ -39,16 +50,18 @@ class Seen(NamedTuple):
     state: str = ""
     drift: str = ""
     commit: str = ""
+    branch: str = ""
     neighbours: tuple[str, ...] = ()
 
     @classmethod
     def parse(cls, written: str) -> Self:
         """Whatever is malformed matches nothing."""
-        text, state, drift, commit, *neighbours = [*written.split("."), "", "", ""]
-        return cls(text, state, drift, commit, tuple(filter(None, neighbours)))
+        text, state, drift, commit, branch, *neighbours = [*written.split(":"), "", "", "", ""]
+        return cls(text, state, drift, commit, branch, tuple(filter(None, neighbours)))
 
     def __str__(self) -> str:
-        return ".".join([self.text, self.state, self.drift, self.commit, *self.neighbours])
+        # Git allows no colon in a branch's name.
+        return ":".join([self.text, self.state, self.drift, self.commit, self.branch, *self.neighbours])
 
 
 def digest(*values: object) -> str:
@@ -63,13 +76,20 @@ def head_commit(store: Store) -> str:
     return ""
 
 
-def of_pill(pill: Pill, commit: str = "", beside: Iterable[Pill] = ()) -> Seen:
+def head_branch(store: Store) -> str:
+    """Empty for a detached HEAD, and outside git."""
+    repository = store.repository() if isinstance(store, Bottle) else None
+    return (repository.branch() or "") if repository else ""
+
+
+def of_pill(pill: Pill, commit: str = "", branch: str = "", beside: Iterable[Pill] = ()) -> Seen:
     return Seen(
         digest(pill.version),
         digest(pill.discarded, pill.superseded_by, pill.rivals),
         # Without the paths, which a search of several bottles gives from another folder.
-        digest([(each.symbol, each.change) for each in pill.drift]),
+        digest([(each.symbol, each.change) for each in pill.drift]) if pill.drift else "",
         commit,
+        branch,
         tuple(_as_neighbour(other) for other in beside if other.id != pill.id),
     )
 
@@ -77,7 +97,12 @@ def of_pill(pill: Pill, commit: str = "", beside: Iterable[Pill] = ()) -> Seen:
 def of_prescription(store: Store, prescription: Prescription) -> Seen:
     """With the pills that would go with it."""
     state = digest(prescription.title, prescription.state, prescription.pill_count)
-    return Seen(digest(prescriptions.version(store, prescription)), state)
+    return Seen(digest(prescriptions.version(store, prescription)), state, branch=head_branch(store))
+
+
+def require_branch(store: Store, shown: str) -> None:
+    if (now := head_branch(store)) != shown:
+        raise OtherBranch(shown, now)
 
 
 def require_pill(store: Store, pill: Pill, seen: Seen) -> None:
@@ -86,6 +111,9 @@ def require_pill(store: Store, pill: Pill, seen: Seen) -> None:
         raise NotAsSeen(pill.title, "state")
     if now.text != seen.text:
         raise NotAsSeen(pill.title, "text")
+    # A flag may be the reason for the action, so it must still stand.
+    if seen.drift and of_pill(store.read(pill.id)).drift != seen.drift:
+        raise NotAsSeen(pill.title, "code")
     if seen.neighbours:
         with store.snapshot() as view:
             found = pills.with_ids(view.index, [each.partition("-")[0] for each in seen.neighbours])

@@ -21,15 +21,15 @@ class Screen:
     def __init__(self, place: Place, given: QueryParams) -> None:
         self._place = place
         self._given = given
-        self._commits: dict[Store, str] = {}
+        self._heads: dict[Store, tuple[str, str]] = {}
         self._ticked: set[str] = set()
 
     def commit(self, bottle: str | None = None) -> str:
         """HEAD, when first asked. A page asks before it gathers evidence, so the evidence is never the older."""
-        store = self._store(bottle)
-        if store not in self._commits:
-            self._commits[store] = seen.head_commit(store)
-        return self._commits[store]
+        return self._head(bottle)[0]
+
+    def branch(self, bottle: str | None = None) -> str:
+        return self._head(bottle)[1]
 
     def name(self, record: Pill | Prescription, bottle: str | None = None) -> str:
         return record.id if bottle in (None, self._place.name) else f"{bottle}/{record.id}"
@@ -39,7 +39,7 @@ class Screen:
     ) -> tuple[str, str]:
         """The name and value of a hidden field."""
         if isinstance(record, Pill):
-            shown = seen.of_pill(record, self.commit(bottle), beside)
+            shown = seen.of_pill(record, self.commit(bottle), self.branch(bottle), beside)
         else:
             shown = seen.of_prescription(self._store(bottle), record)
         return _SEEN + self.name(record, bottle), str(shown)
@@ -65,6 +65,12 @@ class Screen:
         """The name by which the request called one of its selection's stores."""
         names = {name.rpartition("/")[0] for name in self._given.getlist("id")}
         return next((name for name in names if name and self._store(name) is store), None)
+
+    def _head(self, bottle: str | None) -> tuple[str, str]:
+        store = self._store(bottle)
+        if store not in self._heads:
+            self._heads[store] = seen.head_commit(store), seen.head_branch(store)
+        return self._heads[store]
 
     def _store(self, bottle: str | None) -> Store:
         return self._place.in_bottle(bottle).store

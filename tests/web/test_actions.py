@@ -38,16 +38,34 @@ def drifted_pair(project):
     return pair
 
 
-def test_a_pill_that_reads_differently_on_another_branch_or_is_not_there_is_left_alone(client, project):
+def test_a_pill_that_reads_differently_or_is_not_there_is_left_alone(client, project):
     (pill,) = drifted(project, "Drifted")
     forms = [opened(client, REVIEW, verb, pill) for verb in ("confirm", "discard")]
-    project.git("switch", "--create", "other")
     project.bottle.revise(pill.id, content="Never shown")
     project.commit()
     for form in forms:
         refuses(client, project, form, "has changed since the page showed it")
     project.bottle.purge(pill.id)
     refuses(client, project, forms[0], "is no longer here")
+
+
+def test_an_action_is_refused_on_another_branch_and_both_are_named(client, project):
+    (pill,) = drifted(project, "Drifted")
+    project.git("switch", "--create", "release/1.2")
+    forms = [opened(client, REVIEW, verb, pill) for verb in ("confirm", "discard")]
+    for switch, now in ((["main"], "main"), (["--detach"], "a detached HEAD")):
+        project.git("switch", *switch)
+        for form in forms:
+            refuses(client, project, form, f"shown on release/1.2, but the project is now on {now}.")
+    project.git("switch", "release/1.2")
+    assert "Discarded “Drifted”" in forms[1].send(client).text
+
+
+def test_a_pill_is_not_discarded_for_a_flag_that_someone_has_answered(client, project):
+    (pill,) = drifted(project, "Drifted")
+    form = opened(client, REVIEW, "discard", pill)
+    project.bottle.confirm([pill.id])
+    refuses(client, project, form, "or its flag, has changed")
 
 
 def test_confirming_is_refused_once_the_cited_code_has_moved_on_but_not_for_other_commits(client, project):
@@ -88,7 +106,7 @@ def test_a_prescription_is_not_closed_discarded_or_purged_with_a_pill_that_was_n
     refuses(client, project, purge, "or its pills have changed")
 
 
-@pytest.mark.parametrize("version", ["", "x", "....", "a.b.c.--help.p-"])
+@pytest.mark.parametrize("version", ["", "x", "::::", "a:b:c:--help:main:p-"])
 def test_a_malformed_version_matches_nothing(client, project, version):
     pill = project.store("Any")
     form = opened(client, f"{SHOP}/pills/{pill.id}", "confirm", pill)

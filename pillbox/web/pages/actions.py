@@ -9,7 +9,7 @@ from pillbox.errors import invalid
 from pillbox.review import journal, pruning
 from pillbox.review.journal import CannotUndo
 from pillbox.review.pruning import NotDiscarded, Outcome, Selection
-from pillbox.review.seen import NotAsSeen
+from pillbox.review.seen import NotAsSeen, OtherBranch
 from pillbox.web.notices import Notice, Offer
 from pillbox.web.pages.visit import Visit
 
@@ -100,6 +100,8 @@ def _act(
                 outcome = action(selection)
                 notice = describe(outcome)
                 notices.note_answer(visit.fingerprint, notice, partial(pruning.still_stands, outcome))
+    except OtherBranch as refusal:
+        return _refused(visit, visit.language.message(refusal.message))
     except NotAsSeen as refusal:
         return _refused(visit, visit.language.gettext("Nothing was done.") + " " + _what_changed(visit, refusal))
     except NotDiscarded as refusal:
