@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from pillbox.errors import Message, PillboxError
 from pillbox.git.repository import Repository
+from pillbox.git.runner import lines
 
 # In seconds. A project's hooks may run its whole test suite.
 _HOOK_PATIENCE = 1_800
@@ -34,22 +35,35 @@ def changed_files(repository: Repository, folder: str = "") -> list[ChangedFile]
     prefix = repository.prefix
     options = ["--porcelain=v2", "-z", "--no-renames", "--untracked-files=all"]
     found: dict[str, ChangedFile] = {}
+    changed_twice: dict[str, str] = {}
     for line in repository.git.fields("status", *options, "--", prefix + folder or "."):
         if line.startswith("? "):
             path = line[2:].removeprefix(prefix)
             # After `git rm --cached`, a file is listed both as deleted and as untracked.
             found[path] = ChangedFile(path, found[path].committed if path in found else "", False, is_tracked=False)
         elif line.startswith("1 "):
-            _, _, _, _, _, mode_now, at_head, _, path = line.split(" ", 8)
+            _, letters, _, mode_then, _, mode_now, at_head, _, path = line.split(" ", 8)
             committed, is_gone = at_head if at_head.strip("0") else "", mode_now == "000000"
             # A file that was staged and then deleted is in neither HEAD nor the work tree.
             if committed or not is_gone:
                 found[path.removeprefix(prefix)] = ChangedFile(path.removeprefix(prefix), committed, is_gone, True)
+            if letters == "MM" and mode_then == mode_now and mode_now.startswith("100") and path.isprintable():
+                changed_twice[path] = committed
         elif line.startswith("u "):
             *_, ours, _, path = line.split(" ", 10)
             committed = ours if ours.strip("0") else ""
             found[path.removeprefix(prefix)] = ChangedFile(path.removeprefix(prefix), committed, False, True)
+    for path in _changed_back(repository, changed_twice):
+        del found[path.removeprefix(prefix)]
     return list(found.values())
+
+
+def _changed_back(repository: Repository, committed: dict[str, str]) -> list[str]:
+    """The files that are as HEAD has them. Git lists one while its index holds another version."""
+    if not committed:
+        return []
+    now = repository.git.text("hash-object", "--stdin-paths", feed=lines(f"./{path}" for path in committed)).split()
+    return [path for path, blob in zip(committed, now, strict=True) if blob == committed[path]]
 
 
 def paths_in_last_commit(repository: Repository) -> list[str]:
@@ -76,3 +90,7 @@ def commit_only(repository: Repository, files: list[ChangedFile], message: str) 
         with suppress(PillboxError):
             git.run("update-index", "--force-remove", "-z", "--stdin", feed=new)
         raise
+    # What a hook stages goes to a temporary index. The real one would undo it in the user's next commit.
+    with suppress(PillboxError):
+        if committed := "".join(f"{path}\0" for path in paths_in_last_commit(repository)).encode():
+            git.run("reset", "--quiet", *from_input, feed=committed)

@@ -49,3 +49,22 @@ def test_a_pill_that_was_staged_and_then_purged_is_nothing_to_commit(project):
     project.git("add", "--all")
     (project.path / ".pillbox/gone.md").unlink()
     assert project.json("commit")["commit"] is None
+
+
+def test_what_a_hook_rewrites_and_stages_leaves_nothing_behind_to_commit(project):
+    project.commit()
+    pill = project.store("Colours", "Use colour.")
+    hook(project, f"sed -i.old s/colour.$/color./ {pill.path}; rm {pill.path}.old; echo 1 > stamp; git add --all")
+    project.run("commit")
+    assert "Use color." in project.git("show", f"HEAD:{pill.path}")
+    assert project.git("status", "--short") == ""
+
+
+def test_a_file_that_only_the_index_has_otherwise_is_no_change(project):
+    pill = project.store("Colours", "Use colour.")
+    project.commit()
+    committed = project.text(pill.path)
+    project.write(pill.path, f"{committed}More.\n")
+    project.git("add", "--all")
+    project.write(pill.path, committed)
+    assert project.json("diff", "--uncommitted") == {"prescriptions": [], "files": []}
