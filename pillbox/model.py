@@ -193,6 +193,11 @@ def from_bottle(pill: Pill, name: str) -> Pill:
     return amended(pill, found_in=(f"bottle {name}",))
 
 
+def bottle_of(pill: Pill) -> str | None:
+    """The name that `from_bottle` gave it, if any."""
+    return next((label.removeprefix("bottle ") for label in pill.found_in if label.startswith("bottle ")), None)
+
+
 def naming_bottles(hits: Iterable[Hit]) -> tuple[Hit, ...]:
     """For an answer from several bottles, in which each hit must say where it is from."""
     return tuple(amended(hit, pill=from_bottle(hit.pill, hit.bottle or "")) for hit in hits)

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from pillbox.format import dates
 from pillbox.index import counts, pills, prescriptions
 from pillbox.index.filters import Filters
 from pillbox.model import Hit, Pill, Prescription, Results
 from pillbox.store.bottle import Bottle
+from pillbox.store.monorepo import Covered
 from pillbox.store.store import Store
 from pillbox.store.view import check_page, prescription_states
 
@@ -100,6 +101,23 @@ class Overview:
     newest: Results
     open_now: list[Prescription]
     recalled: list[tuple[Pill, int]]
+
+
+class NestedBottle(NamedTuple):
+    name: str
+    prefix: str
+    live_pills: int
+    open_prescriptions: int
+
+
+def nested_bottles(covered: Covered) -> list[NestedBottle]:
+    found = []
+    for bottle, prefix in covered.members:
+        if prefix:
+            with bottle.snapshot() as view:
+                live, open_now = counts.pill_states(view.index)["live"], counts.prescription_states(view.index)["open"]
+            found.append(NestedBottle(bottle.name(), prefix, live, open_now))
+    return found
 
 
 def timeline(bottle: Bottle, state: str | None, limit: int, offset: int) -> Timeline:

@@ -76,9 +76,18 @@ class _Entry(NamedTuple):
 
 
 def queue(
-    bottles: Bottle | Covered, kind: str = "", limit: int | None = None, offset: int = 0, *, explained: bool = True
+    bottles: Bottle | Covered,
+    kind: str = "",
+    limit: int | None = None,
+    offset: int = 0,
+    *,
+    explained: bool = True,
+    from_the_top: bool = True,
 ) -> Queue:
-    """The queue shrinks as it is worked. So a `kind` that is done gives all, and a page past the end gives the last."""
+    """The queue shrinks as it is worked. So a `kind` that is done gives all, and a page past the end gives the last.
+
+    Without `from_the_top`, pills and prescriptions keep the paths that their own bottles know them by.
+    """
     if kind and kind not in _KINDS:
         raise invalid("`kind` must be one of {choices}.", choices=", ".join(_KINDS))
     covered = Covered.only(bottles) if isinstance(bottles, Bottle) else bottles
@@ -97,7 +106,13 @@ def queue(
         end = len(entries) if limit is None else offset + limit
         shown = entries[offset:end]
         loaded = {
-            place: _items(member, views[place], [entry for entry, at in shown if at == place], explained=explained)
+            place: _items(
+                member,
+                views[place],
+                [entry for entry, at in shown if at == place],
+                explained=explained,
+                from_the_top=from_the_top,
+            )
             for place, member in enumerate(covered.members)
         }
         items = [Item(it.kind, it.reason, problem=it.problem) if at is None else next(loaded[at]) for it, at in shown]
@@ -134,7 +149,10 @@ def _problem(problem: Problem) -> _Entry:
     return _Entry("problem", problem.message, problem=problem)
 
 
-def _items(member: Member, view: WorkTreeView, entries: list[_Entry], *, explained: bool) -> Iterator[Item]:
+def _items(
+    member: Member, view: WorkTreeView, entries: list[_Entry], *, explained: bool, from_the_top: bool
+) -> Iterator[Item]:
+    origin = member if from_the_top else Member(member.bottle)
     found = pills.at_paths(view.index, {path for entry in entries for path in entry.paths})
     labelled = {pill.path: pill for pill in view.labelled(list(found.values()))}
     flagged = [entry.paths[0] for entry in entries if explained and entry.kind in ("files_gone", "files_changed")]
@@ -143,8 +161,8 @@ def _items(member: Member, view: WorkTreeView, entries: list[_Entry], *, explain
         yield Item(
             kind,
             reason,
-            tuple(member.from_the_top(labelled[path]) for path in paths),
-            prescription and member.from_the_top(prescription),
+            tuple(origin.from_the_top(labelled[path]) for path in paths),
+            prescription and origin.from_the_top(prescription),
             problem and member.from_the_top(problem),
             tuple(explanations[paths[0]].evidence) if len(paths) == 1 and paths[0] in explanations else (),
             view.bottle if member.prefix else None,

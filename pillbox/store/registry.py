@@ -9,6 +9,7 @@ from pathlib import Path
 from pillbox.errors import PillboxError
 from pillbox.format import disk, paths
 from pillbox.format.text import storable
+from pillbox.git.repository import find_git_directory
 from pillbox.index import lock
 
 _FILE = "bottles.json"
@@ -36,11 +37,14 @@ def name_of(home: Path, project: Path) -> str:
 
 
 def remember(home: Path, project: Path) -> str:
-    """The project's name: its folder's, made unique. A home that cannot be written stops no work."""
+    """The project's name: its folder's, made unique. A moved project takes over the entry of its old place.
+
+    A home that cannot be written stops no work.
+    """
     name = _name(known(home), project)
     with suppress(PillboxError):
         paths.prepare_home_store(home)
-        if name not in known(home):
+        if known(home).get(name) != project:
             with _changing(home) as bottles:
                 name = _name(bottles, project)
                 bottles[name] = project
@@ -58,8 +62,22 @@ def _name(bottles: dict[str, Path], project: Path) -> str:
     for name, place in bottles.items():
         if place == project:
             return name
+    for name, place in bottles.items():
+        if place.name == project.name and _has_left(place):
+            return name
     base = storable(project.name) or "root"
     return next(name for number in count(1) if (name := base if number == 1 else f"{base}-{number}") not in bottles)
+
+
+def _has_left(project: Path) -> bool:
+    """Whether its folder is gone for good. Inside a repository, a checkout may bring it back."""
+    try:
+        project.lstat()
+    except FileNotFoundError:
+        return find_git_directory(project) is None
+    except (OSError, ValueError):
+        pass
+    return False
 
 
 @contextmanager

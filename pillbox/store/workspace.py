@@ -130,7 +130,7 @@ class Workspace:
         """That of a bottle's project, or else of the repository that the folder is in."""
         from pillbox.history.history import History
 
-        if bottle := self.bottle(given) if self.known_only else self.bottle_if_any(given):
+        if bottle := self.bottle(given) if self.known_only and usable(given) else self.bottle_if_any(given):
             return bottle.history()
         named = usable(given) or self._default
         folders = [self._directory(named)] + (self.roots if named == "." else [])
@@ -146,7 +146,7 @@ class Workspace:
 
         def prepare() -> None:
             with suppress(PillboxError):
-                self.bottle().history().prepare()
+                self.history().prepare()
 
         threading.Thread(target=prepare, daemon=True).start()
 
@@ -233,8 +233,8 @@ class Workspace:
         return paths.directory(os.path.join(self._here, os.path.expanduser(given)))
 
     def _folder(self, given: str) -> Path | None:
-        """What a call names, if that is a folder. A server over HTTP looks into none that it does not know."""
-        if self.known_only:
+        """What a call names, if that is a folder. A server over HTTP looks into none but the one it started in."""
+        if self.known_only and given:
             return None
         is_in_a_root = not given and self._default == "." and self.roots and not location.root_of(self._directory("."))
         folder = self.roots[0] if is_in_a_root else self._directory(given or self._default)

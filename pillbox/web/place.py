@@ -1,13 +1,31 @@
 """The bottle that a page is about, or the capsules: its store, and the addresses of its pages."""
 
-from collections.abc import Iterable
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from copy import copy
+from functools import partial
+from typing import NamedTuple, Self
 from urllib.parse import quote, urlencode
 
+from pillbox.errors import PillboxError
+from pillbox.git.repository import Repository
+from pillbox.history.history import History
+from pillbox.history.results import Why
+from pillbox.review import changes
+from pillbox.store import why
 from pillbox.store.bottle import Bottle
 from pillbox.store.capsules import Capsules
+from pillbox.store.monorepo import Covered
 from pillbox.web import failures
 from pillbox.web.site import Site
+
+
+class Standing(NamedTuple):
+    """`changes` is a question mark where git cannot say. The Changes page then gives the reason."""
+
+    in_git: bool = False
+    branch: str | None = None
+    changes: int | str = 0
 
 
 class Place:
@@ -21,27 +39,71 @@ class Place:
         self.root = root
         self.name = name
         self.is_shown = is_shown
-        self.base = self.bottle_url(name) if name else f"{root}/capsules"
+        self._opened: dict[str, Bottle] = {}
 
-    @cached_property
+    @property
+    def base(self) -> str:
+        return self.bottle_url(self.name) if self.name else f"{self.root}/capsules"
+
+    @property
+    def has_no_bottle(self) -> bool:
+        """Whether this is a repository that has at most the bottles of its packages."""
+        return self.name in self.site.without_bottle()
+
+    @property
     def bottle(self) -> Bottle:
         name = self.name or ""
-        if absence := self.site.absence(name):
-            raise failures.as_error(name, absence)
-        bottle = self.site.bottle(name)
+        if name not in self._opened:
+            if absence := self.site.absence(name):
+                raise failures.as_error(name, absence)
+            self._opened[name] = self.site.bottle(name)
         if self.is_shown:
             self.site.last_shown = name
-        return bottle
+        return self._opened[name]
 
     @property
     def store(self) -> Bottle | Capsules:
         return self.bottle if self.name else self.site.capsules
 
-    def in_bottle(self, name: str | None) -> "Place":
-        """The bottle that a hit is from. A hit that names none is from here."""
+    @property
+    def covered(self) -> Covered:
+        """What the commands cover when they are run here. Finding that walks the work tree, so ask once."""
+        workspace = self.site.workspace
+        return self.site.introduce(workspace.covered() if self.has_no_bottle else workspace.covering(self.bottle))
+
+    @property
+    def repository(self) -> Repository | None:
+        return Repository.around(self.site.workspace.project()) if self.has_no_bottle else self.bottle.repository()
+
+    @property
+    def history(self) -> History:
+        return self.site.workspace.history() if self.has_no_bottle else self.bottle.history()
+
+    @property
+    def why(self) -> Callable[[str, int], Why]:
+        """Answers for a place in the code, with a limit."""
+        if self.has_no_bottle:
+            return partial(why.in_workspace, self.site.workspace, self.history)
+        return partial(why.in_bottle, self.bottle)
+
+    def standing(self) -> Standing:
+        # The page may be the one that says why the bottle cannot be opened.
+        with suppress(PillboxError):
+            if self.name and (repository := self.repository):
+                try:
+                    total = sum(changes.count(member.bottle) for member in self.covered.members)
+                except PillboxError as error:
+                    return Standing(True, repository.branch(), 0 if error.code == "bottle_not_found" else "?")
+                return Standing(True, repository.branch(), total)
+        return Standing()
+
+    def in_bottle(self, name: str | None) -> Self:
+        """The same request, about the bottle that a hit or a card is from. One that names none is from here."""
         if not name or name == self.name:
             return self
-        return Place(self.site, self.root, name, is_shown=False)
+        other = copy(self)
+        other.name, other.is_shown = name, False
+        return other
 
     def bottle_url(self, name: str) -> str:
         return f"{self.root}/bottles/{quote(name, safe='')}"

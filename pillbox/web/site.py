@@ -3,13 +3,12 @@
 import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
 
 from pillbox.errors import PillboxError
-from pillbox.review import changes
 from pillbox.store import registry
 from pillbox.store.bottle import Bottle
-from pillbox.store.location import Absence, absence
+from pillbox.store.location import Absence, absence, has_bottle, root_of
+from pillbox.store.monorepo import Covered
 from pillbox.store.settings import usable
 from pillbox.store.workspace import Workspace
 from pillbox.web.notices import Latest, Notices
@@ -26,47 +25,60 @@ class Site:
         self.saved_forms: Latest[tuple[str, ...]] = Latest()
         # The bottle that the menu keeps to while a page is about none.
         self.last_shown = ""
-        # Kept here because a home store that cannot be written remembers no bottle.
-        self._own: dict[str, Path] = {}
+        # The bottles that a home store which cannot be written has failed to remember.
+        self._unlisted: dict[str, Path] = {}
+        self._started_in: Path | None = None
         with suppress(PillboxError):
-            bottle = workspace.bottle()
-            self._own = {workspace.name(bottle): bottle.directory}
+            self._started_in = workspace.project()
+            self.introduce(workspace.covered())
+
+    def introduce(self, covered: Covered) -> Covered:
+        """Let addresses name each of these bottles."""
+        for member in covered.members:
+            name = self.workspace.name(member.bottle)
+            if name not in registry.known(self.workspace.home):
+                self._unlisted[name] = member.bottle.directory
+        return covered
 
     def bottles(self) -> dict[str, Path]:
-        """By name. The one in which the server was started comes first."""
-        return self._own | self.workspace.known()
+        """Those that are there now, by name. The one in which the server was started comes first."""
+        return {name: folder for name, folder in self.remembered().items() if has_bottle(folder, self.workspace.home)}
+
+    def projects(self) -> dict[str, Path]:
+        """What the menu offers."""
+        return self.without_bottle() | self.bottles()
 
     def remembered(self) -> dict[str, Path]:
-        """As `bottles`, and then those that are no longer there."""
-        return self.bottles() | registry.known(self.workspace.home)
+        """As `bottles`, with those that are no longer there."""
+        folders = self._unlisted | registry.known(self.workspace.home)
+        return dict(sorted(folders.items(), key=lambda entry: entry[1] != self._started_in))
+
+    def started_in(self) -> dict[str, Path]:
+        """The server's own project, by name. Empty if it has none, or that was moved or forgotten."""
+        listed = {name: folder for name, folder in self.remembered().items() if folder == self._started_in}
+        return listed or self.without_bottle()
+
+    def without_bottle(self) -> dict[str, Path]:
+        """The repository in which the server was started, by name, while it has no bottle of its own.
+
+        It still has a history, and its packages may have bottles.
+        """
+        folder, home = self._started_in, self.workspace.home
+        if folder is None or has_bottle(folder, home) or root_of(folder) != folder:
+            return {}
+        return {registry.name_of(home, folder): folder}
 
     def absence(self, name: str) -> Absence | None:
         """None for a bottle that is there, and for a name that was never known."""
-        folder = self._own.get(name) or registry.known(self.workspace.home).get(name)
+        folder = self.remembered().get(name)
         return absence(folder, self.workspace.home) if folder else None
 
     def bottle(self, name: str) -> Bottle:
-        if name in self._own:
-            return self.workspace.bottle()
+        if name in self._unlisted:
+            return self.workspace.open(self._unlisted[name])
+        if name in self.without_bottle():
+            return self.workspace.bottle()  # Says why there is none, and names those below.
         # To the workspace, a blank name means the default bottle.
         if not usable(name):
             raise self.workspace.unknown(name)
         return self.workspace.bottle(name)
-
-
-class Standing(NamedTuple):
-    """`changes` is a question mark where git cannot say. The Changes page then gives the reason."""
-
-    in_git: bool = False
-    branch: str | None = None
-    changes: int | str = 0
-
-
-def standing_of(site: Site, name: str | None) -> Standing:
-    # The page may be the one that says why the bottle cannot be opened.
-    with suppress(PillboxError):
-        if name and (repository := (bottle := site.bottle(name)).repository()):
-            with suppress(PillboxError):
-                return Standing(True, repository.branch(), changes.count(bottle))
-            return Standing(True, repository.branch(), "?")
-    return Standing()

@@ -7,9 +7,9 @@ import jinja2
 from markupsafe import Markup, escape
 
 from pillbox.format.dates import write_time
-from pillbox.model import MAX_BYTES
+from pillbox.model import MAX_BYTES, bottle_of
 from pillbox.safety.hidden import reveal
-from pillbox.web import differences, markup, site
+from pillbox.web import differences, markup
 from pillbox.web.language import Language
 
 _HUES = 8
@@ -35,7 +35,7 @@ def _environment(language: Language) -> jinja2.Environment:
     environment.install_gettext_callables(  # type: ignore[attr-defined]
         language.gettext, language.ngettext, pgettext=language.translations.pgettext
     )
-    environment.globals.update(language=language, max_bytes=MAX_BYTES, standing_of=site.standing_of)
+    environment.globals.update(language=language, max_bytes=MAX_BYTES, bottle_of=bottle_of)
     environment.filters.update(
         marked=markup.marked,
         diff=differences.diff,

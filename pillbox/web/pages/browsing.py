@@ -12,27 +12,42 @@ from pillbox.review.log import log
 from pillbox.review.queue import queue
 from pillbox.store import searching, watches
 from pillbox.store.details import pill_details, prescription_details
+from pillbox.store.location import LeftOut
 from pillbox.web import differences, failures
 from pillbox.web.pages.visit import PAGE, Visit
 
 
 def home(visit: Visit) -> Response:
-    for name in visit.site.remembered():
-        if absence := visit.site.absence(name):
+    site = visit.site
+    for name in site.started_in() | site.bottles() | site.remembered():
+        if absence := site.absence(name):
             return visit.show_absence(name, absence, 200)
         return RedirectResponse(visit.bottle_url(name), 303)
     return visit.show("welcome.html")
 
 
 def overview(visit: Visit) -> Response:
+    try:
+        covered = visit.covered
+    except PillboxError as error:
+        was_never_there = visit.has_no_bottle and visit.name not in visit.site.remembered()
+        if error.code == "bottle_not_found" and was_never_there and not isinstance(error, LeftOut):
+            return visit.show("welcome.html")
+        raise
+    nested = {"nested": overviews.nested_bottles(covered), "failures": covered.failures}
+    if visit.has_no_bottle:
+        return visit.show("overview.html", **nested, pills=None, prescriptions=None)
     period = visit.given.get("period", "")
     period = period if period in overviews.PERIODS else overviews.RECENT
     recalled = conversations.recall_counts(places.records_for(visit.bottle.directory, visit.bottle.home))
     found = overviews.overview(visit.bottle, recalled, PAGE, period)
-    return visit.show("overview.html", **vars(found), chosen_period=period)
+    return visit.show("overview.html", **vars(found), **nested, chosen_period=period)
 
 
 def search(visit: Visit) -> Response:
+    if visit.has_no_bottle and (members := visit.covered.members):
+        package = visit.in_bottle(members[0].bottle.name())
+        return RedirectResponse(package.search_url(**{**visit.given, "bottle": "*"}), 303)
     asked = {name: visit.given.get(name, "") for name in ("query", "compound", "author", "files", "state", "bottle")}
     choices = overviews.filter_choices(visit.store)
     results, refusal = Results(), None
@@ -110,11 +125,13 @@ def pill_log(visit: Visit) -> Response:
 
 
 def review_queue(visit: Visit) -> Response:
-    visit.screen.commit()
-    found = queue(visit.bottle, visit.given.get("kind", ""), PAGE, visit.offset)
+    covered = visit.covered
+    for member in covered.members:
+        visit.screen.commit(member.bottle.name())
+    found = queue(covered, visit.given.get("kind", ""), PAGE, visit.offset, from_the_top=False)
     return visit.show("review.html", **vars(found), contrasted=differences.contrasted)
 
 
 def review_count(visit: Visit) -> Response:
     """For the overview, which does not wait for it."""
-    return visit.show("review_count.html", waiting=queue(visit.bottle, limit=0, explained=False).counts.total())
+    return visit.show("review_count.html", waiting=queue(visit.covered, limit=0, explained=False).counts.total())

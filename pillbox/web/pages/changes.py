@@ -10,7 +10,7 @@ from pillbox.review import commit as committing
 from pillbox.review import seen
 from pillbox.review.changes import Group, Uncommitted
 from pillbox.review.commit import Outcome, Refused, Unfinished, Unfit
-from pillbox.web import failures, site
+from pillbox.web import failures
 from pillbox.web.notices import Notice
 from pillbox.web.pages.visit import Visit
 
@@ -24,7 +24,7 @@ def page(visit: Visit) -> Response:
 
 def count(visit: Visit) -> Response:
     """For a page that changes pills without being loaded again."""
-    return PlainTextResponse(str(site.standing_of(visit.site, visit.name).changes or ""))
+    return PlainTextResponse(str(visit.standing().changes or ""))
 
 
 def message(visit: Visit) -> Response:

@@ -6,7 +6,6 @@ from pillbox.errors import PillboxError
 from pillbox.format.text import listed, unix_lines
 from pillbox.history.results import HistoryResults
 from pillbox.model import MAX_RESULTS
-from pillbox.store.why import in_bottle
 from pillbox.web import failures
 from pillbox.web.pages.visit import PAGE, Visit
 
@@ -23,7 +22,7 @@ def ask(visit: Visit) -> Response:
 def search(visit: Visit) -> Response:
     asked, limit = _asked(visit), _limit(visit)
     files = listed(asked["files"].split("\n"))
-    history = visit.bottle.history()
+    history = visit.history
     found, refusal = HistoryResults(), None
     try:
         found = history.search(asked["query"], files, limit)
@@ -41,11 +40,11 @@ def search(visit: Visit) -> Response:
 
 
 def why(visit: Visit) -> Response:
-    bottle, place, limit = visit.bottle, visit.given.get("path", ""), _limit(visit)
+    explain, place, limit = visit.why, visit.given.get("path", ""), _limit(visit)
     found, refusal = None, None
     if place.strip():
         try:
-            found = in_bottle(bottle, place, limit)
+            found = explain(place, limit)
         except PillboxError as error:
             refusal = error
     longest_list = max(len(found.pills), len(found.commits)) if found else 0

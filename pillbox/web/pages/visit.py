@@ -34,7 +34,6 @@ class Visit(Place):
         self.given = QueryParams(body.decode(errors="replace")) if request.method == "POST" else request.query_params
         self.id: str = request.path_params.get("id", "")
         self.path = quote(request.scope["path"])
-        self.linker = Linker(self, self.language)
         self.screen = Screen(self, self.given)
 
     @property
@@ -58,8 +57,9 @@ class Visit(Place):
     def notice(self) -> Notice | None:
         return self.site.notices.get(self.request.query_params.get("done", ""))
 
-    def linker_in(self, place: Place) -> Linker:
-        return Linker(place, self.language)
+    @property
+    def linker(self) -> Linker:
+        return Linker(self, self.language)
 
     def url(self, **changes: object) -> str:
         """This page, with some parameters changed. An empty one is left out."""
