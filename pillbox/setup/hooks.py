@@ -25,8 +25,9 @@ _CMD_COMMAND = _COMMAND + " # || exit 0"
 _COMMAND_WITH_EVENT = "{launcher} hook {client} {event}; exit 0 # || exit 0"
 # Cursor appends its payload as a here-document, which goes to a line's last command, and on Windows pipes it to the
 # first. So the line must be one command. Git runs an alias in its own sh on every system.
+# In a repository, git would move to its root, and fail if it is damaged. So it is given one that does not exist.
 GIT_ALIAS = "pillbox-hook"
-_DEFINE_ALIAS = f'git -c "alias.{GIT_ALIAS}=!'
+_DEFINE_ALIAS = f'git --git-dir=no-repository -c "alias.{GIT_ALIAS}=!unset GIT_DIR && '
 _SINGLE_COMMAND = _DEFINE_ALIAS + '{quotable_launcher} hook {client} || true" ' + GIT_ALIAS
 # Gemini shows a hook's standard error even after exit 0. PowerShell discards it with `2>$null`, so sh is given
 # a variable of that name. PowerShell applies a `trap` to the whole line, which silences an unknown command.

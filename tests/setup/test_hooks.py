@@ -96,6 +96,20 @@ def test_cursors_payload_arrives_inside_the_command_line(project, tmp_path, shel
     assert done.stdout == ("hook cursor {}\n" if program == "current" else "")
 
 
+@pytest.mark.skipif(os.name == "nt", reason="needs a system that runs shell scripts")
+@pytest.mark.parametrize("is_damaged", [False, True])
+def test_cursors_hook_keeps_its_folder_and_gets_no_repository_from_git(project, tmp_path, is_damaged):
+    project.run("setup", "cursor")
+    project.commit()
+    tree = tmp_path / "tree"
+    subprocess.run(["git", "worktree", "add", "-q", tree], cwd=project.path, check=True)
+    if is_damaged:
+        (tree / ".git").write_text("gitdir: moved\n")
+    command = dict(commands(project, "cursor"))["preToolUse"].replace("pillbox hook cursor", "export -p && pwd")
+    *variables, folder = run("sh", command, tree / "package", None).stdout.splitlines()
+    assert Path(folder) == (tree / "package").resolve() and "GIT_DIR=" not in "".join(variables)
+
+
 @pytest.mark.parametrize("program", ["another program", None])
 @pytest.mark.parametrize("client", ["codex", "copilot", "cursor"])
 def test_no_hook_fails_in_a_shell_that_like_cmd_knows_no_semicolon_or_comment(project, tmp_path, client, program):
@@ -108,7 +122,7 @@ def test_no_hook_fails_in_a_shell_that_like_cmd_knows_no_semicolon_or_comment(pr
 def test_cursor_hooks_that_read_nothing_are_a_fault_until_setup_rewrites_them(project, launcher):
     project.run("setup", "cursor")
     new = project.text(FILES["cursor"]).replace("pillbox hook", f"{launcher} hook")
-    project.write(FILES["cursor"], re.sub('"git -c .*pillbox-hook"', f'"{launcher} hook cursor; exit 0"', new))
+    project.write(FILES["cursor"], re.sub('"git --git-dir.*pillbox-hook"', f'"{launcher} hook cursor; exit 0"', new))
     [fault] = project.json("status")["faults"]
     assert "keeps Cursor's input from them" in fault["message"]
     project.run("setup", "cursor")
