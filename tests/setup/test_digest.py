@@ -142,10 +142,32 @@ def test_no_new_file_hides_the_teams_rules(project, rule):
     project.write("CONTEXT.md", "# Ours\n")
     assert "stop reading CONTEXT.md" in project.run("digest", code=1).stderr
     project.write("CLAUDE.md", "# Ours\n")
-    assert "Codex" in project.run("digest").stderr
+    assert "Run `pillbox setup codex`" in project.run("digest").stderr
+    project.run("setup", "codex")
+    assert project.run("digest").stderr == ""
     assert bullets(project.text("CLAUDE.md")) == [rule.id] and not (project.path / "AGENTS.md").exists()
     project.bottle.discard(rule.id)
     assert faults(project) == ["The digest in CLAUDE.md is stale."]
+
+
+def test_it_does_not_keep_alive_an_agents_md_that_hides_the_teams_rules(project, rule):
+    project.write("CLAUDE.md", "# Ours\n")
+    project.write("AGENTS.md", Block(project.path).added(""))
+    project.run("digest")
+    project.run("setup", "opencode")
+    assert bullets(project.text("CLAUDE.md")) == [rule.id] and not (project.path / "AGENTS.md").exists()
+
+
+def test_every_run_and_status_name_the_clients_that_it_misses(project, rule):
+    project.run("digest")
+    project.write("CLAUDE.md", "# Ours\n")
+    project.write("AGENTS.md", "A rule.\n" * 5000 + "\n" + project.text("AGENTS.md"))
+    assert "but it misses claude-code, codex (" in project.run("status").stdout
+    for options in ([], ["--check"]):
+        assert "Add the line `@AGENTS.md` there" in project.run("digest", *options).stderr
+    project.write("CLAUDE.md", "# Ours\n\n@AGENTS.md\n")
+    project.run("setup", "codex")
+    assert "misses" not in project.run("status").stdout and project.run("digest").stderr == ""
 
 
 def test_each_nested_bottle_has_a_digest_of_its_own(project, rule):
