@@ -104,7 +104,9 @@ class Connections:
         return list(dict.fromkeys([*faults, *self._placement().faults(names)]))
 
     def section_warnings(self) -> list[Fault]:
-        return list(self._placement().warnings())
+        placement = self._placement()
+        personal = self.machine.folder("CODEX_HOME", ".codex") / "config.toml"
+        return [*placement.warnings(), *placement.overridden(personal)]
 
     def unshared(self, names: Iterable[str]) -> list[Fault]:
         """The settings that git would leave out of a commit."""

@@ -111,18 +111,19 @@ class Placement:
             yield "opencode", item, self._planned.text(AGENTS) is None and self._planned.target(name) in read
 
     def _codex_settings(self) -> list[CodexSetting]:
-        """They let Codex read a file that a new AGENTS.md would hide, and all that it read before the section came."""
-        fallback = limit = None
+        """They let Codex read a file that a new AGENTS.md would hide, and all of a file that is too long for it."""
+        fallback, limit = None, 0
         reader = self._bare.reader("codex")
         if self._codex_files and self._codex_files[0] not in map(self.files.target, reader.names):
             fallback = json.dumps(self._top_level_names(self._codex_files)[:1])
         for name in [*self._codex_files, *(self._bare.read_by("codex") if "codex" in self.clients else [])]:
-            if reader.limit == CODEX_LIMIT and self._is_crowded(name):
-                limit = str(CODEX_LIMIT + _section_size())
+            if reader.limit == CODEX_LIMIT and self._size(name) > CODEX_LIMIT:
+                # This overrides each teammate's own limit, so it leaves room for the subfolders' files too.
+                limit = max(limit, (self._size(name) // CODEX_LIMIT + 2) * CODEX_LIMIT)
         path = self.files.project / CODEX_SETTINGS
         return [
             CodexSetting(path, "the name of the instruction file", "project_doc_fallback_filenames", fallback),
-            CodexSetting(path, "room for the Pillbox section", "project_doc_max_bytes", limit),
+            CodexSetting(path, "room for the Pillbox section", "project_doc_max_bytes", str(limit) if limit else None),
         ]
 
     def faults(self, clients: Sequence[str]) -> Iterator[Fault]:
@@ -143,9 +144,22 @@ class Placement:
             yield Fault(_hides(hidden), f"If anyone uses {hidden.client}, move that text into {AGENTS}.")
         limit = self._bare.reader("codex").limit
         for name in self._codex_files:
-            if limit != CODEX_LIMIT and self._is_crowded(name):
+            if limit is not None and limit != CODEX_LIMIT and self._size(name) > limit:
                 message = f"With the Pillbox section, {name} is longer than the {limit:,} bytes that codex reads."
                 yield Fault(message, f"Raise `project_doc_max_bytes` in {CODEX_SETTINGS}.")
+
+    def overridden(self, personal: Path) -> Iterator[Fault]:
+        """What our lines take away from the user's own settings for Codex, which are in that file."""
+        with suppress(Unsafe):
+            own, here = codex_reader(storage.read(personal, None).text), self.files.reader("codex")
+            fallback, limit = self._codex_settings()
+            for setting, is_loss in (
+                (fallback, not set(own.names) <= set(here.names)),
+                (limit, (own.limit or 0) > (here.limit or 0)),
+            ):
+                if is_loss and setting.is_in(self.files.text(CODEX_SETTINGS) or ""):
+                    message = f"`{setting.key}` in {CODEX_SETTINGS} overrides yours in {personal}."
+                    yield Fault(message, "Put your value into the project's line, and delete that line's comment.")
 
     def _fault(self, client: str) -> Fault | None:
         if _copies(self.files, client):
@@ -172,11 +186,10 @@ class Placement:
         """The names under which Codex could find these files."""
         return [name for name in self.files.names() if "/" not in name and self.files.target(name) in targets]
 
-    def _is_crowded(self, name: str) -> bool:
-        limit = self._bare.reader("codex").limit
+    def _size(self, name: str) -> int:
+        """In bytes, with the section."""
         text = self._bare.text(name) or ""
-        size = len(text.encode()) + (0 if _is_marked(text) else _section_size())
-        return limit is not None and size > limit
+        return len(text.encode()) + (0 if _is_marked(text) else _section_size())
 
     def _without_setup(self) -> InstructionFiles:
         """The files as `setup --remove` would leave them, but for those that a tool generates."""

@@ -124,7 +124,7 @@ def test_status_names_a_file_that_has_come_to_override_the_section(project, clie
 
 
 @pytest.mark.parametrize("lines", [10_500, 20_000])
-def test_in_a_long_file_codex_reads_the_section_and_all_that_it_read_before(project, lines):
+def test_in_a_long_file_codex_reads_the_section_and_all_the_rest(project, lines):
     theirs = "é\n" * lines
     project.write("AGENTS.md", theirs)
     before = tree(project.path)
@@ -133,9 +133,26 @@ def test_in_a_long_file_codex_reads_the_section_and_all_that_it_read_before(proj
     text = project.text("AGENTS.md")
     assert text.startswith(START) and faults(project) == ""
     read = text.encode()[: codex_settings(project)["project_doc_max_bytes"]]
-    assert theirs.encode()[:32768] in read
+    assert theirs.encode() in read
     project.run("setup", "--remove")
     assert tree(project.path) == before
+
+
+@pytest.mark.parametrize(
+    ("line", "is_lost"),
+    [
+        ("project_doc_max_bytes = 65536", False),
+        ("project_doc_max_bytes = 500000", True),
+        ('project_doc_fallback_filenames = ["CLAUDE.md"]', False),
+        ('project_doc_fallback_filenames = ["TEAM.md"]', True),
+    ],
+)
+def test_setup_warns_if_it_overrides_the_users_own_codex_settings(project, tmp_path, monkeypatch, line, is_lost):
+    monkeypatch.setenv("CODEX_HOME", str(tmp_path))
+    (tmp_path / "config.toml").write_text(line)
+    project.write("CLAUDE.md", "A rule.\n" * 5000)
+    said = faults(project, "setup", "codex")
+    assert (f"`{line.split()[0]}` in .codex/config.toml overrides yours" in said) if is_lost else not said
 
 
 def test_status_says_when_the_section_is_past_what_codex_reads(project):
