@@ -91,6 +91,8 @@ def line_end(text: str) -> str:
 
 def with_paragraph(text: str, paragraph: str) -> str:
     """Add lines at the end, after a blank one. A last line end stays missing, so that this can be undone."""
+    if text.endswith("\r"):
+        raise Unsafe("it ends in a lone carriage return, where a line end should be LF or CRLF")
     end = line_end(text)
     paragraph = paragraph.replace("\n", end)
     if not text:

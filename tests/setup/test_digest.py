@@ -130,7 +130,9 @@ def test_the_rest_of_the_file_keeps_its_bytes(project, rule, encoding, end):
     assert "Second rule" in text and set(re.findall(r"\r?\n", text.removesuffix(below))) == {end}
 
 
-@pytest.mark.parametrize("data", [f"{START}\nmine\n".encode(), b"caf\xe9\n", b"```\nopen\n", b"<<<<<<< ours\n"])
+@pytest.mark.parametrize(
+    "data", [f"{START}\nmine\n".encode(), b"a\rb\r", b"caf\xe9\n", b"```\nopen\n", b"<<<<<<< ours\n"]
+)
 def test_a_file_that_cannot_be_edited_safely_is_left_alone(project, rule, data):
     path = project.write("AGENTS.md", data)
     assert "AGENTS.md was left as it is" in project.run("digest", code=1).stderr
