@@ -179,6 +179,8 @@ def _with_reach(member: Member, name: str, outcome: Outcome) -> Outcome:
         elif others := instructions.read_by(client):
             can_import = others[0] in _FILES and others[0] in instructions.reader(client).imports_in
             fix = f"Add the line `@{name}` there." if can_import else "Merge them, and make one a link to the other."
+            if others[0] == AGENTS and _gives_way(instructions):
+                fix = "Run `pillbox setup`."
             reasons[client] = f"reads {others[0]}, and not {path}. {fix}"
         elif client == "codex":
             reasons[client] = f"does not read {path}. Run `pillbox setup codex`, which leads it there."
@@ -190,12 +192,18 @@ def _file_for(project: Path) -> str:
     if name := _file_with_digest(project):
         return name
     instructions = InstructionFiles(project)
-    with suppress(Unsafe):
-        # Beside a CLAUDE.md, setup deletes an AGENTS.md that has only its section. A digest would keep it there.
-        if instructions.text("CLAUDE.md") and not Block(project / AGENTS).removed(instructions.text(AGENTS) or ""):
-            instructions = instructions.after({AGENTS: None})
+    if _gives_way(instructions):
+        instructions = instructions.after({AGENTS: None})
     hidden = {Path(it.name).name for it in instructions.hidden_by(AGENTS)}
     return next((name for name in _FILES if name in hidden), AGENTS)
+
+
+def _gives_way(instructions: InstructionFiles) -> bool:
+    """Whether AGENTS.md has only setup's section, and hides a CLAUDE.md. Setup deletes it, unless it gets a digest."""
+    with suppress(Unsafe):
+        text = instructions.text(AGENTS)
+        return bool(text and instructions.text("CLAUDE.md")) and not Block(Path(AGENTS)).removed(text or "")
+    return False
 
 
 def _file_with_digest(project: Path) -> str | None:

@@ -155,7 +155,7 @@ def test_no_new_file_hides_the_teams_rules(project, rule):
 def test_it_does_not_keep_alive_an_agents_md_that_hides_the_teams_rules(project, rule):
     project.write("CLAUDE.md", "# Ours\n")
     project.write("AGENTS.md", Block(project.path).added(""))
-    project.run("digest")
+    assert "opencode reads AGENTS.md, and not CLAUDE.md. Run `pillbox setup`." in project.run("digest").stderr
     project.run("setup", "opencode")
     assert bullets(project.text("CLAUDE.md")) == [rule.id] and not (project.path / "AGENTS.md").exists()
 
