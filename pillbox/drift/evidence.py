@@ -26,7 +26,9 @@ _MOST_LINES = 60
 _MOST_LINES_GONE = 8
 
 _SHALLOW = "This shallow clone lacks the code that was seen (`git fetch --unshallow` may bring it)"
-_PARTIAL = "This partial clone lacks the code that was seen (`git fetch --refetch --no-filter` brings it)"
+_PARTIAL = (
+    "This partial clone lacks the code that was seen (`git fetch --refetch --no-filter` brings it, from git 2.36)"
+)
 _NEVER_COMMITTED = "The code that was seen was never committed, or its commit is not in this clone"
 _TOO_OLD = "The code that was seen is in none of the latest commits"
 _NO_SUBMODULE = (

@@ -137,6 +137,11 @@ class Repository:
             return None
         return name.removeprefix("ref: refs/heads/") if name.startswith("ref: refs/heads/") else None
 
+    def has_only_its_own_branch(self) -> bool:
+        """Whether there is no other branch, here or on a remote, that could be the default."""
+        refs = self.git.text("for-each-ref", "--count=2", "--format=%(refname)", "refs/heads", "refs/remotes")
+        return refs.split() == [f"refs/heads/{self.branch()}"]
+
     def unfinished(self) -> str | None:
         """The operation that git has stopped in the middle of, if any."""
         return next((name for file, name in _OPERATIONS.items() if os.path.exists(f"{self._own}/{file}")), None)

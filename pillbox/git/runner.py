@@ -46,7 +46,7 @@ _TAKE_REVISIONS_AND_PATHS = ("diff", "diff-tree", "grep", "log", "rev-list", "sh
 
 NOT_FETCHED = Message(
     "This partial clone has not fetched it, and Pillbox never uses the network to read. "
-    "`git fetch --refetch --no-filter` gets everything."
+    "`git fetch --refetch --no-filter` gets everything, with git 2.36 or later."
 )
 
 

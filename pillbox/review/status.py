@@ -155,7 +155,7 @@ def _git_faults(bottle: Bottle) -> tuple[list[Fault], bool]:
         return [_git_fails(failure)], False
     faults = [fault_from(too_old.message)] if (too_old := why_git_is_too_old(repository)) else []
     head, default = repository.tips()
-    if head and not default:
+    if head and not default and not repository.has_only_its_own_branch():
         message = "Pillbox cannot tell which branch is the default, so no pill is labelled `unmerged`."
         fix = "Fetch it and run `git remote set-head origin --auto`. With no remote, name it main, master or trunk."
         faults.append(Fault(message, fix))

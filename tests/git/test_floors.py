@@ -125,3 +125,10 @@ def test_pillbox_says_when_it_cannot_tell_the_default_branch_and_its_advice_work
     clone.git("remote", "set-head", "origin", "--auto")
     assert "cannot tell" not in clone.run("status").stdout
     clone.run("diff")
+
+
+def test_a_lone_branch_of_any_name_leaves_no_doubt(project):
+    project.git("branch", "--move", "dev")
+    assert "cannot tell" not in project.run("status").stdout
+    project.git("branch", "topic")
+    assert "cannot tell" in project.run("status").stdout
