@@ -42,9 +42,10 @@ def context(query: tuple[str, ...], files: tuple[str, ...], max_chars: int, hook
 def _plain(query: str, files: tuple[str, ...], budget: int) -> str:
     if budget < SMALLEST_BUDGET:
         raise invalid("`--max-chars` must be at least {smallest_budget}.", smallest_budget=SMALLEST_BUDGET)
+    paths = session.enter_tree_of(files)
     capsules = contexts.of_capsules(session.capsules())
     try:
-        bottle, paths = session.workspace().bottle_for(None, files)
+        bottle, paths = session.workspace().bottle_for(None, paths)
     except PillboxError as error:
         if error.code != "bottle_not_found" or session.named_bottle():
             raise

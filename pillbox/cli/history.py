@@ -29,8 +29,9 @@ def history(query: tuple[str, ...], files: tuple[str, ...], limit: int) -> None:
       pillbox history timeout --file src/billing
     """
     text = session.content("-") if query == ("-",) else " ".join(query)
+    paths = session.enter_tree_of(files)
     opened = _history()
-    found = opened.search(text, session.from_here(opened.project, files), limit)
+    found = opened.search(text, session.from_here(opened.project, paths), limit)
     output.note([*history_text.gaps(found.gaps), *replies.widened(found)])
     output.emit(found, history_text.results(found, is_asked=bool(text.strip() or files)))
 
@@ -50,8 +51,9 @@ def why(place: str, limit: int) -> None:
       pillbox why src/billing/invoice.py:42
       pillbox why 'src/billing/invoice.py#Invoice.total'
     """
+    paths = session.enter_tree_of([place])
     opened = _history()
-    (target,) = session.from_here(opened.project, [place])
+    (target,) = session.from_here(opened.project, paths)
     found = in_workspace(session.workspace(), opened, target, limit)
     output.note([*replies.problems(found.problems), *history_text.gaps(found.gaps)])
     output.emit(found, history_text.why(found))

@@ -39,6 +39,7 @@ def search(query: tuple[str, ...], files: tuple[str, ...], all_bottles: bool, **
     if all_bottles:
         found = searching.search_known(session.workspace(), text, files=files, **options)
     else:
+        paths = session.enter_tree_of(files)
         bottle = session.bottle()
-        found = searching.search(bottle, text, files=session.from_here(bottle.directory, files), **options)
+        found = searching.search(bottle, text, files=session.from_here(bottle.directory, paths), **options)
     output.results(found, "pill", with_bottles=all_bottles)

@@ -122,6 +122,23 @@ def capsules() -> Capsules:
     return workspace().capsules
 
 
+def enter_tree_of(files: Sequence[str]) -> list[str]:
+    """Takes a command that only reads to the work tree of its paths. Returns them as they are to be given there."""
+    if not files or not (folder := workspace().folder_of(None)):
+        return list(files)
+    from pillbox.store.work_trees import Request, WorkTrees
+
+    given = from_here(folder, files)
+    placed = WorkTrees(workspace()).place(Request(str(folder), given))
+    if not placed.files:
+        return list(files)
+    meta = click.get_current_context().meta
+    meta["pillbox.bottle"] = placed.place
+    del meta["pillbox.workspace"]
+    output.note(replies.work_tree(placed.tree))
+    return [placed.files.get(file, file) for file in given]
+
+
 def from_here(project: Path, paths: Iterable[str]) -> list[str]:
     """A path as the shell completes it, from the working directory; else it is from the project's root."""
     here = os.path.realpath(".")

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 from pillbox.errors import PillboxError, invalid
@@ -29,6 +28,7 @@ class Call:
     agent: str
     place: str | None
     id: str | None
+    is_tree_chosen: bool = False
 
     def bottle(self) -> Bottle:
         return self.workspace.bottle(self.place, self.id)
@@ -55,8 +55,8 @@ def in_work_tree(
     lists = {name: values[name] for name in SETTABLE_PATHS if name in values}
     placed = trees.place(Request(bottle, [file for files in lists.values() for file in files], id, call_id, writes))
     values |= {name: [placed.files.get(file, file) for file in files] for name, files in lists.items()}
-    reply = handler(Call(trees.workspace, agent, placed.place, id), **values)
-    return "\n".join([reply, *_tree_line(placed.tree)])
+    reply = handler(Call(trees.workspace, agent, placed.place, id, placed.is_chosen), **values)
+    return "\n".join([reply, *replies.work_tree(placed.tree)])
 
 
 def bottle_create(call: Call, directory: str) -> str:
@@ -109,7 +109,7 @@ def history_search(call: Call, query: str = "", files: Sequence[str] = (), limit
 def prescription_open(call: Call, title: str) -> str:
     bottle = call.bottle()
     opened = bottle.open_prescription(title, agent=call.agent)
-    call.workspace.wrote(opened.prescription.id, bottle)
+    call.workspace.wrote(opened.prescription.id, bottle, is_chosen=call.is_tree_chosen)
     return replies.opened(*opened)
 
 
@@ -118,7 +118,7 @@ def prescription_context(call: Call, prescription_id: str, limit: int = 20, offs
     details = prescription_details(bottle, prescription_id, limit, offset)
     is_elsewhere = prescriptions.is_elsewhere(bottle, details.prescription)
     top = replies.prescription_heading(details.prescription, is_elsewhere=is_elsewhere)
-    return replies.results(details.results, "pill", offset, [top, *call.whereabouts(bottle), *_tree_line(tree)])
+    return replies.results(details.results, "pill", offset, [top, *call.whereabouts(bottle), *replies.work_tree(tree)])
 
 
 def prescription_close(call: Call, prescription_id: str, summary: str = "") -> str:
@@ -138,7 +138,7 @@ def pill_store(call: Call, prescription_id: str = "", **fields: Any) -> str:
     bottle = workspace.for_storing(call.workspace, call.place, prescription_id, fields.get("supersedes", ()))
     saved = bottle.store(prescription_id, agent=call.agent, **call.with_paths_for(bottle, fields))
     for id in filter(None, (saved.pill.id, saved.pill.prescription_id)):
-        call.workspace.wrote(id, bottle)
+        call.workspace.wrote(id, bottle, is_chosen=call.is_tree_chosen)
     watched = watches.for_writer(bottle.directory, saved.pill, is_new=saved.changed)
     notes = [*replies.when_shown(saved.pill), *watched]
     reply = "\n".join([replies.stored(saved, "pill", notes), *call.whereabouts(bottle)])
@@ -217,11 +217,7 @@ def _pill_page(call: Call, id: str, ref: str | None, offset: int = 0) -> str:
         bottle, tree = call.workspace.bottle(call.place, id), None
     else:
         bottle, tree = work_trees.to_read(call.workspace, call.place, id)
-    return _page(details.pill_details(bottle, id, ref), offset, [*call.whereabouts(bottle), *_tree_line(tree)])
-
-
-def _tree_line(tree: Path | None) -> list[str]:
-    return [f"work tree: {replies.inline(str(tree), 1000)}"] if tree else []
+    return _page(details.pill_details(bottle, id, ref), offset, [*call.whereabouts(bottle), *replies.work_tree(tree)])
 
 
 def _page(details: PillDetails, offset: int, whereabouts: Sequence[str] = ()) -> str:

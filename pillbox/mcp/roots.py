@@ -13,6 +13,7 @@ from mcp.server.context import ServerRequestContext
 from mcp.shared.exceptions import MCPError
 from mcp_types.version import MODERN_PROTOCOL_VERSIONS
 
+from pillbox.format import paths
 from pillbox.store.settings import usable
 from pillbox.store.workspace import Workspace
 
@@ -35,7 +36,7 @@ class Roots:
         self, context: ServerRequestContext[Any], call: types.CallToolRequestParams, *, for_tree: bool
     ) -> types.InputRequiredResult | None:
         """Give the workspace the client's roots, or return the question that the client must answer first."""
-        if not (self._could_help(context, call) and (for_tree or self._workspace.needs_roots())):
+        if not self._could_help(context, call, for_tree=for_tree):
             return None
         answer: object
         if context.session.protocol_version not in MODERN_PROTOCOL_VERSIONS:
@@ -50,12 +51,16 @@ class Roots:
             self._workspace.roots = [folder for root in answer.roots if (folder := _local_folder(str(root.uri)))]
         return None
 
-    def _could_help(self, context: ServerRequestContext[Any], call: types.CallToolRequestParams) -> bool:
+    def _could_help(
+        self, context: ServerRequestContext[Any], call: types.CallToolRequestParams, *, for_tree: bool
+    ) -> bool:
         offered = context.session.client_capabilities
         if offered is None or offered.roots is None or call.name.startswith(_TOOLS_WITHOUT_A_BOTTLE):
             return False
         named = (call.arguments or {}).get("bottle")
-        return not (isinstance(named, str) and usable(named))
+        if isinstance(named, str) and usable(named):
+            return for_tree and not paths.is_absolute(named)  # Every work tree has a `packages/api`.
+        return for_tree or self._workspace.needs_roots()
 
     async def _ask(self, context: ServerRequestContext[Any]) -> types.ListRootsResult | None:
         if time.monotonic() < self._ask_after:

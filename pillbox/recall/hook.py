@@ -194,7 +194,7 @@ def _recall(place: Place, event: Event, conversation: "Conversation", *, in_byte
 
     with ExitStack() as stack:
         # There is room for one work tree's pills. Another's come with its next file.
-        for there, share in places.by_tree(place, event):
+        for there, share in places.by_tree(place, picking.with_mentions(place, event)):
             picked = picking.pick(there, share, conversation, stack)
             if picked.bottles or picked.remind:
                 from pillbox.recall import reply

@@ -51,6 +51,14 @@ class Picked(NamedTuple):
     is_mixed: bool = False
 
 
+def with_mentions(place: Place, event: Event) -> Event:
+    """The files that a prompt names count as read."""
+    if not event.prompt:
+        return event
+    prompt = _within_project(place.project, event).prompt
+    return event._replace(touches=for_files.mentioned(prompt, event.folder or str(place.project)))
+
+
 def pick(place: Place, event: Event, conversation: Conversation, stack: ExitStack) -> Picked:
     """From the conversation's bottle, those above it, and the one nearest to each file in hand.
 
@@ -60,9 +68,7 @@ def pick(place: Place, event: Event, conversation: Conversation, stack: ExitStac
     if event.prompt:
         from pillbox.search.weighing import is_only_small_talk
 
-        prompt = _within_project(place.project, event).prompt
-        event = event._replace(touches=for_files.mentioned(prompt, event.folder))
-        if not event.touches and is_only_small_talk(prompt):
+        if not event.touches and is_only_small_talk(_within_project(place.project, event).prompt):
             return Picked([])
     is_reminder_due = conversations.is_reminder_due(_within_project(place.project, event), conversation)
     around = [place.project, *location.above(place.project, place.home)]

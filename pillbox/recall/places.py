@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -73,6 +74,10 @@ def find(event: Event, variables: Mapping[str, str], named: str) -> Place | NoBo
         path = Path(os.path.realpath(here / touch.path))
         if project := location.nearest(path, location.tree_of(path, here) or here, home):
             return place_of(project, is_new=True)
+    # In a work tree whose branch has no bottle yet, the main one's rules hold. Few clients say where they started.
+    if event.kind == "before" and location.has_linked_trees(here) and (same := location.in_main_tree(here)):
+        with suppress(PillboxError):
+            return place_of(location.find_project(same, home))
     return NoBottle(home, failure)
 
 
@@ -81,7 +86,7 @@ def by_tree(place: Place, event: Event) -> list[tuple[Place, Event]]:
 
     A work tree whose branch has no bottle yet is served by the conversation's, as if the files were there.
     """
-    own = location.root_of(place.project) if event.touches and _has_linked_trees(place.project) else None
+    own = location.root_of(place.project) if event.touches and location.has_linked_trees(place.project) else None
     if own is None:
         return [(place, event)]
     shares: dict[Place, list[Touch]] = {place: []} if event.command else {}
@@ -96,7 +101,7 @@ def by_tree(place: Place, event: Event) -> list[tuple[Place, Event]]:
                 path = own / path.relative_to(tree)
             touch = touch._replace(path=str(path))
         shares.setdefault(there, []).append(touch)
-    if event.output:
+    if event.output or event.prompt:
         shares.setdefault(place, [])
     event = event._replace(folder=event.folder or str(place.project))
     return [(there, event._replace(touches=tuple(touches))) for there, touches in shares.items()]
@@ -104,7 +109,7 @@ def by_tree(place: Place, event: Event) -> list[tuple[Place, Event]]:
 
 def note_call(event: Event) -> None:
     """Tells the server where the agent is that is about to call it."""
-    if event.folder and _has_linked_trees(folder := Path(os.path.realpath(event.folder))):
+    if event.folder and location.has_linked_trees(folder := Path(os.path.realpath(event.folder))):
         from pillbox.store import whereabouts
 
         whereabouts.note_call(event.call, folder)
@@ -113,7 +118,7 @@ def note_call(event: Event) -> None:
 def follow(place: Place, event: Event, conversation: "Conversation") -> Place:
     """Tells the server if the agent works or edits outside the work tree where its conversation began."""
     conversation.folder = conversation.folder or os.path.realpath(place.started_in or event.folder or place.project)
-    start = location.root_of(Path(conversation.folder)) if _has_linked_trees(place.project) else None
+    start = location.root_of(Path(conversation.folder)) if location.has_linked_trees(place.project) else None
     if start is None:
         return place
     from pillbox.store import whereabouts
@@ -127,8 +132,3 @@ def follow(place: Place, event: Event, conversation: "Conversation") -> Place:
 
 def _absolute(place: Place, event: Event, touch: Touch) -> Path:
     return Path(os.path.realpath(os.path.join(event.folder or place.project, touch.path)))
-
-
-def _has_linked_trees(folder: Path) -> bool:
-    repository = Repository.around(folder)
-    return repository is not None and repository.has_linked_trees()

@@ -6,6 +6,7 @@ never pass for an item or an `id:` of the reply.
 
 from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from pillbox.format.fields import FIELDS
@@ -237,6 +238,10 @@ def written(sentence: str, record: Pill | Prescription, notes: Iterable[str] = (
 
 def _id_and_path(record: Pill | Prescription) -> list[str]:
     return [f"id: {record.id}", f"path: {inline(record.path, 1000)}"]
+
+
+def work_tree(tree: Path | None) -> list[str]:
+    return [f"work tree: {inline(str(tree), 1000)}"] if tree else []
 
 
 def other_bottle(bottle: "Bottle") -> str:

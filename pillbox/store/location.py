@@ -101,6 +101,24 @@ def root_of(folder: Path) -> Path | None:
     return Path(found[0]) if found else None
 
 
+def has_linked_trees(folder: Path) -> bool:
+    repository = Repository.around(folder)
+    return repository is not None and repository.has_linked_trees()
+
+
+def is_same_repository(folder: Path, other: Path) -> bool:
+    """In any of its work trees. A submodule is another repository."""
+    first, second = Repository.around(folder), Repository.around(other)
+    return first is not None and second is not None and first.common == second.common
+
+
+def in_main_tree(folder: Path) -> Path | None:
+    """The same folder in the repository's main work tree. A bare repository has none."""
+    repository = Repository.around(folder)
+    top = Path(repository.common).parent if repository else None
+    return in_tree(folder, top) if top and tree_of(top, folder) == top else None
+
+
 def other_trees(folder: Path) -> list[Path]:
     """The tops of the other work trees that the folder's repository has now."""
     repository = Repository.around(folder)
@@ -126,10 +144,10 @@ def tree_of(path: Path, beside: Path) -> Path | None:
 
 def require_own_tree(files: Iterable[str], project: Path) -> None:
     """A pill that cited another work tree's file would miss that branch, and name a path that no clone has."""
-    if not (others := other_trees(project)):
+    if not has_linked_trees(project):
         return
     for file in filter(str.isprintable, files):
-        if (tree := tree_of(paths.directory(project / file), project)) in others:
+        if (tree := tree_of(paths.directory(project / file), project)) not in (None, root_of(project)):
             raise invalid("{file} is in the work tree {tree}. Use that tree's bottle.", file=file[:200], tree=tree)
 
 

@@ -34,12 +34,14 @@ class Request(NamedTuple):
 class Placed(NamedTuple):
     """`place` stands for the call's `bottle`, and `files` has a new spelling for each path that needs one.
 
-    `tree` is set if the reply should name it, since the caller may have meant another.
+    `tree` is set if the reply should name it, since the caller may have meant another. `is_chosen` is false if nothing
+    but the server's own folder or the client's roots spoke for this one.
     """
 
     place: str | None
     files: dict[str, str]
     tree: Path | None = None
+    is_chosen: bool = False
 
 
 class WorkTrees:
@@ -58,32 +60,35 @@ class WorkTrees:
     def place(self, request: Request) -> Placed:
         written = None if usable(request.bottle) else self.workspace.where_written(request.id)
         folder = self.workspace.folder_of(request.bottle)
-        if written and not (folder and location.tree_of(written.directory, folder)):
-            folder = written.directory  # It is another repository's.
+        if written and not (folder and location.is_same_repository(written.bottle.directory, folder)):
+            folder = written.bottle.directory
         own = location.root_of(folder) if folder else None
-        if folder is None or own is None or not location.other_trees(own):
+        if folder is None or own is None or not location.has_linked_trees(own):
             return Placed(request.bottle, {})
 
         by_path, files = tree_of_files(request.files, folder)
         tree = by_path or self._stated(request, own)
-        if tree is None and written and location.root_of(written.directory) != own:
-            tree = location.root_of(written.directory)
-        is_in_doubt = False
+        if tree is None and written:
+            written_in = location.root_of(written.bottle.directory)
+            tree = written_in if written.is_chosen or written_in != own else None
+        is_chosen, is_in_doubt = tree is not None, False
         if tree is None:
-            tree = self._of_roots(own) or own
-            others = self._others_in_use(own, folder, request.files) - {tree}
+            open_trees = self._of_roots(own)
+            tree, *also_open = sorted(open_trees) if open_trees and own not in open_trees else [own]
+            others = self._others_in_use(own, folder, request.files).union(also_open) - {tree}
             if others and request.writes:
                 raise _which_tree([tree, *sorted(others)])
             is_in_doubt = bool(others)
 
         place = location.in_tree(folder, tree)
-        if tree != own and not location.has_any_bottle(place, self.workspace.home):
+        home = self.workspace.home
+        if tree != own and not location.has_any_bottle(place, home) and location.has_any_bottle(folder, home):
             if request.writes:
                 raise _no_bottle_yet(tree, own)
             return Placed(str(folder), {given: _moved(path, tree, own) for given, path in files.items()}, own)
         if request.writes or by_path:
             self._used.add(tree)
-        return Placed(str(place), files, tree if request.writes or is_in_doubt else None)
+        return Placed(str(place), files, tree if request.writes or is_in_doubt else None, is_chosen)
 
     def _stated(self, request: Request, own: Path) -> Path | None:
         """`own` has the call's `bottle`. One such as `packages/api` is a folder of every work tree, and names none."""
@@ -94,9 +99,9 @@ class WorkTrees:
         working = None if self.workspace.is_named else whereabouts.of_call(request.call, own)
         return location.tree_of(working, own) if working else None
 
-    def _of_roots(self, own: Path) -> Path | None:
-        trees = {location.tree_of(paths.directory(root), own) for root in self.workspace.roots} - {None}
-        return trees.pop() if len(trees) == 1 and not self.workspace.is_named else None
+    def _of_roots(self, own: Path) -> set[Path]:
+        roots = [] if self.workspace.is_named else self.workspace.roots
+        return {tree for root in roots if (tree := location.tree_of(paths.directory(root), own))}
 
     def _others_in_use(self, own: Path, folder: Path, files: Sequence[str]) -> set[Path]:
         """Those that agents have been seen in, and those that have a cited file which `folder` lacks."""

@@ -6,7 +6,7 @@ import threading
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from pillbox.errors import Message, PillboxError, invalid
 from pillbox.format import names, paths
@@ -21,6 +21,13 @@ from pillbox.store.settings import usable
 
 if TYPE_CHECKING:
     from pillbox.history.history import History
+
+
+class Written(NamedTuple):
+    """`is_chosen` if the call said which work tree it meant."""
+
+    bottle: Bottle
+    is_chosen: bool
 
 
 class Workspace:
@@ -51,7 +58,7 @@ class Workspace:
         self._options = {"watch": watch, "semantic": semantic}
         self._bottles: dict[Path, Bottle] = {}
         self._histories: dict[Path, History] = {}
-        self._written: dict[str, Bottle] = {}
+        self._written: dict[str, Written] = {}
         self._lock = threading.Lock()
 
     def bottle(self, given: str | None = None, id: str | None = None) -> Bottle:
@@ -60,7 +67,7 @@ class Workspace:
         If that lacks `id`, and another bottle of the same repository has it, that one.
         """
         if not (given := usable(given)) and (written := self.where_written(id)):
-            return written
+            return written.bottle
         try:
             bottle = self._named(given)
         except PillboxError as error:
@@ -172,15 +179,15 @@ class Workspace:
     def create(self, directory: str) -> Bottle:
         return self.open(Bottle.create(self._directory(directory), self.home).directory)
 
-    def wrote(self, id: str, bottle: Bottle) -> None:
+    def wrote(self, id: str, bottle: Bottle, *, is_chosen: bool) -> None:
         """Later calls about this prescription or pill need not name its bottle again."""
-        self._written[id] = bottle
+        self._written[id] = Written(bottle, is_chosen)
 
-    def where_written(self, id: str | None) -> Bottle | None:
+    def where_written(self, id: str | None) -> Written | None:
         id = ids.bare(id or "")
-        found = {bottle for whole, bottle in list(self._written.items()) if id and whole.startswith(id)}
+        found = {it.bottle: it for whole, it in list(self._written.items()) if id and whole.startswith(id)}
         # A work tree is removed once its branch is merged, and the id is then the main checkout's.
-        return bottle if len(found) == 1 and os.path.isdir((bottle := found.pop()).directory) else None
+        return next((it for it in found.values() if len(found) == 1 and os.path.isdir(it.bottle.directory)), None)
 
     def folder_of(self, given: str | None) -> Path | None:
         """The project that a call names, or else its folder. None if there is neither."""

@@ -52,8 +52,15 @@ async def call_from(folder, agent, tool, **arguments):
     return result.content[0].text
 
 
-def held(folder, tool, **arguments):
-    payload = Session(folder).payload("PreToolUse", tool_name=tool, tool_input=arguments)
+def roots_in(*trees):
+    async def roots(context):
+        return types.ListRootsResult(roots=[types.Root(uri=tree.path.as_uri()) for tree in trees])
+
+    return roots
+
+
+def held(folder, tool, id="one", **arguments):
+    payload = Session(folder, id=id).payload("PreToolUse", tool_name=tool, tool_input=arguments)
     done = pillbox(folder, "hook", "claude-code", input=payload)
     assert not done.stderr
     return json.loads(done.stdout)["hookSpecificOutput"]["permissionDecisionReason"] if done.stdout else ""
@@ -159,6 +166,7 @@ async def test_a_tree_without_a_bottle_reads_the_main_one_and_writes_nowhere(age
     old.commit()
     file = str(old.path / "src/rates.py")
     assert pill.id in held(shop.path, "Edit", file_path=file)
+    assert pill.id in held(old.path, "Edit", id="moved", file_path="src/rates.py")
     assert pill.id in Session(shop.path, id="two").read(file)
     assert pill.id in await agent("pill_search", files=[file])
     assert "has no bottle" in await agent.error("pill_store", **PILL, files=[file])
@@ -171,11 +179,8 @@ async def test_a_tree_without_a_bottle_reads_the_main_one_and_writes_nowhere(age
 
 @pytest.mark.parametrize("is_named", [False, True])
 async def test_the_server_follows_the_clients_root_unless_the_user_named_a_bottle(shop, night, is_named):
-    async def roots(context):
-        return types.ListRootsResult(roots=[types.Root(uri=night.path.as_uri())])
-
     arguments = ["--bottle", shop.path] if is_named else []
-    async with stdio_agent(shop.path, *arguments, list_roots_callback=roots) as agent:
+    async with stdio_agent(shop.path, *arguments, list_roots_callback=roots_in(night)) as agent:
         await agent("pill_store", **PILL)
     assert (is_clean(shop), is_clean(night)) == (not is_named, is_named)
 
@@ -208,3 +213,73 @@ def test_a_conversation_that_moves_gets_what_is_new_there_and_nothing_twice(shop
     assert shared.id in Session(shop.path).start() + Session(shop.path).read("src/rates.py")
     told = Session(night.path).read("src/rates.py")
     assert (pinned.id in told, shared.content in told) == (True, False)
+
+
+async def test_a_bottle_that_every_tree_has_is_that_of_the_clients_root(shop, night):
+    async with stdio_agent(shop.path, list_roots_callback=roots_in(night)) as agent:
+        await agent("pill_store", **PILL, bottle=".")
+    assert (night.titles(), is_clean(shop)) == ([PILL["title"]], True)
+
+
+async def test_roots_in_several_other_trees_do_not_mean_the_servers(shop):
+    trees = [add_tree(shop, "../left"), add_tree(shop, "../right")]
+    async with stdio_agent(shop.path, list_roots_callback=roots_in(*trees)) as agent:
+        assert "`bottle`" in await agent.error("pill_store", **PILL)
+    assert all(map(is_clean, [shop, *trees]))
+
+
+async def test_a_prescription_needs_no_bottle_again_if_its_tree_was_named(agent, shop, night):
+    unnamed = await agent.id("prescription_open", title="Before the move")
+    await agent("pill_store", **PILL, bottle=str(night.path))
+    named = await agent.id("prescription_open", title="Here", bottle=str(shop.path))
+    await agent("pill_store", prescription_id=named, title="Stays", content="")
+    assert "`bottle`" in await agent.error("pill_store", prescription_id=unnamed, title="Doubtful", content="")
+    assert shop.titles() == ["Stays"]
+
+
+async def test_an_id_leads_back_to_a_repository_inside_the_checkout(shop, night):
+    inner = shop.path / "api/vendor"
+    inner.mkdir(parents=True)
+    shop.git("init", "--quiet", inner)
+    for folder in (inner, inner.parent):
+        pillbox(folder, "init")
+    async with agent_in(inner.parent) as agent:
+        work = await agent.id("prescription_open", title="Inside", bottle=str(inner))
+        stored = await call_from(shop.path, agent, "pill_store", prescription_id=work, title="T", content="")
+    assert (inner / field(stored, "path")).is_file()
+
+
+async def test_a_tree_that_was_moved_without_git_is_still_one(agent, shop):
+    moved = add_tree(shop, ".claude/worktrees/night").path.rename(shop.path / ".claude/worktrees/dawn")
+    file = ".claude/worktrees/dawn/src/rates.py"
+    assert field(await agent("pill_store", **PILL, files=[file]), "work tree") == str(moved)
+    assert "work tree" in shop.run("pill", "store", shop.work, "T", "", "-f", file, code=None).stderr
+
+
+async def test_no_link_or_stale_record_makes_another_repository_a_work_tree(agent, shop, night):
+    other = shop.clone("other")
+    secret = other.store("Not for the shop", files=["src/rates.py"], before_edits=["src/"])
+    other.commit()
+    (shop.path / "link").symlink_to(other.path)
+    shop.write(".git/worktrees/stale/gitdir", f"{other.path}/.git\n")
+    assert not held(shop.path, "Edit", file_path="link/src/rates.py")
+    assert secret.id not in Session(shop.path).read("link/src/rates.py")
+    assert secret.title not in await agent.error("pill_read", id=secret.id)
+    await agent.client.call_tool("pill_store", PILL | {"files": ["link/src/rates.py"]})
+    assert is_clean(other)
+
+
+def test_a_path_in_a_prompt_or_a_command_that_reads_brings_its_own_trees_pills(shop, night):
+    there = night.store("Night rates", "Doubled.", files=["src/rates.py"])
+    night.write("src/rates.py", "def rate():\n    return 6\n")
+    night.commit("Double the rate")
+    here = shop.store("Day rates", "Plain.", files=["src/rates.py"])
+    file = os.path.relpath(night.path / "src/rates.py", shop.path)
+    answers = [
+        Session(shop.path).prompt(f"Look at @{file}"),
+        shop.run("why", f"{file}#rate").stdout,
+        shop.run("search", "-f", file).stdout,
+        shop.run("context", "-f", file).stdout,
+    ]
+    assert [(there.id in told, here.id in told) for told in answers] == [(True, False)] * 4
+    assert "Double the rate" in shop.run("history", "-f", file).stdout
