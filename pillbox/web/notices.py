@@ -28,9 +28,12 @@ class Offer:
 
 @dataclass(frozen=True)
 class Notice:
+    """`bottles` names those that were acted on. The page that shows the notice may be about another."""
+
     text: str
     undo: list[Journal] = field(default_factory=list)
     offer: Offer | None = None
+    bottles: tuple[str, ...] = ()
     key: str = field(default_factory=lambda: secrets.token_hex(6))
 
 

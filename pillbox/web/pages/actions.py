@@ -1,6 +1,7 @@
 """Discard, restore, confirm, close and purge, for one id or many, each with its way back."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 from starlette.responses import Response
@@ -10,6 +11,7 @@ from pillbox.review import journal, pruning
 from pillbox.review.journal import CannotUndo
 from pillbox.review.pruning import NotDiscarded, Outcome, Selection
 from pillbox.review.seen import NotAsSeen, OtherBranch
+from pillbox.store.bottle import Bottle
 from pillbox.web.notices import Notice, Offer
 from pillbox.web.pages.visit import Visit
 
@@ -81,7 +83,7 @@ def undo(visit: Visit) -> Response:
         journal.undo(notice.undo)
     except CannotUndo as refusal:
         return _refused(visit, _("Nothing was undone.") + " " + _why_not_undone(visit, refusal))
-    return visit.done(_("Undone."))
+    return visit.announce(Notice(_("Undone."), bottles=notice.bottles))
 
 
 def _act(
@@ -98,7 +100,7 @@ def _act(
             notice = notices.earlier_answer(visit.fingerprint)
             if notice is None:
                 outcome = action(selection)
-                notice = describe(outcome)
+                notice = replace(describe(outcome), bottles=_bottles_of(selection))
                 notices.note_answer(visit.fingerprint, notice, partial(pruning.still_stands, outcome))
     except OtherBranch as refusal:
         return _refused(visit, visit.language.message(refusal.message))
@@ -107,6 +109,10 @@ def _act(
     except NotDiscarded as refusal:
         return _refused(visit, _not_discarded(visit, refusal))
     return visit.announce(notice, then=then)
+
+
+def _bottles_of(selection: Selection) -> tuple[str, ...]:
+    return tuple(store.name() for store in selection if isinstance(store, Bottle))
 
 
 def _require_ids(visit: Visit) -> None:

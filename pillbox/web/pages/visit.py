@@ -71,7 +71,7 @@ class Visit(Place):
         return HTMLResponse(page, status, {"content-language": self.language.code, "vary": "accept-language"})
 
     def done(self, text: str, *, then: str | None = None) -> Response:
-        return self.announce(Notice(text), then=then)
+        return self.announce(Notice(text, bottles=(self.name,) if self.name else ()), then=then)
 
     def announce(self, notice: Notice, *, then: str | None = None) -> Response:
         self.site.notices.add(notice)
