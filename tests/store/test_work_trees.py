@@ -283,3 +283,10 @@ def test_a_path_in_a_prompt_or_a_command_that_reads_brings_its_own_trees_pills(s
     ]
     assert [(there.id in told, here.id in told) for told in answers] == [(True, False)] * 4
     assert "Double the rate" in shop.run("history", "-f", file).stdout
+
+
+@pytest.mark.parametrize("command", ["env -C {} make deploy", "{}/deploy.sh"])
+def test_any_word_of_a_command_can_lead_to_the_rules_of_a_tree(shop, night, command):
+    night.write("deploy.sh", "")
+    pill = night.store("Mind the freeze", before_commands=["make deploy", "deploy.sh"])
+    assert pill.id in held(shop.path, "Bash", command=command.format(night.path))

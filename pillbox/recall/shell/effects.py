@@ -111,7 +111,7 @@ class Effects:
         self.touches: list[Touch] = []
         # The files, or globs, that it may change. That includes moves and removals, which are no `touches`.
         self.changed: list[str] = []
-        # The folders in which it runs, and the arguments that may be paths, as in `make -C api`.
+        # The folders in which it runs, and the words that may be paths, as in `make -C api`.
         self.places: list[str] = []
         self.only_prints = True
         # Where each search ran, which is where the paths that it prints start.
@@ -142,7 +142,7 @@ class Effects:
                 self._note_program(command, program, words, touches)
                 changed = [*changed_files(program, words, command.heredoc), *command.output_files][:MAX_TOUCHES]
                 self.changed += [path for name in changed if (path := _resolve(folder, name, unknown="$`{\n\0"))]
-                places = ["."] if program in PRINTERS else [".", *words[:_MOST_PLACES]]
+                places = ["."] if program in PRINTERS else [".", *command.words[:_MOST_PLACES]]
                 self.places += [path for name in places if (path := _resolve(folder, name))]
                 is_search = program in SEARCHERS or (program == "git" and words[:1] == ["grep"])
                 if is_search and folder is not None and folder not in self.search_folders:
