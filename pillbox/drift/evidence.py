@@ -1,6 +1,7 @@
 """What a reader needs in order to judge a flag: the commits behind it, and the diff of just what the pill watches."""
 
 import shlex
+import sys
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -16,14 +17,22 @@ from pillbox.git.runner import NotFetched, lines, seconds
 from pillbox.model import Drift, Pill
 from pillbox.safety import screening
 
-# For one pill. Further flags come without commits or a diff.
-_MOST_EXPLAINED = 20
-_MOST_COMMITS = 3
+
+class Limits(NamedTuple):
+    """How much is shown of one pill's flags. Further flags come without commits or a diff."""
+
+    flags: int = 20
+    commits: int = 3
+    files: int = 3
+    lines: int = 60
+    # Of a definition that is gone, the start is enough to know it by.
+    lines_gone: int = 8
+
+
+BRIEF = Limits()
+WHOLE = Limits(*[sys.maxsize] * len(BRIEF))
+
 _MOST_IDS = 10
-_MOST_FILES = 3
-_MOST_LINES = 60
-# Of a definition that is gone, the start is enough to know it by.
-_MOST_LINES_GONE = 8
 
 _SHALLOW = "This shallow clone lacks the code that was seen (`git fetch --unshallow` may bring it)"
 _PARTIAL = (
@@ -56,6 +65,11 @@ class Evidence:
     diff: str = ""
     line_count: int = 0
     command: str = ""
+    is_in_submodule: bool = False
+
+    @property
+    def is_cut(self) -> bool:
+        return any(line.startswith("… ") for line in self.diff.split("\n"))
 
     def diff_within(self, room: int) -> str:
         """With about this many characters at most, apart from a last line that says how to get the rest."""
@@ -72,7 +86,7 @@ class _Shown(NamedTuple):
     command: str
 
 
-def gather(code: Code, pill: Pill, differences: Iterable[Difference]) -> list[Evidence]:
+def gather(code: Code, pill: Pill, differences: Iterable[Difference], most: Limits = BRIEF) -> list[Evidence]:
     """One for each flag. What is gone comes first, and then what the title names."""
     in_title = names.in_code(pill.title)
 
@@ -84,7 +98,7 @@ def gather(code: Code, pill: Pill, differences: Iterable[Difference]) -> list[Ev
         if difference.drift.change in ("changed", "gone"):
             flags.setdefault(difference.drift, []).append(difference)
     return [
-        _explained(code, pill, drift, behind) if place < _MOST_EXPLAINED else _unexplained(drift)
+        _explained(code, pill, drift, behind, most) if place < most.flags else _unexplained(drift)
         for place, (drift, behind) in enumerate(flags.items())
     ]
 
@@ -94,7 +108,7 @@ def _unexplained(drift: Drift) -> Evidence:
     return Evidence(drift, diff=f"… not compared here: {command}", line_count=1, command=command)
 
 
-def _explained(code: Code, pill: Pill, drift: Drift, differences: list[Difference]) -> Evidence:
+def _explained(code: Code, pill: Pill, drift: Drift, differences: list[Difference], most: Limits) -> Evidence:
     """Several pieces share a flag if they are lines of one file, or lie in one cited folder."""
     commits: list[Commit] = []
     shown: list[str] = []
@@ -102,20 +116,20 @@ def _explained(code: Code, pill: Pill, drift: Drift, differences: list[Differenc
     for path in dict.fromkeys(it.now.path for it in differences):
         own = [it for it in differences if it.now.path == path]
         trails.append(Trail(code, own))
-        found = _of_path(code, pill, own, trails[-1])
+        found = _of_path(code, pill, own, trails[-1], most)
         commits += found.commits
         shown += found.lines if path == (drift.moved_to or drift.path) else [path, *found.lines]
         commands.append(found.command)
     commits = sorted(dict.fromkeys(commits), key=lambda it: it.date, reverse=True)
-    if older := commits[_MOST_COMMITS:]:
+    if older := commits[most.commits :]:
         log = ["--no-walk", *(it.id[:10] for it in older)]
         if len(older) > _MOST_IDS:
             log = ["--full-history", "--", *(path for it in trails for path in it.pathspecs())]
         command = shlex.join([*_git(trails[0]), "log", *log])
         shown.insert(0, f"… {len(older):,} more commit{'s' if older[1:] else ''}: {command}")
     command = " && ".join(filter(None, commands))
-    most = _MOST_LINES_GONE if drift.change == "gone" else _MOST_LINES
-    return Evidence(drift, tuple(commits[:_MOST_COMMITS]), _cut(shown[:most], len(shown), command), len(shown), command)
+    diff = _cut(shown[: most.lines_gone if drift.change == "gone" else most.lines], len(shown), command)
+    return Evidence(drift, tuple(commits[: most.commits]), diff, len(shown), command, bool(trails[0].submodule))
 
 
 def _cut(kept: list[str], line_count: int, command: str) -> str:
@@ -124,14 +138,16 @@ def _cut(kept: list[str], line_count: int, command: str) -> str:
     return "\n".join(kept)
 
 
-def _of_path(code: Code, pill: Pill, differences: list[Difference], trail: Trail) -> _Shown:
+def _of_path(code: Code, pill: Pill, differences: list[Difference], trail: Trail, most: Limits) -> _Shown:
     if trail.submodule and not trail.is_at_hand():
         return _Shown([], [_NO_SUBMODULE], "git submodule update --init")
     trail.walk()
     commits = _described(trail, pill)
     try:
-        compare = _of_folder if differences[0].now.kind == "folder" else _of_file
-        shown, arguments = compare(code, pill, differences, trail)
+        if differences[0].now.kind == "folder":
+            shown, arguments = _of_folder(code, pill, differences, trail, most.files)
+        else:
+            shown, arguments = _of_file(code, pill, differences, trail)
     except NotFetched:
         shown, arguments = [f"{_PARTIAL}, so there is no diff."], ["show", f"HEAD:{trail.now.place}"]
     command = shlex.join([*_git(trail), *arguments])
@@ -199,7 +215,9 @@ def _without_a_diff(code: Code, trail: Trail, present: list[str]) -> list[str]:
     return [f"{reason}, so there is no diff.{' It is now:' if present else ''}", *present]
 
 
-def _of_folder(code: Code, pill: Pill, differences: list[Difference], trail: Trail) -> tuple[list[str], list[str]]:
+def _of_folder(
+    code: Code, pill: Pill, differences: list[Difference], trail: Trail, most_files: int
+) -> tuple[list[str], list[str]]:
     """The changed files' names, and the diffs of the first few."""
     cited, start = differences[0].now.path, trail.start
     if start is None:
@@ -210,9 +228,9 @@ def _of_folder(code: Code, pill: Pill, differences: list[Difference], trail: Tra
     changed = sorted({path for path, _ in {it[:2] for it in then.values()} ^ {it[:2] for it in now.values()}})
     arguments = ["diff", *(f"{it.commit[:12]}:{it.place}" for it in (start, trail.now))]
     shown = []
-    if rest := changed[_MOST_FILES:]:
+    if rest := changed[most_files:]:
         command = shlex.join([*_git(trail), *arguments])
         shown.append(f"… {len(rest):,} more changed file{'s' if rest[1:] else ''}: {command}")
-    for path in changed[:_MOST_FILES]:
+    for path in changed[:most_files]:
         shown += [path, *diffs.between(then.get(path), now.get(path), [Piece(path, "file")], pill)]
     return shown, arguments

@@ -9,8 +9,8 @@ from typing import Any
 from pillbox.format.dates import write_time
 from pillbox.model import Hit, Pill
 
-# What the store keeps on a pill for its own comparisons.
-_INTERNAL = ("screened", "content_digest")
+# What Pillbox keeps on a record for its own use.
+_INTERNAL = ("screened", "content_digest", "is_in_submodule")
 
 
 def record(value: object) -> Any:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from pillbox.errors import Message, PillboxError
 from pillbox.git.repository import Repository
 from pillbox.git.runner import lines
+from pillbox.safety import screening
 
 # In seconds. A project's hooks may run its whole test suite.
 _HOOK_PATIENCE = 1_800
@@ -84,7 +85,7 @@ def commit_only(repository: Repository, files: list[ChangedFile], message: str) 
             "commit", "--quiet", "--only", f"--message={text}", *from_input, feed=chosen, patience=_HOOK_PATIENCE
         )
         if done.returncode:
-            output = (done.stdout + done.stderr).decode(errors="replace").strip()[-5_000:]
+            output = screening.plain((done.stdout + done.stderr).decode(errors="replace")).strip()[-5_000:]
             raise Refused(output or Message("It gave no reason."))
     except BaseException:
         with suppress(PillboxError):

@@ -10,11 +10,12 @@ from pillbox import model
 from pillbox.errors import PillboxError, invalid
 from pillbox.format.text import bounded, listed
 from pillbox.git.repository import Repository
-from pillbox.history import commits, indexing, messages, ranking, suggesting, targets, why
+from pillbox.history import commits, indexing, messages, ranking, story, suggesting, targets, why
 from pillbox.history.background import Background
 from pillbox.history.ranking import Question, Scored
 from pillbox.history.reading import Reader, Record
 from pillbox.history.results import Commit, Gap, HistoryResults, LikelyFile
+from pillbox.history.story import Story
 from pillbox.history.suggesting import Tree
 from pillbox.history.targets import Target
 from pillbox.index.cache import Cache
@@ -64,6 +65,13 @@ class History:
             return HistoryResults(gaps=("no_repository",))
         with self._snapshot(*opened, None) as index:
             return _shaping(index, opened[0], target, limit)
+
+    def story(self, target: Target, limit: int) -> Story:
+        """As `shaping`, in parts. `limit` holds for each part, and may be as high as the history is long."""
+        if not (opened := self._open()):
+            return Story(HistoryResults(gaps=("no_repository",)))
+        with self._snapshot(*opened, None) as index:
+            return _story(index, opened[0], self.project, target, limit)
 
     def count(self) -> int | None:
         """How many commits can be searched, which needs no index. None outside a repository."""
@@ -153,6 +161,15 @@ def _shaping(index: Snapshot, reader: Reader, target: Target, limit: int) -> His
     if not indexing.facts(index.db)["head"]:
         return HistoryResults(gaps=("no_commits",))
     return _results(index.db, reader, _shaped(index.db, reader, [target], limit), [])
+
+
+@query
+def _story(index: Snapshot, reader: Reader, project: Path, target: Target, limit: int) -> Story:
+    if not (head := indexing.facts(index.db)["head"]):
+        return Story(HistoryResults(gaps=("no_commits",)))
+    own, around = story.runs(reader, head, target, limit)
+    found = _results(index.db, reader, own.ids + around.ids, [])
+    return Story(found, story.source_lines(project, reader, head, target), own, around)
 
 
 def _about(db: Connection, question: Question | None, paths: list[str]) -> list[Scored]:

@@ -1,10 +1,11 @@
 """Commits the bottle's changes, or some of them, and nothing else."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
-from pillbox.errors import Message, PillboxError, Stale, invalid
+from pillbox.errors import Message, PillboxError, invalid
 from pillbox.format import names
 from pillbox.git import status
 from pillbox.git.status import Refused as Refused
@@ -16,6 +17,7 @@ from pillbox.review import check, encodings
 from pillbox.review.changes import Change, Group, Uncommitted, Verb
 from pillbox.safety.hidden import inline
 from pillbox.store.bottle import Bottle
+from pillbox.store.monorepo import Member
 
 LONGEST_MESSAGE = 20_000
 _LONGEST_SUBJECT = 72
@@ -80,21 +82,71 @@ class Unfinished(PillboxError):
         self.operation = operation
 
 
+class Chosen(NamedTuple):
+    """Some of one bottle's changes."""
+
+    member: Member
+    pending: Uncommitted
+    changes: list[Change]
+
+    def going(self) -> Uncommitted:
+        """What committing them would commit. A file may bring others: one confirmation can list several pills."""
+        paths = {path for change in self.changes for path in self.pending.needed_by(change)}
+        return self.pending if len(paths) == len(self.pending.files) else Uncommitted(self.member.bottle, paths)
+
+
 def commit(bottle: Bottle, message: str | None = None, ids: Iterable[str] = (), *, dry_run: bool = False) -> Outcome:
     """With `ids`, only those pills, and all the changes of those prescriptions."""
-    pending = _pending(bottle)
+    require_ready(member := Member(bottle))
+    pending = Uncommitted(bottle)
     named = [_named(pending, id) for id in ids]
     chosen = [change for changes in named for change in changes] if named else list(pending.changes.values())
-    return _commit(bottle, pending, chosen, message, dry_run=dry_run)
+    return commit_chosen([Chosen(member, pending, chosen)], message, dry_run=dry_run)
 
 
-def commit_seen(bottle: Bottle, versions: Mapping[str, str], message: str | None) -> Outcome:
-    """The changes with these keys, provided that each still has the version at which a person saw it."""
-    pending = _pending(bottle)
-    for key, version in versions.items():
-        if key not in pending.changes or pending.version(pending.changes[key]) != version:
-            raise Stale("conflict", "The changes are no longer those that were shown. Look at them again.")
-    return _commit(bottle, pending, [pending.changes[key] for key in versions], message, dry_run=False)
+def require_ready(member: Member) -> None:
+    if operation := member.bottle.require_repository("`pillbox commit`").unfinished():
+        raise Unfinished(operation)
+    if ignored := check.ignored(member.bottle):
+        raise Unfit(member.from_the_top(ignored[0]))
+
+
+def commit_chosen(choices: list[Chosen], message: str | None, *, dry_run: bool = False) -> Outcome:
+    """The bottles are of one repository, and get one commit."""
+    # No lock is held over `git commit`: its hooks may run `pillbox check`.
+    if len(message or "") > LONGEST_MESSAGE:
+        raise invalid(
+            "The message is over the limit of {limit:,} characters. Shorten it.",
+            limit=LONGEST_MESSAGE,
+        )
+    plan = Outcome(None, "", [], [])
+    changed: list[status.ChangedFile] = []
+    for chosen in choices:
+        going = chosen.going()
+        _refuse_faults(chosen.member, list(going.files))
+        _add_to(plan, chosen, going)
+        repository = chosen.member.bottle.require_repository("`pillbox commit`")
+        changed += [file._replace(path=repository.prefix + file.path) for file in going.files.values()]
+    if not changed:
+        return plan
+    plan = replace(plan, message=(message or "").strip() or suggested_message(plan.groups))
+    if dry_run:
+        return plan
+    status.commit_only(repository.for_project(repository.git.folder), changed, plan.message)
+    added = set(status.paths_in_last_commit(repository)) - {file.path for file in changed}
+    return replace(plan, commit=repository.tips()[0], added_by_hooks=sorted(added))
+
+
+def _add_to(plan: Outcome, chosen: Chosen, going: Uncommitted) -> None:
+    member, pending, changes = chosen
+    brought = {change.key for change in pending.brought_by(changes)}
+    plan.paths.extend(member.prefix + path for path in going.files)
+    plan.groups.extend(going.groups)
+    plan.brought_along.extend(
+        title_of(change, group) for group in pending.groups for change in group.changes if change.key in brought
+    )
+    plan.related_pills_left.extend(_related_pills_left(pending, going))
+    plan.cited_files_left.extend(member.prefix + path for path in _cited_files_left(member.bottle, list(going.files)))
 
 
 def suggested_message(groups: list[Group]) -> str:
@@ -125,12 +177,6 @@ def title_of(change: Change, group: Group) -> str:
     return f"the prescription {group.prescription.title}" if group.prescription else change.key
 
 
-def narrowed_to(bottle: Bottle, pending: Uncommitted, chosen: Iterable[Change]) -> Uncommitted:
-    """What committing these changes would commit. A file may bring others: one confirmation can list several pills."""
-    paths = {path for change in chosen for path in pending.needed_by(change)}
-    return pending if len(paths) == len(pending.files) else Uncommitted(bottle, paths)
-
-
 def _cited_files_left(bottle: Bottle, paths: list[str]) -> list[str]:
     with bottle.snapshot() as view:
         cited = dict.fromkeys(file for pill in pills.citing_at(view.index, paths) for file in pill.files)
@@ -155,14 +201,6 @@ def _related_pills_left(pending: Uncommitted, going: Uncommitted) -> list[str]:
     ]
 
 
-def _pending(bottle: Bottle) -> Uncommitted:
-    if operation := bottle.require_repository("`pillbox commit`").unfinished():
-        raise Unfinished(operation)
-    if ignored := check.ignored(bottle):
-        raise Unfit(ignored[0])
-    return Uncommitted(bottle)
-
-
 def _named(pending: Uncommitted, given: str) -> list[Change]:
     """The start of an id will do, if it is unique among the changes."""
     start = given.strip().strip("[]").lower()
@@ -184,42 +222,9 @@ def _named(pending: Uncommitted, given: str) -> list[Change]:
     return known[found[0]]
 
 
-def _commit(
-    bottle: Bottle, pending: Uncommitted, chosen: list[Change], message: str | None, *, dry_run: bool
-) -> Outcome:
-    # No lock is held over `git commit`: its hooks may run `pillbox check`.
-    if len(message or "") > LONGEST_MESSAGE:
-        raise invalid(
-            "The message is over the limit of {limit:,} characters. Shorten it.",
-            limit=LONGEST_MESSAGE,
-        )
-    going = narrowed_to(bottle, pending, chosen)
-    paths = list(going.files)
-    if not paths:
-        return Outcome(None, "", [], [])
-    _refuse_faults(bottle, paths)
-    message = (message or "").strip() or suggested_message(going.groups)
-    brought = {change.key for change in pending.brought_by(chosen)}
-    plan = Outcome(
-        None,
-        message,
-        paths,
-        going.groups,
-        brought_along=[title_of(it, group) for group in pending.groups for it in group.changes if it.key in brought],
-        related_pills_left=_related_pills_left(pending, going),
-        cited_files_left=_cited_files_left(bottle, paths),
-    )
-    if dry_run:
-        return plan
-    repository = bottle.require_repository("`pillbox commit`")
-    status.commit_only(repository, list(going.files.values()), message)
-    added = set(status.paths_in_last_commit(repository)) - {repository.prefix + path for path in paths}
-    return replace(plan, commit=repository.tips()[0], added_by_hooks=sorted(added))
-
-
-def _refuse_faults(bottle: Bottle, paths: list[str]) -> None:
+def _refuse_faults(member: Member, paths: list[str]) -> None:
     """History would keep a credential for good, and pass a broken file on to everyone."""
-    going = set(paths)
+    bottle, going = member.bottle, set(paths)
     with bottle.snapshot() as view:
         problems = [problem for problem in files.problems(view.index) if problem.path in going]
     present = [path for path in paths if names.kind_of(path) and bottle.folder.exists(path)]
@@ -227,7 +232,7 @@ def _refuse_faults(bottle: Bottle, paths: list[str]) -> None:
     problems += encodings.marked_binary(bottle, present)
     for problem in problems:
         if problem.severity == "error":
-            raise Unfit(problem)
+            raise Unfit(member.from_the_top(problem))
 
 
 def _tally(changes: list[Change]) -> str:

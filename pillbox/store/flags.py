@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from pillbox.drift import evidence, findings, fingerprints, recording
 from pillbox.drift.code import Code
-from pillbox.drift.evidence import Evidence
+from pillbox.drift.evidence import BRIEF, Evidence, Limits
 from pillbox.drift.seen import Piece
 from pillbox.drift.watching import Watched
 from pillbox.errors import Message, PillboxError
@@ -26,7 +26,7 @@ class Explanation:
     doubt: str = ""
 
 
-def explain(view: View, pills: Sequence[Pill]) -> dict[str, Explanation]:
+def explain(view: View, pills: Sequence[Pill], most: Limits = BRIEF) -> dict[str, Explanation]:
     """By each pill's path."""
     explained = {pill.path: Explanation() for pill in pills}
     citing = [pill for pill in pills if pill.files and pill.watch]
@@ -37,9 +37,14 @@ def explain(view: View, pills: Sequence[Pill]) -> dict[str, Explanation]:
             code = Code(head)
             drifted = findings.drifted(view.index, head, [Citing.of(pill) for pill in citing])
             watching = findings.watched(view.index, code, citing)
-            return explained | {it.path: _of(code, it, watching[it.path], drifted.get(it.path)) for it in citing}
+            return explained | {it.path: _of(code, it, watching[it.path], drifted.get(it.path), most) for it in citing}
     except PillboxError as error:
         return explained | {pill.path: Explanation(doubt=failed(error)) for pill in citing}
+
+
+def explain_in_full(view: View, pill: Pill) -> Explanation:
+    """With every flag, commit and line."""
+    return explain(view, [pill], evidence.WHOLE)[pill.path]
 
 
 def failed(error: PillboxError) -> str:
@@ -50,11 +55,11 @@ def why_unknown(finding: findings.Finding) -> str:
     return next((it.doubt for it in finding.differences if it.doubt), _TOO_BROAD)
 
 
-def _of(code: Code, pill: Pill, watched: Watched, finding: findings.Finding | None) -> Explanation:
+def _of(code: Code, pill: Pill, watched: Watched, finding: findings.Finding | None, most: Limits) -> Explanation:
     try:
         unseen = recording.unseen(code, watched)
         return Explanation(
-            evidence.gather(code, pill, finding.differences) if finding else [],
+            evidence.gather(code, pill, finding.differences, most) if finding else [],
             list(dict.fromkeys(_as_uncommitted(code, piece) for piece in unseen)),
             why_unknown(finding) if finding and finding.has("unknown") else "",
         )

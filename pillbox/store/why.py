@@ -11,7 +11,7 @@ from pillbox.errors import Message, PillboxError
 from pillbox.format import paths
 from pillbox.format.names import BOTTLE
 from pillbox.history.history import History
-from pillbox.history.results import Gap, Why
+from pillbox.history.results import Gap, HistoryResults, Why
 from pillbox.history.targets import Target
 from pillbox.index import files as indexed_files
 from pillbox.index.filters import Filters
@@ -22,13 +22,15 @@ from pillbox.store.location import LeftOut
 from pillbox.store.workspace import Workspace
 
 
-def in_bottle(bottle: Bottle, given: str, limit: int = 10) -> Why:
-    """`limit` holds for the pills and for the commits."""
+def in_bottle(bottle: Bottle, given: str, limit: int = 10, found: HistoryResults | None = None) -> Why:
+    """`limit` holds for the pills and for the commits. `found` has the commits, if the caller has traced them."""
     history = bottle.history()
-    return _answer(history, bottle, history.locate(given), limit)
+    return _answer(history, bottle, history.locate(given), limit, found)
 
 
-def in_workspace(workspace: Workspace, history: History, given: str, limit: int) -> Why:
+def in_workspace(
+    workspace: Workspace, history: History, given: str, limit: int, found: HistoryResults | None = None
+) -> Why:
     """A folder with no bottle of its own uses the one nearest to the file, or else has only commits."""
     target = history.locate(given)
     try:
@@ -37,12 +39,12 @@ def in_workspace(workspace: Workspace, history: History, given: str, limit: int)
         if error.code != "bottle_not_found":
             raise
         problems = (Problem(path=BOTTLE, message=error.message),) if isinstance(error, LeftOut) else ()
-        return replace(_answer(history, None, target, limit), problems=problems)
-    return _answer(history, bottle, target, limit)
+        return replace(_answer(history, None, target, limit, found), problems=problems)
+    return _answer(history, bottle, target, limit, found)
 
 
-def _answer(history: History, bottle: Bottle | None, target: Target, limit: int) -> Why:
-    found = history.shaping(target, limit)
+def _answer(history: History, bottle: Bottle | None, target: Target, limit: int, found: HistoryResults | None) -> Why:
+    found = found or history.shaping(target, limit)
     pills = _pills_about(history.project, bottle, target)[:limit] if bottle else []
     if not (pills or found.commits or paths.exists_in_project(history.project, target.path)):
         raise _not_found(target.path, found.gaps)

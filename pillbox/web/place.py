@@ -10,7 +10,7 @@ from urllib.parse import quote, urlencode
 from pillbox.errors import PillboxError
 from pillbox.git.repository import Repository
 from pillbox.history.history import History
-from pillbox.history.results import Why
+from pillbox.history.results import HistoryResults, Why
 from pillbox.review import changes
 from pillbox.store import why
 from pillbox.store.bottle import Bottle
@@ -80,8 +80,8 @@ class Place:
         return self.site.workspace.history() if self.has_no_bottle else self.bottle.history()
 
     @property
-    def why(self) -> Callable[[str, int], Why]:
-        """Answers for a place in the code, with a limit."""
+    def why(self) -> Callable[[str, int, HistoryResults], Why]:
+        """Answers for a place in the code, with a limit and the commits that shaped it."""
         if self.has_no_bottle:
             return partial(why.in_workspace, self.site.workspace, self.history)
         return partial(why.in_bottle, self.bottle)
@@ -116,6 +116,9 @@ class Place:
 
     def history_url(self, **asked: str) -> str:
         return with_query(f"{self.base}/history", asked.items())
+
+    def commit_url(self, id: str) -> str:
+        return f"{self.base}/commits/{id}"
 
     def why_url(self, path: str = "", symbol: str | None = None) -> str:
         return with_query(f"{self.base}/why", [("path", f"{path}#{symbol}" if symbol else path)])

@@ -11,8 +11,8 @@ OTHER = "def other_thing():\n    return 1\n"
 BOX = 'type="checkbox" name="checked"'
 
 
-def words(response):
-    assert response.status_code == 200
+def words(response, status=200):
+    assert response.status_code == status
     return " ".join(re.sub(r"<[^>]*>", " ", response.text.replace("<wbr>", "")).split())
 
 

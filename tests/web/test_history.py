@@ -95,7 +95,9 @@ def test_an_error_shows_under_the_form_which_keeps_what_was_typed(client, revert
 def test_why_shows_the_pills_and_then_the_commits(client, project, reverted):
     project.store("Three tries", files=["src/app.py"])
     page = words(client.get(f"{SHOP}/why?path=src/app.py:2"))
-    assert re.search("retry_call src/app.py Pills about it .*Three tries.* Commits that shaped it .*Retry", page)
+    assert re.search(
+        "retry_call src/app.py .*return 3 Pills about it .*Three tries.* Commits that shaped this line .*Retry", page
+    )
 
 
 def test_a_full_list_offers_more(client, project):

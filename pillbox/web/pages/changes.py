@@ -1,21 +1,24 @@
-"""The bottle's uncommitted changes, and committing those that a person chooses."""
+"""The uncommitted changes of the bottles that a page covers, and committing those that a person chooses."""
 
-from collections.abc import Collection
+from itertools import groupby, islice
 
 from starlette.responses import PlainTextResponse, Response
 
 from pillbox.errors import PillboxError, Stale
 from pillbox.format.text import unix_lines
-from pillbox.review import commit as committing
 from pillbox.review import seen
-from pillbox.review.changes import Group, Uncommitted
-from pillbox.review.commit import Outcome, Refused, Unfinished, Unfit
+from pillbox.review.commit import LONGEST_MESSAGE, Outcome, Refused, Unfinished, Unfit
+from pillbox.review.commit_choice import Choice
 from pillbox.web import failures
 from pillbox.web.notices import Notice
 from pillbox.web.pages.visit import Visit
 
 # What is not shown cannot be chosen. Committing these brings up the next.
 _MOST_SHOWN = 200
+
+
+class _Unwarned(Exception):
+    """The commit would hold an unticked change that the page did not name."""
 
 
 def page(visit: Visit) -> Response:
@@ -27,9 +30,12 @@ def count(visit: Visit) -> Response:
     return PlainTextResponse(str(visit.standing().changes or ""))
 
 
-def message(visit: Visit) -> Response:
-    """The suggested message for what is ticked now."""
-    return PlainTextResponse(_suggestion(visit, Uncommitted(visit.bottle), _chosen(visit)))
+def preview(visit: Visit) -> Response:
+    """The suggested message for what is ticked now, and what else that would commit."""
+    choice, chosen = Choice(visit.covered), _chosen(visit)
+    return visit.show(
+        "changes_preview.html", suggested=choice.suggested_message(chosen), brought=choice.brought_by(chosen)
+    )
 
 
 def commit(visit: Visit) -> Response:
@@ -38,6 +44,11 @@ def commit(visit: Visit) -> Response:
         return _show(visit, 422, trouble=_("Nothing is selected. Tick at least one item."))
     try:
         notice = _commit_once(visit, chosen)
+    except _Unwarned:
+        trouble = _("Nothing was committed yet, since unticked changes would go too. They are named above the button.")
+        return _show(visit, 409, trouble=trouble)
+    except seen.OtherBranch as error:
+        return _show(visit, 409, error=error)
     except Stale:
         trouble = _("These changes are no longer as this page showed them, so nothing was committed. Look again.")
         return _show(visit, 409, trouble=trouble)
@@ -45,7 +56,8 @@ def commit(visit: Visit) -> Response:
         trouble = _("Git is in the middle of a {operation}. Finish or abort that first.", operation=error.operation)
         return _show(visit, 409, trouble=trouble)
     except Refused as error:
-        return _show(visit, 409, trouble=_("Git or one of its hooks refused the commit. It said:"), output=error.output)
+        trouble = _("Git or one of its hooks refused the commit. It said:")
+        return _show(visit, 409, trouble=trouble, output=error.output, hooks_ran=True)
     except Unfit as error:
         return _show(visit, 422, trouble=_("Nothing was committed."), problems=[error.problem])
     except PillboxError as error:
@@ -54,12 +66,19 @@ def commit(visit: Visit) -> Response:
 
 
 def _commit_once(visit: Visit, chosen: dict[str, str]) -> Notice:
-    notices, bottle = visit.site.notices, visit.bottle
+    notices = visit.site.notices
     with visit.site.committing:
         if notice := notices.earlier_answer(visit.fingerprint):
             return notice
-        done = committing.commit_seen(bottle, chosen, _own_message(visit))
-        notice = Notice(_report(visit, done))
+        covered = visit.covered
+        for member in covered.members:
+            seen.require_branch(member.bottle, visit.given.get("branch", ""))
+        choice = Choice(covered)
+        choice.require_seen(chosen)
+        if {row.key for row in choice.brought_by(chosen)}.difference(visit.given.getlist("warned")):
+            raise _Unwarned
+        done = choice.commit(chosen, _own_message(visit))
+        notice, bottle = Notice(_report(visit, done)), covered.members[0].bottle
         notices.note_answer(visit.fingerprint, notice, lambda: seen.head_commit(bottle) == done.commit)
         return notice
 
@@ -94,37 +113,31 @@ def _own_message(visit: Visit) -> str:
     return "" if typed == suggested else typed
 
 
-def _suggestion(visit: Visit, pending: Uncommitted, keys: Collection[str]) -> str:
-    chosen = [change for key, change in pending.changes.items() if key in keys]
-    return committing.suggested_message(committing.narrowed_to(visit.bottle, pending, chosen).groups)
-
-
-def _show(visit: Visit, status: int = 200, **trouble: object) -> Response:
+def _show(visit: Visit, status: int = 200, *, hooks_ran: bool = False, **trouble: object) -> Response:
     """After a refusal, the message stays, and so does the tick on each change that is still as it was."""
     values: dict[str, object] = {"trouble": "", "output": "", "problems": [], "error": None} | trouble
-    if visit.bottle.repository() is None:
-        return visit.show("changes.html", status, groups=None, **values)
-    pending = Uncommitted(visit.bottle)
-    groups, room = [], _MOST_SHOWN
-    for group in pending.groups:
-        if shown := [pending.with_diff(change) for change in group.changes[:room]]:
-            groups.append(Group(group.prescription, shown))
-            room -= len(shown)
-    versions = {change.key: pending.version(change) for group in groups for change in group.changes}
+    if visit.repository is None:
+        return visit.show("changes.html", status, rows=None, left_out=[], rewritten=[], **values)
+    choice = Choice(visit.covered)
+    rows = list(islice(choice.rows.values(), _MOST_SHOWN))
+    versions = {row.key: row.version for row in rows}
     is_first_look = visit.request.method != "POST"
     chosen = versions if is_first_look else _chosen(visit)
-    ticked = {key for key, version in versions.items() if chosen.get(key) == version}
-    suggested = _suggestion(visit, pending, ticked)
+    ticked = [key for key, version in versions.items() if chosen.get(key) == version]
+    suggested = choice.suggested_message(ticked)
     return visit.show(
         "changes.html",
         status,
-        groups=groups,
-        pending=pending,
-        versions=versions,
+        choice=choice,
+        rows=rows,
+        sections=[list(together) for _, together in groupby(rows, lambda row: (row.member, row.group))],
         ticked=ticked,
-        not_shown=len(pending.changes) - len(versions),
+        brought=choice.brought_by(ticked),
+        rewritten=[row for row in rows if hooks_ran and row.key in chosen and row.key not in ticked],
+        left_out=choice.left_out(),
+        not_shown=len(choice.rows) - len(rows),
         suggested=suggested,
         message=_own_message(visit) or suggested,
-        longest_message=committing.LONGEST_MESSAGE,
+        longest_message=LONGEST_MESSAGE,
         **values,
     )

@@ -1,16 +1,23 @@
 """The repository's history: the commits that bear on a question, and why code is as it is."""
 
+import re
+
 from starlette.responses import RedirectResponse, Response
 
 from pillbox.errors import PillboxError
 from pillbox.format.text import listed, unix_lines
 from pillbox.history.results import HistoryResults
+from pillbox.history.story import Story
 from pillbox.model import MAX_RESULTS
+from pillbox.review.commit_details import commit_details
+from pillbox.store.flags import explain_in_full
 from pillbox.web import failures
 from pillbox.web.pages.visit import PAGE, Visit
 
 # Proxies and chat programs cut off or refuse much longer addresses.
 _LONGEST_URL = 2_000
+# Each "Show more" on Why shows this many times as many commits.
+_GROWTH = 5
 
 
 def ask(visit: Visit) -> Response:
@@ -40,14 +47,15 @@ def search(visit: Visit) -> Response:
 
 
 def why(visit: Visit) -> Response:
-    explain, place, limit = visit.why, visit.given.get("path", ""), _limit(visit)
-    found, refusal = None, None
+    history, place, limit = visit.history, visit.given.get("path", ""), _limit(visit)
+    more = int(given) if re.fullmatch("[0-9]", given := visit.given.get("more", "")) else 0
+    story, found, refusal = Story(HistoryResults()), None, None
     if place.strip():
         try:
-            found = explain(place, limit)
+            story = history.story(history.locate(place), PAGE * _GROWTH**more)
+            found = visit.why(place, limit, story.found)
         except PillboxError as error:
             refusal = error
-    longest_list = max(len(found.pills), len(found.commits)) if found else 0
     # As in a search, finding nothing is an answer: an old pill may link here with a file that was never committed.
     status = failures.STATUS[refusal.code] if refusal and refusal.code != "not_found" else 200
     return visit.show(
@@ -55,9 +63,25 @@ def why(visit: Visit) -> Response:
         status,
         place=place,
         found=found,
-        may_have_more=longest_list == limit < MAX_RESULTS,
+        story=story,
+        described={commit.id: commit for commit in story.found.commits},
+        more=more,
+        may_have_more_pills=found and len(found.pills) == limit < MAX_RESULTS,
         error=refusal,
     )
+
+
+def one(visit: Visit) -> Response:
+    repository = visit.repository or visit.bottle.require_repository("Showing a commit")
+    commit, end = commit_details(repository, visit.id, PAGE, visit.offset), visit.offset + PAGE
+    return visit.show("commit.html", commit=commit, next_offset=end if end < commit.file_count else None)
+
+
+def evidence(visit: Visit) -> Response:
+    with visit.bottle.snapshot() as view:
+        pill = view.read(visit.id)
+        explanation = explain_in_full(view, pill)
+    return visit.show("evidence.html", pill=pill, explanation=explanation)
 
 
 def _asked(visit: Visit) -> dict[str, str]:

@@ -1,4 +1,4 @@
-// Keeps the suggested message in step with what is ticked, until the person writes their own.
+// Keeps the warning in step with what is ticked, and the suggested message too, until the person writes their own.
 // The choice and the message outlast a visit to another page.
 
 import { keepTyping } from "./editing.js";
@@ -19,13 +19,15 @@ function showSelection() {
   one("button", form).disabled = isSent || !one("input[name=change]:checked");
 }
 
-async function suggest() {
+async function showPreview() {
   pending?.abort();
   const { signal } = (pending = new AbortController());
   const body = new URLSearchParams(all("input[name=change]:checked").map((tick) => ["change", tick.value]));
-  const response = await fetch(form.dataset.suggest, { method: "POST", body, signal });
+  const response = await fetch(form.dataset.preview, { method: "POST", body, signal });
   if (!response.ok) return;
-  const text = await response.text();
+  const preview = new DOMParser().parseFromString(await response.text(), "text/html");
+  const text = one("[name=suggested]", preview).value;
+  one("#brought").replaceWith(one("#brought", preview));
   const { message, suggested } = form.elements;
   if (message.value === suggested.value) message.value = suggested.value = text;
 }
@@ -46,7 +48,7 @@ function restoreDraft() {
   if (!draft) return;
   for (const tick of ticksUnder(form)) tick.checked = draft.ticked.includes(tick.value);
   if (draft.ownMessage !== null) form.elements.message.value = draft.ownMessage;
-  suggest().catch(() => {});
+  showPreview().catch(() => {});
 }
 
 if (form) {
@@ -56,7 +58,7 @@ if (form) {
     if (target.type !== "checkbox") return;
     if ("ticksAll" in target.dataset) for (const tick of ticksUnder(target)) tick.checked = target.checked;
     showSelection();
-    suggest().catch(() => {});
+    showPreview().catch(() => {});
   });
   form.addEventListener("submit", (event) => {
     isSent ||= !event.defaultPrevented;

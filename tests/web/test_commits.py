@@ -1,0 +1,102 @@
+"""The ways to the rest of what a page cuts: a commit's own page, all of a flag's evidence, and Why at length."""
+
+import html
+import re
+
+import pytest
+
+from tests.web.serving import SHOP, client_in
+from tests.web.test_changes import SECRET
+from tests.web.test_drift import words
+
+
+def followed(client, page, text):
+    return client.get(html.unescape(re.search(rf'href="([^"]*)"[^>]*>(?:<code>)?{text}', page.text)[1]))
+
+
+def subjects(page, section):
+    shown = page.text.partition(f'<section class="card" id="{section}">')[2].partition("</section>")[0]
+    return re.findall(r'<p class="title" dir="auto">([^<]*)', shown)
+
+
+def test_a_commits_id_leads_to_its_whole_message_and_diff_without_credentials(client, project):
+    project.write("old.py", "".join(f"keep_{n} = {n}\n" for n in range(20)))
+    project.commit()
+    project.git("mv", "old.py", "new.py")
+    project.write("new.py", project.text("new.py") + f"token = '{SECRET}'\n")
+    project.write("logo.png", b"\0\1")
+    id = project.commit(f"Rotate <b>keys</b>\n\n{'A long reason. ' * 900}\n\nThe end \u202e {SECRET}").strip()
+    listed = client.get(f"{SHOP}/history?query=rotate")
+    page = followed(client, listed, id[:8])
+    assert "The end" not in listed.text and "The end \\u202e [redacted: " in page.text
+    assert SECRET not in page.text and "<b>keys" not in page.text
+    assert "old.py moved to new.py" in words(page) and "+token = " in page.text and "keep_1 " not in page.text
+    assert "logo.png This file is binary" in words(page)
+    assert followed(client, listed, "Read the whole message").url == page.url
+
+
+def test_a_commits_files_come_a_page_at_a_time(client, project):
+    for number in range(25):
+        project.write(f"file{number:02}.txt", f"text {number}\n")
+    first = client.get(f"{SHOP}/commits/{project.commit().strip()[:7]}")
+    assert "+text 24" not in first.text and "+text 24" in followed(client, first, "Next").text
+
+
+@pytest.mark.parametrize("id", ["0" * 40, "HEAD", "--all", "abc"])
+def test_what_is_no_commits_id_is_not_found(client, project, id):
+    project.commit()
+    page = client.get(f"{SHOP}/commits/{id}")
+    assert page.status_code == 404 and "has no commit" in page.text
+
+
+def test_the_oldest_commit_of_a_shallow_clone_is_not_said_to_add_every_file(project):
+    project.write("a.txt", "from before\n")
+    project.commit()
+    project.write("b.txt", "new\n")
+    id = project.commit("The latest").strip()
+    project.git("clone", "--depth=1", project.path.as_uri(), str(project.path.parent / "thin"))
+    with client_in(project.path.parent / "thin") as client:
+        page = client.get(f"/bottles/thin/commits/{id}").text
+    assert "The latest" in page and "shallow clone" in page and "from before" not in page
+
+
+def test_a_flag_leads_to_every_commit_and_line_behind_it(client, project):
+    project.write("a.py", "def total():\n    a = 0\n")
+    pill = project.store("About `total`", files=["a.py#total"])
+    project.commit()
+    for step in range(5):
+        project.write("a.py", project.text("a.py") + "".join(f"    b{step}_{n} = {n}\n" for n in range(20)))
+        project.commit(f"Step {step}")
+    for path in (f"{SHOP}/review", f"{SHOP}/pills/{pill.id}"):
+        brief = client.get(path)
+        whole = followed(client, brief, "See every commit")
+        assert "Step 0" not in brief.text and all(f"Step {step}" in whole.text for step in range(5))
+        assert brief.text.count("+    b") < whole.text.count("+    b") == 100
+
+
+def test_why_shows_a_line_and_keeps_its_commits_apart_from_its_functions(client, project):
+    for subject, rate, fee in (("Add", 1, 1), ("Raise the rate", 2, 1), ("Raise the fee", 2, 2)):
+        project.write("a.py", f"def total():\n    rate = {rate}\n    fee = {fee}\n    token = '{SECRET}'\n")
+        project.commit(subject)
+    page = client.get(f"{SHOP}/why?path=a.py:2")
+    assert re.findall(r'class="asked" data-number="(\d+)">(.*)', page.text) == [("2", "    rate = 2")]
+    assert "[redacted: " in page.text and SECRET not in page.text
+    assert subjects(page, "commits") == ["Raise the rate", "Add"] and subjects(page, "around") == ["Raise the fee"]
+
+
+def test_why_shows_no_line_of_a_file_that_was_never_committed(client, project):
+    project.commit()
+    project.write(".env", "PRIVATE=yes\n")
+    assert "PRIVATE" not in client.get(f"{SHOP}/why?path=.env:1").text
+
+
+def test_why_says_where_commits_are_left_out_until_all_are_shown(client, project):
+    for number in range(21):
+        project.write("a.py", f"value = {number}\n")
+        project.commit(f"Step {number}")
+        if number == 19:
+            assert "left out here" not in client.get(f"{SHOP}/why?path=a.py").text
+    page = client.get(f"{SHOP}/why?path=a.py")
+    assert re.search("Step 2 .* left out here.* Step 0 ", words(page)) and "Step 1" not in subjects(page, "commits")
+    whole = followed(client, page, "Show more")
+    assert subjects(whole, "commits") == [f"Step {n}" for n in reversed(range(21))] and "left out" not in whole.text
