@@ -234,7 +234,7 @@ class Bottle(_Shared):
         agent: str | None = None,
         **keys: Unpack[PillKeys],
     ) -> Saved:
-        """Set the fields that are given. An empty value changes nothing; only `clear` removes.
+        """Set the fields that are given. An empty value changes nothing, but `pinned=False` unpins.
 
         `supersedes` adds to the list. `clear` takes the names of lists and flags, `discarded` among them. With the
         `version` of an earlier read, a pill that has changed since gives `conflict`. `agent` is as for `store`.

@@ -91,7 +91,7 @@ FIELDS = (
         "paths",
         "What it is about, from the project's root: path or path#symbol",
         Setting(
-            ("--file", "-f"), Message("Files"), Message("from the project's root, one to a line or separated by commas")
+            ("--file", "-f"), Message("Files"), Message("path or path#symbol from the project's root, one to a line")
         ),
         clearable=True,
         in_capsules=False,

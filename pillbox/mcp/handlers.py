@@ -176,9 +176,9 @@ def pill_read(call: Call, ids: Sequence[str] = (), id: str = "", ref: str | None
 
 def pill_revise(call: Call, **fields: Any) -> str:
     bottle = call.bottle()
-    saved = bottle.revise(agent=call.agent, **call.with_paths_for(bottle, fields))
+    saved = bottle.revise(agent=call.agent, **call.with_paths_for(bottle, _keeping_pin(fields)))
     watched = watches.for_writer(bottle.directory, saved.pill, is_new=False)
-    notes = [*replies.when_shown(saved.pill), *watched]
+    notes = [*_how_to_unpin(saved.pill, fields), *replies.when_shown(saved.pill), *watched]
     return "\n".join([replies.revised(saved, "pill", notes), *call.whereabouts(bottle)])
 
 
@@ -205,11 +205,23 @@ def capsule_read(call: Call, id: str, offset: int = 0) -> str:
 
 
 def capsule_revise(call: Call, **fields: Any) -> str:
-    return replies.revised(call.workspace.capsules.revise(**fields), "capsule")
+    saved = call.workspace.capsules.revise(**_keeping_pin(fields))
+    return replies.revised(saved, "capsule", _how_to_unpin(saved.pill, fields))
 
 
 def capsule_discard(call: Call, id: str) -> str:
     return _discarded(call.workspace.capsules.discard(id), "capsule")
+
+
+def _keeping_pin(fields: dict[str, Any]) -> dict[str, Any]:
+    """Agents fill in `pinned: false` without meaning it."""
+    return fields | {"pinned": fields.get("pinned") or None}
+
+
+def _how_to_unpin(pill: Pill, fields: dict[str, Any]) -> list[str]:
+    if pill.pinned and fields.get("pinned") is False:
+        return ['It is still pinned. To unpin it, revise it with clear=["pinned"].']
+    return []
 
 
 def _pill_page(call: Call, id: str, ref: str | None, offset: int = 0) -> str:

@@ -40,26 +40,30 @@ class CheckedTooEarly(ChangedMeanwhile):
 
 
 def draft_of(pill: Pill) -> Draft:
-    return {name: getattr(pill, name) for name in _NAMES}
+    return {name: getattr(pill, name) for name in _NAMES} | {"files": _citations(pill)}
 
 
 def blank() -> Draft:
     return draft_of(Pill(id="", title="", content=""))
 
 
-def digests(draft: Draft) -> tuple[str, ...]:
-    """One for each field. They tell later which fields have changed, with no need to keep the text."""
-    return tuple(seen.digest(draft[name]) for name in _NAMES)
+def version(draft: Draft) -> str:
+    """A digest for each field. They tell later which fields have changed, with no need to keep the text."""
+    return ".".join(seen.digest(draft[name]) for name in _NAMES)
+
+
+def is_version(written: str) -> bool:
+    return len(written.split(".")) == len(_NAMES)
 
 
 def is_flagged(pill: Pill) -> bool:
     return bool(pill.files_changed or pill.files_gone)
 
 
-def save(store: Store, id: str, draft: Draft, *, opened_with: Sequence[str], checked: bool, commit: str) -> Saved:
+def save(store: Store, id: str, draft: Draft, *, opened_with: str, checked: bool, commit: str) -> Saved:
     """A flagged pill stays flagged, unless the person says that they `checked` it against the code at `commit`.
 
-    `opened_with` are the digests of the draft that they began with. A field that only someone else has changed since
+    `opened_with` is the version of the draft that they began with. A field that only someone else has changed since
     keeps that change.
     """
     with store.locked():
@@ -73,12 +77,15 @@ def save(store: Store, id: str, draft: Draft, *, opened_with: Sequence[str], che
                 raise CheckedTooEarly(pill, draft)
         if not draft["title"].strip():
             raise invalid("`title` is empty. Give a few words.")
-        changes = {name: value for name, value in draft.items() if value != getattr(pill, name)}
+        changes = {name: value for name, value in draft.items() if value != draft_of(pill)[name]}
         saved = store.revise(
             pill.id, clear=_to_clear(store, changes), versions=[pill.version], checked=checked, **changes
         )
         if changes.get("content") == "":
             saved = replace(saved, pill=store.erase_content(pill.id).pill, changed=True)
+        # A revision keeps the symbols of a file that is cited without any.
+        if "files" in changes and isinstance(store, Bottle) and (whole := _now_cited_whole(saved.pill, draft["files"])):
+            saved = replace(saved, pill=store.drop_symbols(pill.id, whole).pill, changed=True)
         # A revision confirms only when it brings new content.
         if checked and isinstance(store, Bottle) and is_flagged(store.read(pill.id)):
             saved = replace(saved, pill=store.confirm([pill.id])[0])
@@ -97,9 +104,7 @@ def add(capsules: Capsules, draft: Draft) -> Saved:
 def copy_to_edit(bottle: Bottle, pill: Pill) -> str:
     """The text from which a person writes its successor. It is from the file, so it has no marker of screening."""
     written = _pill_in(pill.path, bottle.file_text(pill.id)[1])
-    header = {key: getattr(written, key) for key in _COPIED_KEYS}
-    cited = {path: [it for it in written.symbols if it.startswith(f"{path}#")] for path in written.files}
-    header["files"] = tuple(citation for path, symbols in cited.items() for citation in symbols or [path])
+    header = {key: draft_of(written)[key] for key in _COPIED_KEYS}
     return editing.compose(header, written.content).decode()
 
 
@@ -110,6 +115,18 @@ def supersede(bottle: Bottle, replaced: Sequence[Pill], source: str) -> Saved:
     with bottle.locked():
         ids = [bottle.to_change(pill.id, [pill.version]).id for pill in replaced]
         return bottle.store("", content=copy.content, prescription_title=_REVIEW, supersedes=ids, **header)
+
+
+def _citations(pill: Pill) -> tuple[str, ...]:
+    """Its files as a writer gives them: `path#symbol` for each cited symbol, or else the path."""
+    cited = {path: [it for it in pill.symbols if it.startswith(f"{path}#")] for path in pill.files}
+    return tuple(citation for path, symbols in cited.items() for citation in symbols or [path])
+
+
+def _now_cited_whole(pill: Pill, typed: Sequence[str]) -> list[str]:
+    """The files that have symbols in the pill, but were typed only as bare paths."""
+    narrowed = [path for path in pill.files if path not in _citations(pill)]
+    return [path for path in narrowed if path in typed and not any(it.startswith(f"{path}#") for it in typed)]
 
 
 def _pill_in(path: str, source: str) -> Pill:
@@ -127,10 +144,11 @@ def _to_clear(store: Store, changes: Draft) -> list[str]:
     ]
 
 
-def _merged(pill: Pill, mine: Draft, opened_with: Sequence[str]) -> Draft:
+def _merged(pill: Pill, mine: Draft, opened_with: str) -> Draft:
     theirs = draft_of(pill)
     merged, is_contested = dict(mine), False
-    for name, first, own, other in zip(_NAMES, opened_with, digests(mine), digests(theirs), strict=True):
+    for name, first in zip(_NAMES, opened_with.split("."), strict=True):
+        own, other = seen.digest(mine[name]), seen.digest(theirs[name])
         if own == first:
             merged[name] = theirs[name]
         elif other not in (first, own):
@@ -145,7 +163,7 @@ def _split_at_commas(store: Store, lines: Iterable[str], pill: Pill) -> tuple[st
     paths: list[str] = []
     for line in lines:
         path, _, symbol = line.partition("#")
-        is_one_path = line in pill.files or ("," not in symbol and store.folder.exists(path))
+        is_one_path = line in _citations(pill) or ("," not in symbol and store.folder.exists(path))
         paths += [line] if is_one_path else listed(re.split(r",(?!\d+(?:-\d+)?\s*(?:,|$))", line))
     return tuple(paths)
 

@@ -30,6 +30,14 @@ class NotDiscarded(PillboxError):
         self.title = title
 
 
+class NoneKept(PillboxError):
+    """A discard would have taken all the pills that were shown to choose between."""
+
+    def __init__(self, titles: list[str]) -> None:
+        super().__init__("conflict", Message("Nothing was discarded, since none of these pills would be left."))
+        self.titles = titles
+
+
 @dataclass
 class Chosen:
     """Of one store, as they were before the action. `revived` are the superseded pills that it made live again."""
@@ -54,8 +62,13 @@ class Outcome:
         return [prescription for each in self.chosen for prescription in each.prescriptions]
 
 
-def discard(selection: Selection) -> Outcome:
+def discard(selection: Selection, *, keep_one: bool = True) -> Outcome:
+    """With `keep_one`, it is refused if it would take a pill together with all that were shown beside it."""
     with _acting(selection) as outcome:
+        if keep_one and (
+            titles := [title for it in outcome.chosen for title in _whole_groups(it, selection[it.store])]
+        ):
+            raise NoneKept(titles)
         for chosen in outcome.chosen:
             store, superseded = chosen.store, _superseded_by(chosen)
             for pill in chosen.pills:
@@ -165,6 +178,15 @@ def _choose(store: Store, shown: Mapping[str, Sequence[Seen]]) -> Chosen:
 
 def _is_prescription(store: Store, id: str) -> bool:
     return isinstance(store, Bottle) and id.startswith("r")
+
+
+def _whole_groups(chosen: Chosen, shown: Mapping[str, Sequence[Seen]]) -> list[str]:
+    """The titles of the chosen pills whose neighbours are all chosen too."""
+    return [
+        pill.title
+        for pill in chosen.pills
+        if any(each.neighbours and each.neighbour_ids <= shown.keys() for each in shown.get(pill.id, ()))
+    ]
 
 
 def _superseded_by(chosen: Chosen) -> set[str]:

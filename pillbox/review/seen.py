@@ -59,6 +59,10 @@ class Seen(NamedTuple):
         text, state, drift, commit, branch, *neighbours = [*written.split(":"), "", "", "", ""]
         return cls(text, state, drift, commit, branch, tuple(filter(None, neighbours)))
 
+    @property
+    def neighbour_ids(self) -> set[str]:
+        return {each.partition("-")[0] for each in self.neighbours}
+
     def __str__(self) -> str:
         # Git allows no colon in a branch's name.
         return ":".join([self.text, self.state, self.drift, self.commit, self.branch, *self.neighbours])
@@ -116,7 +120,7 @@ def require_pill(store: Store, pill: Pill, seen: Seen) -> None:
         raise NotAsSeen(pill.title, "code")
     if seen.neighbours:
         with store.snapshot() as view:
-            found = pills.with_ids(view.index, [each.partition("-")[0] for each in seen.neighbours])
+            found = pills.with_ids(view.index, seen.neighbour_ids)
         if {_as_neighbour(other) for other in found.values() if other.state == "live"} != set(seen.neighbours):
             raise NotAsSeen(pill.title, "neighbour")
 

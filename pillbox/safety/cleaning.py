@@ -21,8 +21,7 @@ class Cleaner:
     def header(self, given: Mapping[str, Any], project: Path) -> dict[str, Any]:
         """The keys that `given` sets, each cleaned by its type.
 
-        Callers fill in what they do not mean to set, so None and an empty value are left out. So is false,
-        unless the flag is true by default.
+        Callers fill in what they do not mean to set, so None and an empty value are left out.
         """
         cleaned: dict[str, Any] = {}
         for name, value in given.items():
@@ -42,7 +41,7 @@ class Cleaner:
                     cleaned[name] = tuple(ids)
                 case "lines" if lines := listed(value):
                     cleaned[name] = self._lines(field, lines)
-                case "flag" if value or field.default:
+                case "flag":
                     cleaned[name] = bool(value)
         return cleaned
 

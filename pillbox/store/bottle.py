@@ -184,6 +184,15 @@ class Bottle(Store):
     def revise(self, id: str, *, agent: str | None = None, **changes: Any) -> Saved:
         return self._with_missing_files(super().revise(id, agent=_harmless_value(agent), **changes))
 
+    def drop_symbols(self, id: str, files: Iterable[str]) -> Saved:
+        """Cite these files of a pill without naming any symbol in them."""
+        prefixes = tuple(f"{path}#" for path in files)
+
+        def edit(pill: Pill) -> Saved:
+            return self._edit(pill, {"symbols": tuple(it for it in pill.symbols if not it.startswith(prefixes))})
+
+        return self._change(id, (), edit)
+
     def confirm(self, ids: Iterable[str], reason: str | None = None, *, as_distinct: bool = False) -> list[Pill]:
         """Record that these pills are still true of the code as it is now.
 

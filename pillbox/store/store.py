@@ -94,7 +94,7 @@ class Store:
         agent: str | None = None,
         **header: Any,
     ) -> Saved:
-        """Set the fields that are given. An empty value changes nothing; only `clear` removes.
+        """Set the fields that are given. None or an empty value changes nothing; `clear` removes.
 
         New content confirms a flagged pill, unless it was not `checked` against the code. If an `agent` rewords a
         person's pill, the pill names that agent from then on, so that a model's words never pass for a person's.

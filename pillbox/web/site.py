@@ -11,7 +11,7 @@ from pillbox.store.location import Absence, absence, has_bottle, root_of
 from pillbox.store.monorepo import Covered
 from pillbox.store.settings import usable
 from pillbox.store.workspace import Workspace
-from pillbox.web.notices import Latest, Notices
+from pillbox.web.notices import Notices
 
 
 class Site:
@@ -21,8 +21,6 @@ class Site:
         self.notices = Notices()
         # Held over a commit, so that the second request of a double click waits for the first one's answer.
         self.committing = threading.Lock()
-        # The digests of what each edit form last saved, by the key of its opening.
-        self.saved_forms: Latest[tuple[str, ...]] = Latest()
         # The bottle that the menu keeps to while a page is about none.
         self.last_shown = ""
         # The bottles that a home store which cannot be written has failed to remember.

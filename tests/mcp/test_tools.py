@@ -49,7 +49,9 @@ async def test_content_is_text_whatever_it_looks_like(agent, project, sent, cont
 async def test_filled_in_defaults_change_nothing(agent, project):
     pill = project.store("Title", "Content", files=["a.py"], pinned=True)
     defaults = {"title": "", "content": None, "compound": False, "files": [], "supersedes": "", "pinned": False}
-    assert "Nothing changed" in await agent("pill_revise", id=pill.id, bottle=None, **defaults)
+    reply = await agent("pill_revise", id=pill.id, bottle=None, **defaults)
+    assert "Nothing changed" in reply and 'To unpin it, revise it with clear=["pinned"]' in reply
+    assert "unpin" not in await agent("pill_revise", id=pill.id, pinned=False, clear=["pinned"])
     assert listed(await agent("pill_search", query=None, limit=0, ref="", files="[]")) == [pill.id]
 
 

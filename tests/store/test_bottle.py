@@ -99,11 +99,13 @@ def test_purging_a_prescription_leaves_files_that_are_not_ours(project, bottle):
     assert bottle.prescriptions(state="all") == []
 
 
-def test_empty_values_change_nothing_and_only_clear_removes(project, bottle):
+def test_empty_values_change_nothing_but_clear_removes_and_false_unpins(project, bottle):
     pill = project.store("Title", "Content", files=["a.py"], pinned=True)
-    assert not bottle.revise(pill.id, title=" ", content="", compound="", files=[], pinned=False).changed
+    assert not bottle.revise(pill.id, title=" ", content="", compound="", files=[], pinned=None).changed
     revised = bottle.revise(pill.id, title="Other", clear=["files", "pinned"]).pill
     assert (revised.title, revised.files, revised.pinned, revised.path) == ("Other", (), False, pill.path)
+    assert bottle.revise(pill.id, pinned=True).pill.pinned
+    assert not bottle.revise(pill.id, pinned=False).pill.pinned and "pinned" not in project.text(pill.path)
     with refused("validation_error", "files, when, .*, pinned, watch, discarded"):
         bottle.revise(pill.id, clear=["title"])
     with refused("validation_error", "both given"):

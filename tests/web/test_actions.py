@@ -90,6 +90,13 @@ def test_the_last_of_two_rivals_or_of_two_duplicates_is_not_discarded_from_an_ol
         refuses(client, project, bulk, "Nothing was done.", id=kept.id)
 
 
+def test_discarding_both_of_a_pair_asks_first(client, project):
+    pair = duplicates(project)
+    asked = opened(client, REVIEW, "discard").send(client, id=[pill.id for pill in pair])
+    assert "none would be left: “About webhook”, “On webhook”." in asked.text and len(project.titles()) == 2
+    assert "Discarded 2 pills" in form_in(asked, "discard", *pair).send(client).text
+
+
 def test_a_prescription_is_not_closed_discarded_or_purged_with_a_pill_that_was_not_shown(client, project):
     first = project.store("First")
     page, work = f"{SHOP}/prescriptions/{project.work}", project.core.to_change(first.id).prescription_id

@@ -71,7 +71,7 @@ def test_revise_honours_if_match_then_discard_restore_and_purge(client, project,
         base / stored.json()["path"],
         {"If-Match": stored.headers["etag"]},
     )
-    revised = client.patch(own, json={"title": "Second", "content": "", "clear": ["pinned"]}, headers=first)
+    revised = client.patch(own, json={"title": "Second", "content": "", "pinned": False}, headers=first)
     assert [revised.json()[key] for key in ("title", "content", "pinned")] == ["Second", "Text", False]
     assert revised.headers["etag"] == client.get(own).headers["etag"] != stored.headers["etag"]
     assert failure(client.patch(own, json={"title": "Third"}, headers=first)) == (412, "conflict")

@@ -2,13 +2,16 @@
 
 import os
 import shutil
+from contextlib import suppress
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import Error, expect, sync_playwright
 
-from tests.web.serving import SHOP, TOKEN, drifted, served
+from tests.web.serving import SHOP, TOKEN, drifted, duplicates, served
 from tests.web.test_actions import drifted_pair
 from tests.web.test_browser import NAMES, REQUIRED
+
+NOTE_A_KEPT_PAGE = "addEventListener('pageshow', (it) => it.persisted && sessionStorage.setItem('was-kept', 'yes'))"
 
 
 @pytest.fixture(scope="module")
@@ -38,6 +41,7 @@ def open_page(launch):
 
     def open_page(address, *, keeps_pages=False, **options):
         contexts.append(launch(keeps_pages).new_context(locale="en-GB", **options))
+        contexts[-1].add_init_script(NOTE_A_KEPT_PAGE)
         page = contexts[-1].new_page()
         page.on("pageerror", lambda error: faults.append(error))
         page.goto(f"{address}?token={TOKEN}")
@@ -60,8 +64,10 @@ class Tab:
 
     def wait_for(self, selector):
         for _ in range(400):
-            if self.run(f"document.readyState == 'complete' && !!document.querySelector('{selector}')"):
-                return
+            # The question may meet a page that is being left.
+            with suppress(Error):
+                if self.run(f"document.readyState == 'complete' && !!document.querySelector('{selector}')"):
+                    return
             self.page.wait_for_timeout(50)
         pytest.fail(f"No {selector} in: {self.run('document.body.innerText')}")
 
@@ -70,28 +76,34 @@ class Tab:
         self.session.send("Input.insertText", {"text": text})
 
     def save(self, expected):
-        self.run("window.wasHere = true; editor.requestSubmit()")
+        self.run("editor.requestSubmit()")
         self.wait_for(expected)
 
-    def go_back(self):
-        """Whether the page came from the back/forward cache."""
-        self.run("history.back()")
-        self.wait_for("#editor")
-        return bool(self.run("window.wasHere"))
+    def leave(self, link, expected):
+        self.run(f"document.querySelector('{link}').click()")
+        self.wait_for(expected)
+
+    def go_back(self, expected="#editor"):
+        """Whether the page came from the back/forward cache, even if it then loaded itself again."""
+        self.run("sessionStorage.removeItem('was-kept'); history.back()")
+        self.wait_for(expected)
+        return bool(self.run("sessionStorage.getItem('was-kept')"))
 
 
 @pytest.mark.parametrize("keeps_pages", [False, True])
 def test_saving_again_after_back_loses_nobodys_work(open_page, url, project, capsules, keeps_pages):
-    pill = project.store("Title", "Text")
+    old, pill = project.store("Old"), project.store("Title", "Text")
     tab = Tab(open_page(f"{url}{SHOP}/pills/{pill.id}/edit", keeps_pages=keeps_pages))
-    tab.type("content", ", mine")
+    tab.type("title", ", mine")
+    tab.type("supersedes", old.id)
     tab.save(".notice")
-    project.bottle.revise(pill.id, content="The agent's text")
-    assert tab.go_back() == keeps_pages
+    project.bottle.revise(pill.id, content="The agent text")
+    assert tab.go_back('[name=title][value="Title, mine"]') == keeps_pages
+    tab.type("title", " again")
     tab.type("content", " and more")
-    tab.save("#differences")
-    assert tab.run("editor.elements.content.value") == "Text, mine and more"
-    assert project.bottle.read(pill.id).content == "The agent's text"
+    tab.save(".notice")
+    now = project.bottle.read(pill.id)
+    assert (now.title, now.content, now.supersedes) == ("Title, mine again", "The agent text and more", (old.id,))
 
     tab = Tab(open_page(f"{url}/capsules/new", keeps_pages=keeps_pages))
     tab.type("title", "Tabs")
@@ -101,6 +113,60 @@ def test_saving_again_after_back_loses_nobodys_work(open_page, url, project, cap
     tab.run("editor.elements.pinned.click()")
     tab.save(".notice")
     assert [(hit.pill.compound, hit.pill.pinned) for hit in capsules.search().hits] == [("notes", True)]
+
+
+@pytest.mark.parametrize("scripted", [True, False])
+def test_two_tabs_keep_both_changes_and_a_reload_starts_from_the_file(open_page, url, project, scripted):
+    pill = project.store("Title", "Text")
+    first = open_page(f"{url}{SHOP}/pills/{pill.id}/edit", java_script_enabled=scripted)
+    second, third = first.context.new_page(), first.context.new_page()
+    for page in (second, third):
+        page.goto(first.url)
+
+    def save(page, label, text):
+        page.get_by_label(label).fill(text)
+        page.get_by_role("button", name="Save").click()
+        expect(page.locator(".notice")).to_contain_text("Saved.")
+        return project.bottle.read(pill.id)
+
+    save(first, "Title", "New title")
+    assert save(second, "Content", "New text").title == "New title"
+    third.reload()
+    assert save(third, "Title", "Last title").content == "New text"
+
+
+@pytest.mark.parametrize("keeps_pages", [False, True])
+def test_undo_follows_to_other_pages_and_back_shows_the_queue_as_it_is(open_page, url, project, keeps_pages):
+    alpha, *_ = drifted(project, "Alpha", "Beta", "Gamma")
+    tab = Tab(open_page(f"{url}{SHOP}/review", keeps_pages=keeps_pages))
+    two_cards, undo = ".item:nth-child(2):last-child", ".notice [data-key=u]"
+    tab.leave(".item .danger", two_cards)
+    tab.leave("[href$=timeline]", f"body:not(:has(#queue)) {undo}")
+    assert tab.go_back(f"body:has({two_cards}) {undo}") == keeps_pages
+    tab.leave("[href$=timeline]", f"body:not(:has(#queue)) {undo}")
+    tab.leave(undo, ".notice:not(:has(form))")
+    assert len(project.titles()) == 3
+
+    tab.leave("[href$=review]", ".item:nth-child(3)")
+    tab.leave(f"#queue [href$={alpha.id}]", ".toolbar")
+    tab.leave(".toolbar .danger", undo)
+    tab.run("history.go(-2)")
+    tab.wait_for(f"body:has({two_cards}) {undo}")
+
+
+def test_a_key_acts_on_no_other_branch_and_takes_both_of_a_pair_only_after_a_warning(open_page, url, project):
+    duplicates(project)
+    project.commit()
+    page = open_page(f"{url}{SHOP}/review")
+    project.git("switch", "--create", "other")
+    page.keyboard.press("1")
+    expect(page.locator(".notice")).to_contain_text("shown on main, but the project is now on other")
+    expect(page.locator("#branch")).to_have_text("other")
+    page.keyboard.type("xD")
+    expect(page.locator(".notice")).to_contain_text("none would be left")
+    assert len(project.titles()) == 2
+    page.get_by_role("button", name="Discard anyway").click()
+    expect(page.locator(".notice")).to_contain_text("Discarded 2 pills")
 
 
 @pytest.mark.parametrize("scripted", [True, False])

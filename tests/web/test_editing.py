@@ -16,10 +16,9 @@ def test_changes_to_different_fields_are_both_kept(client, project):
     pill = project.store("Title", "Text")
     form = editor(client, pill)
     project.bottle.revise(pill.id, content="The agent's text", pinned=True)
-    for title in ("My title", "Title"):
-        assert "Saved." in form.send(client, title=title).text
-        now = project.bottle.read(pill.id)
-        assert (now.title, now.content, now.pinned) == (title, "The agent's text", True)
+    assert "Saved." in form.send(client, title="My title").text
+    now = project.bottle.read(pill.id)
+    assert (now.title, now.content, now.pinned) == ("My title", "The agent's text", True)
 
 
 def test_a_conflict_opens_with_its_differences_and_its_form_has_the_other_changes(client, project):
@@ -42,16 +41,59 @@ def test_each_differing_passage_is_found_with_a_little_around_it():
     assert [(each.theirs, each.mine) for each in found] == [("a.", "x."), ("b", "y")]
 
 
-def test_a_form_that_is_loaded_again_does_not_vouch_for_text_that_the_browser_may_restore(client, project):
+def test_a_form_that_is_sent_again_does_not_take_back_what_it_saved_before(client, project):
+    old, pill = project.store("Old"), project.store("Title", "Text")
+    form = editor(client, pill)
+    form.send(client, title="New title", supersedes=old.id)
+    assert "Saved." in form.send(client, content="New text").text
+    now = project.bottle.read(pill.id)
+    assert (now.title, now.content, now.supersedes) == ("New title", "New text", (old.id,))
+
+
+def test_an_edit_waits_for_the_branch_on_which_it_began(client, project):
     pill = project.store("Title", "Text")
-    first = client.get(f"{SHOP}/pills/{pill.id}/edit", headers=BROWSER)
-    form_in(first, "edit").send(client, content="Mine")
-    project.bottle.revise(pill.id, content="The agent's text")
-    again = opened(client, str(first.url), "edit")
-    for restored in ("Mine", "Mine, and more"):
-        assert again.send(client, content=restored).status_code == 409
-    assert "Saved." in again.send(client, title="Only the title").text
-    assert project.bottle.read(pill.id).content == "The agent's text"
+    project.commit()
+    form = editor(client, pill)
+    project.git("switch", "--create", "other")
+    refused = form.send(client, content="Typed")
+    assert refused.status_code == 409 and "shown on main, but the project is now on other" in refused.text
+    assert form_in(refused, "edit").send(client).status_code == 409
+    assert project.bottle.read(pill.id).content == "Text"
+    project.git("switch", "main")
+    form_in(refused, "edit").send(client)
+    assert project.bottle.read(pill.id).content == "Typed"
+
+
+def test_files_shows_each_symbol_and_saves_what_was_left_there(client, project):
+    project.write("a.py", "def first():\n    return 1\n\n\ndef second():\n    return 2\n")
+    project.write("b.py", "")
+    pill = project.store("Title", "Text", files=["a.py#first", "b.py"])
+    form = editor(client, pill)
+    assert dict(form.fields)["files"] == "a.py#first\nb.py"
+    assert "Nothing changed." in form.send(client).text
+    for typed, watched in (("a.py#second", "second in a.py"), ("a.py", "all of a.py")):
+        answer = editor(client, pill).send(client, files=typed)
+        assert "Saved." in answer.text and re.findall('class="watched">(.*?)<', answer.text) == [watched]
+        assert dict(editor(client, pill).fields)["files"] == typed
+
+
+def test_taking_a_symbol_out_of_files_clears_no_flag(client, project):
+    project.write("a.py", "def first():\n    return 1\n")
+    pill = project.store("Title", "Text", files=["a.py#first"])
+    project.commit()
+    project.write("a.py", "def first():\n    return 2\n")
+    project.commit()
+    assert "Saved. It is still flagged." in editor(client, pill).send(client, files="a.py").text
+
+
+def test_a_pills_page_says_when_it_is_shown_and_has_its_text_before_discard_both(client, project):
+    old = project.store("Old", pinned=True)
+    new = project.store("New", "Its own words", files=["a.py"], pinned=True, supersedes=[old.id])
+    page = client.get(f"{SHOP}/pills/{new.id}").text
+    assert "At the start of every task" in page and "the code that it cites" in page
+    assert page.index("Its own words") < page.index("Discard both")
+    page = client.get(f"{SHOP}/pills/{old.id}").text
+    assert "Never, while" in page and "At the start of every task" not in page
 
 
 def test_checking_against_the_code_holds_only_for_the_code_and_text_that_were_there(client, project):

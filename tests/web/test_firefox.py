@@ -75,7 +75,7 @@ def firefox(keeps_pages, tmp_path):
 
 
 @pytest.mark.parametrize("keeps_pages", [False, True])
-def test_back_meets_the_conflict_page_and_a_double_click_takes_one_pill(url, firefox, project, keeps_pages):
+def test_back_brings_the_files_text_and_a_double_click_takes_one_pill(url, firefox, project, keeps_pages):
     pill, *_ = drifted(project, "Alpha", "Beta", "Gamma")
     firefox.send("/url", url=f"{url}{SHOP}/review?token={TOKEN}")
     firefox.click(".item:nth-child(2) .danger", times=2)
@@ -83,16 +83,15 @@ def test_back_meets_the_conflict_page_and_a_double_click_takes_one_pill(url, fir
 
     firefox.send("/url", url=f"{url}{SHOP}/pills/{pill.id}/edit")
     firefox.type("[name=content]", "Mine")
-    firefox.run("document.body.dataset.wasHere = 'yes'")
+    firefox.run("addEventListener('pageshow', (it) => it.persisted && sessionStorage.setItem('was-kept', 'yes'))")
     firefox.click("#editor .primary")
     firefox.find(".notice")
-    project.bottle.revise(pill.id, content="The agent's text")
+    project.bottle.revise(pill.id, content="The agent's text", compound="trap")
     firefox.send("/back")
-    firefox.find("#editor")
-    assert firefox.run("return 'wasHere' in document.body.dataset") == keeps_pages
+    firefox.find("[name=compound][value=trap]")
+    assert firefox.run("return 'was-kept' in sessionStorage") == keeps_pages
     firefox.type("[name=content]", " and more")
     firefox.click("#editor .primary")
-    firefox.find("#differences")
-    assert firefox.run("return document.querySelector('[name=content]').value") == "Mine and more"
-    assert project.bottle.read(pill.id).content == "The agent's text"
+    firefox.find(".notice")
+    assert project.bottle.read(pill.id).content == "The agent's text and more"
     assert sorted(project.titles()) == ["Alpha", "Gamma"]

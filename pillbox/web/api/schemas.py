@@ -85,7 +85,7 @@ class NewPill(NewCapsule):
 
 @_with_settable_keys("capsule")
 class CapsuleRevision(_Request):
-    """A field that is absent, null or empty changes nothing, and nor does `pinned: false`. Only `clear` removes."""
+    """A field that is absent, null or empty changes nothing. `pinned: false` unpins, and `clear` removes."""
 
     title: Line | None = None
     content: Content | None = None

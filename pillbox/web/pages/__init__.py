@@ -25,6 +25,7 @@ def _of_either_store(base: str, item: str) -> list[Route]:
 
 ROUTES = [
     route("GET", "/", browsing.home),
+    route("GET", "/undo", actions.offer_undo),
     route("POST", "/undo", actions.undo),
     route("GET", _BOTTLE, browsing.overview),
     route("GET", f"{_BOTTLE}/search", browsing.search),

@@ -9,7 +9,7 @@ from starlette.responses import Response
 from pillbox.errors import invalid
 from pillbox.review import journal, pruning
 from pillbox.review.journal import CannotUndo
-from pillbox.review.pruning import NotDiscarded, Outcome, Selection
+from pillbox.review.pruning import NoneKept, NotDiscarded, Outcome, Selection
 from pillbox.review.seen import NotAsSeen, OtherBranch
 from pillbox.store.bottle import Bottle
 from pillbox.web.notices import Notice, Offer
@@ -28,7 +28,10 @@ def discard(visit: Visit) -> Response:
             warning = visit.language.gettext("{n} older ones are live again.", n=visit.language.number(len(revived)))
         return Notice(f"{text} {warning}", outcome.journals, _offer_to_discard_revived(visit, outcome))
 
-    return _act(visit, pruning.discard, describe)
+    try:
+        return _act(visit, partial(pruning.discard, keep_one="keep_none" not in visit.given), describe)
+    except NoneKept as refusal:
+        return visit.announce(_ask_to_keep_none(visit, refusal))
 
 
 def restore(visit: Visit) -> Response:
@@ -72,6 +75,14 @@ def purge(visit: Visit) -> Response:
         return Notice(visit.language.gettext("Purged {what}.", what=_named(visit, outcome)))
 
     return _act(visit, pruning.purge_discarded, describe, then=f"{visit.base}/archive")
+
+
+def offer_undo(visit: Visit) -> Response:
+    """An action's notice again, for the pages that follow it, as long as the files are as it left them."""
+    notice = visit.site.notices.get(visit.given.get("key", ""))
+    if notice and notice.undo and all(each.still_stands() for each in notice.undo):
+        return visit.show("notice.html", notice=notice, back=visit.back)
+    return Response(status_code=204)
 
 
 def undo(visit: Visit) -> Response:
@@ -128,6 +139,17 @@ def _offer_to_discard_revived(visit: Visit, outcome: Outcome) -> Offer:
             fields += [("id", screen.name(pill, bottle)), screen.version(pill, bottle)]
     total = sum(len(chosen.revived) for chosen in outcome.chosen)
     return Offer(visit.language.ngettext("Discard it too", "Discard them too", total), f"{visit.base}/discard", fields)
+
+
+def _ask_to_keep_none(visit: Visit, refusal: NoneKept) -> Notice:
+    _ = visit.language.gettext
+    titles = ", ".join(map(_quoted, refusal.titles[:6])) + (", …" if refusal.titles[6:] else "")
+    text = _(
+        "Nothing is discarded yet. Of these duplicates or rivals, none would be left: {titles}.",
+        titles=titles,
+    )
+    fields = [(name, value) for name, value in visit.given.multi_items() if name != "back"]
+    return Notice(text, offer=Offer(_("Discard anyway"), visit.path, [*fields, ("keep_none", "on")]))
 
 
 def _refused(visit: Visit, reason: str, status: int = 409) -> Response:

@@ -1,72 +1,39 @@
 """The edit form. Whatever goes wrong, it comes back with what was typed."""
 
-import secrets
 from dataclasses import dataclass, replace
 from itertools import islice
-from typing import NamedTuple, Self
 
-from starlette.responses import RedirectResponse, Response
+from starlette.responses import Response
 
 from pillbox.errors import PillboxError
 from pillbox.format import fields
 from pillbox.format.text import listed, trim, unix_lines
 from pillbox.model import Pill, Saved
-from pillbox.review import forms, overviews
+from pillbox.review import forms, overviews, seen
 from pillbox.review.forms import ChangedMeanwhile, CheckedTooEarly, Draft
 from pillbox.web import differences, failures
 from pillbox.web.pages.visit import Visit
 
-# Matches no value, so that a save which differs from the file in this field is a conflict.
-_UNKNOWN = "x"
-
 _MOST_PASSAGES = 50
-
-
-class Opening(NamedTuple):
-    """`key` tells one opening of a form from another. `digests` are those of its draft."""
-
-    key: str
-    digests: tuple[str, ...]
-
-    @classmethod
-    def of(cls, draft: Draft) -> Self:
-        return cls(secrets.token_hex(6), forms.digests(draft))
-
-    @classmethod
-    def parse(cls, written: str) -> Self | None:
-        key, *digests = written.split(".")
-        return cls(key, tuple(digests)) if len(digests) == len(forms.blank()) else None
-
-    def shown_again(self, draft: Draft) -> "Opening":
-        """For the same form, loaded again with `draft`. A field that has changed may hold either value."""
-        if self.digests == forms.digests(draft):
-            return self
-        pairs = zip(self.digests, forms.digests(draft), strict=True)
-        return Opening(secrets.token_hex(6), tuple(old if old == new else _UNKNOWN for old, new in pairs))
-
-    def __str__(self) -> str:
-        return ".".join([self.key, *self.digests])
 
 
 @dataclass(frozen=True)
 class _Form:
-    """`opening` and `commit` say what the draft began from."""
+    """`opened`, `commit` and `on_branch` say what the draft began from. Only the page holds them."""
 
     draft: Draft
-    opening: Opening | None = None
+    opened: str = ""
     commit: str = ""
+    on_branch: str = ""
     flagged: bool = False
     checked: bool = False
 
 
 def form(visit: Visit) -> Response:
-    commit = visit.screen.commit()
+    commit, branch = visit.screen.commit(), visit.screen.branch()
     pill = visit.store.read(visit.id)
-    draft, earlier = forms.draft_of(pill), _opening(visit)
-    opening = earlier.shown_again(draft) if earlier else Opening.of(draft)
-    if not earlier and "text/html" in visit.request.headers.get("accept", ""):
-        return RedirectResponse(visit.url(opened=str(opening)), 303)
-    return _show(visit, _Form(draft, opening, commit, flagged=forms.is_flagged(pill)))
+    draft = forms.draft_of(pill)
+    return _show(visit, _Form(draft, forms.version(draft), commit, branch, flagged=forms.is_flagged(pill)))
 
 
 def blank(visit: Visit) -> Response:
@@ -85,17 +52,13 @@ def add(visit: Visit) -> Response:
 def save(visit: Visit) -> Response:
     sent = _sent(visit)
     try:
-        if sent.opening is None:
+        if not forms.is_version(sent.opened):
             # Nothing says what the writer saw, so they compare their text with the file's before it is saved.
-            pill = visit.store.read(visit.id)
-            return _show(visit, _begun_from(pill, replace(sent, checked=False)), theirs=pill, has_no_version=True)
+            pill, again = visit.store.read(visit.id), replace(sent, on_branch=visit.screen.branch(), checked=False)
+            return _show(visit, _begun_from(pill, again), theirs=pill, has_no_version=True)
+        seen.require_branch(visit.store, sent.on_branch)
         saved = forms.save(
-            visit.store,
-            visit.id,
-            sent.draft,
-            opened_with=sent.opening.digests,
-            checked=sent.checked,
-            commit=sent.commit,
+            visit.store, visit.id, sent.draft, opened_with=sent.opened, checked=sent.checked, commit=sent.commit
         )
     except ChangedMeanwhile as conflict:
         again = _begun_from(conflict.theirs, replace(sent, draft=conflict.merged))
@@ -104,19 +67,12 @@ def save(visit: Visit) -> Response:
         return _show(visit, again, theirs=conflict.theirs)
     except Exception as error:  # noqa: BLE001
         return _show(visit, sent, error=failures.foreseen(error))
-    visit.site.saved_forms.put(sent.opening.key, forms.digests(sent.draft))
     return _saved(visit, saved, confirmed=sent.checked)
 
 
 def _begun_from(pill: Pill, form: _Form) -> _Form:
     """The form, now based on the file's version: once the writer has seen both, the next save is meant."""
-    return replace(form, opening=Opening.of(forms.draft_of(pill)))
-
-
-def _opening(visit: Visit) -> Opening | None:
-    """A form that has been saved, and is used again after Back, goes on from what it saved."""
-    opening = Opening.parse(visit.given.get("opened", ""))
-    return opening and opening._replace(digests=visit.site.saved_forms.get(opening.key) or opening.digests)
+    return replace(form, opened=forms.version(forms.draft_of(pill)))
 
 
 def _sent(visit: Visit) -> _Form:
@@ -126,8 +82,9 @@ def _sent(visit: Visit) -> _Form:
         draft[field.name] = _value(field, given.get(field.name))
     return _Form(
         draft,
-        _opening(visit),
+        given.get("opened", ""),
         given.get("commit", ""),
+        given.get("branch", ""),
         flagged="flagged" in given,
         checked=bool(visit.name) and "checked" in given,
     )
@@ -185,7 +142,7 @@ def _show(
         **vars(form),
         keys=_keys(visit),
         error=error,
-        theirs=theirs,
+        theirs=forms.draft_of(theirs) if theirs else None,
         check_again=check_again,
         has_no_version=has_no_version,
         passages=list(islice(passages, _MOST_PASSAGES)),

@@ -9,6 +9,7 @@ export function keepTyping(form, field, complain) {
   // Only a form that can be cancelled holds work that leaving would lose. The listener is there only while it is
   // needed, since Firefox keeps no page that has one in its back/forward cache.
   function setUnsaved(unsaved) {
+    form.toggleAttribute("data-unsaved", unsaved);
     if (unsaved && cancel) addEventListener("beforeunload", askFirst);
     else removeEventListener("beforeunload", askFirst);
   }

@@ -18,6 +18,47 @@ export function warn(text) {
   one("#notices").replaceChildren(notice);
 }
 
+export function loadAgain(notice) {
+  const address = new URL(location);
+  address.hash = "";
+  if (notice) address.searchParams.set("done", notice.dataset.notice);
+  location.replace(address);
+}
+
+// The key of this tab's latest notice. Where storage is blocked, each page knows only its own.
+function latestNotice(key) {
+  try {
+    if (key) sessionStorage.setItem("pillbox-notice", key);
+    return sessionStorage.getItem("pillbox-notice");
+  } catch {
+    return key;
+  }
+}
+
+let knownNotice = latestNotice(one("[data-notice]")?.dataset.notice);
+
+export function showNotice(notice) {
+  one("#notices").replaceChildren(notice);
+  knownNotice = latestNotice(notice.dataset.notice);
+}
+
+async function offerUndo() {
+  const query = new URLSearchParams({ key: latestNotice(), back: location.pathname + location.search });
+  const { page } = await load(`${document.body.dataset.root}/undo?${query}`).catch(() => ({}));
+  const notice = page && one("[data-notice]", page);
+  if (!notice || one(".notice")) return;
+  notice.classList.add("earlier");
+  one("#notices").append(notice);
+}
+
+// Back brings a page as it was: from memory if `persisted`, or else perhaps from a much older copy.
+function catchUp({ persisted }) {
+  const isOld = persisted ? knownNotice !== latestNotice() : performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+  if (isOld && one("[name^='seen:'], [name=opened], [data-queue]") && !one("[data-unsaved]")) return loadAgain();
+  if (isOld) one("[data-notice]")?.remove();
+  if (latestNotice() && !one(".notice")) offerUndo();
+}
+
 export const reasonIn = (page) => (page && one("[role=alert]", page)?.textContent) ?? document.body.dataset.offline;
 export const complain = (page) => warn(reasonIn(page));
 
@@ -105,7 +146,11 @@ one("#theme").addEventListener("click", () => {
 });
 
 document.addEventListener("click", ({ target }) => {
-  target.closest(".dismiss")?.parentElement.remove();
+  if (target.closest(".dismiss")) {
+    target.closest(".notice").remove();
+    // No notice has this key, so none follows to the next page.
+    knownNotice = latestNotice(`${knownNotice}-dismissed`);
+  }
   if (!target.closest(".switch")) one(".switch")?.removeAttribute("open");
 });
 
@@ -138,6 +183,7 @@ if (address.searchParams.has("done")) {
   history.replaceState(null, "", address);
 }
 
+addEventListener("pageshow", catchUp);
 all("[data-load]").forEach(fill);
 selecting();
 if (one("#search")) searching(one("#search"));

@@ -1,6 +1,6 @@
 // Works the queue in place: an answer takes its items off the page, and the next one is ready at once.
 
-import { all, complain, load, one, onKey, reasonIn, showSelection, ticks, warn } from "./pages.js";
+import { all, complain, load, loadAgain, one, onKey, reasonIn, showNotice, showSelection, ticks, warn } from "./pages.js";
 
 const items = () => all(".item");
 const idsOf = (item) => all("[data-id]", item).map((part) => part.dataset.id);
@@ -69,13 +69,6 @@ function settle(verb, body) {
   return true;
 }
 
-function loadAgain(notice) {
-  const address = new URL(location);
-  address.hash = "";
-  if (notice) address.searchParams.set("done", notice.dataset.notice);
-  location.replace(address);
-}
-
 async function answer(event) {
   event.preventDefault();
   if (busy) return;
@@ -92,9 +85,10 @@ async function answer(event) {
   }
   if (ok) {
     const notice = one(".notice", page);
-    // A pill that is live again may belong in the queue.
-    if (one(".offer", notice) || !settle(url.split("/").at(-1), body)) return loadAgain(notice);
-    one("#notices").replaceChildren(notice);
+    // A notice with no Undo only asks. After one with an offer, a pill that is live again may belong in the queue.
+    const isDone = one("[data-key=u]", notice);
+    if (isDone && (one(".offer", notice) || !settle(url.split("/").at(-1), body))) return loadAgain(notice);
+    showNotice(notice);
   } else {
     complain(page);
   }
