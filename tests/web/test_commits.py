@@ -2,6 +2,7 @@
 
 import html
 import re
+import shutil
 
 import pytest
 
@@ -100,3 +101,31 @@ def test_why_says_where_commits_are_left_out_until_all_are_shown(client, project
     assert re.search("Step 2 .* left out here.* Step 0 ", words(page)) and "Step 1" not in subjects(page, "commits")
     whole = followed(client, page, "Show more")
     assert subjects(whole, "commits") == [f"Step {n}" for n in reversed(range(21))] and "left out" not in whole.text
+
+
+def test_a_partial_clone_shows_a_commits_message_and_says_why_there_is_no_diff(project):
+    project.write("a.txt", "one\n")
+    id = project.commit("The first").strip()
+    project.write("a.txt", "two\n")
+    project.commit()
+    project.git("config", "uploadpack.allowFilter", "true")
+    project.git("clone", "--filter=blob:none", project.path.as_uri(), str(project.path.parent / "thin"))
+    with client_in(project.path.parent / "thin") as client:
+        page = words(client.get(f"/bottles/thin/commits/{id}"))
+    assert "The first" in page and "partial clone" in page
+
+
+def test_a_merge_and_a_submodule_have_a_page_even_with_no_bottle(project):
+    shutil.rmtree(project.path / ".pillbox")
+    project.write("a.txt", "one\n")
+    base = project.commit().strip()
+    project.git("switch", "--create", "side")
+    project.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},library")
+    project.git("commit", "--message=Add a library")
+    project.git("switch", "main")
+    project.git("merge", "--no-ff", "--no-edit", "side")
+    with client_in(project.path) as client:
+        page = client.get(f"{SHOP}/commits/{project.git('rev-parse', 'HEAD')}")
+        assert "1 file changed. A merge" in words(page) and f"library +{'1' * 40}" in words(page)
+        assert "a.txt @@ -0,0 +1 @@ +one" in words(followed(client, page, base[:8]))
+        assert "Nothing to commit" not in client.get(f"{SHOP}/changes").text
