@@ -7,9 +7,9 @@ from datetime import date, datetime, timedelta
 from typing import Literal, NamedTuple
 
 from pillbox.format import dates
-from pillbox.index import counts, pills, prescriptions
+from pillbox.index import counts, files, pills, prescriptions
 from pillbox.index.filters import Filters
-from pillbox.model import Hit, Pill, Prescription, Results
+from pillbox.model import Hit, Pill, Prescription, Problem
 from pillbox.store.bottle import Bottle
 from pillbox.store.monorepo import Covered
 from pillbox.store.store import Store
@@ -98,7 +98,7 @@ class Overview:
     activity: Activity
     compounds: list[tuple[str, int]]
     pinned: list[Pill]
-    newest: Results
+    problems: list[Problem]
     open_now: list[Prescription]
     recalled: list[tuple[Pill, int]]
 
@@ -108,6 +108,7 @@ class NestedBottle(NamedTuple):
     prefix: str
     live_pills: int
     open_prescriptions: int
+    discarded_pills: int
 
 
 def nested_bottles(covered: Covered) -> list[NestedBottle]:
@@ -115,9 +116,19 @@ def nested_bottles(covered: Covered) -> list[NestedBottle]:
     for bottle, prefix in covered.members:
         if prefix:
             with bottle.snapshot() as view:
-                live, open_now = counts.pill_states(view.index)["live"], counts.prescription_states(view.index)["open"]
-            found.append(NestedBottle(bottle.name(), prefix, live, open_now))
+                states, open_now = counts.pill_states(view.index), counts.prescription_states(view.index)["open"]
+            found.append(NestedBottle(bottle.name(), prefix, states["live"], open_now, states["discarded"]))
     return found
+
+
+def newest(covered: Covered) -> list[Hit]:
+    """The latest pills of all these bottles."""
+    hits: list[Hit] = []
+    for member in covered.members:
+        with member.bottle.snapshot() as view:
+            hits += view.search(None, Filters(), _GLANCE).hits
+    hits.sort(key=lambda hit: hit.pill.created.timestamp() if hit.pill.created else 0, reverse=True)
+    return hits[:_GLANCE]
 
 
 def timeline(bottle: Bottle, state: str | None, limit: int, offset: int) -> Timeline:
@@ -149,7 +160,7 @@ def overview(bottle: Bottle, recall_counts: Counter[str], most_pinned: int, peri
             activity=activity(counts.pills_by_day(view.index), dates.now().date(), period),
             compounds=counts.compounds(view.index),
             pinned=pills.newest(view.index, Filters(pinned=True), most_pinned),
-            newest=view.search(None, Filters(), _GLANCE),
+            problems=list(files.problems(view.index)),
             open_now=prescriptions.newest(view.index, ("open",), _GLANCE),
             recalled=[(live[id], count) for id, count in recalled if id in live][:_GLANCE],
         )

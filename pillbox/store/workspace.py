@@ -111,9 +111,10 @@ class Workspace:
         folder, nested = self._folder(usable(given)), self._nested_in(usable(given))
         return Covered.of(folder, nested, self.open) if folder and nested else Covered.only(self.bottle(given))
 
-    def covering(self, bottle: Bottle) -> Covered:
+    def covering(self, bottle: Bottle, *, thorough: bool = True) -> Covered:
+        """Only a `thorough` look, which walks the work tree, finds a bottle that is neither in git nor known."""
         nested = [
-            project for project in bottle.other_projects(thorough=True) if project.is_relative_to(bottle.directory)
+            project for project in bottle.other_projects(thorough=thorough) if project.is_relative_to(bottle.directory)
         ]
         return Covered.of(bottle.directory, [bottle.directory, *nested], self.open)
 

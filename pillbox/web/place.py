@@ -87,11 +87,14 @@ class Place:
         return partial(why.in_bottle, self.bottle)
 
     def standing(self) -> Standing:
+        covering = self.site.workspace.covering
         # The page may be the one that says why the bottle cannot be opened.
         with suppress(PillboxError):
             if self.name and (repository := self.repository):
                 try:
-                    total = sum(changes.count(member.bottle) for member in self.covered.members)
+                    # Every page has this number, so it does not walk the work tree where it need not.
+                    covered = self.covered if self.has_no_bottle else covering(self.bottle, thorough=False)
+                    total = sum(changes.count(member.bottle) for member in covered.members)
                 except PillboxError as error:
                     return Standing(True, repository.branch(), 0 if error.code == "bottle_not_found" else "?")
                 return Standing(True, repository.branch(), total)

@@ -69,6 +69,8 @@ def test_review_lists_what_the_command_lists_and_acts_in_each_bottle(open_page, 
     expect(page.locator("#waiting")).to_have_text("4")
     assert switcher(page) == ["shop", *PACKAGES]
     expect(page.locator("#nested .title")).to_have_text(list(PACKAGES))
+    expect(page.locator(".tiles a").first).to_contain_text("and 3 in nested bottles")
+    assert sorted(page.locator(".brief .title").all_text_contents()) == waiting(project)
     page.goto(f"{SHOP}/review")
     assert sorted(page.locator(".item .title").all_text_contents()) == waiting(project)
 

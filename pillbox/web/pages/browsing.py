@@ -34,14 +34,18 @@ def overview(visit: Visit) -> Response:
         if error.code == "bottle_not_found" and was_never_there and not isinstance(error, LeftOut):
             return visit.show("welcome.html")
         raise
-    nested = {"nested": overviews.nested_bottles(covered), "failures": covered.failures}
+    of_all = {
+        "nested": overviews.nested_bottles(covered),
+        "newest": overviews.newest(covered),
+        "failures": covered.failures,
+    }
     if visit.has_no_bottle:
-        return visit.show("overview.html", **nested, pills=None, prescriptions=None)
+        return visit.show("overview.html", **of_all, pills=None, prescriptions=None, problems=[])
     period = visit.given.get("period", "")
     period = period if period in overviews.PERIODS else overviews.RECENT
     recalled = conversations.recall_counts(places.records_for(visit.bottle.directory, visit.bottle.home))
     found = overviews.overview(visit.bottle, recalled, PAGE, period)
-    return visit.show("overview.html", **vars(found), **nested, chosen_period=period)
+    return visit.show("overview.html", **vars(found), **of_all, chosen_period=period)
 
 
 def search(visit: Visit) -> Response:
