@@ -9,6 +9,7 @@ from pillbox.review import check
 from pillbox.review import commit as committing
 from pillbox.review.changes import Change, Group, Uncommitted
 from pillbox.review.commit import Chosen, Outcome
+from pillbox.store.bottle import Bottle
 from pillbox.store.monorepo import Covered, Member
 
 
@@ -56,6 +57,9 @@ class Choice:
             for chosen in self._chosen(keys)
             for change in chosen.pending.brought_by(chosen.changes)
         ]
+
+    def bottles_of(self, keys: Collection[str]) -> list[Bottle]:
+        return [chosen.member.bottle for chosen in self._chosen(keys)]
 
     def suggested_message(self, keys: Collection[str]) -> str:
         return committing.suggested_message([group for it in self._chosen(keys) for group in it.going().groups])

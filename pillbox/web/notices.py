@@ -34,6 +34,7 @@ class Notice:
     undo: list[Journal] = field(default_factory=list)
     offer: Offer | None = None
     bottles: tuple[str, ...] = ()
+    commit_url: str = ""
     key: str = field(default_factory=lambda: secrets.token_hex(6))
 
 

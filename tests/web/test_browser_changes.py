@@ -18,6 +18,8 @@ def test_an_unticked_change_that_would_go_too_is_named_before_the_commit(open_pa
     page.get_by_role("button", name="Commit selected").click()
     expect(page.locator(".notice")).to_contain_text("Committed as")
     assert project.git("status", "--short") == ""
+    page.get_by_role("link", name="Show the commit").click()
+    expect(page.locator("#whole .message")).to_contain_text("Confirmed: Second")
 
 
 def test_why_leads_from_a_line_to_the_middle_of_its_history_and_to_a_whole_commit(open_page, project):

@@ -129,7 +129,7 @@ def test_the_changes_of_nested_bottles_are_listed_and_get_one_commit(project, ha
         links = re.findall(r'href="([^"]*/pills/[^"]*)">(About \w+)', page.text)
         assert len(links) == 3 and all(title in client.get(link).text for link, title in links)
         chosen = [tick for key, tick in ticks(page).items() if re.match("packages/ap./p", key)]
-        assert "Committed as" in send(client, *chosen).text
+        assert "In api, app Committed as" in words(send(client, *chosen))
         assert re.findall(r">(About \w+)<", client.get(CHANGES).text) == ["About docs"]
     assert project.git("status", "--short", "packages/api/.pillbox", "packages/app/.pillbox") == ""
     assert {"- Stored: About api", "- Stored: About app"} <= set(project.git("log", "-1", "--format=%B").split("\n"))

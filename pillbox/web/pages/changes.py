@@ -78,7 +78,9 @@ def _commit_once(visit: Visit, chosen: dict[str, str]) -> Notice:
         if {row.key for row in choice.brought_by(chosen)}.difference(visit.given.getlist("warned")):
             raise _Unwarned
         done = choice.commit(chosen, _own_message(visit))
-        notice, bottle = Notice(_report(visit, done)), covered.members[0].bottle
+        names = tuple(map(visit.site.workspace.name, choice.bottles_of(chosen)))
+        notice = Notice(_report(visit, done), bottles=names, commit_url=visit.commit_url(done.commit or ""))
+        bottle = covered.members[0].bottle
         notices.note_answer(visit.fingerprint, notice, lambda: seen.head_commit(bottle) == done.commit)
         return notice
 
