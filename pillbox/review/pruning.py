@@ -159,7 +159,9 @@ def _choose(store: Store, shown: Mapping[str, Sequence[Seen]]) -> Chosen:
     chosen = Chosen(store, [], [])
     for id, as_shown in shown.items():
         for each in as_shown:
-            seen.require_branch(store, each.branch)
+            # A malformed version names no branch, and is refused below.
+            if each.state:
+                seen.require_branch(store, each.branch)
         try:
             if _is_prescription(store, id):
                 chosen.prescriptions.append(prescription := prescriptions.to_change(store, id))

@@ -68,6 +68,13 @@ def test_a_pill_is_not_discarded_for_a_flag_that_someone_has_answered(client, pr
     refuses(client, project, form, "or its flag, has changed")
 
 
+def test_every_list_shows_a_flag_as_the_action_will_find_it(client, project):
+    (pill,) = drifted(project, "Drifted")
+    for page in ("search", "search?query=drifted&bottle=all", f"prescriptions/{project.work}"):
+        assert "Discarded “Drifted”" in opened(client, f"{SHOP}/{page}", "discard").send(client, id=pill.id).text
+        assert "Restored “Drifted”" in opened(client, f"{SHOP}/archive", "restore", pill).send(client).text
+
+
 def test_confirming_is_refused_once_the_cited_code_has_moved_on_but_not_for_other_commits(client, project):
     (pill,) = drifted(project, "Drifted")
     form = opened(client, REVIEW, "confirm", pill)
