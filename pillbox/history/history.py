@@ -73,9 +73,12 @@ class History:
         with self._snapshot(*opened, None) as index:
             return _story(index, opened[0], self.project, target, limit)
 
+    def repository(self) -> Repository | None:
+        return Repository.around(self.project)
+
     def count(self) -> int | None:
         """How many commits can be searched, which needs no index. None outside a repository."""
-        if not (repository := Repository.around(self.project)):
+        if not (repository := self.repository()):
             return None
         reader = Reader(repository)
         return min(reader.count(head), indexing.MOST_COMMITS) if (head := reader.head()) else 0
@@ -94,7 +97,7 @@ class History:
 
     def _open(self) -> tuple[Reader, Cache] | None:
         # `git init` may come later, while a server runs.
-        if self._opened is None and (repository := Repository.around(self.project)):
+        if self._opened is None and (repository := self.repository()):
             cache = commits.cache_in(repository.cache)
             cache.start_from(commits.cache_in(repository.main_cache))
             self._opened = Reader(repository), cache

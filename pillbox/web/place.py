@@ -8,7 +8,6 @@ from typing import NamedTuple, Self
 from urllib.parse import quote, urlencode
 
 from pillbox.errors import PillboxError
-from pillbox.git.repository import Repository
 from pillbox.history.history import History
 from pillbox.history.results import HistoryResults, Why
 from pillbox.review import changes
@@ -72,10 +71,6 @@ class Place:
         return self.site.introduce(workspace.covered() if self.has_no_bottle else workspace.covering(self.bottle))
 
     @property
-    def repository(self) -> Repository | None:
-        return Repository.around(self.site.workspace.project()) if self.has_no_bottle else self.bottle.repository()
-
-    @property
     def history(self) -> History:
         return self.site.workspace.history() if self.has_no_bottle else self.bottle.history()
 
@@ -90,7 +85,7 @@ class Place:
         covering = self.site.workspace.covering
         # The page may be the one that says why the bottle cannot be opened.
         with suppress(PillboxError):
-            if self.name and (repository := self.repository):
+            if self.name and (repository := self.history.repository()):
                 try:
                     # Every page has this number, so it does not walk the work tree where it need not.
                     covered = self.covered if self.has_no_bottle else covering(self.bottle, thorough=False)

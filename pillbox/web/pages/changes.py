@@ -118,7 +118,7 @@ def _own_message(visit: Visit) -> str:
 def _show(visit: Visit, status: int = 200, *, hooks_ran: bool = False, **trouble: object) -> Response:
     """After a refusal, the message stays, and so does the tick on each change that is still as it was."""
     values: dict[str, object] = {"trouble": "", "output": "", "problems": [], "error": None} | trouble
-    if visit.repository is None:
+    if visit.history.repository() is None:
         return visit.show("changes.html", status, rows=None, left_out=[], rewritten=[], **values)
     choice = Choice(visit.covered)
     rows = list(islice(choice.rows.values(), _MOST_SHOWN))

@@ -72,7 +72,7 @@ def why(visit: Visit) -> Response:
 
 
 def one(visit: Visit) -> Response:
-    repository = visit.repository or visit.bottle.require_repository("Showing a commit")
+    repository = visit.history.repository() or visit.bottle.require_repository("Showing a commit")
     commit, end = commit_details(repository, visit.id, PAGE, visit.offset), visit.offset + PAGE
     return visit.show("commit.html", commit=commit, next_offset=end if end < commit.file_count else None)
 
