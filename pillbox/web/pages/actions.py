@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from starlette.responses import Response
+from starlette.responses import HTMLResponse, Response
 
 from pillbox.errors import invalid
 from pillbox.review import journal, pruning
@@ -82,7 +82,7 @@ def offer_undo(visit: Visit) -> Response:
     notice = visit.site.notices.get(visit.given.get("key", ""))
     if notice and notice.undo and all(each.still_stands() for each in notice.undo):
         return visit.show("notice.html", notice=notice, back=visit.back)
-    return Response(status_code=204)
+    return HTMLResponse("")
 
 
 def undo(visit: Visit) -> Response:

@@ -51,9 +51,10 @@ async function offerUndo() {
   one("#notices").append(notice);
 }
 
-// Back brings a page as it was: from memory if `persisted`, or else perhaps from a much older copy.
+// Back brings a page as it was: from memory if `persisted`, or else perhaps a much older copy from the HTTP cache.
 function catchUp({ persisted }) {
-  const isOld = persisted ? knownNotice !== latestNotice() : performance.getEntriesByType("navigation")[0]?.type === "back_forward";
+  const [arrival] = performance.getEntriesByType("navigation");
+  const isOld = persisted ? knownNotice !== latestNotice() : arrival?.type === "back_forward" && !arrival.transferSize;
   if (isOld && one("[name^='seen:'], [name=opened], [data-queue]") && !one("[data-unsaved]")) return loadAgain();
   if (isOld) one("[data-notice]")?.remove();
   if (latestNotice() && !one(".notice")) offerUndo();
