@@ -50,7 +50,7 @@ def test_the_lines_in_view_are_not_read_through_the_link(project, outside):
         project.write(f".pillbox/notes/{name}.md", f"---\n{header}\n---\n`{name}` is cached.\n")
     text = Session(project.path).read("lib/a.py", offset=1, limit=2)
     # A pill about the lines in view would come first, and with its text.
-    assert "`three` is cached" in text and "`launch_codes` is cached" not in text
+    assert "On three" in text and "launch_codes" not in text
 
 
 def test_ignored_commits_come_from_outside_only_by_the_users_own_setting(project, outside):
