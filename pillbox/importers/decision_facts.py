@@ -7,21 +7,15 @@ from dataclasses import dataclass, field
 from urllib.parse import unquote
 
 from pillbox.format import dates
-from pillbox.importers import decision_status, decision_words
-from pillbox.importers.decision_status import ENDED, PREDECESSOR, THIS_IS, as_it_stands, is_partial
-from pillbox.importers.decision_words import in_english
+from pillbox.importers import decision_status
+from pillbox.importers.decision_languages import phrases
 from pillbox.importers.markdown import Document, Section, plain
 
-_KEYS = {
-    "status": r"(?:(?:decision|adr|current) )?status(?: history)?|state",
-    "date": r"(?:decision |creation )?date(?: created| decided)?|created(?: on| at)?|decided(?: on)?",
+_KEY_COLUMNS = ("status", "date", "author", "deciders", "superseded_by", "supersedes")
+_OTHER_KEYS = {
     # The date in Italian, Polish and Portuguese, but something else in English.
     "data": r"data",
     "updated": r"(?:last )?updated(?: on)?|date (?:accepted|proposed)|(?:accepted|proposed|approved) (?:on|date)",
-    "author": r"authors?|author s",
-    "deciders": r"deciders?|decision makers?|(?:decision )?owners?",
-    "supersedes": r"super[sc]edes|replaces",
-    "superseded by": r"(?:super[sc]e+ded|replaced) by",
     "title": r"title",
 }
 _ABOUT = re.compile(r"(?i)meta ?(?:data)?|(?:document |decision )?(?:info(?:rmation)?|details|control)|header|links")
@@ -29,17 +23,8 @@ _SEPARATOR = re.compile(r"[\s|:]*+-[\s|:-]*+")
 _SUMMARY = re.compile(r"(?i)overview|summary")
 _CHANGES = re.compile(r"(?i)change ?log|(?:revision|version) history")
 _BADGE = re.compile(r"(?i)(?:\[?!\[[^\[\]]*\]\([^\s()]*|<img [^<>]*)/badge/status-((?:[^\s/-]|--)+)-[^()<>]*[)>]")
-# A line with no key that can only be about the record: a sentence, or a call-out with the one word.
-_NOTICE = re.compile(
-    rf"(?i)[\W_]*(?:part(?:ial)?ly )?(?:{THIS_IS}(?:{ENDED}|replaced)|(?:this \w+ )?(?:super[sc]e|replace[sd]))"
-    rf"|(?:>|!!! \w+|:::\w+)[\W_]*(?:{ENDED})[\W_]*$"
-)
-_SUCCESSOR = re.compile(r"(?i)\b(?:super[sc]e+ded|replaced)\b[^\[\n]{0,30}?\b(?:by|with)\b")
-# `Superseded → ADR-7` and `Superseded (see 0007)` have no "by".
-_SUCCESSOR_WITHOUT_BY = re.compile(r"(?i)^[\W_]*super[sc]e+ded\b.{0,60}?(?=\[|\badr[- #]*\d|\b0\d{2,4}\b)")
-# A link is taken whole, since the name of a record may have one of these words in it.
-_UNTIL_NEXT_CLAIM = re.compile(r"(?i)^(?:\[[^\[\]]*\]\([^()]*\)|(?!(?<![\w-])(?:super[sc]e|amend|relate|see also)).)*+")
-_NOTHING = re.compile(r"(?i)\W*+(?:(?:n/?a|none|nothing|no|tbd|null)\b.*)?")
+# What opens a list item, a quotation or a field of reStructuredText, and a ticked box.
+_MARKERS = re.compile(r"^(?:>\s*|[-*+]\s+|:(?=[^:`]+:(?: |$)))*(?:\[[xX]\]\s*)?")
 
 
 @dataclass
@@ -55,39 +40,28 @@ class Facts:
     def date(self) -> str:
         return self.first("date") or dates.find(self.first("status")) or self.first("updated", "first change")
 
-    def successors(self) -> list[str]:
-        return self._references("superseded by", _SUCCESSOR) or self._references("", _SUCCESSOR_WITHOUT_BY)
-
-    def predecessors(self) -> list[str]:
-        return self._references("supersedes", PREDECESSOR)
-
-    def _references(self, key: str, phrase: re.Pattern[str]) -> list[str]:
-        found = [value for value in self.values.get(key, ()) if not is_partial(in_english(value))]
-        for line in map(as_it_stands, self.values.get("status", ())):
-            if (match := phrase.search(line)) and not is_partial(line):
-                found.append(_UNTIL_NEXT_CLAIM.findall(line[match.end() :])[0])
-        return [value for value in found if not _NOTHING.fullmatch(value)]
-
-    def warning(self) -> str:
-        """The status in a few words, unless it is plainly in force or is not given."""
-        if any(re.search(r"\d|\]\(", value) for value in self.successors()):
-            return "superseded"
-        return decision_status.warning(self.values.get("status", ()))
+    def status(self) -> decision_status.Status:
+        links = [f"Superseded by {value}" for value in self.values.get("superseded_by", ())]
+        links += [f"Supersedes {value}" for value in self.values.get("supersedes", ())]
+        # A template's `Superseded by: nothing yet` names no record.
+        named = [link for link in links if decision_status.is_notice(link)]
+        return decision_status.read(self.values.get("status", ()), [*self.values.get("notice", ()), *named])
 
 
 def read(document: Document) -> Facts:
     facts = Facts()
 
     def keep(key: str, value: str) -> None:
-        value = re.sub(r"~~.*?~~", "", value[:1000]).strip(" \t*_")
+        value = re.sub(r"~~.*?~~", "", unicodedata.normalize("NFC", value[:1000])).strip(" \t*")
         if key == "data":
             if not value[:1].isdigit() or not dates.find(value):
                 return
             key = "date"
         values = facts.values.get(key, [])
-        blank = re.fullmatch(r"(?i)n/?a|none|-*|—", value) or (value.lower() == "tbd" and key != "status")
+        blank = re.fullmatch(r"(?i)n/?a|none|[-_]*|—", value) or (value.lower() == "tbd" and key != "status")
         if not blank and len(values) < 50:
-            facts.values[key] = [*values, value]
+            # An underscore at the end alone makes a link in reStructuredText.
+            facts.values[key] = [*values, value.strip("_ ") if value.startswith("_") else value]
 
     for name, value in document.fields.items():
         if key := _key(name):
@@ -115,7 +89,7 @@ def read(document: Document) -> Facts:
 
 
 def _word_in_code(document: Document, section: Section) -> str:
-    """A section's only line, if that is in a code block, as an indented status of AsciiDoc is."""
+    """A section's only line, if that is in a code block, where some templates put it."""
     fenced = re.fullmatch(r"`{3,}\w*\n(\w.*)\n`{3,}", document.text(section))
     return fenced[1] if fenced else ""
 
@@ -128,11 +102,12 @@ def _holds_facts(section: Section, document: Document, facts: Facts) -> bool:
 
 def _statements(shown: list[str], section: Section, under: str | None) -> Iterator[tuple[int, str, str]]:
     """Each `key: value` of a section. A line with no key belongs to the heading, or to a key alone above it."""
-    lines = [(number, _as_text(shown[number][:2000])) for number in range(section.start, section.stop)[:300]]
-    lines = [(number, line) for number, line in lines if line and not _SEPARATOR.fullmatch(line)]
     columns: list[str | None] = []
     waiting = None
-    for number, line in lines:
+    for number, line in _unwrapped(shown, section):
+        # AsciiDoc may give each cell a line of its own.
+        if line.startswith("|") and line.count("|") == 1:
+            line = line[1:].strip()
         if line.startswith("|") or (" | " in line and ":" not in line.partition(" | ")[0].rstrip(":*") and not under):
             cells = _cells(line)
             keys = list(map(_key, cells))
@@ -145,30 +120,43 @@ def _statements(shown: list[str], section: Section, under: str | None) -> Iterat
             elif keys[0] and len(cells) > 1:
                 yield number, keys[0], cells[1]
             continue
-        is_notice = _is_notice(line)
-        line = re.sub(r"^(?:>\s*|[-*+]\s+)*(?:\[[xX]\]\s*)?", "", line)
+        typed, line = line, _MARKERS.sub("", line)
         if line.startswith("[ ]"):
             continue
         for part in re.split(r"(?: [|·•] |<br ?/?>| (?=\*\*))(?=[*_ ]*(?:[^\W\d_]| ){2,20}[*_]* ?[:\uff1a])", line):
-            name, value = [*re.split(r"[:\uff1a]| [-–—] ", part, maxsplit=1), ""][:2]
+            name, value = [*re.split(r"::?|\uff1a| [-–—] | {2,}", part, maxsplit=1), ""][:2]
             # Under "Status", `Ersetzt` is the status itself. Only `Ersetzt:` names what this record replaces.
             has_colon = part[len(name) :].startswith((":", "\uff1a"))
-            is_status = not has_colon and in_english(name).strip(" *_") == "superseded"
+            is_status = not has_colon and decision_status.meaning_of(name) == "superseded"
             if not is_status and (key := _key(name)):
                 waiting = None if value.strip(" *_") else key
                 yield number, key, value
             elif key := waiting or under:
                 waiting = None
                 yield number, key, part
-            elif is_notice or _is_notice(part):
-                yield number, "status", re.sub(r"^(?:!!! |:::)\w+", "", part)
+            elif decision_status.is_notice(notice := typed if part == line else part):
+                yield number, "notice", notice
 
 
-def _is_notice(line: str) -> bool:
-    """A sentence in another language may merely open with a word of the table, so it needs a record or a call-out."""
-    if _NOTICE.match(line):
-        return True
-    return bool(re.search(r"(?i)^(?:>|!!!|:::)|\]\(|adr[- #]*\d", line) and _NOTICE.match(in_english(line)))
+def _unwrapped(shown: list[str], section: Section) -> Iterator[tuple[int, str]]:
+    """The lines that say something, with each wrapped sentence on one line."""
+    lines: dict[int, str] = {}
+    above: int | None = None
+    for number in range(section.start, section.stop)[:300]:
+        line = _as_text(shown[number][:2000])
+        if not line or _SEPARATOR.fullmatch(line):
+            above = None
+        elif above is not None and _continues(lines[above], line):
+            lines[above] = f"{lines[above]} {line}"[:2000]
+        else:
+            above, lines[number] = number, line
+    yield from lines.items()
+
+
+def _continues(above: str, line: str) -> bool:
+    if " " not in above or _key(line.partition(":")[0]):
+        return False
+    return line[0].islower() or bool(line.startswith(("[", "ADR")) and re.search(r" [a-z]+$", above))
 
 
 def listed(index: Document) -> Iterator[tuple[str, dict[str, str]]]:
@@ -205,5 +193,5 @@ def _key(name: str) -> str | None:
 
 def _key_of_words(name: str) -> str | None:
     words = " ".join(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", name).lower()))
-    english = next((key for key, pattern in _KEYS.items() if re.fullmatch(pattern, words)), None)
-    return english or decision_words.key_of(words)
+    other = next((key for key, pattern in _OTHER_KEYS.items() if re.fullmatch(pattern, words)), None)
+    return other or phrases(*_KEY_COLUMNS).get(words)

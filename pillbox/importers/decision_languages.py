@@ -5,7 +5,11 @@ for the other record where that does not come last. A spelling without accents i
 The names of its months go in `format/dates.py`.
 """
 
+import re
+from functools import cache
 from typing import NamedTuple
+
+from pillbox.format.dates import without_accents
 
 
 class _Language(NamedTuple):
@@ -25,11 +29,30 @@ class _Language(NamedTuple):
     superseded_by: str
     supersedes: str
     partly: str
-    # What makes the next word a plan or a possibility, as in "will be superseded".
-    not_yet: str = ""
 
+
+ENGLISH = _Language(
+    status="status, state, decision status, adr status, current status, status history",
+    date="date, decision date, creation date, date created, date decided, created, created on, created at, decided, "
+    "decided on",
+    author="author, authors, author s",
+    deciders="decider, deciders, decision maker, decision makers, owner, owners, decision owner, decision owners",
+    context="context",
+    decision="decision, the decision, decision outcome",
+    accepted="accepted, approved, adopted, agreed, decided, active, implemented, final, done, complete, completed",
+    proposed="proposed, proposal, draft, pending, open, provisional, deferred, postponed, tbd, wip, rfc, on hold, "
+    "in review, under review, in progress, in discussion, under discussion",
+    rejected="rejected, declined, not accepted, withdrawn, abandoned, cancelled, canceled, shelved",
+    deprecated="deprecated, obsolete, obsoleted, reverted, retired, revoked, discontinued, rescinded, retracted, "
+    "repealed, overturned, overruled, rolled back, no longer valid, no longer applicable, no longer relevant",
+    superseded="superseded, superceded, superseeded, replaced",
+    superseded_by="superseded by, superceded by, superseeded by, replaced by",
+    supersedes="supersedes, supercedes, superseding, replaces",
+    partly="partly, partially, in part, part, parts, portion, portions",
+)
 
 LANGUAGES = {
+    "English": ENGLISH,
     "Spanish": _Language(
         status="estado, estatus, estado actual",
         date="fecha, fecha de decisión, fecha de creación",
@@ -45,7 +68,6 @@ LANGUAGES = {
         superseded_by="reemplazado por, reemplazada por, sustituido por, sustituida por, superado por, superada por",
         supersedes="reemplaza, reemplaza a, reemplaza al, sustituye, sustituye a, sustituye al",
         partly="parcialmente, en parte",
-        not_yet="será, puede ser, podría ser, va a ser",
     ),
     "Portuguese": _Language(
         status="estado, situação",
@@ -59,10 +81,9 @@ LANGUAGES = {
         rejected="rejeitado, rejeitada, recusado, recusada",
         deprecated="depreciado, depreciada, descontinuado, descontinuada, revogado, revogada",
         superseded="substituído, substituída",
-        superseded_by="substituído por, substituída por, substituído pelo, substituída pela, substituído pela",
+        superseded_by="substituído por, substituída por, substituído pelo, substituído pela, substituída pela",
         supersedes="substitui, substitui o, substitui a",
         partly="parcialmente, em parte",
-        not_yet="será, pode ser, poderá ser",
     ),
     "French": _Language(
         status="statut, état",
@@ -79,7 +100,6 @@ LANGUAGES = {
         superseded_by="remplacé par, remplacée par, supplanté par, supplantée par",
         supersedes="remplace, annule et remplace",
         partly="partiellement, en partie",
-        not_yet="sera, peut être, pourra être, pourrait être",
     ),
     "German": _Language(
         status="zustand",
@@ -97,7 +117,6 @@ LANGUAGES = {
         "durch … abgelöst",
         supersedes="ersetzt, löst … ab",
         partly="teilweise, zum teil, in teilen",
-        not_yet="kann, könnte, soll",
     ),
     "Italian": _Language(
         status="stato",
@@ -114,7 +133,6 @@ LANGUAGES = {
         superseded_by="sostituito da, sostituita da, superato da, superata da",
         supersedes="sostituisce",
         partly="parzialmente, in parte",
-        not_yet="sarà, può essere, potrebbe essere",
     ),
     "Dutch": _Language(
         status="status",
@@ -131,7 +149,6 @@ LANGUAGES = {
         superseded_by="vervangen door",
         supersedes="vervangt",
         partly="gedeeltelijk, deels",
-        not_yet="zal worden, kan worden",
     ),
     "Swedish, Norwegian and Danish": _Language(
         status="status",
@@ -164,7 +181,6 @@ LANGUAGES = {
         superseded_by="zastąpiony przez, zastąpiona przez, zastąpione przez",
         supersedes="zastępuje",
         partly="częściowo",
-        not_yet="zostanie, może zostać",
     ),
     "Turkish": _Language(
         status="durum",
@@ -197,7 +213,6 @@ LANGUAGES = {
         superseded_by="заменён на, заменено на, заменена на",
         supersedes="заменяет",
         partly="частично",
-        not_yet="будет, может быть",
     ),
     "Ukrainian": _Language(
         status="статус, стан",
@@ -214,7 +229,6 @@ LANGUAGES = {
         superseded_by="замінено на",
         supersedes="замінює",
         partly="частково",
-        not_yet="буде, може бути",
     ),
     "Czech": _Language(
         status="stav",
@@ -231,7 +245,6 @@ LANGUAGES = {
         superseded_by="nahrazeno rozhodnutím",
         supersedes="nahrazuje",
         partly="částečně",
-        not_yet="bude, může být",
     ),
     "Slovak": _Language(
         status="stav",
@@ -248,7 +261,6 @@ LANGUAGES = {
         superseded_by="nahradené rozhodnutím",
         supersedes="nahrádza",
         partly="čiastočne",
-        not_yet="bude, môže byť",
     ),
     "Romanian": _Language(
         status="stare, statut",
@@ -265,7 +277,6 @@ LANGUAGES = {
         superseded_by="înlocuit de, înlocuită de, înlocuit cu, înlocuită cu",
         supersedes="înlocuiește",
         partly="în parte",
-        not_yet="va fi, poate fi",
     ),
     "Hungarian": _Language(
         status="állapot, státusz",
@@ -362,7 +373,6 @@ LANGUAGES = {
         superseded_by="digantikan oleh, diganti oleh, diganti dengan",
         supersedes="menggantikan",
         partly="sebagian",
-        not_yet="akan, mungkin, dapat",
     ),
     "Vietnamese": _Language(
         status="trạng thái, tình trạng",
@@ -379,7 +389,6 @@ LANGUAGES = {
         superseded_by="thay thế bởi, bị thay thế bởi, được thay thế bởi, đã bị thay thế bởi, đã được thay thế bởi",
         supersedes="thay thế, thay thế cho, đã thay thế",
         partly="một phần",
-        not_yet="sẽ, có thể",
     ),
     "Chinese": _Language(
         status="状态, 狀態",
@@ -394,9 +403,8 @@ LANGUAGES = {
         deprecated="已弃用, 已棄用, 弃用, 已废弃, 已廢棄, 废弃, 已过时",
         superseded="已取代, 已被取代, 被取代, 已替代, 已被替代, 被替代",
         superseded_by="已被…取代, 被…取代, 已被…替代, 被…替代, 已由…取代, 由…取代, 已由…替代, 由…替代",
-        supersedes="取代…, 替代…, 已取代, 已替代, 取代, 替代",
+        supersedes="已取代, 已替代, 取代, 替代",
         partly="部分",
-        not_yet="将, 将会, 將, 可能, 可能会",
     ),
     "Japanese": _Language(
         status="ステータス, 状態, 状況",
@@ -432,3 +440,21 @@ LANGUAGES = {
         partly="일부, 부분, 부분적으로",
     ),
 }
+
+
+@cache
+def phrases(*columns: str) -> dict[str, str]:
+    """The phrases of these columns in every language, each with the first column that has it."""
+    found: dict[str, str] = {}
+    for column in columns:
+        for language in LANGUAGES.values():
+            for phrase in getattr(language, column).split(", "):
+                found.setdefault(phrase, column)
+    return {without_accents(phrase): column for phrase, column in found.items()} | found
+
+
+@cache
+def pattern_for(*columns: str) -> str:
+    """A regular expression for the phrases that have no `…`. It prefers the longest."""
+    whole = (phrase for phrase in phrases(*columns) if "…" not in phrase)
+    return "|".join(map(re.escape, sorted(whole, key=len, reverse=True)))

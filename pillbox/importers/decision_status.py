@@ -1,122 +1,224 @@
-"""What a decision record's status means. It is free text: a word, a sentence, or a dated history."""
+"""What a decision record's status lines say.
+
+A status is the phrase that opens a line, if the table has it. Of several, the last counts. A link is a phrase such as
+"Superseded by" with a record right beside it. Nothing else in a line has any meaning.
+"""
 
 import re
-from collections.abc import Iterable
-from datetime import date
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
 
 from pillbox.format import dates
-from pillbox.importers.decision_words import in_english
+from pillbox.importers.decision_languages import ENGLISH, pattern_for, phrases
 from pillbox.importers.markdown import plain
 
-ENDED = (
-    r"rejected|declined|deprecated|withdrawn|obsoleted?|abandoned|reverted|retired|revoked|super[sc]e+ded"
-    r"|cancell?ed|discontinued|rescinded|retracted|repealed|overturned|overruled|rolled back"
-    r"|no longer (?:valid|applicable|applies|relevant|in force|in effect)"
+_STATUSES = ("accepted", "proposed", "rejected", "deprecated", "superseded", "superseded_by")
+_ENDED = ("rejected", "deprecated", "superseded")
+_LONGEST_LABEL = 40
+
+_DATE = r"(?<![\w/-])\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(?![\w-])"
+_NEXT_ENTRY = r"→|->|, (?:later|then|now) |(?<=\d{4}-\d\d-\d\d)\)?[.,;]? "
+_CIRCUMSTANCE = r"(?i) (?:by|after|since|because|due to|as of|in favou?r of) "
+_CALL_OUT = r"^(?:!!! |:::)\w+|^(?:NOTE|WARNING|IMPORTANT|CAUTION): "
+_THIS_RECORD = r"this (?:adr|decision|record|decision record|proposal|document) (?:(?:is|was|has been) (?:now )?)?"
+# Marks, emoji and "This ADR is" may stand before the opening phrase.
+_LEAD = re.compile(rf"(?i)(?:(?!\[[^\[\]]*+\]\()[\W_])*+(?:{_THIS_RECORD}[*_]*+)?")
+# A link in Markdown, AsciiDoc or reStructuredText, or `ADR-7`, `0007` or `0007-use-redis.md`.
+_NAMED_RECORD = (
+    r"\[[^\[\]]*+\]\([^()]*+\)|\[\[[^\[\]]++\]\]|(?:xref:|link:|https?:)[^\s\[]++\[[^\[\]]*+\]|<<[^<>]++>>"
+    r"|:(?:doc|ref):`[^`]++`|`[^`]++`__?"
+    r"|[`\[]?(?:(?:[a-z]{1,20}+-)?adr[- _#]{0,2}\d|0\d)[a-z0-9_-]*+(?:\.[a-z]++)?[`\]]?"
 )
-THIS_IS = r"this (?:\w+ ){1,3}?(?:is|was|has been) (?:now )?"
-PREDECESSOR = re.compile(r"(?i)\b(?:super[sc]edes|replaces)\b")
-
-_ACCEPTED = re.compile(r"(?:accepted|approved|adopted|agreed|decided|active|implemented|final|done|completed?)\b")
-_UNDECIDED = re.compile(
-    r"(?:propos(?:ed|al)|draft|pending|open|provisional|deferred|postponed|tbd|wip|rfc|on hold|not accepted"
-    r"|(?:in|under) (?:review|progress|discussion))\b"
-)
-# Past the first word, what follows tells "Rejected on Monday" from "Rejected options are below".
-_ENDED_LATER = re.compile(
-    rf"(?:^|(?:later|now|then|since|but|>|→|\.|\d{{4}}-\d\d?-\d\d?\)?) |[,;(] ?)({ENDED})"
-    r"(?=\s*(?:$|[^\w\s]|\d)| (?:on|by|in|as|at|after|and|because|due|for|per|see|since|with)\b)"
-)
-# "May be superseded" and "until replaced" end nothing. "In May, superseded" and "had to be replaced" do.
-_NOT_YET_ENDED = re.compile(
-    r"(?i)\b(?:(?:may|might|could|can|will|would|should|shall|must|(?<!had )to)(?: \w+){0,3}? (?:be|get|become)"
-    r"|not|never|until|unless|if|when|once)"
-    rf"(?: (?:it|this|adr|decision|record|is|gets|yet|been|being|soon|later|\w+ly)){{0,4}}"
-    rf" ?;? +\**(?:{ENDED}|replaced)\b"
-)
-# Entries of a history that leave a decision in force.
-_UPKEEP = re.compile(
-    r"\b(?:amend|updat|revis|review|clarif|exten|edit|modif|chang|correct|confirm|reconfirm|reaffirm|ratif|sign"
-    r"|implement|deploy|releas|ship|merg|publish|verif|validat|rolled out|effective|date|super[sc]edes|replaces)"
-)
-_AMENDMENT = re.compile(r"(?i)\b(?:amend|updat|revis|clarif|edit|modif|correct).*")
-_PARTIAL = re.compile(
-    r"(?i)\bpart(?:ly|ially)\b|\bpartial\b(?! (?!super|replace)\w)|\bparts?\b(?! of\b| \d)"
-    r"|(?:^\W*|\b(?:super[sc]edes|replaces)\b\D{0,30})\bparts? of\b"
-    r"|\bparts? of (?:this|it|the (?:decision|record|adr))\b"
-    r"|^(?:(?!super[sc]e|replaced).)*\bparts? of\b.{0,40}\b(?:is|was|are|were) (?:super|replaced)"
-)
+# Any other number or name must end its clause, unlike that of "Replaces 2 cron jobs".
+_BARE_RECORD = r"`?(?:#?\d{1,5}|[\w./]++(?:-[\w.]++)++|[\w./]+\.(?:md|adoc|rst))`?(?= *+(?:$|[,;:()&]|\.(?!\d)|and ))"
+_RECORD = rf"(?:{_NAMED_RECORD}|{_BARE_RECORD})"
+_RECORDS = rf"(?:(?:\w{{1,3}} |l'|decision |record )?(?:{_NAMED_RECORD})|{_BARE_RECORD})(?:(?:,| and| &)+ {_RECORD})*+"
 
 
-def warning(statements: Iterable[str]) -> str:
-    """The status in a few words, unless it is plainly in force or is not given."""
-    typed = _since_last_accepted([statement for statement in statements if _bare(statement)])
-    lines = [_bare(as_it_stands(statement)) for statement in typed]
-    for place, line in enumerate(lines):
-        if "super" in line and not PREDECESSOR.search(line) and is_partial(as_it_stands(typed[place])):
-            return "partly superseded"
-        if ended := (place == 0 and re.match(rf"({ENDED})\b", line)) or _ENDED_LATER.search(line):
-            return "superseded" if ended[1].startswith("super") else ended[1]
-    stated = [place for place, line in enumerate(lines) if not re.match(r"super[sc]edes|replaces|amend", line)]
-    if any(_is_accepted(lines[place]) for place in stated):
-        stated = _changes_after_acceptance(typed, lines)
-    if not stated:
-        return ""
-    as_typed, english = _bare(typed[stated[0]]), lines[stated[0]]
-    if english.startswith("proposed") and not as_typed.startswith("proposed"):
-        return "proposed"
-    words = re.split(r"[.,;:()]| [-–—] | (?:on )?\d", as_typed)[0].strip(" *_`]") or as_typed
-    return words if len(words) <= 40 else f"{words[:40].rpartition(' ')[0] or words[:39]}…"
+@dataclass(frozen=True)
+class Link:
+    """`record` names the other record as it was typed, and `line` is where that was."""
+
+    record: str
+    line: str
 
 
-def as_it_stands(statement: str) -> str:
-    """In English, without an end that is only planned, possible or denied."""
-    return _NOT_YET_ENDED.sub("unchanged", in_english(statement))
+@dataclass(frozen=True)
+class Status:
+    """`meaning` is a column of the table, "partly superseded" or "unknown". It is empty if no status is given.
+
+    `label` is what the title gains. `unread` has the lines that may end a record, but that no rule reads.
+    """
+
+    meaning: str = ""
+    label: str = ""
+    successors: tuple[Link, ...] = ()
+    predecessors: tuple[Link, ...] = ()
+    unread: tuple[str, ...] = ()
 
 
-def _since_last_accepted(statements: list[str]) -> list[str]:
-    """A history may be in either order, and a record that was rejected may be accepted later."""
-    acceptances = [english for english in map(in_english, statements) if _is_accepted(_bare(english))]
-    # The date in "Accepted (amended on ...)" is not that of the acceptance.
-    days = [_day(_AMENDMENT.sub("", acceptance)) for acceptance in acceptances]
-    accepted = max(filter(None, days), default=None)
-    if not accepted:
-        return statements
-    return [statement for statement in statements if (_day(statement) or accepted) >= accepted]
+def read(lines: Sequence[str], notices: Sequence[str] = ()) -> Status:
+    """`lines` are given as the status. `notices` stand apart from them, as a banner does, and come last."""
+    entries = [entry for line in lines for entry in _entries(line)]
+    statuses = {entry: _status_of(entry, is_first=entry == entries[0]) for entry in entries}
+    listed = [entry for entry in entries if statuses[entry].meaning]
+    if all(map(_day, listed)):
+        listed.sort(key=_day)
+    for notice in notices:
+        statuses[notice] = _status_of(notice, is_first=False)
+        if statuses[notice].meaning:
+            listed.append(notice)
+    last = statuses[listed[-1]] if listed else Status()
+    if not listed and entries and not statuses[entries[0]].predecessors:
+        last = Status("unknown", _as_typed(entries[0]))
+    successors = [link for status in statuses.values() for link in status.successors]
+    unread = [line for status in statuses.values() for line in status.unread]
+    is_superseded = last.meaning == "superseded"
+    return replace(
+        last,
+        successors=tuple(successors) if is_superseded else (),
+        predecessors=tuple(link for status in statuses.values() for link in status.predecessors),
+        unread=() if last.meaning in _ENDED else (*unread, *(link.line for link in successors)),
+    )
 
 
-def _changes_after_acceptance(typed: list[str], lines: list[str]) -> list[int]:
-    """The places of entries such as `Shelved 2024-01-01`: a later date, and a few words that may end the decision."""
-    days = [_day(statement) for statement in typed]
-    accepted = max((day for day, line in zip(days, lines, strict=True) if day and _is_accepted(line)), default=None)
-    later = [place for place, day in enumerate(days) if accepted and day and day > accepted]
-    short = [place for place in later if 0 < len(re.findall(r"[^\W\d]+", lines[place])) <= 3]
-    return [place for place in short if not _UPKEEP.search(lines[place])]
+def is_notice(line: str) -> bool:
+    """Whether a line with no key is about the record: a link, "This ADR was rejected", or a call-out's one word."""
+    status = _status_of(line, is_first=False)
+    if status.predecessors or status.successors:
+        return True
+    if status.meaning == "partly superseded":
+        return bool(_link("superseded_by").search(_without_partly(_words(line))))
+    return status.meaning in _ENDED and bool(re.match(rf"(?i)>|!!!|:::|[\W_]*+{_THIS_RECORD}", line))
 
 
-def _day(statement: str) -> date | None:
-    try:
-        return dates.read_time(dates.find(statement)).date()
-    except ValueError:
-        return None
+def meaning_of(words: str) -> str:
+    """The status that these words are, with nothing beside them."""
+    return phrases(*_STATUSES).get(words.strip(" *_").lower(), "")
 
 
-def is_understood(warning: str) -> bool:
-    return not warning or bool(re.match(rf"(?:partly )?(?:{ENDED})\b", warning) or _UNDECIDED.match(warning))
+def _entries(line: str) -> list[str]:
+    """One line may list several: `Proposed → Accepted`, or `Accepted 2023-01-01, deprecated 2024-01-01`."""
+    line = dates.in_numbers(line)
+    if not re.search(r"[^\W\d_]", line):
+        return []
+    if not _opening().match(line, _start(line)):
+        return [line]
+    return re.split(rf"(?i)(?:{_NEXT_ENTRY}) *+(?=\**+{_opening().pattern})", line)
 
 
-def _is_accepted(line: str) -> bool:
-    """`Accepted | Rejected` is a template's list of choices. `Aceptado / Accepted` says one thing twice."""
-    return bool(_ACCEPTED.match(line)) and not re.search(r"[|/]\s*(?!accepted)[a-z]{6}", line)
+def _status_of(line: str, is_first: bool) -> Status:
+    text = _words(line)
+    whole = _without_partly(text)
+    is_partial = whole != text
+    successors = _links("superseded_by", whole, line)
+    predecessors = () if is_partial else _links("supersedes", whole, line)
+    opening = _opening().match(whole)
+    # `Ersetzt` is a status, but `Ersetzt ADR-2` is a link.
+    if _link("supersedes").match(whole) and not _link("superseded_by").match(whole):
+        opening = None
+    phrase, rest = (opening[0].lower(), whole[opening.end() :]) if opening else ("", "")
+    meaning = meaning_of(phrase)
+    counts = bool(meaning) and (is_first or meaning == "superseded_by" or _stands_alone(line, rest))
+
+    if successors or (counts and meaning in ("superseded", "superseded_by")):
+        if is_partial:
+            return Status("partly superseded", "partly superseded")
+        # As in `Superseded (see ADR-7)`.
+        named = re.search(rf"(?i)(?<!\w)(?:{_NAMED_RECORD})", rest)
+        if named and not successors and not predecessors:
+            successors = (Link(named[0], line),)
+        return Status("superseded", "superseded", successors, predecessors)
+
+    may_end = "superseded" in text.lower() or _link("superseded_by").search(whole)
+    may_end = may_end or (meaning in _ENDED and not rest.startswith(":"))
+    status = Status(predecessors=predecessors, unread=(line,) if may_end else ())
+    # "Partly accepted" is not a phrase of the table.
+    if not counts or not _opening().match(text) or _is_a_choice(rest, meaning):
+        return status
+    label = phrase if phrase in getattr(ENGLISH, meaning).split(", ") else meaning
+    return replace(status, meaning=meaning, label="" if meaning == "accepted" else label)
 
 
-def is_partial(value: str) -> bool:
-    """Whether only some of a record is meant. A reason, a link or a file's name may have the word "part" too."""
-    return bool(_PARTIAL.search(re.sub(r"(?i)\[[^\[\]]*\]\([^()]*\)|\b\d+-[\w-]+|\bas (?:an? )?part of\b", "", value)))
+def _stands_alone(line: str, rest: str) -> bool:
+    """Tells `Rejected by the board` from "Rejected options are below" and `Rejected: MongoDB`."""
+    clause = re.split(r"[.,;(]| [-–—] ", rest, maxsplit=1)[0]
+    words = re.findall(r"[^\W_]+", clause)
+    is_dated = bool(re.search(_DATE, dates.in_numbers(line)))
+    if re.match(rf"(?i)(?: \w{{1,4}})? (?:{_NAMED_RECORD})", rest):
+        return True
+    if ":" in clause:
+        return is_dated and not words
+    # A date may have a word of any language before it.
+    return not words or (is_dated and len(words) == 1) or bool(re.match(_CIRCUMSTANCE, clause))
 
 
-def _bare(statement: str) -> str:
-    """From its first word that counts: `2024-03-15: This ADR was rejected` is `rejected`."""
-    line = re.sub(r"^[\W_]+", "", dates.in_numbers(plain(statement)).lower().replace("*", ""))
-    if not line:
-        return statement
-    return re.sub(rf"^[\W_]*(?:status:\W*)?(?:{THIS_IS})?", "", line.removeprefix(dates.find(line)))
+def _is_a_choice(rest: str, meaning: str) -> bool:
+    """`Accepted | Rejected` is left from a template. `Aceptado / Accepted` says one thing twice."""
+    other = re.match(rf"(?i) ?[|/] ?({_opening().pattern})", rest)
+    return bool(other and meaning_of(other[1]) != meaning)
+
+
+def _links(column: str, text: str, line: str) -> tuple[Link, ...]:
+    for start in _link_starts(text):
+        if link := _link(column).match(text, start):
+            records = next(filter(None, link.groups()))
+            return tuple(Link(record, line) for record in re.findall(rf"(?i)(?<!\w){_RECORD}", records))
+    return ()
+
+
+def _link_starts(text: str) -> Iterator[int]:
+    """A link opens a line. After a status or a link, it may open the next clause or any later sentence."""
+    yield 0
+    if _opening().match(text) or _link("supersedes").match(text):
+        clause = re.search(r"[,(:]| [-–—] | and ", text)
+        for before in filter(None, [clause, *re.finditer(r"[.;] ", text)]):
+            yield _start(text, before.end())
+
+
+def _words(line: str) -> str:
+    """The line from its opening phrase on, without dates and emphasis."""
+    undated = re.sub(rf"(?:\bon )?{_DATE}|\*|{_CALL_OUT}", "", dates.in_numbers(line))
+    text = " ".join(undated.split())
+    return text[_start(text) :]
+
+
+def _without_partly(text: str) -> str:
+    """Without the words that limit a link to some of a record. A record's name and "as part of" limit nothing."""
+    partly = rf"(?i)({_NAMED_RECORD})|(?<![a-z])(?:{pattern_for('partly')})(?![a-z]| of ) ?"
+    rest = re.sub(partly, lambda match: match[1] or "", text)
+    return text if rest == text else _words(rest)
+
+
+def _start(text: str, position: int = 0) -> int:
+    lead = _LEAD.match(text, position)
+    return lead.end() if lead else position
+
+
+def _day(line: str) -> str:
+    return next(iter(re.findall(r"\d{4}-\d\d-\d\d", line)), "")
+
+
+def _as_typed(line: str) -> str:
+    words = re.split(r"[.,;:()]| [-–—] ", plain(_words(line) or line))[0].strip(" _`[]") or plain(line)
+    if len(words) <= _LONGEST_LABEL:
+        return words
+    return f"{words[:_LONGEST_LABEL].rpartition(' ')[0] or words[:_LONGEST_LABEL]}…"
+
+
+@cache
+def _opening() -> re.Pattern[str]:
+    return re.compile(rf"(?:{pattern_for(*_STATUSES)})(?![^\W_]|-\w)", re.IGNORECASE)
+
+
+@cache
+def _link(column: str) -> re.Pattern[str]:
+    """Matches a phrase with its records. The one group that is not empty has those."""
+    forms = [rf"(?:{pattern_for(column)})(?![a-z])[ :_]*+({_RECORDS})(?!['\u2019]s)"]
+    around = [phrase.split("…") for phrase in phrases(column) if "…" in phrase]
+    for before in dict.fromkeys(before for before, _ in around):
+        endings = "|".join(re.escape(after.strip()) for start, after in around if start == before)
+        # `\w*` takes a verb's ending with it.
+        forms.append(rf"{re.escape(before.strip())} ?({_NAMED_RECORD}|\d{{1,5}}) ?(?:{endings})\w*+(?! \w)")
+    return re.compile("|".join(forms), re.IGNORECASE)

@@ -5,15 +5,16 @@ import re
 from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import PurePosixPath
 from urllib.parse import unquote
 
 from pillbox.format import dates, names
-from pillbox.importers import decision_facts, decision_status, decision_words, notes
+from pillbox.importers import decision_facts, decision_status, notes, outlines
 from pillbox.importers.batch import Batch, Item
-from pillbox.importers.decision_status import ENDED
+from pillbox.importers.decision_languages import pattern_for
 from pillbox.importers.importer import Candidate, Importer
-from pillbox.importers.markdown import CONVERTERS, Document, Section
+from pillbox.importers.markdown import Document, Section, plain
 
 _FOLDER = re.compile(r"(?i)(?<![a-z])(?:adrs?|decisions?)(?![a-z])")
 _DAY = re.compile(r"(?:19|20)\d\d-?[01]\d-?[0-3]\d(?!\d)")
@@ -27,12 +28,13 @@ _BOILERPLATE = re.compile(rf"(?i)^(?:[^:]{{0,40}} [-–—] )?{_KIND}(?: templat
 _TEMPLATE_WORD = re.compile(
     r"template|m?adr|architectur(?:e|al)|decision|record|title|short|long|bare|minimal|full|[xn]+|y+|m+|d+"
 )
-_CONTEXT = rf"context|{decision_words.pattern_for('context')}"
-_DECISION = rf"(?:the )?decision(?: outcome)?|{decision_words.pattern_for('decision')}"
-_SECTION_NAME = re.compile(rf"(?i)title|status|{decision_words.pattern_for('status')}|{_CONTEXT}|{_DECISION}")
+_CONTEXT = pattern_for("context")
+_DECISION = pattern_for("decision")
+_SECTION_NAME = re.compile(rf"(?i)title|{pattern_for('status', 'context', 'decision')}")
 # What a record may have above its title: a call-out, a table, a link back to the index, or `Key: value`.
 _ABOVE_A_TITLE = re.compile(r"\s*+(?:[>|\[]|!!!|:::|[^:]{1,30}:)|\s{4}")
 _LONGEST_TITLE = 200
+_LONGEST_QUOTE = 120
 _INDEXES = {"readme", "index", "toc", "summary", "contents"}
 _USED = ("title", "date", "created", "type", "author", "authors")
 
@@ -45,6 +47,10 @@ class _Record:
     @property
     def name(self) -> str:
         return self.document.source.name
+
+    @cached_property
+    def status(self) -> decision_status.Status:
+        return self.facts.status()
 
 
 class Decisions(Importer):
@@ -208,17 +214,17 @@ def _complete(records: list[_Record], indexes: list[Document], register: "_Regis
     facts = {record.name: record.facts.values for record in records}
     for index in indexes:
         for link, row in decision_facts.listed(index):
-            for name in register.find(link, index.source.name) & facts.keys():
+            if (name := register.find(link, index.source.name)) in facts:
                 for key in row.keys() & {"status", "date"}:
                     facts[name].setdefault(key, [row[key]])
     for record in records:
-        if re.fullmatch(rf"{ENDED}|proposed|draft", decision_words.in_english(_folder_name(record))):
+        if decision_status.meaning_of(_folder_name(record)) not in ("", "accepted"):
             record.facts.values.setdefault("status", [_folder_name(record)])
 
 
 def _note_missing_statuses(records: list[_Record], batch: Batch) -> None:
     """Some templates have no status. Elsewhere it may be in words that the table lacks, and may say "rejected"."""
-    stating = {record.name for record in records if record.facts.first("status") or record.facts.warning()}
+    stating = {record.name for record in records if record.facts.first("status") or record.status.meaning}
     with_status = Counter(map(names.folder_of, stating))
     in_all = Counter(names.folder_of(record.name) for record in records)
     for record in records:
@@ -260,15 +266,16 @@ def _item(record: _Record, supersedes: tuple[str, ...], batch: Batch) -> Item:
     only_a_date = created and facts.date_line is not None and len(stated) <= len(dates.find(stated)) + 15
     without = (facts.date_line,) if only_a_date and facts.date_line is not None else ()
     used = _USED if created else tuple(key for key in _USED if key not in ("date", "created"))
-    # A search shows only the title and a snippet, so that is where a status has to be.
-    warning = facts.warning()
-    if not decision_status.is_understood(warning):
-        batch.note(record.name, f"has a status that Pillbox does not understand, `{warning}`. Its title shows it.")
+    status = record.status
+    if status.meaning == "unknown":
+        batch.note(record.name, f"has a status that Pillbox does not understand, `{status.label}`. Its title shows it.")
+    for line in status.unread:
+        batch.note(record.name, f"says {_quoted(line)}, which is not read as its status. Check that it is in force.")
     return Item(
         key=record.name,
         source=record.name,
         work=document.source.work,
-        title=_with_warning(title, warning),
+        title=_with_status(title, status.label),
         content=document.content(repeats if len(title) <= _LONGEST_TITLE else "", used, without),
         compound="decision",
         author=facts.first("author", "deciders") or None,
@@ -277,30 +284,42 @@ def _item(record: _Record, supersedes: tuple[str, ...], batch: Batch) -> Item:
     )
 
 
-def _with_warning(title: str, warning: str) -> str:
-    if not warning:
+def _with_status(title: str, label: str) -> str:
+    """A search shows only the title and a snippet, so that is where a status has to be."""
+    if not label:
         return title
     if len(title) > _LONGEST_TITLE:
         title = f"{title[:_LONGEST_TITLE]}…"
-    return f"{title} ({warning})"
+    return f"{title} ({label})"
+
+
+def _quoted(line: str) -> str:
+    words = plain(line).replace("`", "")
+    return f"`{words}`" if len(words) <= _LONGEST_QUOTE else f"`{words[:_LONGEST_QUOTE]}…`"
 
 
 def _succession(records: list[_Record], register: "_Register", batch: Batch) -> dict[str, set[str]]:
-    predecessors: dict[str, set[str]] = defaultdict(set)
-    imported = {record.name for record in records}
+    """The records that each one supersedes. Each record that this hides is named, with the words that did it."""
+    predecessors: dict[str, set[str]] = {record.name: set() for record in records}
+    reasons: dict[str, str] = {}
     for record in records:
-        for reference in record.facts.successors():
-            successors = register.find(reference, record.name) & imported
-            for successor in successors:
+        for link in record.status.successors:
+            if (successor := register.find(link.record, record.name)) in predecessors:
                 predecessors[successor].add(record.name)
-            if not successors:
-                batch.note(record.name, "stays in search: this import has no one record that is its successor.")
-        # A proposal replaces nothing until it is accepted.
-        if record.facts.warning() in ("", "superseded", "partly superseded", "deprecated"):
-            for reference in record.facts.predecessors():
-                predecessors[record.name] |= register.find(reference, record.name)
-    still_in_force = {record.name for record in records if record.facts.warning() == "partly superseded"}
-    return {record.name: predecessors[record.name] - still_in_force for record in records}
+                reasons.setdefault(record.name, f"it says {_quoted(link.line)}")
+    partly_in_force = {record.name for record in records if record.status.meaning == "partly superseded"}
+    # A proposal replaces nothing until it is accepted.
+    for record in (it for it in records if it.status.meaning not in ("proposed", "rejected", "unknown")):
+        for link in record.status.predecessors:
+            if (old := register.find(link.record, record.name)) and old not in partly_in_force:
+                predecessors[record.name].add(old)
+                reasons.setdefault(old, f"{names.name_of(record.name)} says {_quoted(link.line)}")
+    for name, reason in sorted(reasons.items()):
+        batch.note(name, f"is hidden from search, since {reason}.")
+    for record in records:
+        if record.status.meaning == "superseded" and record.name not in reasons:
+            batch.note(record.name, "stays in search: this import has no one record that is its successor.")
+    return predecessors
 
 
 def _collection(folder: str) -> str:
@@ -317,7 +336,7 @@ class _Register:
         self._names = {record.name for record in records}
         for folder, place in {names.folder_of(it.name): it.document.source.path.parent for it in records}.items():
             with suppress(OSError):
-                pages = (path for path in place.iterdir() if path.suffix in (".md", *CONVERTERS))
+                pages = (path for path in place.iterdir() if path.suffix in (".md", *outlines.LANGUAGES))
                 self._names.update(posixpath.join(folder, path.name) for path in pages)
         self._known: dict[tuple[str | None, str | int | None], list[str]] = defaultdict(list)
         for name in self._names:
@@ -325,26 +344,20 @@ class _Register:
                 self._known[names.folder_of(name), number_or_stem].append(name)
                 self._known[None, number_or_stem].append(name)
 
-    def find(self, reference: str, origin: str) -> set[str]:
+    def find(self, reference: str, origin: str) -> str:
+        """The other record that a link, a file's name or a number leads to. It is empty if there is no one such."""
         folder = names.folder_of(origin)
-        found = set()
-        links = re.findall(r"\[([^\[\]]*)\]\(<?([^()<>]*)>?\)", reference)
-        for label, target in links:
-            for path in (unquote(target), unquote(target.rpartition("#")[0])):
-                whole = posixpath.normpath(posixpath.join(folder, path.replace("\\", "/")))
-                if match := whole if whole in self._names else self._only(folder, _stem(whole).lower()):
-                    found.add(match)
-                    break
-            else:
-                if "://" not in target:
-                    found |= self.find(label, origin)
-        for word in () if links else re.split(r"[\s,;]+", reference):
-            if match := self._only(folder, _stem(word.strip("`[]().")).lower()):
-                found.add(match)
-        if not links and not found:
-            numbers = re.findall(r"(?i)(?:adr[a-z_-]{0,20}[ #]*|^[\W_]*|(?:,|&|\band) #?)(\d{1,5})(?!-?\d)", reference)
-            found = {match for number in numbers if (match := self._only(folder, int(number)))}
-        return found - {origin}
+        if link := re.fullmatch(r"\[([^\[\]]*)\]\(<?([^()<>]*)>?\)", reference):
+            label, files = link[1], [unquote(link[2]), unquote(link[2].rpartition("#")[0])]
+        else:
+            label, files = reference, re.findall(r"[\w./-]+", reference)
+        paths = [posixpath.normpath(posixpath.join(folder, file.replace("\\", "/"))) for file in files if file]
+        found = [path if path in self._names else self._only(folder, _stem(path).lower()) for path in paths]
+        number = re.search(r"(?i)(?:adr[a-z_-]{0,20}[ #]*|^[\W_]*|[`\[])(\d{1,5})(?!-?\d)", label)
+        # On another site, a number is that of another project's record.
+        if number and "://" not in reference:
+            found.append(self._only(folder, int(number[1])))
+        return next((name for name in found if name and name != origin), "")
 
     def _only(self, folder: str, number_or_stem: str | int) -> str | None:
         """A number that two records share names neither. Each collection of records has its own numbers."""

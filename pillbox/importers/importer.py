@@ -7,14 +7,15 @@ from functools import cached_property
 from itertools import chain
 from typing import ClassVar
 
+from pillbox.importers import outlines
 from pillbox.importers.batch import Batch
-from pillbox.importers.markdown import CONVERTERS, Document
+from pillbox.importers.markdown import Document
 from pillbox.importers.rows import Row, from_json
 from pillbox.importers.sources import Source
 
 MAX_JSON = 64 << 20
 
-_MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc", *CONVERTERS)
+_MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc", *outlines.LANGUAGES)
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _JSON_OR_GZIP = re.compile(rb"\x1f\x8b|[\xef\xbb\xbf\xff\xfe\s]*(?:[\[{]|$)")
 
@@ -31,7 +32,7 @@ class Candidate:
 
     @cached_property
     def is_markdown(self) -> bool:
-        """AsciiDoc and reStructuredText count, since `document` turns them into Markdown."""
+        """AsciiDoc and reStructuredText count, since `document` reads them too."""
         return self.source.path.suffix.lower() in _MARKDOWN_SUFFIXES or self.source.is_instructions
 
     @cached_property

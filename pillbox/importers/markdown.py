@@ -1,7 +1,7 @@
 """Markdown as other tools and people write it: front matter, headings, and what is only quoted."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,19 +12,13 @@ from tomlkit.exceptions import TOMLKitError
 from pillbox.format import names, text
 from pillbox.format.header import Header
 from pillbox.format.text import Unreadable
-from pillbox.importers import asciidoc, blocks, restructured_text
+from pillbox.importers import blocks, outlines
 from pillbox.importers.agent_files import GLOB_KEYS
 from pillbox.importers.batch import MAX_ITEMS, Batch
 from pillbox.importers.sources import Source
 
 MAX_BYTES = 16 << 20
 MAX_LINES = 500_000
-# By suffix. Each gives the text as Markdown, and the fields that the text states about itself.
-CONVERTERS: dict[str, Callable[[str], tuple[str, dict[str, str]]]] = {
-    ".adoc": asciidoc.to_markdown,
-    ".asciidoc": asciidoc.to_markdown,
-    ".rst": restructured_text.to_markdown,
-}
 
 _LONGEST_HEADING = 2_000
 _FRONT = re.compile(r"\s*+---[ \t]*\n((?:[ \t]*+(?:#.*+)?\n)*+(?:[ \t]*+[\"']?[\w$@][^:\n]{0,99}:.*+\n|(?=---)))")
@@ -80,14 +74,18 @@ class Document:
                 self.fields = {key.lower(): _spelled(value) for key, value in values.items()}
                 body = whole[front.end() :]
         front_lines = "\n" * (whole.count("\n") - body.count("\n"))
-        if convert := CONVERTERS.get(source.path.suffix.lower()):
-            body, stated = convert(body)
-            self.fields = stated | self.fields
         self.lines = body.split("\n")
-        parsed = blocks.read(body)
+        self._as_written = ""
+        if language := outlines.LANGUAGES.get(source.path.suffix.lower()):
+            outline = outlines.read(self.lines, language)
+            parsed, self.shown, self.fields = outline.blocks, outline.shown, outline.fields | self.fields
+            self._as_written = _in_code_block(whole, language)
+            text.refuse_conflicts(whole)
+        else:
+            parsed = blocks.read(body)
+            self.shown = list(_shown(self.lines, parsed))
+            text.refuse_conflicts(front_lines + "\n".join(self.shown))
         self.code = parsed.fenced | parsed.indented
-        self.shown = list(_shown(self.lines, parsed))
-        text.refuse_conflicts(front_lines + "\n".join(self.shown))
         self.sections = _sections(self.shown, parsed)
 
     @property
@@ -130,7 +128,12 @@ class Document:
         return text.trim("\n".join(self.lines[section.start : section.stop]))
 
     def content(self, title: str, used: tuple[str, ...], without: tuple[int, ...] = ()) -> str:
-        """The body, less a heading that says `title` again, with the front matter that has no field of ours."""
+        """The body, less a heading that says `title` again, with the front matter that has no field of ours.
+
+        AsciiDoc and reStructuredText are given whole.
+        """
+        if self._as_written:
+            return self._as_written
         dropped = set(without)
         if (first := self.first_heading) and first.title == title:
             dropped.update(range(first.top, first.start))
@@ -148,6 +151,12 @@ def plain(line: str) -> str:
     line = re.sub(r"(`[^`]*`)|\{#[\w-]+\}|</?(?:a|b|br|em|strong|span)\b[^<>]*>", lambda match: match[1] or " ", line)
     line = re.sub(r"(`[^`]*`)|(?<![\w*])(\*{1,3})(?=[^\s*/.])([^*]+)\2", lambda match: match[1] or match[3], line)
     return " ".join(line.split())
+
+
+def _in_code_block(whole: str, language: str) -> str:
+    """A Markdown page would drop or reflow some of another markup's text, but it shows all of a code block."""
+    fence = "`" * max(3, max(map(len, re.findall(r"`+", whole)), default=0) + 1)
+    return f"{fence}{language}\n{text.trim(whole)}\n{fence}"
 
 
 def _fields(block: str) -> dict[str, str]:

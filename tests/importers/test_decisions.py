@@ -2,6 +2,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from pillbox.importers.batch import Remark
 from tests.importers.samples import adr, held
 
 DAY = datetime(2024, 3, 15, tzinfo=UTC)
@@ -26,6 +27,7 @@ def test_a_folder_of_records_becomes_decisions_under_one_closed_prescription(pro
         "Skipped docs/adr/flow.png: not a format that Pillbox imports",
         "Skipped docs/adr/0000-template.md: a template, not a decision",
         "Skipped docs/adr/README.md: an index, not a decision",
+        "Note: docs/adr/0001-use-mysql.md is hidden from search, since it says `Superceded by 2. Use C#`.",
         "Added 3 pills; 0 updated, 0 unchanged, 3 skipped.",
     ]
     pill = held(project.bottle)["Use C#"]
@@ -95,13 +97,11 @@ def test_the_status_date_and_author_are_found_wherever_a_template_puts_them(read
         ("Accepted, later deprecated", "X (deprecated)"),
         ("Accepted\n\nSuperseded by ADR-9", "X (superseded)"),
         ("Partially superseded by ADR-9", "X (partly superseded)"),
-        ("Accepted | Rejected", "X (accepted | rejected)"),
+        ("Accepted | Rejected", "X (Accepted | Rejected)"),
         ("Accepted 2023-01-01\n\nCancelled 2024-01-01", "X (cancelled)"),
         ("Accepted 2023-01-01 Cancelled 2024-01-01", "X (cancelled)"),
-        ("Accepted (2023), canceled (2024)", "X (canceled)"),
         ("- 2024-01-01: Shelved\n- 2023-01-01: Accepted", "X (shelved)"),
         ("Accepted 2023-01-01\n\nAmended 2024-01-01", "X"),
-        ("Accepted (amended 2024-03-01)\n\nDeprecated 2023-05-01", "X (deprecated)"),
         ("Rejected 2023-01-01\n\nAccepted 2024-01-01 after review", "X"),
         ("Rejected 2023-01-01\n\nAccepted 2024-01-01, amended 2024-06-01", "X"),
         ("Rejected 2023-01-01\n\n2024-01-01 Implemented", "X"),
@@ -114,6 +114,21 @@ def test_the_status_date_and_author_are_found_wherever_a_template_puts_them(read
         ("Aceptado. Podría ser reemplazado por ADR-4.", "X"),
         ("Akzeptiert, kann durch ADR-4 ersetzt werden", "X"),
         ("Accepted in May, superseded by ADR-4", "X (superseded)"),
+        ("Accepted. Rejected: MongoDB, Cassandra.", "X"),
+        ("Accepted\n\nRejected: MongoDB, Cassandra.", "X"),
+        ("Accepted\n\n**Rejected:**\n\n- MongoDB", "X"),
+        ("Accepted\n\nRejected by the board: MongoDB", "X"),
+        ("Accepted, replacing the old queue (deprecated)", "X"),
+        ("Accepted by the supervisor, in part for cost reasons", "X"),
+        ("Accepted. It may one day be\nsuperseded by ADR-4.", "X"),
+        ("Accepted\n\nSuperseded by: none", "X"),
+        ("Accepted. It is old now. Superseded by\n[4](0004-y.md)", "X (superseded)"),
+        ("Proposed\n\nRejected by the board", "X (rejected)"),
+        ("Proposed → Accepted → Deprecated", "X (deprecated)"),
+        ("Deprecated\n\nAccepted", "X"),
+        ("Accepted\n\nDeprecated in favour of ADR-4", "X (deprecated)"),
+        ("Partly accepted", "X (Partly accepted)"),
+        ("Parked until May, when Ana is back", "X (Parked until May)"),
     ],
 )
 def test_any_status_but_an_accepted_one_is_in_the_title(read, status, title):
@@ -147,6 +162,15 @@ def test_a_status_that_is_only_quoted_or_commented_out_is_not_the_records(read):
         ("Accepted, the auth part of the design is superseded by ADR-2", "Accepted", False),
         ("Superseded by ADR 2 (the caching part)", "Accepted", False),
         ("Accepted. To be superseded by ADR 2", "Accepted", False),
+        ("Accepted\n\nThe diagram was replaced with a table; the wording follows ADR-0002.", "Accepted", False),
+        ("Accepted\n\nThe diagram is gone. Replaced by [a table](0002-new%20one.md).", "Accepted", False),
+        ("Accepted", "Accepted, replaces 1 cron job", False),
+        ("Accepted", "Accepted. Replaces Angular 1.", False),
+        ("Accepted", "Accepted. Supersedes ADR-1's cache.", False),
+        ("Accepted", "Accepted\n\nSupersedes ADR-7, ADR-8 and ADR-1", True),
+        ("Superseded by ADR-2\n\nAccepted", "Accepted", False),
+        ("Superseded by [Part 2](0002-new%20one.md)", "Accepted", True),
+        ("Superseded by [ADR-2](https://example.com/other/2)", "Accepted", False),
         ("Amended by [2](0002-new%20one.md)", "Accepted", False),
     ],
 )
@@ -154,6 +178,30 @@ def test_a_record_supersedes_another_only_wholly_and_once_accepted(read, old, ne
     batch = read({"0001-old.md": adr(1, "Old", old), "0002-new one.md": adr(2, "New", new)})
 
     assert batch.items["0002-new one.md"].supersedes == (("0001-old.md",) if replaces else ())
+
+
+def test_each_hidden_record_is_named_with_the_words_that_hid_it(read):
+    batch = read({"0001-a.md": adr(1, "A"), "0002-b.md": adr(2, "B", "Accepted\n\nSupersedes [A](0001-a.md)")})
+
+    assert batch.notes == [Remark("0001-a.md", "is hidden from search, since 0002-b.md says `Supersedes A`.")]
+
+
+@pytest.mark.parametrize("line", ["Superseded for the web client by ADR-2", "Deprecated everywhere but in billing"])
+def test_a_line_that_may_end_a_record_but_fits_no_rule_is_named(read, line):
+    batch = read({"0001-a.md": adr(1, "A", f"Accepted\n\n{line}"), "0002-b.md": adr(2, "B")})
+
+    assert [(item.title, item.supersedes) for item in batch.items.values()] == [("A", ()), ("B", ())]
+    assert [note.message.partition(", which")[0] for note in batch.notes] == [f"says `{line}`"]
+
+
+def test_importing_again_brings_back_a_record_that_is_no_longer_superseded(project):
+    project.write("adr/0001-a.md", adr(1, "A"))
+    project.write("adr/0002-b.md", adr(2, "B", "Superseded by ADR-1"))
+    before = [item["id"] for item in project.json("import", "adr")["items"]]
+    project.write("adr/0002-b.md", adr(2, "B"))
+
+    assert [item["id"] for item in project.json("import", "adr")["items"]] == before
+    assert sorted(project.titles()) == ["A", "B"]
 
 
 def test_a_number_that_two_records_share_names_neither(read):

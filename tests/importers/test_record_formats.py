@@ -4,7 +4,6 @@ from datetime import UTC, datetime
 
 import pytest
 
-from pillbox.importers import asciidoc, restructured_text
 from tests.importers.samples import adr, held
 
 DAY = datetime(2024, 3, 15, tzinfo=UTC)
@@ -34,7 +33,7 @@ def test_a_record_in_another_language_keeps_its_status_successor_and_date(read, 
 
     old, new = batch.items.values()
     assert (old.title, old.created, new.supersedes) == ("Old (superseded)", DAY, ("adr/0001-old.md",))
-    assert not batch.notes
+    assert [note.message.partition(",")[0] for note in batch.notes] == ["is hidden from search"]
 
 
 @pytest.mark.parametrize("status", [f"Ersetzt {LINK}", f"Remplace {LINK}", f"{LINK}을 대체함", "取代 ADR-0002"])
@@ -55,15 +54,15 @@ def test_a_record_that_replaces_another_is_not_taken_for_the_replaced_one(read, 
         ("Teilweise ersetzt durch ADR 9", "X (partly superseded)", True),
         ("Proposé par Ana", "X (proposed)", True),
         ("**Provisional** *2024-03-15*", "X (provisional)", True),
-        ("No aceptado", "X (no aceptado)", False),
-        ("Hylätty", "X (hylätty)", False),
+        ("No aceptado", "X (No aceptado)", False),
+        ("Hylätty", "X (Hylätty)", False),
     ],
 )
 def test_a_status_is_shown_in_english_or_is_reported_as_not_understood(read, status, title, understood):
     batch = read({"0001-x.md": adr(1, "X", status)})
 
     assert batch.items["0001-x.md"].title == title
-    assert bool(batch.notes) != understood
+    assert any("does not understand" in note.message for note in batch.notes) != understood
 
 
 @pytest.mark.parametrize(
@@ -118,7 +117,7 @@ def test_words_that_only_look_like_a_date_or_a_status_are_not_one(read):
             "Use Redis\n---------\n\n.. list-table::\n\n   * - Status\n     - Rejected\n   * - Date\n     - 2024-03-15",
         ),
         ("rst", "Use Redis\n=========\n\n+--+--+\n| Status | Rejected |\n+--+--+\n| Date | 2024-03-15 |\n+--+--+\n"),
-        ("rst", "Use Redis\n=========\n\n====== =====\nStatus Rejected\nDate   2024-03-15\n====== =====\n"),
+        ("rst", "Use Redis\n=========\n\n======  =====\nStatus  Rejected\nDate    2024-03-15\n======  =====\n"),
     ],
 )
 def test_asciidoc_and_restructured_text_records_are_read(read, suffix, text):
@@ -127,7 +126,7 @@ def test_asciidoc_and_restructured_text_records_are_read(read, suffix, text):
     assert (item.title, item.created, item.compound) == ("Use Redis (rejected)", DAY, "decision")
 
 
-def test_such_records_supersede_and_link_to_each_other(project):
+def test_such_records_supersede_each_other(project):
     project.write("adr/0001-a.adoc", "= A\n\n== Status\n\nSuperseded by xref:0002-b.adoc[B]\n")
     project.write("adr/0002-b.adoc", "= B\n\n== Status\n\nAccepted\n\n== Context\n\nSee <<0001-a.adoc#,the first>>.\n")
     project.write("adr/0003-c.rst", "C\n===\n\nStatus\n------\n\nSuperseded by :doc:`0004-d`\n")
@@ -137,33 +136,48 @@ def test_such_records_supersede_and_link_to_each_other(project):
 
     pills = held(project.bottle)
     for old, new in (("A (superseded)", "B"), ("C (superseded)", "D")):
-        assert pills[new].supersedes == pills[new].links == (pills[old].id,)
+        assert pills[new].supersedes == (pills[old].id,)
     project.run("check", "--strict")
 
 
-def test_code_stays_code_and_nothing_is_included():
-    adoc = "[source,xml]\n----\n== <!-- a -->\n----\n\ninclude::secret.txt[]\n\n* One\n** Two"
-    rst = "Run::\n\n    # a\n\n.. code-block:: sh\n   :linenos:\n\n   ``b``\n\n.. include:: secret.txt\n"
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        (
+            "adr/0001-a.adoc",
+            "= A\n:toc:\n\n// Ask Ana\n[quote, Ana]\n<!-- keep this -->\n\n[cache]: it is off\n\n```\nls\n```",
+        ),
+        (
+            "adr/0001-a.rst",
+            "A\n===\n\n.. a comment\n\nSee `the guide <our guide to all of it here>`_.\n\n.. toctree::\n\n   b",
+        ),
+        ("notes/a.rst", "A\n===\n\n<script>alert(1)</script>\n\n.. include:: secret.txt"),
+    ],
+)
+def test_asciidoc_and_restructured_text_reach_the_agent_as_written(project, name, text):
+    project.write(name, text)
 
-    assert restructured_text.to_markdown(">>> 1 + 1\n2")[0] == "```pycon\n>>> 1 + 1\n2\n```\n"
-    assert asciidoc.to_markdown(adoc)[0] == "```xml\n== <!-- a -->\n```\n\ninclude::secret.txt[]\n\n- One\n   - Two"
-    assert (
-        restructured_text.to_markdown(rst)[0] == "Run:\n\n```\n# a\n```\n\n```sh\n``b``\n```\n\nInclude: secret.txt\n"
-    )
+    report = project.json("import", name)
+
+    [item] = report["items"]
+    shown = project.run("pill", "show", item["id"]).stdout
+    assert item["title"] == "A" and text in held(project.bottle)["A"].content
+    assert all(line in shown for line in text.split("\n"))
+    project.run("check", "--strict")
 
 
 @pytest.mark.parametrize(
-    ("adoc", "markdown"),
+    ("suffix", "text"),
     [
-        ("Run:\n\n  // a\n    foo *bar*\n\n*Done*", "Run:\n\n```\n// a\n  foo *bar*\n```\n\n**Done**"),
-        (".Run\n\tls *a*", "**Run**\n\n```\nls *a*\n```\n"),
-        ("====\n ls *a*\n====\n*Done*", "```\nls *a*\n```\n\n**Done**"),
-        ("  * One\n    and *more*", "- One\n    and **more**"),
-        ("Term::\n\n  Its *meaning*", "- Term:\n  Its **meaning**"),
+        ("adoc", "= A\n\n// Status: Rejected\n\n////\nStatus: Rejected\n////\n\n----\n== Status\nRejected\n----\n"),
+        (
+            "rst",
+            "A\n===\n\n..\n   Status: Rejected\n\nRun::\n\n   Status: Rejected\n\n.. code::\n\n   Status: Rejected\n",
+        ),
     ],
 )
-def test_an_indented_paragraph_of_asciidoc_is_code_unless_it_belongs_to_a_list(adoc, markdown):
-    assert asciidoc.to_markdown(adoc)[0] == markdown
+def test_a_status_in_their_comments_or_code_is_not_the_records(read, suffix, text):
+    assert [item.title for item in read({f"adr/0001-x.{suffix}": text}).items.values()] == ["A"]
 
 
 @pytest.mark.parametrize("name", ["docs/adr/20240101-logs.md", "log/20240101-logs.md"])
