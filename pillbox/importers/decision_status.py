@@ -120,19 +120,20 @@ def _status_of(line: str, is_first: bool) -> Status:
         opening = None
     phrase, rest = (opening[0].lower(), whole[opening.end() :]) if opening else ("", "")
     meaning = meaning_of(phrase)
-    counts = bool(meaning) and (is_first or meaning == "superseded_by" or _stands_alone(line, rest))
+    # "Replaced by" opens ordinary sentences too, but "Superseded by" does not.
+    counts = bool(meaning) and (is_first or phrase == "superseded by" or _stands_alone(line, rest))
 
     if successors or (counts and meaning in ("superseded", "superseded_by")):
         if is_partial:
             return Status("partly superseded", "partly superseded")
-        # As in `Superseded (see ADR-7)`.
+        # The record is in the same sentence, as in `Superseded (see ADR-7)`.
         named = re.search(rf"(?i)(?<!\w)(?:{_NAMED_RECORD})", rest)
-        if named and not successors and not predecessors:
+        if named and not successors and not predecessors and not re.search(r"\w[.;] ", rest[: named.start()]):
             successors = (Link(named[0], line),)
         return Status("superseded", "superseded", successors, predecessors)
 
-    may_end = "superseded" in text.lower() or _link("superseded_by").search(whole)
-    may_end = may_end or (meaning in _ENDED and not rest.startswith(":"))
+    opens_with_an_end = meaning in (*_ENDED, "superseded_by") and not rest.startswith(":")
+    may_end = opens_with_an_end or "superseded" in text.lower() or _link("superseded_by").search(whole)
     status = Status(predecessors=predecessors, unread=(line,) if may_end else ())
     # "Partly accepted" is not a phrase of the table.
     if not counts or not _opening().match(text) or _is_a_choice(rest, meaning):

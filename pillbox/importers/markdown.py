@@ -90,7 +90,9 @@ class Document:
 
     @property
     def is_blank(self) -> bool:
-        """Whether there is nothing below the front matter but comments."""
+        """Whether there is nothing below the front matter but Markdown's comments."""
+        if self._as_written:
+            return not "".join(self.lines).strip()
         return not self.code and not "".join(self.shown).strip()
 
     @cached_property

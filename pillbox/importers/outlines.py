@@ -14,9 +14,11 @@ _ADOC_BLOCK_EDGE = re.compile(r"-{4,}|\.{4,}|\+{4,}|/{4,}|```")
 _ADOC_ATTRIBUTE = re.compile(r":([\w!-]+):(?: +(.*))?")
 _ADOC_FIELD_NAMES = {"revdate": "date", "doctitle": "title", "jbake-title": "title"}
 _ADOC_REVISION = re.compile(r"v?[\d.]++, *+(\d{4}-\d\d-\d\d)(?::.*)?")
+_ADOC_STRUCK_OUT = re.compile(r"\[\.?line-through\]([#*])[^#*]++\1")
 _ADOC_NOT_TEXT = re.compile(r"//.*|\[\[.*\]\]|\[[^\[\]]*\]|[=*_|]++|(?:ifn?def|ifeval|endif|toc|include)::.*")
 
 _RST_ADORNMENT = re.compile(r"""([-=~^"'`#*+:._])\1{2,}+""")
+_RST_ROLE = re.compile(r":[\w:-]{1,40}:(?=`)")
 _RST_TABLE_EDGE = re.compile(r"[-=+ ]{5,}")
 _RST_DIRECTIVE = re.compile(r"\.\. ++([\w:-]+?) ?::(.*)")
 # The directives in which a record may give its status.
@@ -55,13 +57,17 @@ def _of_asciidoc(lines: list[str]) -> Outline:
         elif revision := _ADOC_REVISION.fullmatch(line):
             outline.fields.setdefault("date", revision[1])
         elif heading := _ADOC_HEADING.fullmatch(line):
-            _add_heading(outline, number, len(heading[1]), heading[2].rstrip("= "))
+            _add_heading(outline, number, len(heading[1]), _with_attributes(heading[2].rstrip("= "), outline.fields))
         elif _is_asciidoc_underline(below, line):
             _add_heading(outline, number, _ADOC_UNDERLINES.index(below[0]) + 1, line)
             underline = number + 1
         elif not _ADOC_NOT_TEXT.fullmatch(line):
-            outline.shown[number] = line
+            outline.shown[number] = _ADOC_STRUCK_OUT.sub("", line)
     return outline
+
+
+def _with_attributes(title: str, attributes: dict[str, str]) -> str:
+    return re.sub(r"\{([\w-]+)\}", lambda use: attributes.get(use[1].lower(), use[0])[:200], title, count=5)
 
 
 def _is_asciidoc_underline(below: str, title: str) -> bool:
@@ -92,7 +98,7 @@ def _of_rst(lines: list[str]) -> Outline:
         elif _RST_ADORNMENT.fullmatch(below):
             if (adornment := (above == below, below[0])) not in adornments:
                 adornments.append(adornment)
-            _add_heading(outline, number, adornments.index(adornment) + 1, words)
+            _add_heading(outline, number, adornments.index(adornment) + 1, _RST_ROLE.sub("", words).replace("``", "`"))
         else:
             outline.shown[number] = line
             opening = line if line.endswith("::") else None

@@ -108,6 +108,7 @@ def test_words_that_only_look_like_a_date_or_a_status_are_not_one(read):
         ("adoc", "= 1. Use Redis\n\nDate: 2024-03-15\n\n== Status\n\n*Rejected*\n\n== Context\n\nSlow."),
         ("adoc", ":toc:\n:status: rejected\n= Use Redis\nAna Gil <ana@example.com>\nv1.0, 2024-03-15\n\nSlow."),
         ("adoc", '= Use Redis\n\n[cols="1h,3"]\n|===\n|Status\n|Rejected\n\n|Date\n|2024-03-15\n|===\n'),
+        ("adoc", ":db: Redis\n= Use {db}\n:revdate: 2024-03-15\n\nStatus: [.line-through]#Accepted# Rejected"),
         ("adoc", "Use Redis\n=========\n\nStatus:: Rejected\nDate::\n2024-03-15\n"),
         ("asciidoc", "---\ntitle: Use Redis\nstatus: Rejected\ndate: 2024-03-15\n---\n// A hint\n== Context\nSlow."),
         ("rst", ".. _one:\n\n0001 Use Redis\n##############\n\nStatus\n******\n\n**Rejected** *2024-03-15*\n"),
