@@ -1,7 +1,7 @@
 """The index of commits: its tables, and the queries on them, which follow renames and reverts."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ _NEWEST_FIRST = "ORDER BY committed DESC, place DESC"
 _RECENT = 1_000
 
 # Raise it when the tables, or what is stored in them, change.
-_VERSION = 4
+_VERSION = 5
 
 _TABLES = """
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;
@@ -30,12 +30,16 @@ CREATE TABLE pending (place INTEGER PRIMARY KEY, id TEXT);
 CREATE TABLE commits (
     row INTEGER PRIMARY KEY, id TEXT, place INTEGER, written INTEGER, committed INTEGER,
     is_bot INTEGER, is_merge INTEGER, language TEXT, length INTEGER, prose_length INTEGER,
-    headline TEXT, files BLOB
+    headline TEXT, files BLOB, pull_request TEXT
 );
 CREATE INDEX commits_of_bots ON commits (is_bot) WHERE is_bot;
 CREATE TABLE renames (row INTEGER, old_path TEXT, path TEXT);
--- What each revert says that it undoes: the start of an id, or else a headline.
-CREATE TABLE reverts (row INTEGER, id TEXT, headline TEXT);
+-- Where the project was, for its commits from before a move.
+CREATE TABLE earlier_folders (id TEXT, folder TEXT);
+-- The commits that a message may have reverted, until their diffs have been compared.
+CREATE TABLE mentions (row INTEGER, kind TEXT, name TEXT, is_explicit INTEGER, mainline TEXT);
+-- The commit at `row` undid the one with this id.
+CREATE TABLE reverts (row INTEGER, id TEXT, is_partial INTEGER);
 """
 
 _SCHEMA = Schema(
@@ -130,7 +134,7 @@ class Renames:
         return db.remember(cls, lambda: cls(db))
 
     def files_now(self, commit: Indexed) -> list[str]:
-        return [self._now(path, commit.moment) if path in self._later else path for path in commit.files]
+        return [self.path_now(path, commit.moment) if path in self._later else path for path in commit.files]
 
     def former_paths(self, paths: set[str]) -> set[str]:
         """Of these files, and of the files in these folders."""
@@ -143,15 +147,31 @@ class Renames:
             waiting += older
         return found
 
-    def _now(self, path: str, moment: Moment) -> str:
+    def path_now(self, path: str, moment: Moment) -> str:
         while step := next((rename for rename in self._later.get(path, ()) if rename[0] > moment), None):
             moment, path = step
         return path
 
 
-def reverts_in_force(db: Connection) -> dict[str, list[str]]:
-    """The ids of each reverted commit's reverts. A revert that was reverted in turn undoes nothing."""
-    return db.remember("reverts", lambda: _match_reverts(db))
+def reverts_in_force(db: Connection) -> dict[str, dict[str, bool]]:
+    """By each reverted commit's id: the ids of its reverts, each with whether it undid only a part."""
+
+    def read() -> dict[str, dict[str, bool]]:
+        found: dict[str, dict[str, bool]] = {}
+        select = (
+            f"SELECT commits.id, reverts.id, is_partial FROM reverts CROSS JOIN commits USING (row) {_NEWEST_FIRST}"
+        )
+        for revert, id, is_partial in db.execute(select):
+            # A revert that was reverted in turn undoes nothing, or only a part.
+            if all(found.get(revert, {}).values()):
+                found.setdefault(id, {})[revert] = bool(is_partial) or revert in found
+        return found
+
+    return db.remember("reverts", read)
+
+
+def earlier_folders(db: Connection) -> dict[str, str]:
+    return db.remember("earlier folders", lambda: dict(db.execute("SELECT id, folder FROM earlier_folders")))
 
 
 def cache_in(folder: Path) -> Cache:
@@ -169,53 +189,6 @@ def _where(db: Connection, condition: str, *parameters: object) -> list[Indexed]
             f"{_SELECT} WHERE {condition}", parameters
         )
     ]
-
-
-def _called(db: Connection, short_ids: Iterable[str], headlines: Iterable[str]) -> list[Indexed]:
-    """Those whose id starts with one of these seven characters, or that have one of these headlines. Newest first."""
-    condition = f"substr(id, 1, 7) {IN_LIST} OR headline {IN_LIST} {_NEWEST_FIRST}"
-    return _where(db, condition, json_list(short_ids), json_list(headlines))
-
-
-def _match_reverts(db: Connection) -> dict[str, list[str]]:
-    ids: dict[int, list[str]] = defaultdict(list)
-    headlines: dict[int, str] = {}
-    for row, id, headline in db.execute("SELECT row, id, headline FROM reverts"):
-        if id:
-            ids[row].append(id)
-        else:
-            headlines[row] = headline
-    if not ids and not headlines:
-        return {}
-    by_name: dict[str, list[Indexed]] = defaultdict(list)
-    for commit in _called(db, (id[:7] for named in ids.values() for id in named), headlines.values()):
-        by_name[commit.id[:7]].append(commit)
-        by_name[commit.headline].append(commit)
-    found: dict[str, list[str]] = {}
-    for revert in sorted(at_rows(db, {*ids, *headlines}), key=lambda it: it.moment, reverse=True):
-        if revert.id not in found:
-            undone = _undone(revert, ids[revert.row], headlines.get(revert.row, ""), by_name)
-            for commit in dict.fromkeys(undone):
-                if _may_undo(revert, commit, Renames.of(db)):
-                    found.setdefault(commit.id, []).append(revert.id)
-    return found
-
-
-def _undone(revert: Indexed, ids: list[str], headline: str, by_name: dict[str, list[Indexed]]) -> Iterator[Indexed]:
-    by_id = [commit for id in ids for commit in by_name[id[:7]] if commit.id.startswith(id)]
-    yield from by_id
-    namesakes = [it for it in by_name[headline] if it.headline == headline and it.moment < revert.moment]
-    # A pull request's merge has the title of its commit, and goes with it.
-    yield from [commit for commit in namesakes if commit.is_merge][:1]
-    if not by_id:
-        yield from [commit for commit in namesakes if not commit.is_merge][:1]
-
-
-def _may_undo(revert: Indexed, commit: Indexed, renames: Renames) -> bool:
-    """A squashed branch can quote a revert that it took back again, and then changes none of that commit's files."""
-    if not revert.files or not commit.files:
-        return True
-    return not {*revert.files, *renames.files_now(revert)}.isdisjoint({*commit.files, *renames.files_now(commit)})
 
 
 def _unpack(files: bytes) -> tuple[str, ...]:

@@ -2,14 +2,16 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import zip_longest
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from pillbox import model
 from pillbox.errors import PillboxError, invalid
+from pillbox.format.paths import is_folder_in_project
 from pillbox.format.text import bounded, listed
-from pillbox.git.repository import Repository
+from pillbox.git.repository import Repository, git_directory_of
 from pillbox.history import commits, indexing, messages, ranking, story, suggesting, targets, why
 from pillbox.history.background import Background
 from pillbox.history.ranking import Question, Scored
@@ -38,6 +40,7 @@ class History:
         self.progress: Progress | None = None
         self._background = Background(project) if served else None
         self._opened: tuple[Reader, Cache] | None = None
+        self._submodules: dict[str, History] = {}
 
     def search(
         self, text: str | None = None, files: Iterable[str] = (), limit: int = 10, *, patience: float | None = None
@@ -49,7 +52,16 @@ class History:
             raise invalid(
                 "`files` is over the limit of {max_files} paths. Give their folder.", max_files=model.MAX_FILES
             )
-        wanted = [self.locate(given) for given in dict.fromkeys(files)]
+        return self.matching(text, [self.locate(given) for given in dict.fromkeys(files)], limit, patience)
+
+    def matching(self, text: str, wanted: list[Target], limit: int, patience: float | None) -> HistoryResults:
+        """As `search`, once its arguments are checked."""
+        folders = {self._submodule_of(target) for target in wanted}
+        if len(folders) > 1:
+            raise invalid("These files are in different repositories. Ask about a submodule's files by themselves.")
+        if folder := next(iter(folders), ""):
+            inside = [_inside(folder, target) for target in wanted]
+            return _from_outside(folder, self._submodule(folder).matching(text, inside, limit, patience))
         if not (opened := self._open()):
             return HistoryResults(gaps=("no_repository",))
         with self._snapshot(*opened, patience) as index:
@@ -61,6 +73,8 @@ class History:
     def shaping(self, target: Target, limit: int) -> HistoryResults:
         """The commits that made the target what it is."""
         _check_limit(limit)
+        if folder := self._submodule_of(target):
+            return _from_outside(folder, self._submodule(folder).shaping(_inside(folder, target), limit))
         if not (opened := self._open()):
             return HistoryResults(gaps=("no_repository",))
         with self._snapshot(*opened, None) as index:
@@ -68,6 +82,9 @@ class History:
 
     def story(self, target: Target, limit: int) -> Story:
         """As `shaping`, in parts. `limit` holds for each part, and may be as high as the history is long."""
+        if folder := self._submodule_of(target):
+            told = self._submodule(folder).story(_inside(folder, target), limit)
+            return replace(told, found=_from_outside(folder, told.found))
         if not (opened := self._open()):
             return Story(HistoryResults(gaps=("no_repository",)))
         with self._snapshot(*opened, None) as index:
@@ -94,6 +111,20 @@ class History:
             self._background.stop()
         if self._opened:
             self._opened[1].close()
+        for submodule in self._submodules.values():
+            submodule.close()
+
+    def _submodule_of(self, target: Target) -> str:
+        """The outermost folder around the target that has a repository of its own, with a slash. Empty if none."""
+        for folder in reversed(PurePosixPath(target.path).parents[:-1]):
+            if is_folder_in_project(self.project, str(folder)) and git_directory_of(str(self.project / folder)):
+                return f"{folder}/"
+        return ""
+
+    def _submodule(self, folder: str) -> "History":
+        found = self._submodules.setdefault(folder, History(self.project / folder, served=bool(self._background)))
+        found.progress = self.progress
+        return found
 
     def _open(self) -> tuple[Reader, Cache] | None:
         # `git init` may come later, while a server runs.
@@ -130,6 +161,19 @@ def _leave_to(background: Background, db: Connection, reader: Reader, patience: 
             indexing.read_pending(db, reader, left)
 
 
+def _inside(folder: str, target: Target) -> Target:
+    return target._replace(path=target.path.removeprefix(folder))
+
+
+def _from_outside(folder: str, found: HistoryResults) -> HistoryResults:
+    """A submodule's results, with paths from the project around it."""
+    return replace(
+        found,
+        commits=tuple(replace(it, files=tuple(folder + path for path in it.files)) for it in found.commits),
+        files=tuple(LikelyFile(path=folder + file.path) for file in found.files),
+    )
+
+
 def _check_limit(limit: int) -> None:
     if not 1 <= limit <= model.MAX_RESULTS:
         raise invalid("`limit` must be from 1 to {max_results}.", max_results=model.MAX_RESULTS)
@@ -156,14 +200,16 @@ def _search(index: Snapshot, reader: Reader, text: str, wanted: Sequence[Target]
         shaped = [*(it.commit.id for it in matching), *shaped]
         found = found or [Scored(commit, 1) for commit in known]
     ids = list(dict.fromkeys([*shaped, *(it.commit.id for it in found)]))
-    return _results(db, reader, ids[:limit], suggesting.suggest(db, tree, found, question), question)
+    of_the_code = {*shaped, *(commit.id for commit in commits.touching(db, paths))} if wanted else None
+    return _results(db, reader, ids[:limit], suggesting.suggest(db, tree, found, question), question, of_the_code)
 
 
 @query
 def _shaping(index: Snapshot, reader: Reader, target: Target, limit: int) -> HistoryResults:
     if not indexing.facts(index.db)["head"]:
         return HistoryResults(gaps=("no_commits",))
-    return _results(index.db, reader, _shaped(index.db, reader, [target], limit), [])
+    ids = _shaped(index.db, reader, [target], limit)
+    return _results(index.db, reader, ids, [], of_the_code=set(ids))
 
 
 @query
@@ -171,7 +217,7 @@ def _story(index: Snapshot, reader: Reader, project: Path, target: Target, limit
     if not (head := indexing.facts(index.db)["head"]):
         return Story(HistoryResults(gaps=("no_commits",)))
     own, around = story.runs(reader, head, target, limit)
-    found = _results(index.db, reader, own.ids + around.ids, [])
+    found = _results(index.db, reader, own.ids + around.ids, [], of_the_code={*own.ids, *around.ids})
     return Story(found, story.source_lines(project, reader, head, target), own, around)
 
 
@@ -203,8 +249,22 @@ def _tree(db: Connection, reader: Reader) -> Tree:
 
 
 def _results(
-    db: Connection, reader: Reader, ids: list[str], files: list[str], question: Question | None = None
+    db: Connection,
+    reader: Reader,
+    ids: list[str],
+    files: list[str],
+    question: Question | None = None,
+    of_the_code: set[str] | None = None,
 ) -> HistoryResults:
+    """`of_the_code` has the commits that changed the code that was asked about. Other partial reverts left it alone."""
+    reverts = {
+        id: {
+            revert: is_partial
+            for revert, is_partial in commits.reverts_in_force(db).get(id, {}).items()
+            if not is_partial or of_the_code is None or revert in of_the_code
+        }
+        for id in ids
+    }
     facts = indexing.facts(db)
     highlighter = question.matching.highlighter() if question else None
     gaps: dict[Gap, object] = {
@@ -214,7 +274,7 @@ def _results(
         "capped": facts["capped"],
     }
     return HistoryResults(
-        commits=_describe(reader, ids, commits.reverts_in_force(db), highlighter, is_partial=bool(facts["partial"])),
+        commits=_describe(db, reader, reverts, highlighter),
         files=tuple(LikelyFile(path=path) for path in files),
         widened=question.matching.widened if question else {},
         gaps=tuple(gap for gap, holds in gaps.items() if holds),
@@ -222,18 +282,22 @@ def _results(
 
 
 def _describe(
-    reader: Reader, ids: list[str], reverts: dict[str, list[str]], highlighter: Highlighter | None, *, is_partial: bool
+    db: Connection, reader: Reader, reverts: dict[str, dict[str, bool]], highlighter: Highlighter | None
 ) -> tuple[Commit, ...]:
-    """The index holds no text, so these commits are read from git. `reverts` has the ids of each one's reverts."""
-    wanted = dict.fromkeys([*ids, *(revert for id in ids for revert in reverts.get(id, ()))])
+    """The index holds no text, so these commits are read from git. `reverts` has each one's id, with its reverts."""
+    wanted = dict.fromkeys([*reverts, *(revert for own in reverts.values() for revert in own)])
     records = {record.id: record for record in reader.messages(list(wanted))}
-    changes = reader.changes([records[id] for id in ids], is_partial=is_partial)
+    changes = reader.changes([records[id] for id in reverts], is_partial=bool(indexing.facts(db)["partial"]))
     described = []
-    for id in ids:
+    for id, own_reverts in reverts.items():
         record = records[id]
-        paths = [change.path for change in reader.in_project(changes.get(id, []))]
+        paths = [change.path for change in reader.in_project(changes.get(id, []), commits.earlier_folders(db).get(id))]
+        whole = [revert for revert, is_partial in own_reverts.items() if not is_partial]
         # A pull request that reverts has a commit and a merge, of which either may give the reason.
-        revert = max((records[it] for it in reverts.get(id, ())), key=_reason_first, default=None)
+        revert = max((records[it] for it in whole or own_reverts), key=_reason_first, default=None)
+        reason = _excerpt(_reason(revert), None) if revert else ""
+        if revert and not whole:
+            reason = f"in part: {reason}" if reason else "in part"
         described.append(
             Commit(
                 id=id,
@@ -243,7 +307,7 @@ def _describe(
                 date=datetime.fromtimestamp(record.written, UTC),
                 files=tuple(sorted(paths, key=suggesting.is_supporting)),
                 reverted_by=revert.id if revert else None,
-                revert_reason=(_excerpt(_reason(revert), None) or None) if revert else None,
+                revert_reason=reason or None,
             )
         )
     return tuple(described)

@@ -2,6 +2,7 @@
 
 `follow_head` is quick: it drops what HEAD has left behind, and lists what it has gained as pending. `read_pending`
 then reads those, newest first. Each batch is a transaction, so work that is interrupted keeps its progress.
+Reverts are judged last, when the commits that they name are known.
 """
 
 import sys
@@ -11,7 +12,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
 from pillbox.errors import PillboxError
-from pillbox.history import commits, messages
+from pillbox.history import commits, messages, reverts
 from pillbox.history.reading import Reader, Record
 from pillbox.index import analysis
 from pillbox.index.connection import IN_LIST, Connection, json_list
@@ -24,7 +25,18 @@ _BATCH = 1_500
 _READERS = 2
 # Removing more commits than this share takes longer than reading the rest again.
 _MOST_REMOVED = 0.5
-_TABLES = ("pending", "commits", "renames", "reverts", "terms", "totals", "words", "codes")
+_TABLES = (
+    "pending",
+    "commits",
+    "renames",
+    "earlier_folders",
+    "mentions",
+    "reverts",
+    "terms",
+    "totals",
+    "words",
+    "codes",
+)
 
 
 class _Batch(NamedTuple):
@@ -39,7 +51,7 @@ def facts(db: Connection) -> dict[str, str]:
 
 
 def has_pending(db: Connection) -> bool:
-    return db.value("SELECT 1 FROM pending LIMIT 1") is not None
+    return db.value("SELECT 1 FROM pending UNION ALL SELECT 1 FROM mentions LIMIT 1") is not None
 
 
 def follow_head(db: Connection, reader: Reader) -> None:
@@ -64,6 +76,8 @@ def _move(db: Connection, reader: Reader, known: dict[str, str], head: str) -> b
         return old == head
     try:
         left = reader.reachable(old, MOST_COMMITS, without=head)
+        if not (reader.has_project(old) and reader.has_project(head)):
+            return False  # It may have been moved.
     except PillboxError:
         return False  # Git has pruned the old HEAD.
     gained = reader.reachable(head, MOST_COMMITS, without=old)
@@ -80,6 +94,7 @@ def _start_again(db: Connection, reader: Reader, head: str) -> bool:
     listed = reader.reachable(head, MOST_COMMITS + 1) if head else []
     for table in _TABLES:
         db.execute(f"DELETE FROM {table}")
+    db.insert("earlier_folders", list(reader.earlier_folders(head).items()))
     _add_pending(db, listed[:MOST_COMMITS])
     return len(listed) > MOST_COMMITS
 
@@ -99,8 +114,9 @@ def _remove(db: Connection, ids: list[str]) -> None:
     found = db.execute(select, (json_list(ids),)).fetchall()
     for row, language, length in found:
         terms.remove(row, language, length)
-    for table in ("commits", "renames", "reverts"):
+    for table in ("commits", "renames", "mentions", "reverts"):
         db.execute(f"DELETE FROM {table} WHERE row {IN_LIST}", (json_list(row for row, *_ in found),))
+    db.execute(f"DELETE FROM reverts WHERE id {IN_LIST}", (json_list(ids),))
     terms.finish()
 
 
@@ -122,27 +138,28 @@ def read_pending(db: Connection, reader: Reader, seconds: float | None, progress
             done += len(batch.listed)
             if progress:
                 progress(min(done, total), total)
-            if end is not None and time.monotonic() >= end:
+            if end is not None and time.monotonic() >= end and (done < total or done > _FIRST_BATCH):
                 return
+    reverts.judge(db, reader)
     if done > _BATCH:
         analysis.forget()
 
 
 def _read_ahead(db: Connection, reader: Reader, *, is_hurried: bool) -> Iterator[_Batch]:
     """The next batches are read while SQLite writes this one. A caller in a hurry would only have to wait for those."""
-    is_partial = bool(facts(db)["partial"])
+    is_partial, earlier_folders = bool(facts(db)["partial"]), commits.earlier_folders(db)
     with ThreadPoolExecutor(_READERS) as pool:
         under_way: list[Future[_Batch]] = []
         for listed in _batches(db, _FIRST_BATCH if is_hurried else _BATCH):
-            under_way.append(pool.submit(_read, reader, listed, is_partial))
+            under_way.append(pool.submit(_read, reader, listed, earlier_folders, is_partial))
             if is_hurried or len(under_way) > _READERS:
                 yield under_way.pop(0).result()
         for future in under_way:
             yield future.result()
 
 
-def _read(reader: Reader, listed: dict[str, int], is_partial: bool) -> _Batch:
-    records = reader.for_the_index(list(listed), is_partial=is_partial)
+def _read(reader: Reader, listed: dict[str, int], earlier_folders: dict[str, str], is_partial: bool) -> _Batch:
+    records = reader.for_the_index(list(listed), earlier_folders, is_partial=is_partial)
     return _Batch(listed, [(it, analysis.analyse(it.message.headline, _searched_body(it))) for it in records])
 
 
@@ -165,8 +182,13 @@ def _add(db: Connection, batch: _Batch, known_words: set[str]) -> None:
         rows = [(writer.add(terms), it, terms) for it, terms in batch.analysed if it.id in taken]
         db.insert("commits", [_columns(row, batch.listed[it.id], it, terms) for row, it, terms in rows])
         db.insert("renames", [(row, old, new) for row, it, _ in rows for new, old in it.changes if old])
-        db.insert("reverts", [(row, undone.id, undone.headline) for row, it, _ in rows for undone in it.reverts])
+        db.insert("mentions", [(row, *mention) for row, it, _ in rows for mention in _mentions(it)])
         writer.finish()
+
+
+def _mentions(record: Record) -> list[messages.Mention]:
+    """The release notes in a bot's body name other projects' commits."""
+    return [mention for mention in messages.mentions(record.message) if mention.is_explicit or not record.is_bot]
 
 
 def _searched_body(record: Record) -> str:
@@ -190,4 +212,5 @@ def _columns(row: int, place: int, record: Record, terms: analysis.Terms) -> tup
         round(terms.length * messages.share_of_prose(record.message.rest)),
         record.message.headline,
         commits.pack(change.path for change in record.changes),
+        messages.pull_request(record.message),
     )

@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from pillbox.safety import screening
 
@@ -30,11 +30,20 @@ _REVERT_LINE = re.compile(
     r"(?: \(.*\))?\.?|^Reverts [\w./-]*#\d+\.?$",
     re.MULTILINE,
 )
-_REVERT_SUBJECT = re.compile(r"(?i)(?:\S+: |\[\S+\] )?(?:revert(?:s|ed|ing)?|back(?:ed)? ?out|roll(?:ed)? ?back)\b")
+_REVERT_WORD = re.compile(r"(?i)\b(?:revert(?:s|ed|ing)?|back(?:ed|s)? ?out|roll(?:ed|s)? ?back)\b")
 _QUOTED_SUBJECT = re.compile(r'(?i)(?:\S+: |\[\S+\] )?(?:revert(?:s|ed)?:? ["“\'](.+)["”\'](.*)|revert: (.+))')
 # What git calls the revert of a revert, since version 2.43.
 _REAPPLY_SUBJECT = re.compile(r'Reapply (".+")')
-_COMMIT_ID = re.compile(r"\b(?=[a-f]*\d)[0-9a-f]{7,64}\b")
+_COMMIT_ID = re.compile(r"\b[0-9a-f]{7,64}\b")
+_REVERT_OF_A_NAME = re.compile(r"(?i)(?:^|: )revert(?:s|ed)?:? (?:commit )?(?:([0-9a-f]{7,64})|[#!](\d+))\b")
+_QUOTATION = re.compile(r'["“`]([^"“”`\n]+)["”`]')
+_NUMBER = re.compile(r"(?:[#!]|/pull/|/merge_requests/|\bPR )(\d+)\b")
+_OWN_NUMBER = re.compile(
+    r"\([#!](\d+)\)$|^Merged? (?:pull request #|PR )(\d+)|^See merge request \S*!(\d+)$", re.MULTILINE
+)
+# As in `fix(css): `.
+_KIND_OF_CHANGE = re.compile(r"^\W*\w+(?:\([^)]*\))?!?: ")
+_MOST_MENTIONS = 100
 _PULL_REQUEST_NUMBER = re.compile(r"(?: \([#!]\d+\))+$")
 
 _BOT = re.compile(r"(?i)\[bot\]|(?<![a-z])(?:ro)?bot\b|dependabot|renovate|greenkeeper|github.actions|pre-commit.ci")
@@ -59,12 +68,17 @@ class Message(NamedTuple):
     rest: str
 
 
-class Reverted(NamedTuple):
-    """What a revert says that it undoes. `mainline` is the parent that was kept, where `id` is a merge."""
+class Mention(NamedTuple):
+    """How a message that speaks of a revert names another commit.
 
-    id: str = ""
+    It `is_explicit` in the words that `git revert` writes, or in a subject such as "Revert #41".
+    `mainline` is the parent that was kept, for a merge.
+    """
+
+    kind: Literal["id", "pull_request", "headline"]
+    name: str
+    is_explicit: bool = False
     mainline: str = ""
-    headline: str = ""
 
 
 def parse(text: str, *, is_merge: bool) -> Message:
@@ -86,18 +100,36 @@ def is_bot(author: str, address: str) -> bool:
     return bool(_BOT.search(who)) and not _CODING_AGENT.search(who)
 
 
-def reverted(message: Message) -> list[Reverted]:
-    """A rebase or a squash changes ids, so the quoted subject is given as well."""
+def mentions(message: Message) -> list[Mention]:
+    """The commits that it may have reverted. A rebase or a squash changes ids, so every kind of name is given."""
+    text = f"{message.subject}\n{message.headline}\n{message.rest}"
     found = []
-    if "everts" in message.rest:
-        found += [Reverted(id, mainline) for id, mainline in _REVERT_LINE.findall(message.rest) if id]
-    if quoted := _QUOTED_SUBJECT.fullmatch(message.headline):
-        found.append(Reverted(headline=_PULL_REQUEST_NUMBER.sub("", quoted[1] or quoted[3])))
-    elif reapplied := _REAPPLY_SUBJECT.match(message.headline):
-        found.append(Reverted(headline=f"Revert {reapplied[1]}"))
-    elif _REVERT_SUBJECT.match(message.headline):
-        found += [Reverted(id) for id in _COMMIT_ID.findall(message.headline)]
-    return found
+    if reapplied := _REAPPLY_SUBJECT.match(message.headline):
+        found.append(Mention("headline", bare_headline(f"Revert {reapplied[1]}"), True))
+    # The pattern is slow, and few messages have either word.
+    if ("evert" in text.lower() or "back" in text.lower()) and _REVERT_WORD.search(text):
+        found += [Mention("id", id, True, mainline) for id, mainline in _REVERT_LINE.findall(message.rest) if id]
+        if quoted := _QUOTED_SUBJECT.fullmatch(message.headline):
+            found.append(Mention("headline", bare_headline(quoted[1] or quoted[3]), True))
+        if plain := _REVERT_OF_A_NAME.search(message.headline):
+            found.append(Mention("id", plain[1], True) if plain[1] else Mention("pull_request", plain[2], True))
+        after_the_word = [part for line in text.split("\n") for part in _REVERT_WORD.split(line, maxsplit=1)[1:]]
+        found += [Mention("id", id) for id in _COMMIT_ID.findall(text)]
+        found += [Mention("pull_request", number) for number in _NUMBER.findall(text)]
+        found += [Mention("headline", bare_headline(it)) for it in (*after_the_word, *_QUOTATION.findall(text))]
+    firsts = {(mention.kind, mention.name): mention for mention in reversed(found[:_MOST_MENTIONS]) if mention.name}
+    return list(firsts.values())
+
+
+def bare_headline(headline: str) -> str:
+    """Without what people drop or change when they quote one: its kind, its numbers, capitals and punctuation."""
+    return " ".join(re.findall(r"\w+", _NUMBER.sub("", _KIND_OF_CHANGE.sub("", headline)).lower()))
+
+
+def pull_request(message: Message) -> str:
+    """The number of the one that it merged or squashed. Empty if it gives none."""
+    found = _OWN_NUMBER.search(message.subject) or _OWN_NUMBER.match(message.rest.rpartition("\n")[2])
+    return "".join(found.groups("")) if found else ""
 
 
 def explanation(body: str) -> str:
@@ -109,8 +141,7 @@ def revert_reason(headline: str, body: str) -> str:
     """Empty where the revert gives none."""
     quoted = _QUOTED_SUBJECT.fullmatch(headline)
     in_subject = (quoted[2] or "").strip(" ,.:-") if quoted else headline
-    extent = "in part" if re.search(r"This (?:partially|partly|mostly) reverts", body) else ""
-    return ": ".join(filter(None, [extent, in_subject, explanation(body)]))
+    return ": ".join(filter(None, [in_subject, explanation(body)]))
 
 
 def share_of_prose(body: str) -> float:

@@ -1,17 +1,17 @@
 """Reads commits from git. Only plumbing commands are used, since the user's settings change what `git log` prints."""
 
+from collections.abc import Mapping
+from contextlib import suppress
 from typing import NamedTuple
 
 from pillbox.errors import PillboxError
 from pillbox.format import names
 from pillbox.git.repository import Repository
-from pillbox.git.runner import lines, seconds
-from pillbox.history import messages
-from pillbox.history.messages import Message, Reverted
+from pillbox.git.runner import NotFetched, lines, seconds
+from pillbox.history import messages, moves
+from pillbox.history.messages import Message
 
 _FIELDS = ("%H", "%P", "%aN", "%aE", "%at", "%ct", "%B")
-# Of a merge that was reverted. A longer branch was more likely merged by mistake than rejected.
-_MOST_REVERTED = 50
 
 
 class FileChange(NamedTuple):
@@ -30,7 +30,6 @@ class Record(NamedTuple):
     written: int
     committed: int
     changes: list[FileChange]
-    reverts: list[Reverted]
 
     @property
     def is_merge(self) -> bool:
@@ -57,11 +56,22 @@ class Reader:
         """Those that changed the project. All of them, where a partial clone lacks the trees that would tell."""
         if self.repository.prefix:
             try:
-                return int(self.git.text("rev-list", "--count", tip, "--", self.repository.prefix))
+                here = self.git.text("rev-list", tip, "--", self.repository.prefix).split()
+                return len({*here, *self.earlier_folders(tip)})
             except PillboxError:
                 if not self.repository.is_partial():
                     raise
         return int(self.git.text("rev-list", "--count", tip, "--"))
+
+    def earlier_folders(self, tip: str) -> dict[str, str]:
+        """By id: where the project was, for its commits from before a move."""
+        return moves.earlier_commits(self.git, tip, self.repository.prefix) if tip else {}
+
+    def has_project(self, commit: str) -> bool:
+        prefix = self.repository.prefix
+        with suppress(NotFetched):
+            return not prefix or bool(self.git.objects([f"{commit}:{prefix}"])[0])
+        return True
 
     def paths(self, tip: str) -> list[str]:
         """The project's files at that commit."""
@@ -94,7 +104,7 @@ class Reader:
             fields = []
         return _changes_by_commit(fields)
 
-    def for_the_index(self, ids: list[str], *, is_partial: bool) -> list[Record]:
+    def for_the_index(self, ids: list[str], earlier_folders: Mapping[str, str], *, is_partial: bool) -> list[Record]:
         """Without the merges that have no message, and the commits that change nothing of the project but its pills."""
         told = [record for record in self.messages(ids) if record.message.headline]
         # A merge's files are those of its commits again. They are needed only to tell which project it is about.
@@ -102,32 +112,24 @@ class Reader:
         changes = self.changes(compared, is_partial=is_partial)
         found = []
         for record in told:
-            in_project = self.in_project(changes.get(record.id, []))
+            in_project = self.in_project(changes.get(record.id, []), earlier_folders.get(record.id))
             if in_project or record.id not in changes:
                 record.changes.extend([] if record.is_merge else in_project)
-                record.reverts.extend(self._reverted_by(record))
                 found.append(record)
         return found
 
-    def in_project(self, changes: list[FileChange]) -> list[FileChange]:
-        prefix = self.repository.prefix
-        kept = [change for change in changes if change.path.startswith(prefix) and not is_in_a_bottle(change.path)]
-        if not prefix:
-            return kept
+    def in_project(self, changes: list[FileChange], folder: str | None = None) -> list[FileChange]:
+        """`folder` is where the project was then, if it has moved since."""
         return [
-            FileChange(path[len(prefix) :], old_path[len(prefix) :] if old_path.startswith(prefix) else "")
-            for path, old_path in kept
+            FileChange(path, self.path_in_project(change.old_path, folder))
+            for change in changes
+            if (path := self.path_in_project(change.path, folder))
         ]
 
-    def _reverted_by(self, record: Record) -> list[Reverted]:
-        """Reverting a merge undoes every commit that it brought."""
-        found = messages.reverted(record.message)
-        for merge in [each for each in found if each.mainline][:5]:
-            span = [merge.id, f"^{merge.mainline}", "--"]
-            brought = self.git.text("rev-list", f"--max-count={_MOST_REVERTED + 1}", *span, allow=(0, 128)).split()
-            if len(brought) <= _MOST_REVERTED:
-                found += map(Reverted, brought)
-        return found
+    def path_in_project(self, path: str, folder: str | None) -> str:
+        """Empty for a path outside the project, or in a bottle."""
+        prefix = self.repository.prefix if folder is None else folder
+        return path[len(prefix) :] if path.startswith(prefix) and not is_in_a_bottle(path) else ""
 
 
 def is_in_a_bottle(path: str) -> bool:
@@ -137,7 +139,7 @@ def is_in_a_bottle(path: str) -> bool:
 def _record(id: str, parents: str, author: str, address: str, written: str, committed: str, text: str) -> Record:
     message = messages.parse(text, is_merge=" " in parents)
     is_bot = messages.is_bot(author, address)
-    return Record(id, message, author, is_bot, parents.split(), seconds(written), seconds(committed), [], [])
+    return Record(id, message, author, is_bot, parents.split(), seconds(written), seconds(committed), [])
 
 
 def _changes_by_commit(output: list[str]) -> dict[str, list[FileChange]]:

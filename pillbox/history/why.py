@@ -10,9 +10,9 @@ from pathlib import Path
 from pillbox.drift.parsing.outlines import outline
 from pillbox.errors import Busy, PillboxError
 from pillbox.format import paths
-from pillbox.git.repository import is_partial
+from pillbox.git.repository import Repository, is_partial
 from pillbox.git.runner import Git
-from pillbox.history import spans, tracing
+from pillbox.history import moves, spans, tracing
 from pillbox.history.targets import Target, named
 from pillbox.history.tracing import Step, is_same_file
 from pillbox.history.versions import SUBMODULE_MODE, TooLarge, Version, Versions, parent_commits, renamed_from
@@ -33,7 +33,7 @@ def shaped(git: Git, prefix: str, tip: str, target: Target, limit: int) -> list[
     contents, or they are too large to load, the result is merely the commits that touched the path.
     """
     path = (prefix.rstrip("/") or ".") if target.path == "." else prefix + target.path
-    ignored = ignored_prefixes(git)
+    ignored = ignored_prefixes(git) + _cut_off(git)
     try:
         return _Inquiry(git, ignored).commits(tip, path, target, limit)
     except TooLarge:
@@ -56,6 +56,14 @@ def ignored_prefixes(git: Git) -> tuple[str, ...]:
             with suppress(OSError), open(path, "rb") as file:
                 prefixes += _ID.findall("\n".join(spans.split_lines(file.read(_MOST_IGNORE_BYTES))).lower())
     return tuple(prefixes)
+
+
+def _cut_off(git: Git) -> tuple[str, ...]:
+    """The commits whose parents a shallow clone lacks. Each seems to have written everything that is older."""
+    repository = Repository.around(git.folder)
+    ids = list(filter(None, git.objects(repository.shallow_commits()))) if repository else []
+    # Git also lists a first commit, if the depth just reaches it. The second line of any other names a parent.
+    return tuple(id for id, raw in zip(ids, git.blobs(ids), strict=True) if raw.split(b"\n")[1].startswith(b"parent "))
 
 
 class _Inquiry:
@@ -132,10 +140,13 @@ class _Inquiry:
         return _newest_and_oldest(list(by_commit), lambda id: any(map(counts, by_commit[id])), limit)
 
     def _of_folder(self, tip: str, path: str, limit: int) -> list[str]:
+        earlier = moves.earlier_commits(self._git, tip, f"{path}/") if path != "." else {}
+
         def counts(commit: str) -> bool:
             if commit.startswith(self._ignored):
                 return False
-            changes = list(self._git.changes("--root", "--no-commit-id", commit, "--", path))
+            folders = [earlier[commit]] if commit in earlier else [path, *set(earlier.values())]
+            changes = list(self._git.changes("--root", "--no-commit-id", commit, "--", *(it or "." for it in folders)))
             if sorted(change.old for change in changes) == sorted(change.new for change in changes):
                 # Files were only renamed.
                 return False
@@ -144,7 +155,7 @@ class _Inquiry:
                 for change in changes[:_MOST_FILES_JUDGED]
             )
 
-        return _newest_and_oldest(_listed(self._git, tip, path), counts, limit)
+        return _newest_and_oldest(list(dict.fromkeys([*_listed(self._git, tip, path), *earlier])), counts, limit)
 
 
 def _newest_and_oldest(ids: list[str], counts: Callable[[str], bool], limit: int) -> list[str]:

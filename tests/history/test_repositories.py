@@ -103,6 +103,50 @@ def test_a_bottle_in_a_folder_has_the_commits_and_paths_of_that_folder(shop):
     assert len(subjects(shop, "timeout")) == 2
 
 
+def test_a_package_keeps_its_commits_when_it_is_moved(shop):
+    shop.run("init", "billing")
+    shop.commit("Add a bottle")
+    (shop.path / "packages").mkdir()
+    shop.git("mv", "billing", "packages/money")
+    money = shop.enter_context(Project(shop.path / "packages/money"))
+    subjects(money, "timeout")
+    shop.commit("Move the package")
+    change(shop, "Give the new billing a timeout", "billing/invoice.py")
+    (commit,) = money.bottle.history_search("timeout").commits
+    assert (commit.subject, commit.files) == ("Fix the timeout of invoice downloads", ("invoice.py",))
+    assert likely_files(money, "webhooks") == ["webhooks.py"]
+    assert subjects_in(shop.run("why", "packages/money").stdout)[-1:] == WEBHOOKS
+
+
+def test_a_project_keeps_its_commits_when_it_becomes_a_package(shop):
+    (shop.path / "server").mkdir()
+    shop.git("mv", ".pillbox", "billing", "auth", "tests", "server")
+    shop.commit("Make room for a client")
+    server = shop.enter_context(Project(shop.path / "server"))
+    assert subjects(server, files=["billing/webhooks.py"]) == ["Make room for a client", *WEBHOOKS]
+
+
+def test_a_package_that_replaces_another_does_not_take_its_commits(shop):
+    shop.git("rm", "-r", "--quiet", "billing")
+    change(shop, "Start again", "money/invoice.py", "money/webhooks.py")
+    assert subjects_in(shop.run("why", "money").stdout) == ["Start again"]
+
+
+def test_a_file_in_a_submodule_has_the_commits_of_the_submodule(shop, tmp_path):
+    with Project.create(tmp_path / "library") as library:
+        library.git("rm", "-r", "--quiet", ".pillbox")
+        change(library, "Parse dates", "dates.py")
+    shop.git("-c", "protocol.file.allow=always", "submodule", "add", "--quiet", str(library.path), "vendor/library")
+    shop.commit("Add the library")
+    (commit,) = shop.bottle.why("vendor/library/dates.py:2").commits
+    assert (commit.subject, commit.files) == ("Parse dates", ("vendor/library/dates.py",))
+    assert subjects(shop, files=["vendor/library/dates.py"]) == ["Parse dates"]
+    assert subjects_in(pillbox(shop.path / "vendor/library", "why", "dates.py").stdout) == ["Parse dates"]
+    assert subjects_in(shop.run("why", "vendor/library").stdout) == ["Add the library"]
+    mixed = shop.run("history", "--file", "vendor/library/dates.py", "--file", "auth", code=1)
+    assert "different repositories" in mixed.stderr
+
+
 def test_each_work_tree_has_the_commits_of_its_own_head(shop):
     assert subjects(shop, "webhooks") == WEBHOOKS
     shop.git("worktree", "add", "--quiet", "-b", "old", "../linked", "HEAD~2")

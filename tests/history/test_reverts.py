@@ -41,6 +41,66 @@ def test_a_reverted_commit_has_the_revert_and_its_reason(project, cached, messag
         assert f"REVERTED by {undoing[:10]}: Customers saw stale prices." in project.run(*command).stdout
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        "fix: revert #12 (#14)",
+        "Stop caching\n\nReverts {id:.7}, which deadlocks",
+        "revert: stale prices\n\nRefs: {id:.7}",
+        "fix(shop): revert cache prices",
+        "Stop caching\n\nRolls back https://example.com/shop/pull/12",
+        'Stop caching\n\nWe had to revert the change "Cache prices" for now.',
+    ],
+)
+def test_a_revert_may_name_the_commit_in_its_own_words(project, cached, message):
+    undoing = revert(project, cached, message.format(id=cached))
+    assert found(project, cached).reverted_by == undoing
+
+
+@pytest.mark.parametrize("after", ["TTL = 5\n", "TTL = 60\nSIZE = 9\n"])
+@pytest.mark.parametrize("message", ["Tune it, so as not to revert #12", "Tune\n\nThis reverts commit {id}."])
+def test_a_commit_that_speaks_of_a_revert_but_undoes_nothing_marks_nothing(project, message, after):
+    project.write("prices.py", "TTL = 60\n")
+    cached = project.commit("Cache prices (#12)")
+    project.write("prices.py", after)
+    project.commit(message.format(id=cached))
+    assert found(project, cached).reverted_by is None
+
+
+def test_a_revert_is_found_after_the_file_was_renamed_and_edited(project, cached):
+    project.git("mv", "prices.py", "costs.py")
+    project.commit("Rename")
+    project.write("costs.py", "import math\n" + project.text("costs.py"))
+    project.commit("Import")
+    undoing = revert(project, cached, "fix: revert #12")
+    assert (found(project, cached).reverted_by, found(project, cached).revert_reason) == (undoing, "fix: revert #12")
+
+
+def test_a_partial_revert_marks_only_the_code_that_it_restored(project):
+    change(project, "Start both", "a.py", "b.py")
+    cached = change(project, "Cache both", "a.py", "b.py")
+    project.git("checkout", "HEAD^", "--", "a.py")
+    project.commit(f'Revert "Cache both"\n\nThis reverts commit {cached}.\n\nIt deadlocks.')
+    assert found(project, cached).revert_reason == "in part: It deadlocks."
+    for question in (["why", "a.py"], ["history", "--file", "a.py"]):
+        assert "REVERTED" in project.run(*question).stdout
+    for question in (["why", "b.py:3"], ["why", "b.py"], ["history", "--file", "b.py"]):
+        said = project.run(*question).stdout
+        assert "Cache both" in said and "REVERTED" not in said
+
+
+def test_a_partial_clone_believes_an_explicit_revert_that_it_cannot_compare(project, cached):
+    project.write("prices.py", "import math\n" + project.text("prices.py"))
+    project.commit("Import")
+    undoing = revert(project, cached, f"Revert #12\n\nThis reverts commit {'1' * 40}.")
+    project.git("config", "uploadpack.allowFilter", "true")
+    for filter in ("blob:none", "tree:0"):
+        clone = project.clone(filter[:4], f"--filter={filter}")
+        objects = clone.git("count-objects", "-v")
+        assert found(clone, cached).reverted_by == undoing
+        assert clone.git("count-objects", "-v") == objects
+
+
 def test_a_revert_without_a_reason_is_not_given_one(project, cached):
     revert(project, cached)
     assert found(project, cached).revert_reason is None

@@ -237,8 +237,11 @@ def test_a_deleted_file_has_commits_and_an_unknown_one_has_none(shop):
     assert why(shop, "never.py") == why(shop, "never.py:3") == []
 
 
-def test_a_shallow_clone_uses_what_it_has(shop):
-    assert why(shop.clone("shallow", "--depth=2"), "cart.py#total") == ["Abs", "Ship"]
+def test_a_shallow_clone_credits_nothing_to_the_commit_at_its_cut(shop):
+    clone = shop.clone("shallow", "--depth=2")
+    for given in ("cart.py#total", "cart.py", "."):
+        assert why(clone, given) == ["Abs"]
+    assert why(shop.clone("whole", "--depth=5"), ".")[-1] == "Start"
 
 
 @pytest.mark.parametrize(("filter", "expected"), [("blob:none", ["Abs", "Ship", "Net", "Add"]), ("tree:0", [])])

@@ -1,0 +1,172 @@
+"""Which commits were reverted. A message only names candidates, and the two diffs decide."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Literal, NamedTuple
+
+from pillbox.git.runner import Change, NotFetched, lines
+from pillbox.history import commits, messages
+from pillbox.history.commits import Indexed, Renames
+from pillbox.history.messages import Mention
+from pillbox.history.reading import Reader
+from pillbox.index.connection import IN_LIST, Connection, json_list
+
+# Of a merge that was reverted. A longer branch was more likely merged by mistake than rejected.
+_MOST_BROUGHT = 50
+_MOST_NAMESAKES = 5
+_MOST_BYTES_COMPARED = 4 << 20
+# Of a change to one file. Giving `TTL = 60` another value already takes two thirds of its phrases away.
+_LEAST_SHARE_FOR_PARTLY = 0.75
+_LEAST_SHARE_FOR_WHOLLY = 0.9
+
+Verdict = Literal["wholly", "partly", "no", "unknown"]
+
+
+class _Candidates(NamedTuple):
+    """The commits that one mention may mean, newest first. Only the first that proves to be undone counts."""
+
+    revert: Indexed
+    commits: list[Indexed]
+    is_explicit: bool
+
+
+def judge(db: Connection, reader: Reader) -> None:
+    """Turns the mentions into reverts. The commits that they name must have been indexed."""
+    mentions = [(row, Mention(*fields)) for row, *fields in db.execute("SELECT * FROM mentions")]
+    if not mentions:
+        return
+    reverts = {commit.row: commit for commit in commits.at_rows(db, {row for row, _ in mentions})}
+    names = _Names(db, reader)
+    waiting = [
+        _Candidates(reverts[row], found, mention.is_explicit)
+        for row, mention in mentions
+        if row in reverts
+        for found in names.meant(mention, reverts[row])
+    ]
+    diffs = _Diffs(db, reader, {commit.id for it in waiting for commit in (it.revert, *it.commits)})
+    found: dict[tuple[int, str], bool] = {}
+    for revert, candidates, is_explicit in waiting:
+        for commit in candidates:
+            if (verdict := diffs.verdict(commit, revert, is_explicit=is_explicit)) != "no":
+                found[revert.row, commit.id] = verdict == "partly"
+                break
+    with db.writing():
+        # Another process may have judged these meanwhile, or HEAD may have left them.
+        still_waiting = set(db.execute("SELECT row, commits.id FROM mentions CROSS JOIN commits USING (row)"))
+        judged = {row for row, revert in reverts.items() if (row, revert.id) in still_waiting}
+        db.insert("reverts", [(row, id, is_partial) for (row, id), is_partial in found.items() if row in judged])
+        db.execute(f"DELETE FROM mentions WHERE row {IN_LIST}", (json_list(judged),))
+
+
+class _Names:
+    """Finds commits by the start of their id, their pull request and their headline."""
+
+    def __init__(self, db: Connection, reader: Reader) -> None:
+        self._db = db
+        self._git = reader.git
+        self._rows: dict[tuple[str, str], list[int]] = defaultdict(list)
+        for row, id, number, headline in db.execute("SELECT row, id, pull_request, headline FROM commits"):
+            for key in (("id", id[:7]), ("pull_request", number), ("headline", messages.bare_headline(headline))):
+                self._rows[key].append(row)
+
+    def meant(self, mention: Mention, revert: Indexed) -> Iterator[list[Indexed]]:
+        """A merge stands for itself, and for each commit that it brought."""
+        if mention.kind == "id":
+            found = [commit for commit in self._with_id(mention.name) if commit != revert]
+            # A merge with no message of its own is not in the index.
+            merges = [commit.id for commit in found if commit.is_merge] if found else [mention.name]
+        else:
+            named = commits.at_rows(self._db, self._rows[mention.kind, mention.name])
+            found = sorted((it for it in named if it.moment < revert.moment), key=lambda it: it.moment, reverse=True)
+            merges = [commit.id for commit in found if commit.is_merge][:1]
+        yield [commit for commit in found if not commit.is_merge][:_MOST_NAMESAKES]
+        for merge in merges:
+            yield from map(self._with_id, self._brought(merge, mention.mainline))
+
+    def _with_id(self, start: str) -> list[Indexed]:
+        return [it for it in commits.at_rows(self._db, self._rows["id", start[:7]]) if it.id.startswith(start)]
+
+    def _brought(self, merge: str, mainline: str) -> list[str]:
+        span = [merge, f"^{mainline or merge + '^'}", "--"]
+        with suppress(NotFetched):
+            ids = self._git.text("rev-list", f"--max-count={_MOST_BROUGHT + 1}", *span, allow=(0, 128)).split()
+            return ids if len(ids) <= _MOST_BROUGHT else ids[:1]
+        return []
+
+
+class _Diffs:
+    """Contents are compared here and not by git, so no setting or attribute has a say."""
+
+    def __init__(self, db: Connection, reader: Reader, ids: set[str]) -> None:
+        self._git = reader.git
+        self._renames = Renames.of(db)
+        # By commit, and by path from the project's root. A commit is missing if this clone cannot tell.
+        self._changes: dict[str, dict[str, Change]] = {}
+        records = reader.messages(sorted(ids - reader.repository.shallow_commits()))
+        feed = lines(" ".join([record.id, *record.parents[:1]]) for record in records)
+        earlier = commits.earlier_folders(db)
+        with suppress(NotFetched):
+            changes = list(self._git.changes("--stdin", "--root", feed=feed))
+            self._changes = {record.id: {} for record in records}
+            for change in changes:
+                if path := reader.path_in_project(change.path, earlier.get(change.revision)):
+                    self._changes[change.revision][path] = change
+
+    def verdict(self, commit: Indexed, revert: Indexed, *, is_explicit: bool) -> Verdict:
+        """Where the diffs cannot tell, an explicit message is believed."""
+        if commit.id not in self._changes or revert.id not in self._changes:
+            return "wholly" if is_explicit else "no"
+        later = self._changes[revert.id]
+        by_present_path = {self._renames.path_now(path, revert.moment): change for path, change in later.items()}
+        verdicts = {
+            self._of_file(change, later.get(path) or by_present_path.get(self._renames.path_now(path, commit.moment)))
+            for path, change in self._changes[commit.id].items()
+        }
+        if verdicts & {"wholly", "partly"} or (is_explicit and "unknown" in verdicts):
+            return "partly" if verdicts & {"partly", "no"} else "wholly"
+        return "no"
+
+    def _of_file(self, change: Change, later: Change | None) -> Verdict:
+        """The later change undoes the first if it takes most of that back, or does little else."""
+        if later is None:
+            return "no"
+        if (later.old, later.new) == (change.new, change.old):
+            return "wholly"
+        versions = self._lines([change.old, change.new, later.old, later.new])
+        if versions is None:
+            return "unknown"
+        added, removed = _difference(*versions[:2])
+        later_added, later_removed = _difference(*versions[2:])
+        size, later_size = (added + removed).total(), (later_added + later_removed).total()
+        if not size:
+            return "unknown"  # Only the layout, or the order of lines, was changed.
+        undone = (added & later_removed).total() + (removed & later_added).total()
+        if 2 * undone <= later_size and undone < _LEAST_SHARE_FOR_PARTLY * size:
+            return "no"
+        return "wholly" if undone >= _LEAST_SHARE_FOR_WHOLLY * size else "partly"
+
+    def _lines(self, blobs: list[str]) -> list[Counter[bytes]] | None:
+        """None if one is too large, or is not in this clone, as a submodule's commit is not."""
+        wanted = list(set(filter(None, blobs)))
+        with suppress(NotFetched):
+            sizes = self._git.text("cat-file", "--batch-check=%(objectsize)", feed=lines(wanted)).split("\n")
+            if all(size.isdigit() and int(size) <= _MOST_BYTES_COMPARED for size in sizes):
+                contents = dict(zip(wanted, self._git.blobs(wanted), strict=True))
+                return [Counter(contents.get(blob, b"").splitlines()) for blob in blobs]
+        return None
+
+
+def _difference(old: Counter[bytes], new: Counter[bytes]) -> tuple[Counter[bytes], Counter[bytes]]:
+    """What was added and removed, in phrases of three words. Whole lines would take any edit for a removal."""
+    added, removed = _phrases(new - old), _phrases(old - new)
+    return added - removed, removed - added
+
+
+def _phrases(changed: Counter[bytes]) -> Counter[bytes]:
+    phrases: Counter[bytes] = Counter()
+    for line in changed.elements():
+        words = [b"", *re.findall(rb"\w+|\S", line), b""]
+        phrases.update(b" ".join(words[start : start + 3]) for start in range(len(words) - 2))
+    return phrases
