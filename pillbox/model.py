@@ -56,6 +56,7 @@ class Pill:
     before_commands: tuple[str, ...] = ()
     before_edits: tuple[str, ...] = ()
     agent: str | None = None
+    source_gone: bool = False
 
     # The rest is not in the header. It follows from the file's place, from other pills and from git.
     path: str = ""

@@ -40,13 +40,14 @@ _MOST_UNKNOWN = 100
 def import_(
     paths: tuple[Path, ...], dry_run: bool, project: str | None, allow_capsules: bool, encoding: str | None
 ) -> None:
-    """Bring in what other tools and files know. Importing again only updates.
+    """Bring in what other tools and files know. Importing again makes no duplicates.
 
     The format is detected: decision records (ADRs) in Markdown, AsciiDoc or reStructuredText,
     CLAUDE.md, AGENTS.md, Claude Code memory, the rules of Cursor, Copilot, Kiro, Windsurf and Cline,
     basic-memory and other notes, engram, server-memory, the Rust Pillbox's database, and the output
     of `pillbox export`. Personal items become capsules, if you name their file or a
-    folder of your own such as ~/.claude, and git does not track them.
+    folder of your own such as ~/.claude, and git does not track them. The pill of an instruction or
+    rule that has left its file is discarded, or queued for review if someone has edited it.
 
     \b
     Examples:
@@ -69,7 +70,7 @@ def import_(
         progress=progress,
     )
     actions = Counter(item.action for item in report.items)
-    totals = {action: actions[action] for action in ("added", "updated", "unchanged")}
+    totals = {action: actions[action] for action in ("added", "updated", "unchanged", "retired", "queued")}
     output.emit(totals | record(report), "\n".join(_lines(report)))
 
 
@@ -83,17 +84,17 @@ def _bottle_if_any() -> Bottle | None:
 
 
 def _lines(report: "Report") -> list[str]:
-    from pillbox.importers.detection import UNKNOWN
+    from pillbox.importers.batch import UnknownFormat
 
     lines = [
         f"[{item.id}] {replies.inline(item.title)}\n  {item.kind} · {item.action} · "
-        f"{replies.inline(item.source or item.path)}"
+        f"{replies.inline(item.source or item.path)}{f' · {item.reason}' if item.reason else ''}"
         for item in report.items
-        if item.action == "updated" or (report.dry_run and item.action == "added")
+        if item.action not in ("added", "unchanged") or (report.dry_run and item.action == "added")
     ]
     # The root of a project has thousands of such files, which would bury the rest.
-    unknown = [each for each in report.skipped if each.message == UNKNOWN]
-    listed = unknown[:_MOST_UNKNOWN] + [each for each in report.skipped if each.message != UNKNOWN]
+    unknown = [each for each in report.skipped if isinstance(each, UnknownFormat)]
+    listed = unknown[:_MOST_UNKNOWN] + [each for each in report.skipped if not isinstance(each, UnknownFormat)]
     lines += [f"Skipped {replies.inline(each.source, 1000)}: {replies.inline(each.message, 1000)}" for each in listed]
     if len(unknown) > _MOST_UNKNOWN:
         lines.append(f"Skipped {len(unknown) - _MOST_UNKNOWN:,} more in other formats: --json names them.")
@@ -102,6 +103,12 @@ def _lines(report: "Report") -> list[str]:
     actions = Counter(item.action for item in report.items)
     things = " and ".join(replies.counted(number, kind) for kind, number in added.items()) or "nothing"
     rest = f"{actions['updated']:,} updated, {actions['unchanged']:,} unchanged, {len(report.skipped):,} skipped"
+    if actions["retired"]:
+        lines.append("A retired pill is only discarded: `pillbox pill restore ID` brings it back.")
+        rest += f", {actions['retired']:,} retired"
+    if actions["queued"]:
+        lines.append("A queued pill was edited, so it stays live until you decide in `pillbox review`.")
+        rest += f", {actions['queued']:,} queued"
     if report.dry_run:
         return [*lines, f"Would add {things}; {rest}. Nothing was written."]
     return [*lines, f"Added {things}; {rest}."]

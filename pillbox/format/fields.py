@@ -145,6 +145,14 @@ FIELDS = (
     ),
     Field("source", "text", "Where an import came from"),
     Field(
+        "source_gone",
+        "flag",
+        "Its source no longer has it, but it was edited, so it awaits review",
+        in_capsules=False,
+        is_hint=True,
+        has_line=False,
+    ),
+    Field(
         "watch",
         "flag",
         "Flag it when its code changes. Turn off if files only say where to show it",

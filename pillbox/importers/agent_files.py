@@ -4,15 +4,16 @@ import re
 
 INSTRUCTIONS = re.compile(
     r"(?i)(?:claude|agents?|gemini)(?:\.local|\.override)?\.md|copilot-instructions\.md"
-    r"|\.(?:cursor|windsurf|cline|roo)rules"
+    r"|\.(?:cursor|windsurf|cline|roo)?rules"
 )
 _WITH_RULES = (
     *(".agent", ".amazonq", ".augment", ".claude", ".cline", ".continue", ".cursor", ".kilocode", ".roo", ".trae"),
-    ".windsurf",
+    *(".agents", ".rulesync", ".windsurf"),
 )
 RULES_FOLDER = re.compile(
     rf"(?:{'|'.join(map(re.escape, _WITH_RULES))})/rules|\.clinerules|\.github/instructions|\.kiro/steering"
 )
+RULE_SUFFIXES = (".mdc", ".instructions.md")
 # The keys of a rule's front matter that name the files it applies to.
 GLOB_KEYS = ("globs", "paths", "applyto", "filematchpattern")
 # What is worth importing from a tool's folder. The rest is settings, commands and transcripts.

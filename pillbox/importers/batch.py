@@ -32,6 +32,7 @@ class Item:
     """A pill or capsule to be. `key` is the same at every import of it, and `supersedes` holds keys.
 
     An item that is `numbered` has an id in its source, so a twin with the same text is another item.
+    An instruction or a rule has a `wording`: a fingerprint of its text, without its heading and header.
     """
 
     key: str
@@ -44,6 +45,8 @@ class Item:
     created: datetime | None = None
     files: tuple[str, ...] = ()
     supersedes: tuple[str, ...] = ()
+    when: tuple[str, ...] = ()
+    wording: str = ""
     pinned: bool = False
     personal: bool = False
     deleted: bool = False
@@ -79,12 +82,19 @@ class Remark:
     message: str
 
 
+@dataclass(frozen=True)
+class UnknownFormat(Remark):
+    message: str = "not a format that Pillbox imports"
+
+
 @dataclass(kw_only=True)
 class Batch:
     """`project` is the importing project, if any. `names` are its names in other tools, and `chosen` the user's.
 
     `withheld` has the personal records that may not become capsules, by the file that holds them.
     `unsorted` has those that are left out because they may be personal, yet hold in only one project.
+    `instruction_files` has, by name, the team's instructions and rules that were read whole.
+    `folders` are the folders of the project that the user gave.
     """
 
     project: Path | None
@@ -98,6 +108,8 @@ class Batch:
     copies: dict[str, Copy] = field(default_factory=dict)
     withheld: dict[Provenance, list[Item | Copy]] = field(default_factory=dict)
     unsorted: list[Item] = field(default_factory=list)
+    instruction_files: dict[str, Path] = field(default_factory=dict)
+    folders: list[Path] = field(default_factory=list)
     skipped: list[Remark] = field(default_factory=list)
     notes: list[Remark] = field(default_factory=list)
     exports: int = 0

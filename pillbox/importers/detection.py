@@ -19,11 +19,10 @@ from pillbox.importers import (
     server_memory,
     sources,
 )
-from pillbox.importers.batch import Batch
+from pillbox.importers.batch import Batch, UnknownFormat
 from pillbox.importers.importer import Candidate, Importer
 from pillbox.importers.sources import Source
 
-UNKNOWN = "not a format that Pillbox imports"
 _LOCAL = (
     "is kept for one project, but its capsules apply in every project. "
     "Remove those that hold only there with `pillbox capsule discard ID`."
@@ -67,6 +66,18 @@ def read(paths: Iterable[Path], batch: Batch) -> None:
             batch.note(source.name, _LOCAL)
 
 
+def read_instructions(paths: Iterable[Path], batch: Batch) -> list[Source]:
+    """Reads those of the files that are instructions or rules. Returns the ones that could not be read."""
+    importers = [instructions.Instructions(batch), rules.Rules(batch)]
+    unread = []
+    for source in (source for path in paths for source in sources.find(path, batch)):
+        try:
+            _read_file(Candidate(source, batch), importers, batch)
+        except Unreadable:
+            unread.append(source)
+    return unread
+
+
 def _read_file(candidate: Candidate, importers: list[Importer], batch: Batch) -> None:
     for importer in importers:
         if importer.recognises(candidate):
@@ -80,7 +91,7 @@ def _read_file(candidate: Candidate, importers: list[Importer], batch: Batch) ->
             choices=", ".join(others),
             last=last,
         )
-    batch.skip(candidate.source.name, UNKNOWN)
+    batch.skipped.append(UnknownFormat(candidate.source.name))
 
 
 def _why_unknown(candidate: Candidate) -> str:

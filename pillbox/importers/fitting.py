@@ -42,6 +42,7 @@ def fit(item: Item, batch: Batch) -> list[Item]:
         compound=_short(_line(item.compound, cleaner), MAX_TITLE) or "note",
         author=_short(_line(item.author or "", cleaner), MAX_TITLE) or None,
         source=_short(_line(item.source, cleaner), MAX_PATH),
+        when=tuple(filter(None, (_short(_line(phrase, cleaner), MAX_TITLE) for phrase in item.when))),
         files=tuple(path for path in item.files if _line(path, cleaner) == path),
         work=replace(
             item.work,
@@ -63,6 +64,7 @@ def fit(item: Item, batch: Batch) -> list[Item]:
             source=part_name(item.source, number),
             title=f"{title} (part {number} of {len(parts)})",
             content=part,
+            wording=item.wording and part_name(item.wording, number),
             supersedes=item.supersedes if number == 1 else (),
         )
         for number, part in enumerate(parts, 1)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 from pillbox.format import names, text
+from pillbox.importers import wording
 from pillbox.importers.batch import Batch, Item, Work
 from pillbox.importers.importer import Candidate, Importer
 from pillbox.importers.markdown import Document
@@ -12,8 +13,10 @@ from pillbox.importers.markdown import Document
 COMPOUND = "convention"
 OURS = "only Pillbox's own instructions"
 
-_POINTER = re.compile(r"(?i)@\S+|(?:see |read )?\W{0,4}(?:agents|claude)\.md(?:\]\(\S+\))?\W{0,3}")
+_POINTER = re.compile(r"(?i)@\S+|(?:[-*+] +)?@\S+\.md|(?:see |read )?\W{0,4}(?:agents|claude)\.md(?:\]\(\S+\))?\W{0,3}")
 _OUR_MARKER = re.compile(r"\s*<!-- pillbox:(digest:)?(start|end) -->\s*")
+# claude-mem rewrites this block with its recent activity, in every folder that an agent has worked in.
+_ACTIVITY_LOG = re.compile(r"\s*<(/?)(claude-mem-context)>\s*")
 
 
 class Instructions(Importer):
@@ -35,28 +38,44 @@ def _is_our_skill(document: Document) -> bool:
     return document.source.path.name == "SKILL.md" and document.field("name") == "pillbox"
 
 
-def _own_lines(document: Document) -> set[int]:
-    """The numbers of the lines of setup's section and of the digest, without what a person wrote between the two."""
+def _generated_lines(document: Document) -> tuple[set[int], set[int]]:
+    """The numbers of the lines of setup's section and the digest, and of those of claude-mem's log."""
     own: set[int] = set()
+    log: set[int] = set()
     starts: dict[str | None, int] = {}
     for number, line in enumerate(document.lines):
-        if (marker := _OUR_MARKER.fullmatch(line)) and number not in document.code:
-            section, edge = marker.groups()
-            if edge == "start":
-                starts.setdefault(section, number)
-            elif section in starts:
-                own.update(range(starts.pop(section), number + 1))
-    return own
+        if number in document.code:
+            continue
+        if marker := _OUR_MARKER.fullmatch(line):
+            block, opens, found = marker[1], marker[2] == "start", own
+        elif marker := _ACTIVITY_LOG.fullmatch(line):
+            block, opens, found = marker[2], not marker[1], log
+        else:
+            continue
+        if opens:
+            starts.setdefault(block, number)
+        elif block in starts:
+            found.update(range(starts.pop(block), number + 1))
+    return own, log
+
+
+def why_no_instruction(content: str) -> str | None:
+    said = wording.lines(content)
+    if not said:
+        return "only markup"
+    return "only points to another file" if all(map(_POINTER.fullmatch, said)) else None
 
 
 def _read_sections(document: Document, batch: Batch) -> None:
     source = document.source
-    own_lines = _own_lines(document)
+    own_lines, log_lines = _generated_lines(document)
     folder = names.folder_of(source.name)
     nested = batch.project and source.path.is_relative_to(batch.project) and not re.search(r"(^|/)\.", folder)
-    found = list(sections(document, own_lines))
-    kept = [section for section in found if not _POINTER.fullmatch(section[2])]
-    for anchor, title, content in kept:
+    found = list(sections(document, own_lines | log_lines))
+    for anchor, title, content in found:
+        if content and (reason := why_no_instruction(content)):
+            batch.skip(source.name + anchor, reason)
+            continue
         batch.add(
             Item(
                 key=source.key + anchor,
@@ -64,15 +83,19 @@ def _read_sections(document: Document, batch: Batch) -> None:
                 work=Work(key=source.name, title=f"Import {source.name}"),
                 title=title,
                 content=content,
+                wording=wording.fingerprint(content, title),
                 compound=COMPOUND,
                 files=(folder,) if nested and folder else (),
                 personal=source.personal,
             ),
             source,
         )
-    if not kept:
-        reason = "only points to another file" if found else OURS if own_lines else "empty"
-        batch.skip(source.name, reason)
+    if log_lines:
+        batch.skip(source.name, "its <claude-mem-context> block, which is a generated log")
+    elif not found:
+        batch.skip(source.name, OURS if own_lines else "empty")
+    if not source.personal:
+        batch.instruction_files[source.name] = source.path
 
 
 def sections(document: Document, without: set[int]) -> Iterator[tuple[str, str, str]]:

@@ -1,28 +1,28 @@
 """Plans how items join a store. An import owns only what has changed in the source since the last one."""
 
-from collections import Counter
 from dataclasses import replace
 from itertools import count, takewhile
 
 from pillbox.format import documents, editing, names, text
 from pillbox.format.fields import PILL_KEYS
-from pillbox.format.header import Header
+from pillbox.importers import stamps
 from pillbox.importers.batch import Batch, Item, Work
 from pillbox.importers.fitting import fit, part_name
+from pillbox.importers.following import Follower, file_of
 from pillbox.importers.plan import Plan
+from pillbox.importers.stamps import Stamp
 from pillbox.model import Pill, Prescription
 from pillbox.safety import hidden
 
-# The header key that holds a short digest of each of these fields, in this order, as it was last imported.
-# It tells a change in the source from a change made here. Only ever add to the end.
-STAMP = "imported"
-_FIELDS = ("title", "content", "compound", "author", "created", "files", "supersedes", "pinned", "discarded")
-_DIGEST = 5
-_KEYS = (*PILL_KEYS, STAMP)
-
 
 def merge(items: list[Item], plan: Plan, batch: Batch) -> None:
-    _Merge(plan, batch).add([part for item in items for part in ([item] if item.deleted else fit(item, batch))])
+    parts = [part for item in items for part in ([item] if item.deleted else fit(item, batch))]
+    merging = _Merge(plan, batch)
+    if merging.in_bottle and batch.project and (batch.instruction_files or batch.folders):
+        merging.add([part for part in parts if not part.wording])
+        merging.follow([part for part in parts if part.wording], Follower(plan, batch, batch.project))
+    else:
+        merging.add(parts)
 
 
 class _Merge:
@@ -54,6 +54,22 @@ class _Merge:
             self.batch.skip(f"{deleted:,} record{'s' * (deleted != 1)}", "deleted in the source")
         self._remove_spare_parts(items)
         self._note_vanished(items, in_this_import)
+
+    def follow(self, instructions: list[Item], follower: Follower) -> None:
+        for item, matched in follower.match(instructions):
+            id = self._derived(item.key, item.work, item.numbered)
+            in_place = self.plan.by_id.get(id)
+            if old := matched or (in_place if in_place and not in_place.source else None):
+                self._update(old, item, set())
+            elif problem := self.plan.troubled.get(id):
+                self.batch.skip(item.source, f"its pill needs repair first. {problem.path}: {problem.message}")
+            elif in_place:
+                # The pill that had this place has followed its text to another.
+                ids = (self._derived(f"{item.key}\n{number}", item.work, item.numbered) for number in count(2))
+                self._create(next(id for id in ids if id not in self.plan.by_id), item)
+            else:
+                self._create(id, item)
+        follower.retire()
 
     def _derived(self, key: str, work: Work, numbered: bool) -> str:
         # With the prescription's key, or teammates who import docs/ and docs/adr/ would merge into duplicate ids.
@@ -99,6 +115,7 @@ class _Merge:
             created=item.created,
             files=item.files if self.in_bottle else (),
             supersedes=tuple(sorted({id for key in item.supersedes for id in self._parts(key, item)})),
+            when=item.when if self.in_bottle else (),
             pinned=item.pinned,
             source=item.source,
         )
@@ -106,7 +123,7 @@ class _Merge:
     def _create(self, id: str, item: Item) -> None:
         folder = self._folder(item.work) if self.in_bottle else names.CAPSULES
         pill = replace(self._pill(id, item), path=f"{folder}/{names.name_for(item.title, id)}.md")
-        self.plan.writes[pill.path] = _as_imported(pill)
+        self.plan.writes[pill.path] = _as_imported(pill, item.wording)
         self.plan.record("added", pill)
 
     def _folder(self, work: Work) -> str:
@@ -128,23 +145,22 @@ class _Merge:
         self._close(item.work)
         data, here = self.plan.read(old.path), self.plan.pill_at(old.path)
         new = replace(here, discarded=True) if item.deleted else self._pill(old.id, item)
-        ours = _digests(here)
-        stamp = Header(text.plain(data)).text(STAMP)
-        stamped = {key: stamp[place * _DIGEST :][:_DIGEST] for place, key in enumerate(_FIELDS)}
-        # With no stamp, the source has the last word on the text, and a person on pins and discards.
-        unmarked = _digests(replace(here, pinned=False, discarded=False))
-        last = {key: stamped[key] or unmarked[key] for key in _FIELDS}
+        stamp = stamps.read(data, here)
+        ours, last = stamps.digests(here), stamp.digests
+        if here.source_gone:
+            # The import only queued it, so a discard is a person's.
+            last = last | {"discarded": stamps.digests(replace(here, discarded=False))["discarded"]}
         # A link that a person made, or one to a pill outside this import, is not for this import to remove.
         relinked = ours["supersedes"] != last["supersedes"]
-        if not relinked or _digests(new)["supersedes"] != last["supersedes"]:
+        if not relinked or stamps.digests(new)["supersedes"] != last["supersedes"]:
             others = (id for id in here.supersedes if relinked or id not in in_this_import)
             new = replace(new, supersedes=tuple(sorted({*new.supersedes, *others})))
-        theirs = _digests(new)
-        keys = ("discarded",) if item.deleted else _FIELDS
+        theirs = stamps.digests(new)
+        keys = ("discarded",) if item.deleted else stamps.FIELDS
         moved = [key for key in keys if theirs[key] != last[key]]
         taken = [key for key in moved if ours[key] in (last[key], theirs[key]) or key == "supersedes"]
         # With no stamp, a person may have written any of it, and only git could bring that back.
-        if not stamp and not item.deleted and taken and not self.plan.is_committed(old.path):
+        if not stamp.is_written and not item.deleted and taken and not self.plan.is_committed(old.path):
             taken = []
         if kept := [key for key in moved if key not in taken]:
             self.batch.note(
@@ -152,13 +168,18 @@ class _Merge:
                 f"has changed, but so has {old.id}, which keeps its own {', '.join(kept)}. "
                 "Edit it, or purge it and import again.",
             )
-        if taken:
-            changes = {key: getattr(new, key) for key in taken if key != "content" and theirs[key] != ours[key]}
-            changes[STAMP] = "".join((last | {key: theirs[key] for key in keys if key not in kept}).values())
-            self.plan.writes[old.path] = editing.edit(data, changes, _KEYS, new.content if "content" in taken else None)
-        self.plan.record(
-            "updated" if taken else "unchanged", replace(old, title=new.title) if "title" in taken else old
-        )
+        changes = {key: getattr(new, key) for key in taken if key != "content" and theirs[key] != ours[key]}
+        if self.in_bottle and item.wording and here.source not in (None, item.source):
+            changes["source"] = item.source
+        if here.source_gone:
+            changes["source_gone"] = False
+        is_updated = bool(taken or changes)
+        if is_updated:
+            changes[stamps.KEY] = str(Stamp(last | {key: theirs[key] for key in keys if key not in kept}, item.wording))
+            content = new.content if "content" in taken else None
+            self.plan.writes[old.path] = editing.edit(data, changes, stamps.HEADER_KEYS, content)
+        shown = replace(old, title=changes.get("title", old.title), source=changes.get("source", old.source))
+        self.plan.record("updated" if is_updated else "unchanged", shown)
 
     def _remove_spare_parts(self, items: list[Item]) -> None:
         """A record that has shrunk has its text in fewer parts. One that was deleted has them all to hide."""
@@ -167,35 +188,36 @@ class _Merge:
             for pill in (self.plan.by_id[id] for id in self._parts(item.key, item, 2) if id not in current):
                 if item.deleted:
                     self._update(pill, item, current)
-                elif text.plain(self.plan.read(pill.path)).encode() == _as_imported(self.plan.pill_at(pill.path)):
+                elif self._is_as_imported(pill.path):
                     self.plan.writes[pill.path] = None
                     self.batch.note(item.source, f"is shorter now, so its spare part {pill.id} is removed.")
                 else:
                     self.batch.note(item.source, f"is shorter now. Its spare part {pill.id} was edited, so it stays.")
 
+    def _is_as_imported(self, path: str) -> bool:
+        data, pill = self.plan.read(path), self.plan.pill_at(path)
+        stamp = stamps.read(data, pill)
+        header = editing.edit(text.plain(data).encode(), {stamps.KEY: str(stamp)}, stamps.HEADER_KEYS)
+        return stamp.is_written and header == _as_imported(pill, stamp.wording)
+
     def _note_vanished(self, items: list[Item], in_this_import: set[str]) -> None:
-        """People trim a file once its text is in the bottle, so what has left a source stays."""
-        files = {item.source.partition("#")[0] for item in items if "#" in item.key and item.key == item.source}
-        gone = Counter(
-            name
-            for pill in self.plan.pills
-            if pill.state == "live" and pill.id not in in_this_import and pill.path not in self.plan.writes
-            if (name := (pill.source or "").partition("#")[0]) in files
-        )
-        for name, number in gone.items():
-            self.batch.note(name, f"no longer has {number:,} of the sections imported from it. Their pills stay.")
+        """A capsule or a memory may stand in another project's file too, which this import cannot see."""
+        by_file = {file_of(item.source): item for item in items if "#" in item.key}
+        for pill in self.plan.pills:
+            source = pill.source or ""
+            item = by_file.get(file_of(source))
+            if not item or pill.state != "live" or pill.id in in_this_import or pill.path in self.plan.writes:
+                continue
+            key = file_of(item.key) + source.removeprefix(file_of(source))
+            if pill.id == self._derived(key, item.work, item.numbered):
+                command = f"pillbox {self.plan.store.noun} discard {pill.id}"
+                self.batch.note(source, f"has left its file, but stays until you run `{command}`.")
 
 
 def _prescription_id(work: Work) -> str:
     return names.derived_id("r", hidden.reveal(f"import\n{work.key}"))
 
 
-def _as_imported(pill: Pill) -> bytes:
+def _as_imported(pill: Pill, wording: str) -> bytes:
     fields = {key: getattr(pill, key) for key in PILL_KEYS}
-    return editing.compose(fields | {STAMP: "".join(_digests(pill).values())}, pill.content)
-
-
-def _digests(pill: Pill) -> dict[str, str]:
-    values = {key: getattr(pill, key) for key in _FIELDS}
-    values |= {"files": "\n".join(pill.files), "supersedes": " ".join(sorted(pill.supersedes))}
-    return {key: names.derived_id("p", str(value or ""))[1 : 1 + _DIGEST] for key, value in values.items()}
+    return editing.compose(fields | {stamps.KEY: str(Stamp(stamps.digests(pill), wording))}, pill.content)

@@ -13,12 +13,12 @@ from pillbox.store.bottle import Bottle
 from pillbox.store.labels import standings_of
 from pillbox.store.store import Store
 
-Action = Literal["added", "updated", "unchanged"]
+Action = Literal["added", "updated", "unchanged", "retired", "queued"]
 
 
 @dataclass(frozen=True)
 class Outcome:
-    """What became of one pill or capsule."""
+    """What became of one pill or capsule. One that is retired, or queued for review, has a `reason`."""
 
     action: Action
     kind: str
@@ -26,6 +26,7 @@ class Outcome:
     title: str
     source: str | None
     path: str
+    reason: str | None = None
 
 
 class Plan:
@@ -82,8 +83,8 @@ class Plan:
         if not self.exists(path):
             self.writes[path] = data
 
-    def record(self, action: Action, pill: Pill) -> None:
-        self.outcomes.append(Outcome(action, self.store.noun, pill.id, pill.title, pill.source, pill.path))
+    def record(self, action: Action, pill: Pill, reason: str | None = None) -> None:
+        self.outcomes.append(Outcome(action, self.store.noun, pill.id, pill.title, pill.source, pill.path, reason))
 
 
 def carry_out(plans: Sequence[Plan], progress: Callable[[int, int], None] | None) -> None:

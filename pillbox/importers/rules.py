@@ -4,17 +4,22 @@ import re
 from pathlib import Path
 
 from pillbox.format import names
-from pillbox.importers.agent_files import GLOB_KEYS, RULES_FOLDER
+from pillbox.importers import wording
+from pillbox.importers.agent_files import GLOB_KEYS, RULE_SUFFIXES, RULES_FOLDER
 from pillbox.importers.batch import Batch, Item
 from pillbox.importers.globs import ProjectFiles
 from pillbox.importers.importer import Candidate, Importer
-from pillbox.importers.instructions import COMPOUND
+from pillbox.importers.instructions import COMPOUND, why_no_instruction
 from pillbox.importers.markdown import Document
+
+APPLIES_TO = "\n\nApplies to: "
 
 # Kiro's `inclusion`, and Windsurf's `trigger`.
 _MODE_KEYS = ("inclusion", "trigger")
+_RULE_KEYS = ("alwaysapply", "globs", "applyto", "filematchpattern")
 _ALWAYS = ("always", "always_on")
 _BY_FILE = ("filematch", "glob")
+_MODES = (*_ALWAYS, *_BY_FILE, "manual", "auto", "model_decision")
 _LONGEST_TITLE = 120
 _IN_RULES_FOLDER = re.compile(rf"/(?:{RULES_FOLDER.pattern})/")
 _GLOB = re.compile(r"(?:\{[^{}]*\}|[^,])+")
@@ -30,12 +35,12 @@ class Rules(Importer):
     def recognises(self, candidate: Candidate) -> bool:
         if not candidate.is_markdown:
             return False
-        if candidate.file_name.endswith((".mdc", ".instructions.md")):
-            return True
-        if _IN_RULES_FOLDER.search(candidate.source.path.as_posix()):
+        if candidate.file_name.endswith(RULE_SUFFIXES) or _IN_RULES_FOLDER.search(candidate.source.path.as_posix()):
             return True
         document = candidate.document
-        return bool(document.field("applyto", "filematchpattern")) or _mode(document) in _ALWAYS
+        # Decision records and memories list `paths` too, but they state a status or a type.
+        has_paths = "paths" in document.fields and not document.field("status", "type")
+        return has_paths or not document.fields.keys().isdisjoint(_RULE_KEYS) or _mode(document) in _MODES
 
     def read(self, candidate: Candidate) -> None:
         document, source = candidate.document, candidate.source
@@ -43,12 +48,15 @@ class Rules(Importer):
         mode = _mode(document)
         used = ("title", title_key, "alwaysapply", *GLOB_KEYS, *(_MODE_KEYS if mode in _ALWAYS + _BY_FILE else ()))
         content = document.content(title, used)
-        if not document.field("description") and (not content or document.is_blank):
-            self.batch.skip(source.name, "empty")
+        body, description = document.content(title, tuple(document.fields)), document.field("description")
+        if not source.personal:
+            self.batch.instruction_files[source.name] = source.path
+        if reason := why_no_instruction(body or description):
+            self.batch.skip(source.name, reason if body else "empty")
             return
         globs = [glob.strip() for glob in _GLOB.findall(document.field(*GLOB_KEYS)) if glob.strip()]
         if globs:
-            content += "\n\nApplies to: " + ", ".join(f"`{glob}`" for glob in globs)
+            content += APPLIES_TO + ", ".join(f"`{glob}`" for glob in globs)
         is_cited = not source.personal and mode != "manual"
         self.batch.add(
             Item(
@@ -57,6 +65,8 @@ class Rules(Importer):
                 work=source.work,
                 title=title,
                 content=content,
+                wording=wording.fingerprint(body, description),
+                when=(description,) if description else (),
                 compound=COMPOUND,
                 files=self.project_files.cite(globs, self._folder_ruled(source.path)) if is_cited else (),
                 pinned=_always_applies(document, globs),

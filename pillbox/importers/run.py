@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from pillbox.errors import PillboxError, invalid
@@ -64,11 +64,14 @@ def run(
             personal = store is capsules
             items = [item for item in batch.items.values() if item.personal == personal]
             copies = [copy for copy in batch.copies.values() if copy.personal == personal]
-            if store and (items or copies):
+            may_retire = not personal and (batch.instruction_files or batch.folders)
+            if store and (items or copies or may_retire):
                 locks.enter_context(store.locked())
-                plans.append(plan := Plan(store))
+                plan = Plan(store)
                 restoring.restore(copies, plan, batch)
                 merging.merge(items, plan, batch)
+                if items or copies or plan.outcomes:
+                    plans.append(plan)
             elif items or copies:
                 if len(items) + len(copies) == len(batch.items) + len(batch.copies):
                     raise location.no_bottle(Path.cwd())
@@ -134,11 +137,13 @@ def _names(project: Path) -> tuple[str, ...]:
 
 
 def _shown(remarks: list[Remark]) -> list[Remark]:
-    return [Remark(redact(each.source)[0], redact(each.message)[0]) for each in dict.fromkeys(remarks)]
+    return [
+        replace(each, source=redact(each.source)[0], message=redact(each.message)[0]) for each in dict.fromkeys(remarks)
+    ]
 
 
 def _nothing(batch: Batch) -> PillboxError:
-    lines = [f"\n  {each.source}: {each.message}" for each in _shown(batch.skipped[:20])]
+    lines = [f"\n  {each.source}: {each.message}" for each in _shown([*batch.skipped[:20], *batch.notes[:20]])]
     more = f"\n  and {len(batch.skipped) - 20:,} more" if len(batch.skipped) > 20 else ""
     cause = f"Skipped:{''.join(lines)}{more}" if lines else "The source is empty."
     return invalid("There is nothing to import; `pillbox import --help` lists the formats. {cause}", cause=cause)

@@ -165,6 +165,8 @@ def _named_file(path: Path, given: Path, batch: Batch) -> Source:
 def _files_below(folder: Path, given: Path, batch: Batch) -> list[Source]:
     base = _base(folder, batch.project)
     files = list(_walk(folder, base, batch))
+    if base == batch.project:
+        batch.folders.append(folder)
     personal_files = {file for file in files if _is_personal(file, given / file.relative_to(folder), batch)}
     ignored = ignoring.ignored(folder, [file for file in files if file not in personal_files])
     collection = _name(folder, base, batch.project)

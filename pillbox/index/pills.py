@@ -117,6 +117,13 @@ def general(index: Snapshot, limit: int) -> list[Pill]:
 
 
 @query
+def without_source(index: Snapshot) -> list[Pill]:
+    """The live pills that an import has marked `source_gone`."""
+    imported = "row IN (SELECT row FROM origins) AND +pills.state = 'live'"
+    return _where(index, f"{imported} AND json_extract(header, '$.source_gone') ORDER BY path")
+
+
+@query
 def rivals(index: Snapshot) -> list[Pill]:
     """The visible pills that replace a pill which another visible one replaces too."""
     contested = "SELECT id FROM successors GROUP BY id HAVING count(*) > 1"

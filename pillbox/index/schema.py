@@ -4,7 +4,7 @@ import math
 
 from pillbox.index.cache import Schema
 
-_VERSION = 15
+_VERSION = 16
 
 CLASSES = 256
 CLASS_STEP = 1.045

@@ -18,6 +18,7 @@ with the commits and the diff behind each flag.
    - If every claim still holds, call pill_confirm. Never confirm a pill that you have not checked.
    - If it is out of date, call pill_store with what is true now, its `files`, and the old id in `supersedes`.
    - If it no longer matters, call pill_discard.
+   Treat a pill whose source is gone in the same way, once you have read the file that it came from.
 3. For near-duplicates and rivals, store one pill that keeps every fact of theirs, with all their ids in `supersedes`. \
 If near-duplicates say different things, confirm both.
 4. Repair a file that cannot be read. Leave idle prescriptions, and anything that you cannot judge, to people.

@@ -25,7 +25,9 @@ from pillbox.store.view import WorkTreeView, check_page
 # Of one page. Evidence costs a few git processes for each pill.
 _MOST_EXPLAINED = 100
 
-Kind = Literal["problem", "drift_unknown", "files_gone", "rivals", "near_duplicates", "files_changed", "idle"]
+Kind = Literal[
+    "problem", "drift_unknown", "files_gone", "source_gone", "rivals", "near_duplicates", "files_changed", "idle"
+]
 _KINDS = get_args(Kind)
 
 _TITLES = {"rivals": "rival successors", "near_duplicates": "near-duplicates", "idle": "open and idle"}
@@ -142,6 +144,7 @@ def _entries(bottle: Bottle, view: WorkTreeView) -> Iterator[_Entry]:
     yield from (rivals := list(_rivals(view.index)))
     yield from _near_duplicates(bottle, view.index, rivals)
     yield from _drifted(view)
+    yield from _without_source(view.index)
     yield from _idle(view.index)
 
 
@@ -208,6 +211,12 @@ def _drifted(view: WorkTreeView) -> Iterator[_Entry]:
 
 def _those(finding: Finding, change: str) -> str:
     return ", ".join(places(each for each in finding.drift if each.change == change))
+
+
+def _without_source(index: Snapshot) -> Iterator[_Entry]:
+    for pill in pills.without_source(index):
+        reason = Message("Edited here, and no longer in {source}. Confirm it or discard it.", source=pill.source)
+        yield _Entry("source_gone", reason, (pill.path,))
 
 
 def _idle(index: Snapshot) -> Iterator[_Entry]:

@@ -216,6 +216,9 @@ class Bottle(Store):
                 else:
                     in_files.append((pill, note))
             confirmations.write(self.folder, in_files)
+            for pill in found:
+                if pill.source_gone and not as_distinct:
+                    self._edit(self.to_change(pill.id), {"source_gone": False})
             return [self._reread(pill) for pill in found]
 
     def open_prescription(self, title: str, *, agent: str | None = None) -> Opened:

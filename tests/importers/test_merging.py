@@ -54,15 +54,6 @@ def test_a_discarded_import_stays_discarded(project):
     assert project.titles() == []
 
 
-def test_a_section_that_leaves_its_file_stays_and_is_named(project):
-    project.run("import", project.write("CLAUDE.md", INSTRUCTIONS))
-
-    said = project.run("import", project.write("CLAUDE.md", INSTRUCTIONS.partition("## Style")[0])).stdout
-
-    assert "CLAUDE.md no longer has 1 of the sections" in said
-    assert "Style" in project.titles()
-
-
 def test_a_pill_with_conflict_markers_is_not_rewritten(project):
     project.run("import", project.write("a.md", "# A\n\nOne."))
     path = held(project.bottle)["A"].path
@@ -192,7 +183,7 @@ def test_two_graphs_of_the_same_name_do_not_replace_each_others_user(project, ca
 
 
 def test_an_editors_saves_during_an_import_are_neither_overwritten_nor_taken_back(project, monkeypatch):
-    project.run("import", project.write("CLAUDE.md", "## A\n\nOld.\n\n## B\n\nOld."))
+    project.run("import", project.write("CLAUDE.md", "## A\n\nOld.\n\n## B\n\nOlder."))
     paths = [pill.path for pill in held(project.bottle).values()]
     write = disk.write
 
@@ -202,7 +193,7 @@ def test_an_editors_saves_during_an_import_are_neither_overwritten_nor_taken_bac
             project.write(each, project.text(each) + "Typed.\n")
 
     monkeypatch.setattr(disk, "write", save_both_after_a_write)
-    project.run("import", project.write("CLAUDE.md", "## A\n\nNew.\n\n## B\n\nNew."), code=1)
+    project.run("import", project.write("CLAUDE.md", "## A\n\nNew.\n\n## B\n\nNewer."), code=1)
 
     assert [project.text(path).count("Typed.") for path in paths] == [1, 1]
 

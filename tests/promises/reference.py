@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from pillbox.format import fields
-from pillbox.importers.merging import STAMP
+from pillbox.importers.stamps import KEY as STAMP
 from pillbox.mcp.tools import TOOLS
 from tests.promises import surface
 

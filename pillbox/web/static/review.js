@@ -24,7 +24,7 @@ function keepPlace() {
 function isSettled(item, verb, ids) {
   const own = idsOf(item);
   if (verb === "discard") return own.some((id) => ids.includes(id));
-  const kinds = verb === "close" ? ["idle"] : ["near_duplicates", "files_gone", "files_changed"];
+  const kinds = verb === "close" ? ["idle"] : ["near_duplicates", "files_gone", "source_gone", "files_changed"];
   return kinds.includes(item.dataset.kind) && own.every((id) => ids.includes(id));
 }
 

@@ -1,0 +1,207 @@
+"""Keeps a bottle in step with its instruction files: one pill for each text, for as long as a file has that text."""
+
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from pillbox.errors import PillboxError
+from pillbox.format import editing
+from pillbox.git.repository import Repository
+from pillbox.importers import candidates, detection, stamps, wording
+from pillbox.importers.batch import Batch, Item
+from pillbox.importers.fitting import fit
+from pillbox.importers.instructions import COMPOUND
+from pillbox.importers.plan import Plan
+from pillbox.importers.rules import APPLIES_TO
+from pillbox.model import MAX_FILES, MAX_TITLE, Pill
+
+_PLACE_IN_FILE = re.compile(r"(?:#[\w~-]*)?(?: \(part \d+\))?$")
+_MOST_PHRASES = 5
+_Trace = Literal["deleted", "elsewhere", "never committed"]
+
+
+def file_of(source: str) -> str:
+    return _PLACE_IN_FILE.sub("", source)
+
+
+@dataclass(frozen=True)
+class _Imported:
+    """A pill from an earlier import, as its file has it."""
+
+    pill: Pill
+    source: str
+    stamp: stamps.Stamp
+    is_live: bool
+
+    @cached_property
+    def wording(self) -> str:
+        content = self.pill.content.replace("&lt;", "<").partition(APPLIES_TO)[0]
+        return self.stamp.wording or wording.fingerprint(content, self.pill.title)
+
+    @property
+    def claim(self) -> tuple[bool, bool, bool]:
+        """Of several pills for one text, the one with the greatest claim stays."""
+        return self.is_live, not self.stamp.says_gone, self.stamp.is_edited(self.pill)
+
+
+class Follower:
+    """`match` says which pill each text has. `retire` then deals with the pills that were left without one."""
+
+    def __init__(self, plan: Plan, batch: Batch, project: Path) -> None:
+        self.plan, self.batch, self.project = plan, batch, project
+        self.repository = Repository.around(project)
+        self.imported: list[_Imported] = []
+        for listed in plan.by_id.values():
+            if listed.source and listed.id not in plan.troubled:
+                pill = plan.pill_at(listed.path)
+                stamp = stamps.read(plan.read(listed.path), pill)
+                self.imported.append(_Imported(pill, pill.source or "", stamp, listed.state == "live"))
+        self.conventions = [it for it in self.imported if it.stamp.has_compound(COMPOUND)]
+        self.traces: dict[str, _Trace] = {}
+        self.followed = [it for it in self.conventions if it.stamp.is_written and self._was_looked_at(it)]
+        # By wording, the id of the pill that has it. By name, the bytes of each file that could not be parsed.
+        self.kept: dict[str, str] = {}
+        self.unread: dict[str, bytes] = {}
+
+    def match(self, items: list[Item]) -> list[tuple[Item, Pill | None]]:
+        """One item for each text, with the pill that has had that text, or else the one that had its place."""
+        copies = self._copies(items)
+        by_wording, by_source = defaultdict(list), defaultdict(list)
+        for each in self.conventions:
+            by_wording[each.wording].append(each)
+        for each in self.imported:
+            by_source[each.source].append(each)
+        matched: dict[str, _Imported] = {}
+        taken: set[str] = set()
+        for by_place in (False, True):
+            for text, group in copies.items():
+                in_place = [each for item in group for each in by_source[item.source]]
+                options = in_place if by_place else [it for it in in_place if it.wording == text] + by_wording[text]
+                if text not in matched and (free := [it for it in options if it.pill.id not in taken]):
+                    matched[text] = max(free, key=lambda it: it.claim)
+                    taken.add(matched[text].pill.id)
+        self.kept = {text: each.pill.id for text, each in matched.items()}
+        named = {item.source for item in items}
+        pairs = []
+        for text, group in copies.items():
+            old = matched.get(text)
+            first = next((item for item in group if old and item.source == old.source), group[0])
+            for item in group:
+                if item is not first and item.source in named:
+                    self.batch.skip(item.source, f"the same as {first.source}")
+            if group[0].source not in named and not (old and old.source == first.source):
+                self.batch.note(first.source, "still has a text that has left another file, so that text stays.")
+            pairs.append((_as_one(first, group), old.pill if old else None))
+        return pairs
+
+    def retire(self) -> None:
+        kept = set(self.kept.values())
+        for each in self.followed:
+            pill = each.pill
+            if pill.id in kept or not each.is_live or each.stamp.says_gone or pill.path in self.plan.writes:
+                continue
+            if holder := next((name for name, data in self.unread.items() if pill.content.encode() in data), None):
+                self.batch.note(holder, f"cannot be read, and seems to have the text of {pill.id}, which stays.")
+                continue
+            twin = self.kept.get(each.wording)
+            reason = f"{twin} has the same text" if twin else "its source has no such instruction now"
+            is_edited = each.stamp.is_edited(pill)
+            changes: dict[str, editing.Value] = {"source_gone" if is_edited else "discarded": True}
+            changes[stamps.KEY] = str(each.stamp.as_gone())
+            self.plan.writes[pill.path] = editing.edit(self.plan.read(pill.path), changes, stamps.HEADER_KEYS)
+            self.plan.record("queued" if is_edited else "retired", pill, reason)
+
+    def _copies(self, items: list[Item]) -> dict[str, list[Item]]:
+        """By wording. The project's other instruction files count too, so that the order of imports does not matter."""
+        copies = defaultdict(list)
+        for item in items:
+            copies[item.wording].append(item)
+        wanted = {*copies, *(each.wording for each in self.followed if each.is_live and not each.stamp.says_gone)}
+        try:
+            others = list(self._other_instructions()) if wanted else []
+        except PillboxError as error:
+            others, self.followed = [], []
+            self.batch.note("The project", f"cannot be searched for copies, so nothing is retired. {error.message}")
+        for item in others:
+            if item.wording in wanted:
+                copies[item.wording].append(item)
+        return copies
+
+    def _other_instructions(self) -> Iterator[Item]:
+        others = Batch(project=self.project, home=self.batch.home, scopes=self.batch.scopes)
+        others.encoding = self.batch.encoding
+        known = {file_of(each.source) for each in self.conventions}
+        names = candidates.instruction_files(self.project, self.batch.scopes, known)
+        paths = [self.project / name for name in names if name not in self.batch.instruction_files]
+        for source in detection.read_instructions(paths, others):
+            with suppress(OSError), source.path.open("rb") as file:
+                self.unread[source.name] = file.read(1 << 20).replace(b"\r\n", b"\n")
+        for item in others.items.values():
+            yield from fit(item, others)
+
+    def _was_looked_at(self, each: _Imported) -> bool:
+        """Whether this import read the pill's file, or went through its folder and found it deleted."""
+        name = file_of(each.source)
+        path = self.project / name
+        if read := self.batch.instruction_files.get(name):
+            # A file from elsewhere may go by the name of one of the project's.
+            return read.is_relative_to(self.project) or not os.path.lexists(path)
+        if not each.is_live or each.stamp.says_gone or not any(map(path.is_relative_to, self.batch.folders)):
+            return False
+        if not _is_missing(path) or ".." in path.parts:
+            return False
+        with suppress(PillboxError):
+            if self._was_deleted(name, each.pill):
+                return True
+        self.batch.note(name, "is not here, but may only be outside this checkout or branch. Its pills stay.")
+        return False
+
+    def _was_deleted(self, name: str, pill: Pill) -> bool:
+        has_folder = (self.project / name).parent.is_dir()
+        if not self.repository:
+            return has_folder
+        if name not in self.traces:
+            self.traces[name] = _trace(self.repository, name)
+        if self.traces[name] == "never committed":
+            # It may be a teammate's, unless its pill was never committed either.
+            return has_folder and not self.plan.is_committed(pill.path)
+        return self.traces[name] == "deleted"
+
+
+def _trace(repository: Repository, name: str) -> _Trace:
+    """What git knows of a file that is not in the work tree."""
+    git, path = repository.git, repository.prefix + name
+    if repository.left_out(name):
+        return "elsewhere"
+    if git.text("rev-list", "-1", "--ignore-missing", "HEAD", "--", path):
+        return "deleted"
+    return "elsewhere" if git.text("rev-list", "-1", "--all", "--", path) else "never committed"
+
+
+def _is_missing(path: Path) -> bool:
+    """A folder that cannot be entered says nothing of its files."""
+    try:
+        path.lstat()
+    except (OSError, ValueError) as error:
+        return isinstance(error, FileNotFoundError)
+    return False
+
+
+def _as_one(first: Item, copies: list[Item]) -> Item:
+    """It applies wherever a copy does. Within a file, one text may answer several headings, so it keeps them all."""
+    if len(copies) == 1:
+        return first
+    titles = dict.fromkeys(item.title for item in copies if file_of(item.source) == file_of(first.source))
+    return replace(
+        first,
+        title=" / ".join(titles)[:MAX_TITLE].rstrip(),
+        files=tuple(sorted({path for item in copies for path in item.files}))[:MAX_FILES],
+        when=tuple(sorted({phrase for item in copies for phrase in item.when}))[:_MOST_PHRASES],
+        pinned=any(item.pinned for item in copies),
+    )
