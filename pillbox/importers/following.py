@@ -11,9 +11,10 @@ from pathlib import Path
 from typing import Literal
 
 from pillbox.errors import PillboxError
-from pillbox.format import editing
+from pillbox.format import editing, names
 from pillbox.git.repository import Repository
 from pillbox.importers import candidates, detection, stamps, wording
+from pillbox.importers.agent_files import INSTRUCTIONS
 from pillbox.importers.batch import Batch, Item
 from pillbox.importers.fitting import fit
 from pillbox.importers.instructions import COMPOUND
@@ -45,24 +46,34 @@ class _Imported:
         return self.stamp.wording or wording.fingerprint(content, self.pill.title)
 
     @property
+    def is_an_instruction(self) -> bool:
+        """A memory tool's records may be conventions too, but they do not come from Markdown."""
+        name = names.name_of(file_of(self.source))
+        is_markdown = name.lower().endswith((".md", ".mdc")) or bool(INSTRUCTIONS.fullmatch(name))
+        return is_markdown and self.stamp.has_compound(COMPOUND)
+
+    @property
     def claim(self) -> tuple[bool, bool, bool]:
         """Of several pills for one text, the one with the greatest claim stays."""
         return self.is_live, not self.stamp.says_gone, self.stamp.is_edited(self.pill)
 
 
 class Follower:
-    """`match` says which pill each text has. `retire` then deals with the pills that were left without one."""
+    """`match` says which pill each text has. `retire` then deals with the pills that were left without one.
 
-    def __init__(self, plan: Plan, batch: Batch, project: Path) -> None:
+    The pills in `settled` belong to the import's other records.
+    """
+
+    def __init__(self, plan: Plan, batch: Batch, project: Path, settled: set[str]) -> None:
         self.plan, self.batch, self.project = plan, batch, project
         self.repository = Repository.around(project)
         self.imported: list[_Imported] = []
         for listed in plan.by_id.values():
-            if listed.source and listed.id not in plan.troubled:
+            if listed.source and listed.id not in plan.troubled and listed.id not in settled:
                 pill = plan.pill_at(listed.path)
                 stamp = stamps.read(plan.read(listed.path), pill)
                 self.imported.append(_Imported(pill, pill.source or "", stamp, listed.state == "live"))
-        self.conventions = [it for it in self.imported if it.stamp.has_compound(COMPOUND)]
+        self.conventions = [it for it in self.imported if it.is_an_instruction]
         self.traces: dict[str, _Trace] = {}
         self.followed = [it for it in self.conventions if it.stamp.is_written and self._was_looked_at(it)]
         # By wording, the id of the pill that has it. By name, the bytes of each file that could not be parsed.
@@ -137,8 +148,8 @@ class Follower:
         others = Batch(project=self.project, home=self.batch.home, scopes=self.batch.scopes)
         others.encoding = self.batch.encoding
         known = {file_of(each.source) for each in self.conventions}
-        names = candidates.instruction_files(self.project, self.batch.scopes, known)
-        paths = [self.project / name for name in names if name not in self.batch.instruction_files]
+        found = candidates.instruction_files(self.project, self.batch.scopes, known)
+        paths = [self.project / name for name in found if name not in self.batch.instruction_files]
         for source in detection.read_instructions(paths, others):
             with suppress(OSError), source.path.open("rb") as file:
                 self.unread[source.name] = file.read(1 << 20).replace(b"\r\n", b"\n")

@@ -20,7 +20,8 @@ def merge(items: list[Item], plan: Plan, batch: Batch) -> None:
     merging = _Merge(plan, batch)
     if merging.in_bottle and batch.project and (batch.instruction_files or batch.folders):
         merging.add([part for part in parts if not part.wording])
-        merging.follow([part for part in parts if part.wording], Follower(plan, batch, batch.project))
+        follower = Follower(plan, batch, batch.project, settled=set(merging.ids.values()))
+        merging.follow([part for part in parts if part.wording], follower)
     else:
         merging.add(parts)
 
@@ -171,15 +172,21 @@ class _Merge:
         changes = {key: getattr(new, key) for key in taken if key != "content" and theirs[key] != ours[key]}
         if self.in_bottle and item.wording and here.source not in (None, item.source):
             changes["source"] = item.source
-        if here.source_gone:
-            changes["source_gone"] = False
+        # An edited instruction awaits review each time that its source comes to say something else.
+        is_at_odds = self.in_bottle and stamp.is_written and "content" in kept and bool(item.wording)
+        is_queued = is_at_odds and old.state == "live" and stamp.wording != item.wording
+        if is_queued or (here.source_gone and not is_at_odds):
+            changes["source_gone"] = is_queued
         is_updated = bool(taken or changes)
         if is_updated:
             changes[stamps.KEY] = str(Stamp(last | {key: theirs[key] for key in keys if key not in kept}, item.wording))
             content = new.content if "content" in taken else None
             self.plan.writes[old.path] = editing.edit(data, changes, stamps.HEADER_KEYS, content)
         shown = replace(old, title=changes.get("title", old.title), source=changes.get("source", old.source))
-        self.plan.record("updated" if is_updated else "unchanged", shown)
+        if is_queued:
+            self.plan.record("queued", shown, "its source says something else now")
+        else:
+            self.plan.record("updated" if is_updated else "unchanged", shown)
 
     def _remove_spare_parts(self, items: list[Item]) -> None:
         """A record that has shrunk has its text in fewer parts. One that was deleted has them all to hide."""

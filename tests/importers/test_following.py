@@ -109,6 +109,14 @@ def test_an_edited_pill_is_queued_until_it_is_confirmed(project, edit):
     assert load(project, MONEY)["queued"] == 0 and "Nothing to review" in project.run("review").stdout
 
 
+def test_an_edited_pill_is_queued_once_when_its_section_says_something_else(project):
+    id = load(project, MONEY)["items"][0]["id"]
+    project.bottle.revise(id, content="Store whole cents.")
+
+    assert [load(project, "## Money\n\nStore euros.")["queued"] for _ in range(2)] == [1, 0]
+    assert project.bottle.read(id).source_gone and live(project) == ["Store whole cents."]
+
+
 def test_a_queued_pill_that_a_person_discards_stays_discarded(project):
     id = load(project, NPM)["items"][0]["id"]
     project.bottle.revise(id, content="Ours.")

@@ -184,6 +184,16 @@ async def test_a_pill_lands_in_the_work_tree_that_the_call_names(agent, project,
     assert project.git("status", "--porcelain") == ""
 
 
+async def test_an_agent_can_confirm_a_pill_whose_source_is_gone(agent, project):
+    project.run("import", project.write("CLAUDE.md", "## Use npm\n\nInstall with npm."))
+    id = project.bottle.search("npm").hits[0].pill.id
+    project.bottle.revise(id, content="Install with `npm ci`.")
+    project.run("import", project.write("CLAUDE.md", "## Use pnpm\n\nOnly pnpm may install."))
+    assert "no longer in CLAUDE.md#use-npm" in await agent("bottle_review")
+    await agent("pill_confirm", ids=[id])
+    assert await agent("bottle_review") == "Nothing to review."
+
+
 async def test_an_agent_is_led_through_the_review_queue_with_its_evidence(agent, project):
     project.write("a.py", "def f():\n    return 1\n")
     stored = [project.store(title, "`f` is odd.", files=["a.py"]) for title in ("Odd", "Never even")]

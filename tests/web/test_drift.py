@@ -58,6 +58,16 @@ def test_a_pill_whose_symbol_is_gone_can_be_confirmed(client, project, pill):
     assert "Nothing to review" in client.get(f"{SHOP}/review").text
 
 
+def test_a_pill_whose_source_is_gone_can_be_confirmed(client, project):
+    project.run("import", project.write("CLAUDE.md", "## Use npm\n\nInstall with npm."))
+    id = project.bottle.search("npm").hits[0].pill.id
+    project.bottle.revise(id, content="Install with `npm ci`.")
+    project.run("import", project.write("CLAUDE.md", "## Use pnpm\n\nOnly pnpm may install."))
+    assert "Source gone" in words(client.get(f"{SHOP}/review"))
+    client.post(f"{SHOP}/confirm", data=as_shown(client, id))
+    assert "Nothing to review" in client.get(f"{SHOP}/review").text
+
+
 def test_a_move_shows_the_new_path_and_is_no_flag(client, project, pill):
     project.git("mv", "src/app.py", "src/calls.py")
     project.commit("Rename")
