@@ -17,11 +17,23 @@ from pillbox.index.connection import IN_LIST, Connection, json_list
 _MOST_BROUGHT = 50
 _MOST_NAMESAKES = 5
 _MOST_BYTES_COMPARED = 4 << 20
+_BYTES_READ_AT_ONCE = 8 << 20
 # Of a change to one file. Giving `TTL = 60` another value already takes two thirds of its phrases away.
 _LEAST_SHARE_FOR_PARTLY = 0.75
 _LEAST_SHARE_FOR_WHOLLY = 0.9
 
 Verdict = Literal["wholly", "partly", "no", "unknown"]
+
+
+class _Edit(NamedTuple):
+    """What one commit did to one file, in phrases of three words. Whole lines would take any edit for a removal."""
+
+    added: Counter[bytes]
+    removed: Counter[bytes]
+
+    @property
+    def size(self) -> int:
+        return self.added.total() + self.removed.total()
 
 
 class _Candidates(NamedTuple):
@@ -45,7 +57,7 @@ def judge(db: Connection, reader: Reader) -> None:
         if row in reverts
         for found in names.meant(mention, reverts[row])
     ]
-    diffs = _Diffs(db, reader, {commit.id for it in waiting for commit in (it.revert, *it.commits)})
+    diffs = _Diffs(db, reader, {(commit, it.revert) for it in waiting for commit in it.commits})
     found: dict[tuple[int, str], bool] = {}
     for revert, candidates, is_explicit in waiting:
         for commit in candidates:
@@ -99,7 +111,9 @@ class _Names:
 class _Diffs:
     """Contents are compared here and not by git, so no setting or attribute has a say."""
 
-    def __init__(self, db: Connection, reader: Reader, ids: set[str]) -> None:
+    def __init__(self, db: Connection, reader: Reader, pairs: set[tuple[Indexed, Indexed]]) -> None:
+        """Each pair is a commit and what may be its revert."""
+        ids = {commit.id for pair in pairs for commit in pair}
         self._git = reader.git
         self._renames = Renames.of(db)
         # By commit, and by path from the project's root. A commit is missing if this clone cannot tell.
@@ -113,55 +127,75 @@ class _Diffs:
             for change in changes:
                 if path := reader.path_in_project(change.path, earlier.get(change.revision)):
                     self._changes[change.revision][path] = change
+        compared = [
+            (change, later)
+            for pair in pairs
+            for change, later in self._by_file(*pair)
+            if later and not _is_opposite(change, later)
+        ]
+        self._edits: dict[tuple[str, str], _Edit] = {}
+        with suppress(NotFetched):
+            self._read_edits(list(dict.fromkeys((it.old, it.new) for both in compared for it in both)))
 
     def verdict(self, commit: Indexed, revert: Indexed, *, is_explicit: bool) -> Verdict:
         """Where the diffs cannot tell, an explicit message is believed."""
         if commit.id not in self._changes or revert.id not in self._changes:
             return "wholly" if is_explicit else "no"
-        later = self._changes[revert.id]
-        by_present_path = {self._renames.path_now(path, revert.moment): change for path, change in later.items()}
-        verdicts = {
-            self._of_file(change, later.get(path) or by_present_path.get(self._renames.path_now(path, commit.moment)))
-            for path, change in self._changes[commit.id].items()
-        }
+        verdicts = {self._of_file(change, later) for change, later in self._by_file(commit, revert)}
         if verdicts & {"wholly", "partly"} or (is_explicit and "unknown" in verdicts):
             return "partly" if verdicts & {"partly", "no"} else "wholly"
         return "no"
+
+    def _by_file(self, commit: Indexed, revert: Indexed) -> Iterator[tuple[Change, Change | None]]:
+        """Each change of the commit, with the revert's change to the same file."""
+        later = self._changes.get(revert.id, {})
+        by_present_path = {self._renames.path_now(path, revert.moment): change for path, change in later.items()}
+        for path, change in self._changes.get(commit.id, {}).items():
+            yield change, later.get(path) or by_present_path.get(self._renames.path_now(path, commit.moment))
 
     def _of_file(self, change: Change, later: Change | None) -> Verdict:
         """The later change undoes the first if it takes most of that back, or does little else."""
         if later is None:
             return "no"
-        if (later.old, later.new) == (change.new, change.old):
+        if _is_opposite(change, later):
             return "wholly"
-        versions = self._lines([change.old, change.new, later.old, later.new])
-        if versions is None:
+        first, second = self._edits.get((change.old, change.new)), self._edits.get((later.old, later.new))
+        # An edit has no size if it only changed the layout, or the order of lines.
+        if not (first and second and first.size):
             return "unknown"
-        added, removed = _difference(*versions[:2])
-        later_added, later_removed = _difference(*versions[2:])
-        size, later_size = (added + removed).total(), (later_added + later_removed).total()
-        if not size:
-            return "unknown"  # Only the layout, or the order of lines, was changed.
-        undone = (added & later_removed).total() + (removed & later_added).total()
-        if 2 * undone <= later_size and undone < _LEAST_SHARE_FOR_PARTLY * size:
-            return "no"
-        return "wholly" if undone >= _LEAST_SHARE_FOR_WHOLLY * size else "partly"
+        undone = (first.added & second.removed).total() + (first.removed & second.added).total()
+        if undone >= _LEAST_SHARE_FOR_WHOLLY * first.size:
+            return "wholly"
+        return "partly" if undone >= _LEAST_SHARE_FOR_PARTLY * first.size or 2 * undone > second.size else "no"
 
-    def _lines(self, blobs: list[str]) -> list[Counter[bytes]] | None:
-        """None if one is too large, or is not in this clone, as a submodule's commit is not."""
-        wanted = list(set(filter(None, blobs)))
-        with suppress(NotFetched):
-            sizes = self._git.text("cat-file", "--batch-check=%(objectsize)", feed=lines(wanted)).split("\n")
-            if all(size.isdigit() and int(size) <= _MOST_BYTES_COMPARED for size in sizes):
-                contents = dict(zip(wanted, self._git.blobs(wanted), strict=True))
-                return [Counter(contents.get(blob, b"").splitlines()) for blob in blobs]
-        return None
+    def _read_edits(self, blob_pairs: list[tuple[str, str]]) -> None:
+        """Leaves out a version that is too large, or that is not in this clone, as a submodule's commit is not."""
+        if not blob_pairs:
+            return
+        blobs = {blob for pair in blob_pairs for blob in pair if blob}
+        present = list(blobs - self._git.lacking(blobs))
+        sizes = {"": 0} | (self._git.sizes(present) if present else {})
+        readable = {blob for blob, size in sizes.items() if size <= _MOST_BYTES_COMPARED}
+        batches: dict[int, list[tuple[str, str]]] = defaultdict(list)
+        total = 0
+        for old, new in filter(readable.issuperset, blob_pairs):
+            total += sizes[old] + sizes[new]
+            batches[total // _BYTES_READ_AT_ONCE].append((old, new))
+        for batch in batches.values():
+            wanted = list({blob for pair in batch for blob in pair if blob})
+            contents = {"": b"", **dict(zip(wanted, self._git.blobs(wanted), strict=True))}
+            self._edits |= {(old, new): _edit(contents[old], contents[new]) for old, new in batch}
 
 
-def _difference(old: Counter[bytes], new: Counter[bytes]) -> tuple[Counter[bytes], Counter[bytes]]:
-    """What was added and removed, in phrases of three words. Whole lines would take any edit for a removal."""
-    added, removed = _phrases(new - old), _phrases(old - new)
-    return added - removed, removed - added
+def _is_opposite(change: Change, later: Change) -> bool:
+    return (later.old, later.new) == (change.new, change.old)
+
+
+def _edit(old: bytes, new: bytes) -> _Edit:
+    before, after = Counter(old.splitlines()), Counter(new.splitlines())
+    growth = Counter({line: after[line] - before[line] for line, _ in before.items() ^ after.items()})
+    added, removed = _phrases(+growth), _phrases(-growth)
+    return _Edit(added - removed, removed - added)
 
 
 def _phrases(changed: Counter[bytes]) -> Counter[bytes]:
