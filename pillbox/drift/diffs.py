@@ -79,6 +79,26 @@ def as_it_is(file: File | None, pieces: Sequence[Piece], pill: Pill) -> list[str
     return _joined(hunks, side, [[f" {side.source[at]}" for it in hunk for at in it.new] for hunk in hunks])
 
 
+def unified(then: bytes, now: bytes) -> str | None:
+    """Every change to a whole file, in its order and without credentials. None if there is too much to compare."""
+    old, new = (_screened(source) if source else [] for source in (then, now))
+    try:
+        changes = _changes(old, new)
+    except _TooLong:
+        return None
+    hunks: list[list[_Change]] = []
+    for change in changes:
+        if not (hunks and _touch(hunks[-1][-1], change)):
+            hunks.append([])
+        hunks[-1].append(change)
+    before, after = _Side([], old, []), _Side([], new, [])
+    untouched = set(range(len(new))).difference(*(change.new for change in changes))
+    lines = []
+    for hunk in hunks:
+        lines += [f"@@ line {hunk[0].new.start + 1}", *_lines(hunk, before, after, untouched)]
+    return "\n".join(lines)
+
+
 def _lines(hunk: list[_Change], old: _Side, new: _Side, untouched: set[int]) -> list[str]:
     """A line that has changed, but does not count, is no context either."""
 

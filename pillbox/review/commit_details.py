@@ -1,12 +1,12 @@
 """One commit in full: its whole message, and the diff of each file that it changed."""
 
-import difflib
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
+from pillbox.drift import diffs
 from pillbox.errors import PillboxError
-from pillbox.format.text import source_code, unix_lines
+from pillbox.format.text import unix_lines
 from pillbox.git.repository import Repository
 from pillbox.git.runner import Change, Git, NotFetched, seconds
 from pillbox.history.reading import Reader
@@ -14,7 +14,7 @@ from pillbox.history.results import Gap
 from pillbox.history.versions import SUBMODULE_MODE
 from pillbox.safety import screening
 
-# In bytes. Comparing takes more than linear time.
+# In bytes.
 _LARGEST_FILE = 500_000
 
 
@@ -50,6 +50,14 @@ def commit_details(repository: Repository, given: str, limit: int, offset: int) 
     if not (re.fullmatch("[0-9a-f]{7,64}", given) and (id := git.objects([given], ("commit",))[0])):
         raise PillboxError(
             "not_found", "This clone has no commit {given!r}. Check the id, or run `git fetch`.", given=given[:64]
+        )
+    refs = ["--branches", "--remotes", "--tags", *filter(None, git.objects(["HEAD"]))]
+    # A stash may hold ignored files, an amended commit what was taken out, and borrowed objects another repository.
+    if git.text("rev-list", "--max-count=1", id, "--not", *refs):
+        raise PillboxError(
+            "not_found",
+            "{id} is on no branch or tag of this clone, so it is not shown. Run `git show {id}` to see it.",
+            id=id[:10],
         )
     printed = git.text("rev-list", "--no-walk", "--encoding=UTF-8", "--format=%x00%P%x00%aN%x00%at%x00%B", id)
     _, parents, author, written, message = printed.split("\0", 4)
@@ -100,8 +108,4 @@ def _diff(git: Git, change: Change) -> str | None:
     contents = dict(zip(blobs, git.blobs(blobs), strict=True))
     if any(b"\0" in data[:8000] for data in contents.values()):
         return None
-    old, new = (
-        screening.lines(source_code(data).removesuffix("\n")) if (data := contents.get(id)) else []
-        for id in (change.old, change.new)
-    )
-    return "\n".join(list(difflib.unified_diff(old, new, lineterm=""))[2:])
+    return diffs.unified(contents.get(change.old, b""), contents.get(change.new, b""))

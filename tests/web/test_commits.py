@@ -50,6 +50,57 @@ def test_what_is_no_commits_id_is_not_found(client, project, id):
     assert page.status_code == 404 and "has no commit" in page.text
 
 
+def test_a_commit_that_no_branch_or_tag_has_is_not_shown(client, project):
+    project.write(".gitignore", ".env\n")
+    project.commit()
+    other = project.clone("other")
+    other.write("theirs.txt", "PRIVATE\n")
+    borrowed = other.commit()
+    project.write(".git/objects/info/alternates", f"{other.path}/.git/objects\n".encode())
+    project.write("slip.txt", "PRIVATE\n")
+    dropped = project.commit()
+    project.git("reset", "--hard", "HEAD~")
+    project.write(".env", "PRIVATE\n")
+    project.git("stash", "--all")
+    for id in (borrowed, dropped, project.git("rev-parse", "stash^3")):
+        page = words(client.get(f"{SHOP}/commits/{id}"), 404)
+        assert "on no branch or tag" in page and "PRIVATE" not in page
+    project.git("switch", "--detach", dropped)
+    assert "+PRIVATE" in client.get(f"{SHOP}/commits/{dropped}").text
+    project.git("branch", "kept")
+    project.git("switch", "--orphan", "empty")
+    assert "+PRIVATE" in client.get(f"{SHOP}/commits/{dropped}").text
+
+
+def test_a_long_file_is_compared_unless_too_much_of_it_has_changed(client, project):
+    lines = [f"{number * number % 149}\n" for number in range(100_000)]
+    project.write("data.txt", "".join(lines))
+    project.commit()
+    project.write("data.txt", "".join([*lines[:3], "first\n", *lines[4:50], "second\n", *lines[50:]]))
+    page = words(client.get(f"{SHOP}/commits/{project.commit()}"))
+    assert "data.txt @@ line 4 1 4 -9 +first 16 25 @@ line 51 69 17 +second 116 68" in page
+    project.write("data.txt", "".join(sorted(lines)))
+    assert "too large to compare" in client.get(f"{SHOP}/commits/{project.commit()}").text
+
+
+def test_html_in_a_name_is_text_and_no_link_leads_to_another_files_lines(client, project):
+    project.write("<u>.py", "x = '<u>'\n")
+    project.write(".gitignore", ".env\n")
+    project.write(".env", "PRIVATE\n")
+    project.write("../outside", "PRIVATE\n")
+    (project.path / "near").symlink_to(".env")
+    (project.path / "far").symlink_to("../outside")
+    pill = project.store("About <u>", files=["<u>.py"])
+    project.commit()
+    project.write("<u>.py", "y = '<u>'\n")
+    project.git("commit", "--all", "--message=Use <u>")
+    for path in (f"commits/{project.git('rev-parse', 'HEAD')}", f"pills/{pill.id}/evidence", "why?path=<u>.py:1"):
+        page = client.get(f"{SHOP}/{path}").text
+        assert "&lt;u&gt;" in page and "<u>" not in page
+    for path in ("near", "far", "../outside"):
+        assert "PRIVATE" not in client.get(f"{SHOP}/why?path={path}:1").text
+
+
 def test_the_oldest_commit_of_a_shallow_clone_is_not_said_to_add_every_file(project):
     project.write("a.txt", "from before\n")
     project.commit()
@@ -127,5 +178,5 @@ def test_a_merge_and_a_submodule_have_a_page_even_with_no_bottle(project):
     with client_in(project.path) as client:
         page = client.get(f"{SHOP}/commits/{project.git('rev-parse', 'HEAD')}")
         assert "1 file changed. A merge" in words(page) and f"library +{'1' * 40}" in words(page)
-        assert "a.txt @@ -0,0 +1 @@ +one" in words(followed(client, page, base[:8]))
+        assert "a.txt @@ line 1 +one" in words(followed(client, page, base[:8]))
         assert "Nothing to commit" not in client.get(f"{SHOP}/changes").text
