@@ -28,9 +28,10 @@ def diff(base: str | None, uncommitted: bool) -> None:
         raise click.UsageError("--uncommitted compares with HEAD. Leave out BASE, or --uncommitted.")
     covered = session.covered()
     if uncommitted:
-        groups = nested.uncommitted_changes(covered)
-        output.note(replies.problems(covered.failures))
-        output.emit(changes.as_data(groups), changes.as_text(groups) or "No uncommitted changes.")
+        groups, left_out = nested.uncommitted_changes(covered), nested.left_out(covered)
+        output.note(replies.problems(left_out))
+        nothing = "No uncommitted changes can be listed." if left_out else "No uncommitted changes."
+        output.emit(changes.as_data(groups), changes.as_text(groups) or nothing)
         return
     found = nested.diff(covered, base)
     output.emit(found, pull_request.markdown(found))

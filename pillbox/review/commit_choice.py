@@ -4,8 +4,6 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from pillbox.errors import Stale
-from pillbox.model import Problem
-from pillbox.review import check
 from pillbox.review import commit as committing
 from pillbox.review.changes import Change, Group, Uncommitted
 from pillbox.review.commit import Chosen, Outcome
@@ -35,7 +33,6 @@ class Choice:
     """`rows` has every change at one moment, by its key, and bottle by bottle."""
 
     def __init__(self, covered: Covered) -> None:
-        self._covered = covered
         self._pending = {member: Uncommitted(member.bottle) for member in covered.members}
         rows = [
             Row(member, pending, group, change)
@@ -44,11 +41,6 @@ class Choice:
             for change in group.changes
         ]
         self.rows = {row.key: row for row in rows}
-
-    def left_out(self) -> list[Problem]:
-        """What may hold changes that have no row: bottles that cannot be opened, and files that git ignores."""
-        ignored = [member.from_the_top(it) for member in self._pending for it in check.ignored(member.bottle)]
-        return [*self._covered.failures, *ignored]
 
     def brought_by(self, keys: Collection[str]) -> list[Row]:
         """The other rows that would be committed with these, since they share a file."""

@@ -10,7 +10,7 @@ from pillbox.index import pills, prescriptions
 from pillbox.model import Problem
 from pillbox.review import check as checking
 from pillbox.review import diff as comparing
-from pillbox.review.changes import Group, Uncommitted
+from pillbox.review.changes import Group, Uncommitted, count
 from pillbox.review.diff import Diff, PillChange, PrescriptionChanges
 from pillbox.store.monorepo import Covered, Member
 
@@ -76,6 +76,24 @@ def _of_deleted_bottles(covered: Covered, start: str) -> Iterator[PrescriptionCh
                 groups[pill.prescription_id or ""].pills.append(PillChange("removed", pill))
         member = Member(bottle, "".join(f"{part}/" for part in project.relative_to(covered.top).parts))
         yield from (_from_the_top(member, group) for group in groups.values())
+
+
+def left_out(covered: Covered) -> list[Problem]:
+    """What may hold changes that cannot be listed: bottles that cannot be opened, and files that git ignores."""
+    ignored = [member.from_the_top(it) for member in covered.members for it in checking.ignored(member.bottle)]
+    return [*covered.failures, *ignored]
+
+
+def count_uncommitted(covered: Covered) -> int | None:
+    """None if a bottle cannot be opened, or git ignores one. Quick enough for every page, unlike `left_out`."""
+    if covered.failures:
+        return None
+    repositories = [member.bottle.require_repository("Counting the uncommitted changes") for member in covered.members]
+    feed = "".join(f"./{repository.bottle}/{names.SETTINGS}\0" for repository in repositories).encode()
+    git = repositories[0].git.with_patterns()
+    if git.run("check-ignore", "--no-index", "--stdin", "-z", feed=feed, allow=(0, 1)):
+        return None
+    return sum(count(member.bottle) for member in covered.members)
 
 
 def with_uncommitted_files(covered: Covered) -> list[str]:

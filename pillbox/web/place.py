@@ -10,7 +10,7 @@ from urllib.parse import quote, urlencode
 from pillbox.errors import PillboxError
 from pillbox.history.history import History
 from pillbox.history.results import HistoryResults, Why
-from pillbox.review import changes
+from pillbox.review import nested
 from pillbox.store import why
 from pillbox.store.bottle import Bottle
 from pillbox.store.capsules import Capsules
@@ -20,7 +20,7 @@ from pillbox.web.site import Site
 
 
 class Standing(NamedTuple):
-    """`changes` is a question mark where git cannot say. The Changes page then gives the reason."""
+    """`changes` is a question mark where some cannot be counted. The Changes page then gives the reason."""
 
     in_git: bool = False
     branch: str | None = None
@@ -89,10 +89,10 @@ class Place:
                 try:
                     # Every page has this number, so it does not walk the work tree where it need not.
                     covered = self.covered if self.has_no_bottle else covering(self.bottle, thorough=False)
-                    total = sum(changes.count(member.bottle) for member in covered.members)
+                    total = nested.count_uncommitted(covered)
                 except PillboxError as error:
                     return Standing(True, repository.branch(), 0 if error.code == "bottle_not_found" else "?")
-                return Standing(True, repository.branch(), total)
+                return Standing(True, repository.branch(), "?" if total is None else total)
         return Standing()
 
     def in_bottle(self, name: str | None) -> Self:

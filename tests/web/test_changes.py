@@ -142,6 +142,11 @@ def test_an_ignored_bottle_does_not_read_as_nothing_to_commit(client, project):
     project.store("Never shared")
     page = words(client.get(CHANGES))
     assert "Git ignores the bottle" in page and ".gitignore, line 1" in page and "Nothing to commit" not in page
+    assert client.get(f"{CHANGES}/count").text == "?"
+    listed = project.run("diff", "--uncommitted")
+    assert "Git ignores the bottle" in listed.stderr and "No uncommitted changes." not in listed.stdout
+    project.write(".gitignore", "")
+    assert client.get(f"{CHANGES}/count").text == str(len(ticks(client.get(CHANGES))))
 
 
 def test_a_pill_that_a_refusing_hook_rewrote_is_named_and_can_then_be_committed(client, project, pills):

@@ -6,7 +6,7 @@ from starlette.responses import PlainTextResponse, Response
 
 from pillbox.errors import PillboxError, Stale
 from pillbox.format.text import unix_lines
-from pillbox.review import seen
+from pillbox.review import nested, seen
 from pillbox.review.commit import LONGEST_MESSAGE, Outcome, Refused, Unfinished, Unfit
 from pillbox.review.commit_choice import Choice
 from pillbox.web import failures
@@ -120,7 +120,8 @@ def _show(visit: Visit, status: int = 200, *, hooks_ran: bool = False, **trouble
     values: dict[str, object] = {"trouble": "", "output": "", "problems": [], "error": None} | trouble
     if visit.history.repository() is None:
         return visit.show("changes.html", status, rows=None, left_out=[], rewritten=[], **values)
-    choice = Choice(visit.covered)
+    covered = visit.covered
+    choice = Choice(covered)
     rows = list(islice(choice.rows.values(), _MOST_SHOWN))
     versions = {row.key: row.version for row in rows}
     is_first_look = visit.request.method != "POST"
@@ -136,7 +137,7 @@ def _show(visit: Visit, status: int = 200, *, hooks_ran: bool = False, **trouble
         ticked=ticked,
         brought=choice.brought_by(ticked),
         rewritten=[row for row in rows if hooks_ran and row.key in chosen and row.key not in ticked],
-        left_out=choice.left_out(),
+        left_out=nested.left_out(covered),
         not_shown=len(choice.rows) - len(rows),
         suggested=suggested,
         message=_own_message(visit) or suggested,
