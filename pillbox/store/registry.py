@@ -7,21 +7,19 @@ from itertools import count
 from pathlib import Path
 
 from pillbox.errors import PillboxError
-from pillbox.format import disk, paths
+from pillbox.format import disk, names, paths
 from pillbox.format.text import storable
 from pillbox.git.repository import find_git_directory
 from pillbox.index import lock
 
 _FILE = "bottles.json"
+# By name, when each bottle's settings were written. A move keeps that time, and another project has its own.
+_DATES = "cache/bottle-dates.json"
 
 
 def known(home: Path) -> dict[str, Path]:
     """A damaged list counts as empty: each bottle is learned again when it is next used."""
-    data = disk.attempt(home, _FILE)
-    with suppress(ValueError, RecursionError):
-        if isinstance(data, bytes) and isinstance(entries := json.loads(data), dict):
-            return {name: Path(place) for name, place in sorted(entries.items()) if isinstance(place, str)}
-    return {}
+    return {name: Path(place) for name, place in _read(home, _FILE).items()}
 
 
 def stamp(home: Path) -> int | None:
@@ -33,7 +31,7 @@ def stamp(home: Path) -> int | None:
 
 def name_of(home: Path, project: Path) -> str:
     """As `remember` gives it, but without adding the project to the list."""
-    return _name(known(home), project)
+    return _name(home, known(home), project)
 
 
 def remember(home: Path, project: Path) -> str:
@@ -41,13 +39,15 @@ def remember(home: Path, project: Path) -> str:
 
     A home that cannot be written stops no work.
     """
-    name = _name(known(home), project)
+    name, date = name_of(home, project), _date(project)
     with suppress(PillboxError):
         paths.prepare_home_store(home)
-        if known(home).get(name) != project:
+        if known(home).get(name) != project or _read(home, _DATES).get(name) != date:
             with _changing(home) as bottles:
-                name = _name(bottles, project)
+                name = _name(home, bottles, project)
                 bottles[name] = project
+                with suppress(PillboxError):
+                    disk.write(home, _DATES, json.dumps(_read(home, _DATES) | {name: date}).encode())
     return name
 
 
@@ -58,12 +58,26 @@ def forget(home: Path, name: str) -> Path:
         return bottles.pop(name)
 
 
-def _name(bottles: dict[str, Path], project: Path) -> str:
+def _read(home: Path, file: str) -> dict[str, str]:
+    data = disk.attempt(home, file)
+    with suppress(ValueError, RecursionError):
+        if isinstance(data, bytes) and isinstance(entries := json.loads(data), dict):
+            return {name: value for name, value in sorted(entries.items()) if isinstance(value, str)}
+    return {}
+
+
+def _date(project: Path) -> str:
+    with suppress(OSError, ValueError):
+        return str((project / names.BOTTLE / names.SETTINGS).lstat().st_mtime_ns)
+    return ""
+
+
+def _name(home: Path, bottles: dict[str, Path], project: Path) -> str:
     for name, place in bottles.items():
         if place == project:
             return name
     for name, place in bottles.items():
-        if place.name == project.name and _has_left(place):
+        if place.name == project.name and _has_left(place) and _read(home, _DATES).get(name) == _date(project):
             return name
     base = storable(project.name) or "root"
     return next(name for number in count(1) if (name := base if number == 1 else f"{base}-{number}") not in bottles)
