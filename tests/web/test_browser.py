@@ -1,8 +1,6 @@
 """The pages in a real Chromium, checked against the files on the disk."""
 
-import os
 import re
-import shutil
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from queue import Queue
@@ -10,55 +8,12 @@ from types import SimpleNamespace
 
 import httpx2
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from pillbox.safety import hidden
 from pillbox.web import server
+from tests.web.chromium import press
 from tests.web.serving import ROOT, SHOP, TOKEN, drifted, duplicates, files_of, idle
-
-# Read now: each test runs with the PILLBOX_ variables cleared.
-REQUIRED = os.environ.get("PILLBOX_REQUIRE_BROWSER") == "1"
-NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
-expect.set_options(timeout=20_000)
-
-
-# Not for the session: while Playwright runs, no other event loop can.
-@pytest.fixture(scope="module")
-def browser(tmp_path_factory):
-    if not (program := next(filter(None, map(shutil.which, NAMES)), None)):
-        (pytest.fail if REQUIRED else pytest.skip)("The browser tests need Chromium on PATH (apt install chromium).")
-    environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path_factory.mktemp("browser"))}
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(
-            executable_path=program, env=environment, args=["--disable-gpu", "--disable-quic"]
-        )
-
-
-@pytest.fixture
-def open_page(browser, url):
-    """Signs in. Afterwards it fails the test for a script error, a policy violation or a request to elsewhere."""
-    faults, contexts = [], []
-
-    def open_page(path, **options):
-        contexts.append(browser.new_context(base_url=url, **{"locale": "en-GB"} | options))
-        page = contexts[-1].new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda message: "Content Security" in message.text and faults.append(message.text))
-        page.on("request", lambda request: request.url.startswith(f"{url}/") or faults.append(request.url))
-        page.goto(f"{path}?token={TOKEN}")
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert faults == []
-
-
-def press(page, key, notice):
-    page.wait_for_load_state()
-    page.keyboard.press(key)
-    expect(page.locator(".notice")).to_contain_text(notice)
-    page.wait_for_load_state()
 
 
 def test_search_as_you_type_then_read_a_pill_with_its_history(open_page, project):
@@ -286,11 +241,11 @@ def other_server():
 
 
 @pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
-def test_a_server_on_another_port_receives_nothing_that_works(browser, url, project, other_server, host):
+def test_a_server_on_another_port_receives_nothing_that_works(launch, url, project, other_server, host):
     port, received = other_server
     ours, theirs = url.replace("127.0.0.1", host), f"http://{host}:{port}"
     pill = project.store("Private", f"See [the app]({theirs}/linked).")
-    with browser.new_context() as context:
+    with launch(False).new_context() as context:
         page = context.new_page()
         page.goto(f"{ours}{SHOP}/pills/{pill.id}?token={TOKEN}")
         page.get_by_role("link", name="the app").click()
@@ -321,14 +276,14 @@ def test_a_plain_address_leads_to_its_page_only_in_a_browser_that_is_signed_in(o
     expect(page.locator("#results .title")).to_have_text("Private")
 
 
-def test_the_page_that_open_gives_the_browser_signs_it_in(browser, url, monkeypatch):
+def test_the_page_that_open_gives_the_browser_signs_it_in(launch, url, monkeypatch):
     opened = Queue()
     monkeypatch.setattr(server.webbrowser, "open", opened.put)
     # The page is removed once the browser's command has ended and this time has passed.
     loaded = threading.Event()
     monkeypatch.setattr(server, "time", SimpleNamespace(sleep=loaded.wait))
     server.open_in_browser(f"{url}/?token={TOKEN}")
-    with browser.new_context() as context:
+    with launch(False).new_context() as context:
         page = context.new_page()
         page.goto(opened.get(timeout=60), wait_until="commit")
         expect(page.locator("h1")).to_have_text("shop")

@@ -1,93 +1,11 @@
 """What only a real Chromium shows of actions and forms: Back, double clicks, and a server that stops."""
 
-import os
-import shutil
-from contextlib import suppress
-
 import pytest
-from playwright.sync_api import Error, expect, sync_playwright
+from playwright.sync_api import expect
 
+from tests.web.chromium import Tab
 from tests.web.serving import SHOP, TOKEN, drifted, duplicates, served
 from tests.web.test_actions import drifted_pair
-from tests.web.test_browser import NAMES, REQUIRED
-
-NOTE_A_KEPT_PAGE = "addEventListener('pageshow', (it) => it.persisted && sessionStorage.setItem('was-kept', 'yes'))"
-
-
-@pytest.fixture(scope="module")
-def launch(tmp_path_factory):
-    if not (program := next(filter(None, map(shutil.which, NAMES)), None)):
-        (pytest.fail if REQUIRED else pytest.skip)("The browser tests need Chromium on PATH (apt install chromium).")
-    environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path_factory.mktemp("browser"))}
-    browsers = {}
-    with sync_playwright() as playwright:
-
-        def launch(keeps_pages):
-            if keeps_pages not in browsers:
-                browsers[keeps_pages] = playwright.chromium.launch(
-                    executable_path=program,
-                    env=environment,
-                    args=["--disable-gpu", "--disable-quic"],
-                    ignore_default_args=["--disable-back-forward-cache"] if keeps_pages else [],
-                )
-            return browsers[keeps_pages]
-
-        yield launch
-
-
-@pytest.fixture
-def open_page(launch):
-    faults, contexts = [], []
-
-    def open_page(address, *, keeps_pages=False, **options):
-        contexts.append(launch(keeps_pages).new_context(locale="en-GB", **options))
-        contexts[-1].add_init_script(NOTE_A_KEPT_PAGE)
-        page = contexts[-1].new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.goto(f"{address}?token={TOKEN}")
-        return page
-
-    yield open_page
-    for context in contexts:
-        context.close()
-    assert faults == []
-
-
-class Tab:
-    """Drives a page by Chromium's own protocol, since Playwright loses track of one that comes back from the cache."""
-
-    def __init__(self, page):
-        self.page, self.session = page, page.context.new_cdp_session(page)
-
-    def run(self, script):
-        return self.session.send("Runtime.evaluate", {"expression": script})["result"].get("value")
-
-    def wait_for(self, selector):
-        for _ in range(400):
-            # The question may meet a page that is being left.
-            with suppress(Error):
-                if self.run(f"document.readyState == 'complete' && !!document.querySelector('{selector}')"):
-                    return
-            self.page.wait_for_timeout(50)
-        pytest.fail(f"No {selector} in: {self.run('document.body.innerText')}")
-
-    def type(self, name, text):
-        self.run(f"{{ const it = editor.elements.{name}; it.focus(); it.selectionStart = it.value.length; }}")
-        self.session.send("Input.insertText", {"text": text})
-
-    def save(self, expected):
-        self.run("editor.requestSubmit()")
-        self.wait_for(expected)
-
-    def leave(self, link, expected):
-        self.run(f"document.querySelector('{link}').click()")
-        self.wait_for(expected)
-
-    def go_back(self, expected="#editor"):
-        """Whether the page came from the back/forward cache, even if it then loaded itself again."""
-        self.run("sessionStorage.removeItem('was-kept'); history.back()")
-        self.wait_for(expected)
-        return bool(self.run("sessionStorage.getItem('was-kept')"))
 
 
 @pytest.mark.parametrize("keeps_pages", [False, True])
@@ -211,7 +129,7 @@ def test_a_pills_boxes_move_together_and_a_stale_queue_refreshes_itself(open_pag
 def test_typed_text_outlasts_an_expired_sign_in_and_a_stopped_server(open_page, project):
     pill = project.store("Title", "Text")
     with served(project.path) as url:
-        page = open_page(f"{url}{SHOP}/pills/{pill.id}/edit")
+        page = open_page(f"{SHOP}/pills/{pill.id}/edit", server=url)
         page.get_by_label("Content").fill("Two\nlines")
         page.context.clear_cookies()
         page.get_by_role("button", name="Save").click()

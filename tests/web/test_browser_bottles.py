@@ -11,8 +11,8 @@ from playwright.sync_api import expect
 from pillbox import Bottle
 from pillbox.format.paths import home_store
 from tests.project import Project, git, pillbox
+from tests.web.chromium import Tab, press
 from tests.web.serving import SHOP, served
-from tests.web.test_browser import browser, open_page, press  # noqa: F401
 
 PACKAGES = ("api", "cli", "web")
 
@@ -64,7 +64,7 @@ def switcher(page):
     return page.locator(".switch .menu strong").all_text_contents()
 
 
-def test_review_lists_what_the_command_lists_and_acts_in_each_bottle(open_page, project):  # noqa: F811
+def test_review_lists_what_the_command_lists_and_acts_in_each_bottle(open_page, project):
     page = open_page(SHOP)
     expect(page.locator("#waiting")).to_have_text("4")
     assert switcher(page) == ["shop", *PACKAGES]
@@ -89,7 +89,25 @@ def test_review_lists_what_the_command_lists_and_acts_in_each_bottle(open_page, 
     assert waiting(project) == []
 
 
-def test_a_card_leads_to_the_pill_and_the_code_of_its_own_bottle(open_page, pills):  # noqa: F811
+@pytest.mark.parametrize("keeps_pages", [False, True])
+@pytest.mark.parametrize("removed", [[], ["."]])
+def test_back_shows_what_was_done_in_a_packages_own_pages(open_page, project, pills, keeps_pages):
+    tab = Tab(open_page(f"{SHOP}/review", keeps_pages=keeps_pages))
+    link, undo = f"[href$={pills['api'].id}]", ".notice [data-key=u]"
+    tab.leave(f"#queue {link}", ".toolbar")
+    tab.leave(".toolbar .danger", undo)
+    assert "Rule of api" not in waiting(project)
+    tab.run("history.go(-2)")
+    tab.wait_for(f"body:has(#queue):not(:has(#queue {link})) {undo}")
+    assert tab.run("'was-kept' in sessionStorage") == keeps_pages
+    tab.leave("[href$=changes]", f"body:has(#commit {link}) {undo}")
+    tab.leave(undo, "body:not(:has(#commit)) .notice")
+    assert project.git("status", "--short") == ""
+    tab.run("history.go(-2)")
+    tab.wait_for(f"#queue {link}")
+
+
+def test_a_card_leads_to_the_pill_and_the_code_of_its_own_bottle(open_page, pills):
     page = open_page(f"{SHOP}/review")
     card = page.locator(".item", has_text="Rule of api")
     links = card.locator("a").evaluate_all("links => links.map(link => link.pathname)")
@@ -98,7 +116,7 @@ def test_a_card_leads_to_the_pill_and_the_code_of_its_own_bottle(open_page, pill
     expect(page.locator("h1")).to_have_text("Rule of api")
 
 
-def test_an_idle_prescription_of_a_package_can_be_closed_from_the_top(open_page, project):  # noqa: F811
+def test_an_idle_prescription_of_a_package_can_be_closed_from_the_top(open_page, project):
     header = "---\nid: r0000000001\ntitle: Forgotten work\nopened: 2020-01-05T10:00:00Z\n---\n"
     project.write("packages/api/.pillbox/2020-01/forgotten-r0000000001/_prescription.md", header)
     page = open_page(f"{SHOP}/review")
@@ -107,7 +125,14 @@ def test_an_idle_prescription_of_a_package_can_be_closed_from_the_top(open_page,
     assert "idle" not in [item["kind"] for item in project.json("review")]
 
 
-def test_a_package_that_cannot_be_opened_is_named_and_the_others_are_still_reviewed(open_page, project):  # noqa: F811
+def test_the_overview_does_not_deny_a_packages_open_work(open_page, project):
+    project.run("prescription", "close", project.work)
+    page = open_page(SHOP)
+    expect(page.locator("#nested")).to_contain_text("1 open prescription")
+    expect(page.locator("main")).not_to_contain_text("No work is in progress")
+
+
+def test_a_package_that_cannot_be_opened_is_named_and_the_others_are_still_reviewed(open_page, project):
     project.write("packages/api/.pillbox/bottle.yaml", "format: 99\n")
     page = open_page(SHOP)
     expect(page.locator(".banner.bad")).to_contain_text("packages/api/.pillbox")
@@ -116,14 +141,14 @@ def test_a_package_that_cannot_be_opened_is_named_and_the_others_are_still_revie
     expect(page.locator("[data-kind=files_changed]")).to_have_count(3)
 
 
-def test_why_leads_to_the_pill_of_another_bottle(open_page):  # noqa: F811
+def test_why_leads_to_the_pill_of_another_bottle(open_page):
     page = open_page(SHOP)
     page.goto(f"{SHOP}/why?path=packages/api/app.py")
     page.get_by_role("link", name="Rule of api").click()
     expect(page.locator("h1")).to_have_text("Rule of api")
 
 
-def test_a_search_of_all_bottles_stays_one(open_page):  # noqa: F811
+def test_a_search_of_all_bottles_stays_one(open_page):
     page = open_page(SHOP)
     page.goto(f"{SHOP}/search?bottle=*")
     page.locator("#results .compound", has_text="gotcha").first.click()
@@ -134,7 +159,7 @@ def test_a_search_of_all_bottles_stays_one(open_page):  # noqa: F811
 
 
 @pytest.mark.parametrize("removed", [["."]])
-def test_a_repository_with_package_bottles_only_has_its_pages(open_page, project):  # noqa: F811
+def test_a_repository_with_package_bottles_only_has_its_pages(open_page, project):
     page = open_page("/")
     expect(page.locator("h1")).to_have_text("shop")
     expect(page.locator("#waiting")).to_have_text("3")
@@ -153,7 +178,7 @@ def test_a_repository_with_package_bottles_only_has_its_pages(open_page, project
 
 
 @pytest.mark.parametrize("removed", [[".", *(f"packages/{name}" for name in PACKAGES)]])
-def test_history_and_why_need_no_bottle(open_page, project):  # noqa: F811
+def test_history_and_why_need_no_bottle(open_page, project):
     page = open_page("/")
     expect(page.locator("h1")).to_have_text("No bottle yet")
     page.get_by_role("link", name="Search the history").click()
@@ -166,7 +191,7 @@ def test_history_and_why_need_no_bottle(open_page, project):  # noqa: F811
 
 
 @pytest.mark.parametrize("folder", ["shop", "store"])
-def test_a_moved_project_is_listed_once_under_the_name_of_its_folder(open_page, project, folder):  # noqa: F811
+def test_a_moved_project_is_listed_once_under_the_name_of_its_folder(open_page, project, folder):
     page = open_page(SHOP)
     expect(page.locator("#waiting")).to_have_text("4")
     moved = project.path.parent / "elsewhere" / folder
@@ -185,6 +210,16 @@ def test_a_moved_project_is_listed_once_under_the_name_of_its_folder(open_page, 
     assert [bottle["present"] for bottle in listed] == [True] * 4
 
 
+def test_another_project_does_not_take_a_moved_ones_name(project):
+    project.run("status", code=None)
+    moved = project.path.parent / "elsewhere" / "shop"
+    moved.parent.mkdir()
+    project.path.rename(moved)
+    with Project.create(project.path.parent / "new" / "shop") as other:
+        assert other.json("init")["name"] == "shop-2"
+    assert json.loads(pillbox(moved, "status", "--json", code=None).stdout)["name"] == "shop"
+
+
 def test_a_package_that_this_branch_lacks_keeps_its_name(project, pills):
     project.run("status", code=None)
     git(project.path, "rm", "-rq", "packages/api")
@@ -193,7 +228,7 @@ def test_a_package_that_this_branch_lacks_keeps_its_name(project, pills):
 
 
 @pytest.mark.parametrize("locale", ["en-GB", "es-ES"])
-def test_no_heading_of_the_overview_breaks_in_two(open_page, locale):  # noqa: F811
+def test_no_heading_of_the_overview_breaks_in_two(open_page, locale):
     page = open_page(SHOP, locale=locale, viewport={"width": 1280, "height": 800})
     heights = page.locator(".card h2").evaluate_all("headings => headings.map(heading => heading.offsetHeight)")
     assert len(heights) > 4 and max(heights) < 30

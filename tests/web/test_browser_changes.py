@@ -1,10 +1,10 @@
 """Changes and the commits' pages in a real Chromium."""
 
+import pytest
 from playwright.sync_api import expect
 
+from tests.web.chromium import Tab
 from tests.web.serving import SHOP
-from tests.web.test_browser import browser as browser
-from tests.web.test_browser import open_page as open_page
 
 
 def test_an_unticked_change_that_would_go_too_is_named_before_the_commit(open_page, project):
@@ -37,3 +37,19 @@ def test_why_leads_from_a_line_to_the_middle_of_its_history_and_to_a_whole_commi
     revealed.locator(".commit-id").click()
     expect(page.locator(".diff .added")).to_have_text("+    return 2")
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
+
+
+@pytest.mark.parametrize("keeps_pages", [False, True])
+def test_back_to_changes_shows_neither_what_was_committed_nor_its_message(open_page, project, keeps_pages):
+    project.store("Chosen")
+    waiting = project.store("Waiting")
+    tab = Tab(open_page(f"{SHOP}/changes", keeps_pages=keeps_pages))
+    tab.leave(f"[name=change][value$={waiting.id}]", "#commit")
+    tab.run("commit.elements.message.value = 'My own words'")
+    tab.leave("#commit .primary", ".notice")
+    assert project.git("log", "-1", "--format=%B") == "My own words"
+    tab.leave("[href$=timeline]", "body:not(:has(#commit))")
+    tab.run("history.go(-2)")
+    tab.wait_for("#commit .row:only-child :checked")
+    assert tab.run("commit.elements.message.value").endswith("Stored: Waiting")
+    assert tab.run("'was-kept' in sessionStorage") == keeps_pages

@@ -85,13 +85,13 @@ def test_back_brings_the_files_text_and_a_double_click_takes_one_pill(url, firef
     firefox.type("[name=content]", "Mine")
     firefox.run("addEventListener('pageshow', (it) => it.persisted && sessionStorage.setItem('was-kept', 'yes'))")
     firefox.click("#editor .primary")
-    firefox.find(".notice")
+    firefox.find(".notice:not(.earlier)")
     project.bottle.revise(pill.id, content="The agent's text", compound="trap")
     firefox.send("/back")
     firefox.find("[name=compound][value=trap]")
     assert firefox.run("return 'was-kept' in sessionStorage") == keeps_pages
     firefox.type("[name=content]", " and more")
     firefox.click("#editor .primary")
-    firefox.find(".notice")
+    firefox.find(".notice:not(.earlier)")
     assert project.bottle.read(pill.id).content == "The agent's text and more"
     assert sorted(project.titles()) == ["Alpha", "Gamma"]

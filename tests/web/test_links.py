@@ -6,7 +6,6 @@ from playwright.sync_api import expect
 from pillbox import Bottle
 from pillbox.web.markup import markdown
 from tests.web.serving import API, SHOP
-from tests.web.test_browser import browser, open_page  # noqa: F401
 
 
 def link_to(pill):
@@ -46,7 +45,7 @@ def test_snippets_histories_and_problems_show_an_ids_title(project, client):
     assert f"{newer.id} ({link_to(newer)})" in client.get(f"{SHOP}/review").text
 
 
-def test_a_reader_clicks_through_records_to_a_successor_and_another_bottle(project, open_page):  # noqa: F811
+def test_a_reader_clicks_through_records_to_a_successor_and_another_bottle(project, open_page):
     project.write("notes/a.md", "# Outline\n\nSee [the ranges](b.md).")
     project.write("notes/b.md", "# Ranges\n\nTen of them.")
     project.run("import", "notes")

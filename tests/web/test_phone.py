@@ -5,7 +5,6 @@ from itertools import groupby
 import pytest
 
 from tests.web.serving import SHOP
-from tests.web.test_browser import browser, open_page  # noqa: F401
 
 LAYOUT = """links => links.map(link => {
     const label = link.querySelector("span").getBoundingClientRect();
@@ -15,7 +14,7 @@ LAYOUT = """links => links.map(link => {
 
 
 @pytest.mark.parametrize("path", ["", "/timeline", "/why?path=missing.py"])
-def test_the_menu_fits_with_each_word_whole_and_apart(open_page, project, path):  # noqa: F811
+def test_the_menu_fits_with_each_word_whole_and_apart(open_page, project, path):
     project.store("Retry three times")
     page = open_page(SHOP, locale="es-ES", viewport={"width": 360, "height": 740})
     page.goto(SHOP + path)

@@ -18,7 +18,7 @@ from pillbox import Bottle
 from pillbox.store import token
 from pillbox.web import server
 from tests.project import Agent, listed, pillbox, stdio_agent
-from tests.web.serving import BEARER, SHOP
+from tests.web.serving import BEARER, SHOP, served
 
 posix_only = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals and modes")
 
@@ -45,6 +45,28 @@ async def test_the_sdk_client_works_over_http_within_the_known_bottles(url, proj
         assert "validation_error" in await agent.error("bottle_create", directory=str(project.path / ".."))
     assert project.titles() == ["Use PKCE"]
     assert project.bottle.prescription(work).agent == project.bottle.read(id).agent == "far-agent"
+
+
+@pytest.mark.anyio
+async def test_over_http_only_the_repository_that_the_server_started_in_needs_no_bottle(project):
+    project.git("rm", "-r", ".pillbox")
+    Bottle.create(project.write("packages/api/app.py", "one").parent).close()
+    project.commit("Add our package")
+    other = project.clone("other")
+    other.write("theirs.py", "two")
+    other.commit("Add their package")
+    with served(project.path) as url:
+        async with http_agent(url) as agent:
+            assert "Add our package" in await agent("history_search", query="package")
+            assert "Below this folder are: api." in await agent.error("prescription_open", title="Work")
+            for folder in (other.path, other.path / "packages/api", "../other", "packages", "."):
+                for tool in ("history_search", "pill_search"):
+                    assert "No bottle is named" in await agent.error(tool, query="package", bottle=str(folder))
+            theirs = str(other.path / "packages/api/app.py")
+            assert "bottle_not_found" in await agent.error(
+                "pill_store", prescription_title="Work", title="Elsewhere", content="", files=[theirs]
+            )
+    assert other.git("status", "--short") == ""
 
 
 @pytest.mark.anyio

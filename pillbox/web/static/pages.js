@@ -52,10 +52,14 @@ async function offerUndo() {
 }
 
 // Back brings a page as it was: from memory if `persisted`, or else perhaps a much older copy from the HTTP cache.
-function catchUp({ persisted }) {
+function catchUp(event) {
   const [arrival] = performance.getEntriesByType("navigation");
-  const isOld = persisted ? knownNotice !== latestNotice() : arrival?.type === "back_forward" && !arrival.transferSize;
-  if (isOld && one("[name^='seen:'], [name=opened], [data-queue]") && !one("[data-unsaved]")) return loadAgain();
+  const isOld = event.persisted ? knownNotice !== latestNotice() : arrival?.type === "back_forward" && !arrival.transferSize;
+  if (isOld && one("[name^='seen:'], [name=opened], [data-queue], #commit") && !one("[data-unsaved]")) {
+    // No script may make the page ready again, or Changes would keep a message that is already committed.
+    event.stopImmediatePropagation();
+    return loadAgain();
+  }
   if (isOld) one("[data-notice]")?.remove();
   if (latestNotice() && !one(".notice")) offerUndo();
 }
