@@ -5,12 +5,11 @@ from functools import cache
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.web.serving import TOKEN, client_in, served
+from tests.web.serving import NOTE_A_KEPT_PAGE, TOKEN, client_in, served
 
 # Read now: each test runs with the PILLBOX_ variables cleared.
 REQUIRED = os.environ.get("PILLBOX_REQUIRE_BROWSER") == "1"
 NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
-NOTE_A_KEPT_PAGE = "addEventListener('pageshow', (it) => it.persisted && sessionStorage.setItem('was-kept', 'yes'))"
 expect.set_options(timeout=20_000)
 
 

@@ -15,6 +15,7 @@ BEARER = {"Authorization": f"Bearer {TOKEN}"}
 ROOT = guard.Session(TOKEN).root
 SHOP = "/bottles/shop"
 API = f"/api/v1{SHOP}"
+NOTE_A_KEPT_PAGE = "addEventListener('pageshow', (it) => it.persisted && sessionStorage.setItem('was-kept', 1), true)"
 
 
 def workspace_in(folder):

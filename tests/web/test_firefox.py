@@ -11,7 +11,7 @@ from http.client import HTTPConnection
 
 import pytest
 
-from tests.web.serving import SHOP, TOKEN, drifted
+from tests.web.serving import NOTE_A_KEPT_PAGE, SHOP, TOKEN, drifted
 
 pytestmark = pytest.mark.skipif(not shutil.which("geckodriver"), reason="geckodriver is not on PATH")
 
@@ -83,7 +83,7 @@ def test_back_brings_the_files_text_and_a_double_click_takes_one_pill(url, firef
 
     firefox.send("/url", url=f"{url}{SHOP}/pills/{pill.id}/edit")
     firefox.type("[name=content]", "Mine")
-    firefox.run("addEventListener('pageshow', (it) => it.persisted && sessionStorage.setItem('was-kept', 'yes'))")
+    firefox.run(NOTE_A_KEPT_PAGE)
     firefox.click("#editor .primary")
     firefox.find(".notice:not(.earlier)")
     project.bottle.revise(pill.id, content="The agent's text", compound="trap")
