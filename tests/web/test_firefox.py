@@ -83,15 +83,26 @@ def test_back_brings_the_files_text_and_a_double_click_takes_one_pill(url, firef
 
     firefox.send("/url", url=f"{url}{SHOP}/pills/{pill.id}/edit")
     firefox.type("[name=content]", "Mine")
-    firefox.run(NOTE_A_KEPT_PAGE)
     firefox.click("#editor .primary")
     firefox.find(".notice:not(.earlier)")
     project.bottle.revise(pill.id, content="The agent's text", compound="trap")
     firefox.send("/back")
     firefox.find("[name=compound][value=trap]")
-    assert firefox.run("return 'was-kept' in sessionStorage") == keeps_pages
     firefox.type("[name=content]", " and more")
     firefox.click("#editor .primary")
     firefox.find(".notice:not(.earlier)")
     assert project.bottle.read(pill.id).content == "The agent's text and more"
     assert sorted(project.titles()) == ["Alpha", "Gamma"]
+
+
+@pytest.mark.parametrize("keeps_pages", [False, True])
+def test_back_to_review_shows_no_settled_card(url, firefox, project, keeps_pages):
+    pill, *_ = drifted(project, "Alpha", "Beta", "Gamma")
+    firefox.send("/url", url=f"{url}{SHOP}/review?token={TOKEN}")
+    firefox.run(NOTE_A_KEPT_PAGE)
+    firefox.click(f"#queue [href$={pill.id}]")
+    firefox.click(".toolbar .danger")
+    firefox.find(".notice")
+    firefox.run("history.go(-2)")
+    firefox.find(".item:nth-child(2):last-child")
+    assert firefox.run("return 'was-kept' in sessionStorage") == keeps_pages

@@ -25,25 +25,35 @@ export function loadAgain(notice) {
   location.replace(address);
 }
 
-// The key of this tab's latest notice. Where storage is blocked, each page knows only its own.
-function latestNotice(key) {
+// The key of the latest notice. Where storage is blocked, each page knows only its own.
+function latestNotice(storage, key) {
   try {
-    if (key) sessionStorage.setItem("pillbox-notice", key);
-    return sessionStorage.getItem("pillbox-notice");
+    if (key) window[storage].setItem("pillbox-notice", key);
+    return window[storage].getItem("pillbox-notice");
   } catch {
     return key;
   }
 }
 
-let knownNotice = latestNotice(one("[data-notice]")?.dataset.notice);
+// Undo is for this tab's action, but any tab's outdates a page. Firefox also gives a kept page its old session storage.
+const inThisTab = (key) => latestNotice("sessionStorage", key);
+const inAnyTab = (key) => latestNotice("localStorage", key);
+let knownNotice;
+
+function noteNotice(key) {
+  inThisTab(key);
+  knownNotice = inAnyTab(key);
+}
+
+noteNotice(one("[data-notice]")?.dataset.notice);
 
 export function showNotice(notice) {
   one("#notices").replaceChildren(notice);
-  knownNotice = latestNotice(notice.dataset.notice);
+  noteNotice(notice.dataset.notice);
 }
 
 async function offerUndo() {
-  const query = new URLSearchParams({ key: latestNotice(), back: location.pathname + location.search });
+  const query = new URLSearchParams({ key: inThisTab(), back: location.pathname + location.search });
   const { page } = await load(`${document.body.dataset.root}/undo?${query}`).catch(() => ({}));
   const notice = page && one("[data-notice]", page);
   if (!notice || one(".notice")) return;
@@ -54,14 +64,14 @@ async function offerUndo() {
 // Back brings a page as it was: from memory if `persisted`, or else perhaps a much older copy from the HTTP cache.
 function catchUp(event) {
   const [arrival] = performance.getEntriesByType("navigation");
-  const isOld = event.persisted ? knownNotice !== latestNotice() : arrival?.type === "back_forward" && !arrival.transferSize;
+  const isOld = event.persisted ? knownNotice !== inAnyTab() : arrival?.type === "back_forward" && !arrival.transferSize;
   if (isOld && one("[name^='seen:'], [name=opened], [data-queue], #commit") && !one("[data-unsaved]")) {
     // No script may make the page ready again, or Changes would keep a message that is already committed.
     event.stopImmediatePropagation();
     return loadAgain();
   }
   if (isOld) one("[data-notice]")?.remove();
-  if (latestNotice() && !one(".notice")) offerUndo();
+  if (inThisTab() && !one(".notice")) offerUndo();
 }
 
 export const reasonIn = (page) => (page && one("[role=alert]", page)?.textContent) ?? document.body.dataset.offline;
@@ -154,7 +164,7 @@ document.addEventListener("click", ({ target }) => {
   if (target.closest(".dismiss")) {
     target.closest(".notice").remove();
     // No notice has this key, so none follows to the next page.
-    knownNotice = latestNotice(`${knownNotice}-dismissed`);
+    noteNotice(`${knownNotice}-dismissed`);
   }
   if (!target.closest(".switch")) one(".switch")?.removeAttribute("open");
 });
