@@ -47,9 +47,18 @@ def commit_seen(code: Code, subject: Subject, added: Commit, baseline: str) -> C
         question = ("baseline", fingerprints.installation(), subject.key, commit.id)
         return code.head.verdict(question, lambda: _digest(subject, commit))
 
-    if digest_at(added) in digests or not (upstream := _branch_point(code, start, id)):
+    # A baseline's digests say nothing of a folder, so there any change upstream counts as unseen.
+    folders = [path for path in subject.paths if not added.file(path)]
+    is_as_seen = digest_at(added) in digests
+    if (is_as_seen and not folders) or not (branch_point := _branch_point(code, start, id)):
         return added
-    return added if digest_at(code.at("".join([upstream, *folder]))) == digest_at(base) else base
+    upstream = code.at("".join([branch_point, *folder]))
+    if not is_as_seen and digest_at(upstream) != digest_at(base):
+        return base
+    question = ("folders differ", fingerprints.installation(), subject.key, added.id, base.id, upstream.id)
+    pieces = (piece for path in folders for piece in subject.pieces(path, added))
+    changes = (not fingerprints.take(it, base).matches(fingerprints.take(it, upstream)) for it in pieces)
+    return base if code.head.verdict(question, lambda: any(changes)) else added
 
 
 def _branch_point(code: Code, start: str, commit: str) -> str:
