@@ -39,6 +39,8 @@ _OFFLINE = {"GIT_ALLOW_PROTOCOL": "none", "GIT_NO_LAZY_FETCH": "0"}
 _READABLE = ("-c", "i18n.logOutputEncoding=UTF-8", "-c", "i18n.commitEncoding=UTF-8")
 # Only the project's own `.mailmap` counts, so that a name reads the same on every machine.
 _SHARED_NAMES = ("-c", f"mailmap.file={os.devnull}", "-c", "mailmap.blob=")
+# Even `diff-tree` obeys `ignore = all` in `.gitmodules`.
+EVERY_SUBMODULE = "--ignore-submodules=none"
 _IN_ENGLISH = {"LANGUAGE": "C"}
 _WOULD_FETCH = ("promisor remote", "' not allowed")
 # Without a `--`, these refuse a revision that is also the name of a file, such as `HEAD`.
@@ -183,7 +185,7 @@ class Git:
 
     def changes(self, *arguments: str, feed: bytes = b"") -> Iterator[Change]:
         """What `diff-tree` reports. With `--stdin`, each change names its commit."""
-        fields = iter(self.fields("diff-tree", "-r", "-z", "--no-renames", *arguments, feed=feed))
+        fields = iter(self.fields("diff-tree", "-r", "-z", "--no-renames", EVERY_SUBMODULE, *arguments, feed=feed))
         revision = ""
         for field in fields:
             if field.startswith(":"):

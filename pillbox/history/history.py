@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import zip_longest
@@ -9,9 +10,10 @@ from pathlib import Path, PurePosixPath
 
 from pillbox import model
 from pillbox.errors import PillboxError, invalid
-from pillbox.format.paths import is_folder_in_project
+from pillbox.format.paths import exists_in_project, is_folder_in_project
 from pillbox.format.text import bounded, listed
 from pillbox.git.repository import Repository, git_directory_of
+from pillbox.git.runner import NotFetched
 from pillbox.history import commits, indexing, messages, ranking, story, suggesting, targets, why
 from pillbox.history.background import Background
 from pillbox.history.ranking import Question, Scored
@@ -65,7 +67,7 @@ class History:
         if not (opened := self._open()):
             return HistoryResults(gaps=("no_repository",))
         with self._snapshot(*opened, patience) as index:
-            return _search(index, opened[0], text, wanted, limit)
+            return self._with_absent_submodules(_search(index, opened[0], text, wanted, limit), opened[0], wanted)
 
     def locate(self, given: str) -> Target:
         return targets.locate(bounded("path", given, 2 * model.MAX_PATH), self.project, self.project)
@@ -78,7 +80,7 @@ class History:
         if not (opened := self._open()):
             return HistoryResults(gaps=("no_repository",))
         with self._snapshot(*opened, None) as index:
-            return _shaping(index, opened[0], target, limit)
+            return self._with_absent_submodules(_shaping(index, opened[0], target, limit), opened[0], [target])
 
     def story(self, target: Target, limit: int) -> Story:
         """As `shaping`, in parts. `limit` holds for each part, and may be as high as the history is long."""
@@ -88,10 +90,24 @@ class History:
         if not (opened := self._open()):
             return Story(HistoryResults(gaps=("no_repository",)))
         with self._snapshot(*opened, None) as index:
-            return _story(index, opened[0], self.project, target, limit)
+            told = _story(index, opened[0], self.project, target, limit)
+        return replace(told, found=self._with_absent_submodules(told.found, opened[0], [target]))
 
     def repository(self) -> Repository | None:
         return Repository.around(self.project)
+
+    def submodule_with(self, id: str) -> tuple[str, Repository] | None:
+        """The folder, with a slash, and the repository of the submodule with this commit, if the project lacks it."""
+        repository = self.repository()
+        if not repository or _has_commit(repository, id):
+            return None
+        for folder in filter(self._is_repository, Reader(repository).submodules()):
+            inner = self._submodule(folder)
+            if deeper := inner.submodule_with(id):
+                return folder + deeper[0], deeper[1]
+            if (own := inner.repository()) and _has_commit(own, id):
+                return folder, own
+        return None
 
     def count(self) -> int | None:
         """How many commits can be searched, which needs no index. None outside a repository."""
@@ -117,9 +133,20 @@ class History:
     def _submodule_of(self, target: Target) -> str:
         """The outermost folder around the target that has a repository of its own, with a slash. Empty if none."""
         for folder in reversed(PurePosixPath(target.path).parents[:-1]):
-            if is_folder_in_project(self.project, str(folder)) and git_directory_of(str(self.project / folder)):
+            if self._is_repository(str(folder)):
                 return f"{folder}/"
         return ""
+
+    def _is_repository(self, folder: str) -> bool:
+        return is_folder_in_project(self.project, folder) and bool(git_directory_of(str(self.project / folder)))
+
+    def _with_absent_submodules(self, found: HistoryResults, reader: Reader, wanted: list[Target]) -> HistoryResults:
+        """Adds the gap for a target in a submodule that is not checked out, as none is after a plain `git clone`."""
+        missing = [target.path for target in wanted if not exists_in_project(self.project, target.path)]
+        folders = tuple(reader.submodules()) if missing else ()
+        if any(path.startswith(folders) for path in missing):
+            return replace(found, gaps=(*found.gaps, "submodule"))
+        return found
 
     def _submodule(self, folder: str) -> "History":
         found = self._submodules.setdefault(folder, History(self.project / folder, served=bool(self._background)))
@@ -159,6 +186,12 @@ def _leave_to(background: Background, db: Connection, reader: Reader, patience: 
         if (left := end - time.monotonic()) > 0:
             # The process has ended. If it failed, its work is done here, where an error reaches the caller.
             indexing.read_pending(db, reader, left)
+
+
+def _has_commit(repository: Repository, id: str) -> bool:
+    with suppress(NotFetched):
+        return bool(repository.git.objects([id], ("commit",))[0])
+    return False
 
 
 def _inside(folder: str, target: Target) -> Target:
@@ -256,12 +289,12 @@ def _results(
     question: Question | None = None,
     of_the_code: set[str] | None = None,
 ) -> HistoryResults:
-    """`of_the_code` has the commits that changed the code that was asked about. Other partial reverts left it alone."""
+    """`of_the_code` has the commits that changed the code that was asked about. Any other revert left it alone."""
     reverts = {
         id: {
             revert: is_partial
             for revert, is_partial in commits.reverts_in_force(db).get(id, {}).items()
-            if not is_partial or of_the_code is None or revert in of_the_code
+            if of_the_code is None or revert in of_the_code
         }
         for id in ids
     }

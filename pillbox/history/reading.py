@@ -7,7 +7,7 @@ from typing import NamedTuple
 from pillbox.errors import PillboxError
 from pillbox.format import names
 from pillbox.git.repository import Repository
-from pillbox.git.runner import NotFetched, lines, seconds
+from pillbox.git.runner import EVERY_SUBMODULE, NotFetched, lines, seconds
 from pillbox.history import messages, moves
 from pillbox.history.messages import Message
 
@@ -79,6 +79,14 @@ class Reader:
         listed = self.git.fields("ls-tree", "-r", "-z", "--name-only", tip, "--", *filter(None, [prefix]))
         return [path[len(prefix) :] for path in listed if not is_in_a_bottle(path)]
 
+    def submodules(self) -> list[str]:
+        """Their folders, from the project's root and with a slash."""
+        prefix, head = self.repository.prefix, self.head()
+        with suppress(NotFetched):
+            listed = self.git.tree("-r", "-d", head, "--", prefix or ".") if head else ()
+            return [f"{entry.path[len(prefix) :]}/" for entry in listed if entry.kind == "commit"]
+        return []
+
     def messages(self, ids: list[str]) -> list[Record]:
         """In the order given, with no changes yet."""
         if not ids:
@@ -95,7 +103,7 @@ class Reader:
         feed = lines(" ".join([it.id, *it.parents[:1]]) for it in records if it.id not in cut_off)
         # Finding a file that was renamed and changed needs its contents.
         renames = "-M100%" if is_partial else "-M"
-        options = ["--stdin", "--root", "-r", "-z", "--name-status", renames, "-l200"]
+        options = ["--stdin", "--root", "-r", "-z", "--name-status", renames, "-l200", EVERY_SUBMODULE]
         try:
             fields = self.git.fields("diff-tree", *options, feed=feed) if feed else []
         except PillboxError:

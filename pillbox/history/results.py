@@ -8,7 +8,7 @@ from typing import Literal
 from pillbox.model import Pill, Problem
 
 # Why an answer from the history may be incomplete.
-Gap = Literal["no_repository", "no_commits", "shallow", "partial", "indexing", "capped"]
+Gap = Literal["no_repository", "no_commits", "shallow", "partial", "indexing", "capped", "submodule"]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -46,17 +46,14 @@ class _Candidates(NamedTuple):
 
 def judge(db: Connection, reader: Reader) -> None:
     """Turns the mentions into reverts. The commits that they name must have been indexed."""
-    mentions = [(row, Mention(*fields)) for row, *fields in db.execute("SELECT * FROM mentions")]
+    mentions: dict[int, list[Mention]] = defaultdict(list)
+    for row, *fields in db.execute("SELECT * FROM mentions"):
+        mentions[row].append(Mention(*fields))
     if not mentions:
         return
-    reverts = {commit.row: commit for commit in commits.at_rows(db, {row for row, _ in mentions})}
+    reverts = {commit.row: commit for commit in commits.at_rows(db, mentions)}
     names = _Names(db, reader)
-    waiting = [
-        _Candidates(reverts[row], found, mention.is_explicit)
-        for row, mention in mentions
-        if row in reverts
-        for found in names.meant(mention, reverts[row])
-    ]
+    waiting = [it for row, revert in reverts.items() for it in names.candidates(mentions[row], revert)]
     diffs = _Diffs(db, reader, {(commit, it.revert) for it in waiting for commit in it.commits})
     found: dict[tuple[int, str], bool] = {}
     for revert, candidates, is_explicit in waiting:
@@ -83,8 +80,16 @@ class _Names:
             for key in (("id", id[:7]), ("pull_request", number), ("headline", messages.bare_headline(headline))):
                 self._rows[key].append(row)
 
-    def meant(self, mention: Mention, revert: Indexed) -> Iterator[list[Indexed]]:
-        """A merge stands for itself, and for each commit that it brought."""
+    def candidates(self, mentions: list[Mention], revert: Indexed) -> Iterator[_Candidates]:
+        """Subjects repeat. Where git's own line names the commit, a subject adds only its cherry-picks."""
+        certain = [self._with_id(it.name) for it in mentions if it.kind == "id" and it.is_explicit]
+        written = {commit.written for found in certain for commit in found} if all(certain) else set()
+        for mention in mentions:
+            for found in self._meant(mention, revert, written if mention.kind == "headline" else set()):
+                yield _Candidates(revert, found, mention.is_explicit)
+
+    def _meant(self, mention: Mention, revert: Indexed, written: set[int]) -> Iterator[list[Indexed]]:
+        """A merge stands for itself and each commit that it brought. Any other must be `written` then, if given."""
         if mention.kind == "id":
             found = [commit for commit in self._with_id(mention.name) if commit != revert]
             # A merge with no message of its own is not in the index.
@@ -93,7 +98,7 @@ class _Names:
             named = commits.at_rows(self._db, self._rows[mention.kind, mention.name])
             found = sorted((it for it in named if it.moment < revert.moment), key=lambda it: it.moment, reverse=True)
             merges = [commit.id for commit in found if commit.is_merge][:1]
-        yield [commit for commit in found if not commit.is_merge][:_MOST_NAMESAKES]
+        yield [it for it in found if not it.is_merge and (not written or it.written in written)][:_MOST_NAMESAKES]
         for merge in merges:
             yield from map(self._with_id, self._brought(merge, mention.mainline))
 
@@ -116,6 +121,7 @@ class _Diffs:
         ids = {commit.id for pair in pairs for commit in pair}
         self._git = reader.git
         self._renames = Renames.of(db)
+        self._new_paths = {(row, old): new for row, old, new in db.execute("SELECT row, old_path, path FROM renames")}
         # By commit, and by path from the project's root. A commit is missing if this clone cannot tell.
         self._changes: dict[str, dict[str, Change]] = {}
         records = reader.messages(sorted(ids - reader.repository.shallow_commits()))
@@ -148,9 +154,14 @@ class _Diffs:
 
     def _by_file(self, commit: Indexed, revert: Indexed) -> Iterator[tuple[Change, Change | None]]:
         """Each change of the commit, with the revert's change to the same file."""
-        later = self._changes.get(revert.id, {})
+        own, later = self._changes.get(commit.id, {}), dict(self._changes.get(revert.id, {}))
+        # A file that the revert renamed was not deleted. A rename that it takes back is compared path by path.
+        for path, change in list(later.items()):
+            new_path = self._new_paths.get((revert.row, path))
+            if new_path in later and new_path not in own:
+                later[path] = later[new_path] = change._replace(new=later[new_path].new)
         by_present_path = {self._renames.path_now(path, revert.moment): change for path, change in later.items()}
-        for path, change in self._changes.get(commit.id, {}).items():
+        for path, change in own.items():
             yield change, later.get(path) or by_present_path.get(self._renames.path_now(path, commit.moment))
 
     def _of_file(self, change: Change, later: Change | None) -> Verdict:

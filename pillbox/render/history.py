@@ -14,6 +14,7 @@ GAPS: dict[Gap, str] = {
     "partial": "This is a partial clone, and nothing was fetched, so some commits' files and changes are unknown.",
     "indexing": "The history is still being indexed, newest first, so older commits are missing. Ask again shortly.",
     "capped": "The history is longer than the index takes, so the oldest commits are not searched.",
+    "submodule": "This path is in a submodule that is not checked out. `git submodule update --init` gets its commits.",
 }
 _NONE = "No commits found."
 _FILES_SHOWN = 10

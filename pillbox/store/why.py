@@ -46,7 +46,8 @@ def in_workspace(
 def _answer(history: History, bottle: Bottle | None, target: Target, limit: int, found: HistoryResults | None) -> Why:
     found = found or history.shaping(target, limit)
     pills = _pills_about(history.project, bottle, target)[:limit] if bottle else []
-    if not (pills or found.commits or paths.exists_in_project(history.project, target.path)):
+    may_exist = "submodule" in found.gaps or paths.exists_in_project(history.project, target.path)
+    if not (pills or found.commits or may_exist):
         raise _not_found(target.path, found.gaps)
     problems = _unread(history.project, bottle, str(history.project / target.path)) if bottle else []
     return Why(

@@ -147,6 +147,15 @@ def test_a_file_in_a_submodule_has_the_commits_of_the_submodule(shop, tmp_path):
     assert "different repositories" in mixed.stderr
 
 
+def test_a_submodule_that_is_not_checked_out_is_a_gap(shop):
+    shop.git("update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},vendor/library")
+    shop.git("commit", "--quiet", "--message", "Add the library")
+    assert shop.bottle.why("vendor/library/dates.py:2").gaps == ("submodule",)
+    assert shop.bottle.history_search(files=["vendor/library.py"]).gaps == ()
+    said = shop.run("history", "--file", "vendor/library/dates.py")
+    assert "git submodule update --init" in said.stdout + said.stderr
+
+
 def test_each_work_tree_has_the_commits_of_its_own_head(shop):
     assert subjects(shop, "webhooks") == WEBHOOKS
     shop.git("worktree", "add", "--quiet", "-b", "old", "../linked", "HEAD~2")

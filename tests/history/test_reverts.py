@@ -89,6 +89,56 @@ def test_a_partial_revert_marks_only_the_code_that_it_restored(project):
         assert "Cache both" in said and "REVERTED" not in said
 
 
+def test_a_line_that_outlived_the_revert_of_nearly_all_its_commit_has_no_mark(project):
+    project.write("prices.py", "def price():\n    return 1\n")
+    project.commit("Look prices up")
+    kept = "def price():\n    return 2\n"
+    project.write("prices.py", kept + "\n\n" + "".join(f"cache_{n} = load({n})\n" for n in range(40)))
+    cached = project.commit("Cache prices (#12)")
+    project.write("prices.py", kept)
+    project.commit("Revert #12")
+    assert found(project, cached).reverted_by
+    said = project.run("why", "prices.py:2").stdout
+    assert "Cache prices" in said and "REVERTED" not in said
+
+
+def test_renaming_a_file_does_not_revert_the_commit_that_added_it(project):
+    added = change(project, "Cache prices (#12)", "prices.py")
+    project.git("mv", "prices.py", "costs.py")
+    change(project, "Follow up on #12\n\nAlso revert a change of wording.", "words.py")
+    assert found(project, added).reverted_by is None
+
+
+def test_a_rename_can_be_reverted(project, cached):
+    project.git("mv", "prices.py", "costs.py")
+    renamed = project.commit("Rename the cache (#13)")
+    undoing = revert(project, renamed, "Go back, which reverts #13")
+    assert found(project, renamed).reverted_by == undoing
+
+
+def test_a_revert_that_gives_an_id_leaves_an_earlier_try_with_the_same_subject_alone(project):
+    tries = []
+    for day, text in enumerate(["TTL = 0\n", "TTL = 60\n", "TTL = 0\n", "TTL = 60\n"], 1):
+        project.write("prices.py", text)
+        project.git("add", "--all")
+        subject = "Tune the cache" if day < 3 else "[bot]: Tune the cache"
+        project.git("commit", "--quiet", "--message", subject, f"--date=2020-01-0{day}T12:00:00")
+        tries.append(project.git("rev-parse", "HEAD"))
+    revert(project, tries[3], f'Revert "Tune the cache"\n\nThis reverts commit {tries[3]}.')
+    assert [id for id in tries if found(project, id).reverted_by] == [tries[3]]
+
+
+def test_a_submodule_that_git_is_told_to_ignore_keeps_its_commits_and_reverts(project):
+    project.write(".gitmodules", '[submodule "library"]\n\tpath = library\n\turl = ./library\n\tignore = all\n')
+    project.commit("Name the library")
+    for digit, message in (("1", "Add the library"), ("2", "Cache with a newer library (#3)"), ("1", "fix: revert #3")):
+        project.git("update-index", "--add", "--cacheinfo", f"160000,{digit * 40},library")
+        project.git("commit", "--quiet", "--allow-empty", "--message", message)
+    commit = found(project, project.git("rev-parse", "HEAD^"))
+    assert (commit.files, commit.reverted_by) == (("library",), project.git("rev-parse", "HEAD"))
+    assert len(project.bottle.why("library").commits) == 3
+
+
 def test_a_partial_clone_believes_an_explicit_revert_that_it_cannot_compare(project, cached):
     project.write("prices.py", "import math\n" + project.text("prices.py"))
     project.commit("Import")

@@ -6,6 +6,7 @@ import shutil
 
 import pytest
 
+from tests.project import Project
 from tests.web.serving import SHOP, client_in
 from tests.web.test_changes import SECRET
 from tests.web.test_drift import words
@@ -164,6 +165,20 @@ def test_a_partial_clone_shows_a_commits_message_and_says_why_there_is_no_diff(p
     with client_in(project.path.parent / "thin") as client:
         page = words(client.get(f"/bottles/thin/commits/{id}"))
     assert "The first" in page and "partial clone" in page
+
+
+def test_why_leads_to_the_commit_of_a_submodule_and_back(project, tmp_path):
+    with Project.create(tmp_path / "library") as library:
+        library.write("dates.py", "FORMAT = 'iso'\n")
+        id = library.commit("Parse dates").strip()
+    project.git("-c", "protocol.file.allow=always", "submodule", "add", "--quiet", str(library.path), "vendor/library")
+    project.commit("Add the library")
+    with client_in(project.path) as client:
+        why = client.get(f"{SHOP}/why", params={"path": "vendor/library/dates.py"})
+        page = followed(client, why, id[:8])
+        assert "Parse dates" in words(page) and "+FORMAT" in words(page)
+        assert "Parse dates" in words(followed(client, page, "dates.py"))
+        assert client.get(f"{SHOP}/commits/{'1' * 40}").status_code == 404
 
 
 def test_a_merge_and_a_submodule_have_a_page_even_with_no_bottle(project):

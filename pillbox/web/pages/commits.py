@@ -73,8 +73,10 @@ def why(visit: Visit) -> Response:
 
 def one(visit: Visit) -> Response:
     repository = visit.history.repository() or visit.bottle.require_repository("Showing a commit")
+    is_id = re.fullmatch("[0-9a-f]{7,64}", visit.id)
+    folder, repository = (is_id and visit.history.submodule_with(visit.id)) or ("", repository)
     commit, end = commit_details(repository, visit.id, PAGE, visit.offset), visit.offset + PAGE
-    return visit.show("commit.html", commit=commit, next_offset=end if end < commit.file_count else None)
+    return visit.show("commit.html", commit=commit, folder=folder, next_offset=end if end < commit.file_count else None)
 
 
 def evidence(visit: Visit) -> Response:
