@@ -20,6 +20,8 @@ _LONGEST_LABEL = 40
 _DATE = r"(?<![\w/-])\d{1,4}[-/.]\d\d?[-/.]\d{1,4}(?![\w-])"
 _NEXT_ENTRY = r"→|->|, (?:later|then|now) |(?<=\d{4}-\d\d-\d\d)\)?[.,;]? "
 _CIRCUMSTANCE = r"(?i) (?:by|after|since|because|due to|as of|in favou?r of) "
+# After a link's records, these words hold it to a part or a condition.
+_LIMIT = r"(?i)['\u2019]s|,? \(?(?:for|if|only|except|regarding|sections?)\b| \(?§| \(\w+ only\)"
 _CALL_OUT = r"^(?:!!! |:::)\w+|^(?:NOTE|WARNING|IMPORTANT|CAUTION): "
 _THIS_RECORD = r"this (?:adr|decision|record|decision record|proposal|document) (?:(?:is|was|has been) (?:now )?)?"
 # Marks, emoji and "This ADR is" may stand before the opening phrase.
@@ -33,6 +35,7 @@ _NAMED_RECORD = (
 # Any other number or name must end its clause, unlike that of "Replaces 2 cron jobs".
 _BARE_RECORD = r"`?(?:#?\d{1,5}|[\w./]++(?:-[\w.]++)++|[\w./]+\.(?:md|adoc|rst))`?(?= *+(?:$|[,;:()&]|\.(?!\d)|and ))"
 _RECORD = rf"(?:{_NAMED_RECORD}|{_BARE_RECORD})"
+_BESIDE = r"\W+?(?:(?:in favou?r of|\w+)\W+?)??"
 _RECORDS = rf"(?:(?:\w{{1,3}} |l'|decision |record )?(?:{_NAMED_RECORD})|{_BARE_RECORD})(?:(?:,| and| &)+ {_RECORD})*+"
 
 
@@ -86,7 +89,7 @@ def read(lines: Sequence[str], notices: Sequence[str] = ()) -> Status:
 def is_notice(line: str) -> bool:
     """Whether a line with no key is about the record: a link, "This ADR was rejected", or a call-out's one word."""
     status = _status_of(line, is_first=False)
-    if status.predecessors or status.successors:
+    if status.predecessors or status.successors or (status.unread and _link("supersedes").match(_words(line))):
         return True
     if status.meaning == "partly superseded":
         return bool(_link("superseded_by").search(_without_partly(_words(line))))
@@ -112,8 +115,9 @@ def _status_of(line: str, is_first: bool) -> Status:
     text = _words(line)
     whole = _without_partly(text)
     is_partial = whole != text
-    successors = _links("superseded_by", whole, line)
-    predecessors = () if is_partial else _links("supersedes", whole, line)
+    forward, back = _find_link("superseded_by", whole), _find_link("supersedes", whole)
+    successors = _links(forward, line)
+    predecessors = () if is_partial or _is_limited(back) else _links(back, line)
     opening = _opening().match(whole)
     # `Ersetzt` is a status, but `Ersetzt ADR-2` is a link.
     if _link("supersedes").match(whole) and not _link("superseded_by").match(whole):
@@ -121,20 +125,24 @@ def _status_of(line: str, is_first: bool) -> Status:
     phrase, rest = (opening[0].lower(), whole[opening.end() :]) if opening else ("", "")
     meaning = meaning_of(phrase)
     # "Replaced by" opens ordinary sentences too, but "Superseded by" does not.
-    counts = bool(meaning) and (is_first or phrase == "superseded by" or _stands_alone(line, rest))
+    has_successor = phrase == "superseded by" and not re.match(r"(?i)\W*(?:nothing|none|n/a)\b", rest)
+    counts = bool(meaning) and (is_first or has_successor or _stands_alone(line, rest, meaning))
 
+    if not is_partial and (_is_limited(forward) or (phrase == "superseded" and rest.startswith(" for "))):
+        typed = _as_typed(whole[forward.start() :] if forward else whole)
+        return Status("partly superseded", typed, predecessors=predecessors)
     if successors or (counts and meaning in ("superseded", "superseded_by")):
         if is_partial:
             return Status("partly superseded", "partly superseded")
-        # The record is in the same sentence, as in `Superseded (see ADR-7)`.
-        named = re.search(rf"(?i)(?<!\w)(?:{_NAMED_RECORD})", rest)
-        if named and not successors and not predecessors and not re.search(r"\w[.;] ", rest[: named.start()]):
-            successors = (Link(named[0], line),)
+        # As in `Superseded (see ADR-7)`. With only a space between, ADR-7 may be what this record superseded.
+        named = re.match(rf"(?i)(?! ?(?:{_NAMED_RECORD})){_BESIDE}({_NAMED_RECORD})", rest)
+        if named and not successors and not predecessors:
+            successors = (Link(named[1], line),)
         return Status("superseded", "superseded", successors, predecessors)
 
     opens_with_an_end = meaning in (*_ENDED, "superseded_by") and not rest.startswith(":")
     may_end = opens_with_an_end or "superseded" in text.lower() or _link("superseded_by").search(whole)
-    status = Status(predecessors=predecessors, unread=(line,) if may_end else ())
+    status = Status(predecessors=predecessors, unread=(line,) if may_end or _is_limited(back) else ())
     # "Partly accepted" is not a phrase of the table.
     if not counts or not _opening().match(text) or _is_a_choice(rest, meaning):
         return status
@@ -142,17 +150,19 @@ def _status_of(line: str, is_first: bool) -> Status:
     return replace(status, meaning=meaning, label="" if meaning == "accepted" else label)
 
 
-def _stands_alone(line: str, rest: str) -> bool:
-    """Tells `Rejected by the board` from "Rejected options are below" and `Rejected: MongoDB`."""
+def _stands_alone(line: str, rest: str, meaning: str) -> bool:
+    """Tells `Rejected by the board` from "Rejected options are below", `Rejected: MongoDB` and `Replaced ADR-1`."""
     clause = re.split(r"[.,;(]| [-–—] ", rest, maxsplit=1)[0]
     words = re.findall(r"[^\W_]+", clause)
     is_dated = bool(re.search(_DATE, dates.in_numbers(line)))
-    if re.match(rf"(?i)(?: \w{{1,4}})? (?:{_NAMED_RECORD})", rest):
-        return True
+    if beside := re.match(rf"(?i)( \w{{1,4}})?? (?:{_NAMED_RECORD})", rest):
+        return bool(beside[1])
     if ":" in clause:
         return is_dated and not words
+    # "Proposed by Ana" names an author, and is as true of an accepted record.
+    has_reason = meaning != "proposed" and bool(re.match(_CIRCUMSTANCE, clause))
     # A date may have a word of any language before it.
-    return not words or (is_dated and len(words) == 1) or bool(re.match(_CIRCUMSTANCE, clause))
+    return not words or (is_dated and len(words) == 1) or has_reason
 
 
 def _is_a_choice(rest: str, meaning: str) -> bool:
@@ -161,12 +171,17 @@ def _is_a_choice(rest: str, meaning: str) -> bool:
     return bool(other and meaning_of(other[1]) != meaning)
 
 
-def _links(column: str, text: str, line: str) -> tuple[Link, ...]:
-    for start in _link_starts(text):
-        if link := _link(column).match(text, start):
-            records = next(filter(None, link.groups()))
-            return tuple(Link(record, line) for record in re.findall(rf"(?i)(?<!\w){_RECORD}", records))
-    return ()
+def _find_link(column: str, text: str) -> re.Match[str] | None:
+    return next(filter(None, (_link(column).match(text, start) for start in _link_starts(text))), None)
+
+
+def _links(link: re.Match[str] | None, line: str) -> tuple[Link, ...]:
+    records = next(filter(None, link.groups())) if link else ""
+    return tuple(Link(record, line) for record in re.findall(rf"(?i)(?<!\w){_RECORD}", records))
+
+
+def _is_limited(link: re.Match[str] | None) -> bool:
+    return bool(link and re.match(_LIMIT, link.string[link.end() :]))
 
 
 def _link_starts(text: str) -> Iterator[int]:
@@ -216,7 +231,7 @@ def _opening() -> re.Pattern[str]:
 @cache
 def _link(column: str) -> re.Pattern[str]:
     """Matches a phrase with its records. The one group that is not empty has those."""
-    forms = [rf"(?:{pattern_for(column)})(?![a-z])[ :_]*+({_RECORDS})(?!['\u2019]s)"]
+    forms = [rf"(?:{pattern_for(column)})(?![a-z])[ :_]*+({_RECORDS})"]
     around = [phrase.split("…") for phrase in phrases(column) if "…" in phrase]
     for before in dict.fromkeys(before for before, _ in around):
         endings = "|".join(re.escape(after.strip()) for start, after in around if start == before)

@@ -18,7 +18,6 @@ from pillbox.importers.markdown import Document, Section, plain
 
 _FOLDER = re.compile(r"(?i)(?<![a-z])(?:adrs?|decisions?)(?![a-z])")
 _DAY = re.compile(r"(?:19|20)\d\d-?[01]\d-?[0-3]\d(?!\d)")
-_DAY_AND_SLUG = re.compile(r"\d{8}-")
 _LABEL = r"(?:(?:[a-z]+[-_]){0,2}adr(?:[-_][a-z]+){0,2}|decision)[-_ #]*"
 _NUMBERED = re.compile(rf"(?i)({_LABEL}|#)?(\d{{1,5}})(?!\d)")
 _TITLE_NUMBER = re.compile(rf"(?i)^\[?(?:{_LABEL}\d+\]?[\s.:)–—-]*|#?\d+\]?(?:[.:)]\s|\s[:–—-]\s)|0\d+[\s-])\s*")
@@ -128,10 +127,7 @@ def _has_status_or_decision(record: _Record) -> bool:
 
 def _fits_among_records(record: _Record) -> bool:
     """log4brains names a record after its day, and needs neither a status nor any heading."""
-    if _number(record.name) is not None or _has_status_or_decision(record) or _DAY_AND_SLUG.match(_stem(record.name)):
-        return True
-    is_dated = bool(_DAY.match(_stem(record.name))) or "date" in record.facts.values
-    return is_dated and bool(_FOLDER.search(_folder_name(record)))
+    return _number(record.name) is not None or bool(_DAY.match(_stem(record.name))) or _has_status_or_decision(record)
 
 
 def _is_empty(record: _Record) -> bool:
@@ -153,20 +149,16 @@ def _heading(record: _Record) -> Section | None:
 
 
 def _is_clearly_a_record(record: _Record) -> bool:
+    """Its type, name or title says so, or it has two of a number, a status, a decision and a context."""
     if (kind := record.document.field("type").lower()) not in ("", "note"):
         return bool(_FOLDER.search(kind))
     label = _NUMBERED.match(_stem(record.name))
     heading = _heading(record)
     if (label and len(label[1] or "") > 1) or (heading and re.match(r"(?i)\[?adr[- #]*\d", heading.title)):
         return True
-    is_numbered = bool(label and len(label[2]) > 2 and not _DAY.match(label.string))
-    has_status = "status" in record.facts.values
-    has_context = _has_heading(record, _CONTEXT)
-    is_log4brains = _DAY_AND_SLUG.match(_stem(record.name)) and "date" in record.facts.values
-    if is_log4brains and (has_context or _decides(record) or "deciders" in record.facts.values):
-        return True
-    signs = [is_numbered, has_status, _decides(record), has_context]
-    return signs.count(True) >= 2 and _has_status_or_decision(record)
+    is_numbered = bool(re.match(r"#?(?:\d{3,5}(?!-?\d\d)|\d{8}-)", _stem(record.name)))
+    signs = [is_numbered, "status" in record.facts.values, _decides(record), _has_heading(record, _CONTEXT)]
+    return signs.count(True) >= 2
 
 
 def _is_template(record: _Record, beside: bool) -> bool:

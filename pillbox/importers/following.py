@@ -53,6 +53,16 @@ class _Imported:
         return is_markdown and self.stamp.has_compound(COMPOUND)
 
     @property
+    def has_given_way(self) -> bool:
+        """It was queued since its source says something else, and a person discarded it. That text needs a pill."""
+        return self.pill.source_gone and not self.is_live and not self.stamp.says_gone
+
+    @property
+    def has_outlived_its_source(self) -> bool:
+        """It was restored or queued after its text had left, so another text in its old place is no revision of it."""
+        return self.is_live and self.stamp.says_gone
+
+    @property
     def claim(self) -> tuple[bool, bool, bool]:
         """Of several pills for one text, the one with the greatest claim stays."""
         return self.is_live, not self.stamp.says_gone, self.stamp.is_edited(self.pill)
@@ -73,7 +83,9 @@ class Follower:
                 pill = plan.pill_at(listed.path)
                 stamp = stamps.read(plan.read(listed.path), pill)
                 self.imported.append(_Imported(pill, pill.source or "", stamp, listed.state == "live"))
+        self.imported = [it for it in self.imported if not it.has_given_way]
         self.conventions = [it for it in self.imported if it.is_an_instruction]
+        self.paths_read = set(batch.instruction_files.values())
         self.traces: dict[str, _Trace] = {}
         self.followed = [it for it in self.conventions if it.stamp.is_written and self._was_looked_at(it)]
         # By wording, the id of the pill that has it. By name, the bytes of each file that could not be parsed.
@@ -93,7 +105,10 @@ class Follower:
         for by_place in (False, True):
             for text, group in copies.items():
                 in_place = [each for item in group for each in by_source[item.source]]
-                options = in_place if by_place else [it for it in in_place if it.wording == text] + by_wording[text]
+                if by_place:
+                    options = [it for it in in_place if not it.has_outlived_its_source]
+                else:
+                    options = [it for it in in_place if it.wording == text] + by_wording[text]
                 if text not in matched and (free := [it for it in options if it.pill.id not in taken]):
                     matched[text] = max(free, key=lambda it: it.claim)
                     taken.add(matched[text].pill.id)
@@ -163,6 +178,9 @@ class Follower:
         if read := self.batch.instruction_files.get(name):
             # A file from elsewhere may go by the name of one of the project's.
             return read.is_relative_to(self.project) or not os.path.lexists(path)
+        # The file has become a link to one that was read, as from CLAUDE.md to AGENTS.md.
+        if Path(os.path.realpath(path)) in self.paths_read:
+            return True
         if not each.is_live or each.stamp.says_gone or not any(map(path.is_relative_to, self.batch.folders)):
             return False
         if not _is_missing(path) or ".." in path.parts:

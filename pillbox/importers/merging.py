@@ -55,6 +55,7 @@ class _Merge:
             self.batch.skip(f"{deleted:,} record{'s' * (deleted != 1)}", "deleted in the source")
         self._remove_spare_parts(items)
         self._note_vanished(items, in_this_import)
+        self._note_other_successors(items, in_this_import)
 
     def follow(self, instructions: list[Item], follower: Follower) -> None:
         for item, matched in follower.match(instructions):
@@ -184,7 +185,9 @@ class _Merge:
             self.plan.writes[old.path] = editing.edit(data, changes, stamps.HEADER_KEYS, content)
         shown = replace(old, title=changes.get("title", old.title), source=changes.get("source", old.source))
         if is_queued:
-            self.plan.record("queued", shown, "its source says something else now")
+            self.plan.record(
+                "queued", shown, "its source says something else now; to take that, discard it and import again"
+            )
         else:
             self.plan.record("updated" if is_updated else "unchanged", shown)
 
@@ -219,6 +222,14 @@ class _Merge:
             if pill.id == self._derived(key, item.work, item.numbered):
                 command = f"pillbox {self.plan.store.noun} discard {pill.id}"
                 self.batch.note(source, f"has left its file, but stays until you run `{command}`.")
+
+    def _note_other_successors(self, items: list[Item], in_this_import: set[str]) -> None:
+        """The link is in the successor's pill, so only an import of both records can take it back."""
+        sources = {self.ids[item.key]: item.source for item in items if item.compound == "decision"}
+        for pill in self.plan.pills:
+            if pill.source and pill.state != "discarded" and pill.id not in in_this_import:
+                for id in sorted(sources.keys() & pill.supersedes):
+                    self.batch.note(sources[id], f"is hidden by {pill.source}. If that is wrong, import both together.")
 
 
 def _prescription_id(work: Work) -> str:

@@ -127,6 +127,12 @@ def test_the_status_date_and_author_are_found_wherever_a_template_puts_them(read
         ("Proposed → Accepted → Deprecated", "X (deprecated)"),
         ("Deprecated\n\nAccepted", "X"),
         ("Accepted\n\nDeprecated in favour of ADR-4", "X (deprecated)"),
+        ("Accepted\n\nReplaced ADR-1", "X"),
+        ("Accepted\n\nDeprecated [1](0001-a.md)", "X"),
+        ("Accepted\n\nProposed by Ana", "X"),
+        ("Accepted\n\nSuperseded by nothing", "X"),
+        ("Proposed\n\nSuperseded for the API by ADR-4", "X (Superseded for the API by ADR-4)"),
+        ("Accepted, superseded by ADR-4 if it works", "X (superseded by ADR-4 if it works)"),
         ("Partly accepted", "X (Partly accepted)"),
         ("Parked until May, when Ana is back", "X (Parked until May)"),
     ],
@@ -174,6 +180,17 @@ def test_a_status_that_is_only_quoted_or_commented_out_is_not_the_records(read):
         ("Superseded by ADR-2\n\nAccepted", "Accepted", False),
         ("Superseded by [Part 2](0002-new%20one.md)", "Accepted", True),
         ("Superseded by [ADR-2](https://example.com/other/2)", "Accepted", False),
+        ("Superseded (see [2](0002-new%20one.md))", "Accepted", True),
+        ("Superseded in favour of ADR-2", "Accepted", True),
+        ("Superseded by ADR-2. Kept for reference only.", "Accepted", True),
+        ("Accepted\n\nSuperseded ADR-2", "Accepted", False),
+        ("Replaced ADR-2", "Accepted", False),
+        ("Superseded, as the wording of ADR-2 was", "Accepted", False),
+        ("Superseded for the API by ADR-2", "Accepted\n\nSupersedes ADR-1", False),
+        ("Superseded by ADR-2 for mobile clients", "Accepted", False),
+        ("Accepted", "Accepted. Supersedes ADR-1 for the API only", False),
+        ("Accepted", "Accepted\n\nSupersedes ADR-1 section 3", False),
+        ("Accepted", "Accepted\n\nSupersedes ADR-1 (storage only)", False),
         ("Amended by [2](0002-new%20one.md)", "Accepted", False),
     ],
 )
@@ -189,7 +206,9 @@ def test_each_hidden_record_is_named_with_the_words_that_hid_it(read):
     assert batch.notes == [Remark("0001-a.md", "is hidden from search, since 0002-b.md says `Supersedes A`.")]
 
 
-@pytest.mark.parametrize("line", ["Superseded for the web client by ADR-2", "Deprecated everywhere but in billing"])
+@pytest.mark.parametrize(
+    "line", ["Replaced ADR-2", "Supersedes ADR-2 for the API", "Deprecated everywhere but in billing"]
+)
 def test_a_line_that_may_end_a_record_but_fits_no_rule_is_named(read, line):
     batch = read({"0001-a.md": adr(1, "A", f"Accepted\n\n{line}"), "0002-b.md": adr(2, "B")})
 
@@ -205,6 +224,16 @@ def test_importing_again_brings_back_a_record_that_is_no_longer_superseded(proje
 
     assert [item["id"] for item in project.json("import", "adr")["items"]] == before
     assert sorted(project.titles()) == ["A", "B"]
+
+
+def test_a_record_imported_without_the_one_that_hides_it_is_named(project):
+    project.write("adr/0001-a.md", adr(1, "A"))
+    project.write("adr/0002-b.md", adr(2, "B", "Superseded by ADR-1"))
+    project.run("import", "adr")
+
+    said = project.run("import", project.write("adr/0002-b.md", adr(2, "B"))).stdout
+
+    assert "adr/0002-b.md is hidden by adr/0001-a.md. If that is wrong, import both together." in said
 
 
 def test_a_number_that_two_records_share_names_neither(read):

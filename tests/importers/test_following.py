@@ -116,6 +116,19 @@ def test_an_edited_pill_is_queued_once_when_its_section_says_something_else(proj
     assert [load(project, "## Money\n\nStore euros.")["queued"] for _ in range(2)] == [1, 0]
     assert project.bottle.read(id).source_gone and live(project) == ["Store whole cents."]
 
+    project.bottle.discard(id)
+    assert [load(project, "## Money\n\nStore euros.")["added"] for _ in range(2)] == [1, 0]
+    assert live(project) == ["Store euros."]
+
+
+def test_a_restored_pill_is_not_overwritten_by_a_new_text_in_its_old_place(project):
+    id = load(project, MONEY)["items"][0]["id"]
+    load(project, "")
+    project.bottle.restore(id)
+
+    assert [load(project, "## Money\n\nShow euros.")["added"] for _ in range(2)] == [1, 0]
+    assert live(project) == ["Show euros.", "Store cents."]
+
 
 def test_a_queued_pill_that_a_person_discards_stays_discarded(project):
     id = load(project, NPM)["items"][0]["id"]
@@ -137,6 +150,17 @@ def test_a_text_in_two_files_stays_while_either_has_it(project, instead):
     assert "Install with npm." in live(project)
     load(project, MONEY, "AGENTS.md")
     assert "Install with npm." not in live(project)
+
+
+@pytest.mark.parametrize("given", ["CLAUDE.md", "AGENTS.md", "."])
+def test_a_file_that_becomes_a_link_has_only_the_texts_that_it_leads_to(project, given):
+    load(project, NPM + MONEY)
+    project.write("AGENTS.md", PNPM + MONEY)
+    (project.path / "CLAUDE.md").unlink()
+    (project.path / "CLAUDE.md").symlink_to("AGENTS.md")
+
+    assert project.json("import", given)["added"] == 1
+    assert live(project) == ["Install with pnpm.", "Store cents."]
 
 
 def test_a_file_that_cannot_be_read_keeps_its_texts(project):
