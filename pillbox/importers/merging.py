@@ -119,6 +119,8 @@ class _Merge:
             supersedes=tuple(sorted({id for key in item.supersedes for id in self._parts(key, item)})),
             when=item.when if self.in_bottle else (),
             pinned=item.pinned,
+            # An instruction's files only say where it applies, so a change in them does not put it in doubt.
+            watch=not (self.in_bottle and item.wording and item.files),
             source=item.source,
         )
 
@@ -157,6 +159,9 @@ class _Merge:
         if not relinked or stamps.digests(new)["supersedes"] != last["supersedes"]:
             others = (id for id in here.supersedes if relinked or id not in in_this_import)
             new = replace(new, supersedes=tuple(sorted({*new.supersedes, *others})))
+        # Whoever edited a watched pill may have made it about its code.
+        if here.watch and ours["watch"] == last["watch"] and stamp.is_edited(here):
+            new = replace(new, watch=True)
         theirs = stamps.digests(new)
         keys = ("discarded",) if item.deleted else stamps.FIELDS
         moved = [key for key in keys if theirs[key] != last[key]]

@@ -10,7 +10,19 @@ from pillbox.model import Pill
 KEY = "imported"
 HEADER_KEYS = (*PILL_KEYS, KEY)
 # A stamp has a short digest of each of these, in this order. Only ever add to the end.
-FIELDS = ("title", "content", "compound", "author", "created", "files", "supersedes", "pinned", "discarded", "when")
+FIELDS = (
+    "title",
+    "content",
+    "compound",
+    "author",
+    "created",
+    "files",
+    "supersedes",
+    "pinned",
+    "discarded",
+    "when",
+    "watch",
+)
 _DIGEST = 5
 
 
@@ -38,14 +50,14 @@ class Stamp:
     def is_edited(self, pill: Pill) -> bool:
         """Whether someone has changed the pill, other than by discarding or restoring it."""
         now = digests(pill)
-        has_own_keys = pill.before_commands or pill.before_edits or pill.symbols or not pill.watch
+        has_own_keys = pill.before_commands or pill.before_edits or pill.symbols
         return bool(has_own_keys) or any(now[key] != self.digests[key] for key in FIELDS if key != "discarded")
 
 
 def read(data: bytes, pill: Pill) -> Stamp:
     """Where the stamp is silent, the source has the last word on the text, and a person on the rest."""
     written, _, wording = Header(text.plain(data)).text(KEY).partition("-")
-    unmarked = digests(replace(pill, pinned=False, discarded=False, when=()))
+    unmarked = digests(replace(pill, pinned=False, discarded=False, when=(), watch=True))
     last = {key: written[place * _DIGEST :][:_DIGEST] or unmarked[key] for place, key in enumerate(FIELDS)}
     return Stamp(last, wording, bool(written))
 

@@ -1,5 +1,7 @@
 """One pill for each instruction, for as long as a file has it."""
 
+import re
+
 import pytest
 
 from tests.importers.samples import files, held
@@ -64,6 +66,29 @@ def test_a_text_makes_one_pill_under_any_heading_or_header_in_any_order(project,
     [pill] = held(project.bottle).values()
     assert (pill.files, pill.when, pill.pinned) == (("api", "web"), ("Prices",), True)
     assert files(project.path / ".pillbox") == before
+
+
+def test_a_change_where_an_instruction_applies_does_not_flag_it(project):
+    project.write("api/a.py", "x = 1\n")
+    load(project, MONEY, "api/CLAUDE.md")
+    project.commit()
+    project.write("api/a.py", "x = 2\n")
+    project.commit()
+
+    assert "Nothing to review" in project.run("review").stdout
+    assert load(project, "", "api/CLAUDE.md")["retired"] == 1
+
+
+@pytest.mark.parametrize("is_edited", [False, True])
+def test_a_watched_pill_of_an_earlier_release_stops_watching_unless_it_was_edited(project, is_edited):
+    added = load(project, MONEY, "api/CLAUDE.md")["items"][0]
+    path = project.path / added["path"]
+    earlier = re.sub(r'(imported: "?\w{45})[\w-]*', r"\1", path.read_text()).replace("watch: false\n", "")
+    path.write_text(earlier.replace("cents", "whole cents") if is_edited else earlier)
+
+    project.run("import", "api/CLAUDE.md")
+
+    assert project.bottle.read(added["id"]).watch == is_edited
 
 
 def test_one_answer_to_two_headings_keeps_both(project):
