@@ -20,7 +20,7 @@ Purpose = Literal["", "for drift", "as distinct"]
 # Release 2 wrote further digests after the first.
 _SAW = r"(?P<saw>[0-9a-f]{12})(?: [0-9a-f]{12})*(?: (?P<purpose>for drift|as distinct))?"
 _DETAIL = r"(?:title|by|reason|seen): .*"
-_IN_FILE = re.compile(rf"(?m)^- (?P<id>{names.ID.pattern}) +# saw (?P<first>{_SAW}) *$(?P<rest>(?:\n *# {_DETAIL})*)")
+_IN_FILE = rf"(?m)^- (?P<id>{names.ID.pattern}) +# saw (?P<first>{_SAW}) *$(?P<rest>(?:\n *# {_DETAIL})*)"
 
 
 class Note(NamedTuple):
@@ -61,7 +61,7 @@ def version_of(pill: Pill) -> str:
 
 def notes_in(source: str) -> dict[str, str]:
     """By id, each note as `Note.parse` takes it."""
-    return {it["id"]: it["first"] + re.sub(r"\n *# ", "\n", it["rest"]) for it in _IN_FILE.finditer(source)}
+    return {it["id"]: it["first"] + re.sub(r"\n *# ", "\n", it["rest"]) for it in re.finditer(_IN_FILE, source)}
 
 
 def line_for(id: str, note: str) -> str:

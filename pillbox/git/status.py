@@ -6,7 +6,6 @@ from typing import NamedTuple
 from pillbox.errors import Message, PillboxError
 from pillbox.git.repository import Repository
 from pillbox.git.runner import lines
-from pillbox.safety import screening
 
 # In seconds. A project's hooks may run its whole test suite.
 _HOOK_PATIENCE = 1_800
@@ -74,6 +73,9 @@ def paths_in_last_commit(repository: Repository) -> list[str]:
 
 def commit_only(repository: Repository, files: list[ChangedFile], message: str) -> None:
     """`--only` leaves the rest of the index alone, but takes only files that git has been told of."""
+    # Imported only now, since a hook needs the rest of this module.
+    from pillbox.safety import screening
+
     git, from_input = repository.git, ["--pathspec-from-file=-", "--pathspec-file-nul"]
     new = "".join(f"{repository.prefix}{file.path}\0" for file in files if not file.is_tracked).encode()
     if new:

@@ -7,6 +7,7 @@ from pillbox.index import pills
 from pillbox.model import Pill
 from pillbox.recall.event import Event
 from pillbox.render import bullets, replies
+from pillbox.setup.digest_file import file_with_digest
 from pillbox.store.view import View
 
 
@@ -24,7 +25,9 @@ class Digested:
 
 def compare(view: View, project: Path, event: Event) -> Digested:
     """The project's digest, as the event's client has read it, with the project's bottle."""
-    # Imported only now, since only a start needs it.
+    if not file_with_digest(project):
+        return Digested()
+    # Imported only now, since it brings much of setup with it.
     from pillbox.setup.digest import bullets_read
 
     digested = Digested()

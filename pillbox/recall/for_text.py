@@ -10,7 +10,6 @@ from pillbox.index.snapshot import Snapshot
 from pillbox.recall.conversations import Conversation
 from pillbox.recall.picks import Pick
 from pillbox.search import relevance
-from pillbox.search.quoting import pills_quoting
 from pillbox.search.relevance import Match
 
 _FOR_A_PROMPT = 3
@@ -46,6 +45,9 @@ def for_prompt(
 
 def for_error(index: Snapshot, lines: list[str], conversation: Conversation) -> list[Pick]:
     """Each line is matched by itself, so that the rest of a long output cannot drown it."""
+    # Imported only now, since a prompt does not need it.
+    from pillbox.search.quoting import pills_quoting
+
     best: dict[str, Match] = {}
     for line in relevance.best_lines(index, lines, _LINES_TRIED):
         matches = relevance.matches(index, line)

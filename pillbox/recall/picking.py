@@ -194,7 +194,8 @@ def _from_index(
 
         if event.prompt:
             picks += for_text.for_prompt(index, event.prompt, closeness, conversation)
-        picks += for_text.for_error(index, errors, conversation)
+        if errors:
+            picks += for_text.for_error(index, errors, conversation)
     moved = for_files.moved_to(index, ledger, tuple(touch.path for touch in event.touches)) if ledger else {}
     with deadline.within(limits.wait(limits.GIT)):
         about_files, counted = for_files.pick(index, ledger, project, event.touches, moved, conversation)

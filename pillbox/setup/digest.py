@@ -4,14 +4,13 @@ Its text follows from the pills' files alone. It has no date, no label from git 
 """
 
 import os
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
 
 from pillbox.errors import PillboxError, invalid
-from pillbox.format import disk, names, paths
+from pillbox.format import names
 from pillbox.format.documents import LIST_RULES
 from pillbox.format.text import unix_lines
 from pillbox.index import files, pills
@@ -20,6 +19,7 @@ from pillbox.model import Fault, Pill
 from pillbox.render import bullets
 from pillbox.render.replies import counted
 from pillbox.setup import storage
+from pillbox.setup.digest_file import END, FILES, START, file_with_digest
 from pillbox.setup.entries import Unsafe
 from pillbox.setup.generators import generator_of
 from pillbox.setup.guidance import Block
@@ -28,11 +28,7 @@ from pillbox.store import location
 from pillbox.store.bottle import Bottle
 from pillbox.store.monorepo import Member
 
-START, END = "<!-- pillbox:digest:start -->", "<!-- pillbox:digest:end -->"
 MOST_BYTES = 8_000
-_START_LINE = re.compile(rf"(?m)^\W*{START}\s*$".encode())
-# The digest goes in one of the others if a new AGENTS.md would make a client stop reading that one.
-_FILES = (AGENTS, "CLAUDE.md", "GEMINI.md")
 
 _TOP = f"""\
 {START}
@@ -119,7 +115,7 @@ def write(member: Member) -> Outcome:
 
 def status(member: Member) -> tuple[str, list[Fault]] | None:
     """Its state in words, and its faults. None where nobody has asked for a digest."""
-    if not (name := _file_with_digest(member.bottle.directory)):
+    if not (name := file_with_digest(member.bottle.directory)):
         return None
     path = member.prefix + name
     try:
@@ -137,7 +133,7 @@ def bullets_read(project: Path, client: str, folder: Path) -> Bullets:
     """For a client that starts in `folder`. A file that cannot be read or parsed counts as having none."""
     instructions = InstructionFiles(project)
     with suppress(Unsafe):
-        if (name := _file_with_digest(project)) and instructions.reads(client, name):
+        if (name := file_with_digest(project)) and instructions.reads(client, name):
             file = _read(project, name)
             start, stop = _block(file.path).span(file.text) or (0, 0)
             found = bullets.by_id(unix_lines(file.text[start:stop]))
@@ -177,7 +173,7 @@ def _with_reach(member: Member, name: str, outcome: Outcome) -> Outcome:
             if END not in _loaded(instructions, file, client, project):
                 reasons[client] = f"does not read {path} to the digest's end. Move that up, and use UTF-8."
         elif others := instructions.read_by(client):
-            can_import = others[0] in _FILES and others[0] in instructions.reader(client).imports_in
+            can_import = others[0] in FILES and others[0] in instructions.reader(client).imports_in
             fix = f"Add the line `@{name}` there." if can_import else "Merge them, and make one a link to the other."
             if others[0] == AGENTS and _gives_way(instructions):
                 fix = "Run `pillbox setup`."
@@ -189,13 +185,13 @@ def _with_reach(member: Member, name: str, outcome: Outcome) -> Outcome:
 
 
 def _file_for(project: Path) -> str:
-    if name := _file_with_digest(project):
+    if name := file_with_digest(project):
         return name
     instructions = InstructionFiles(project)
     if _gives_way(instructions):
         instructions = instructions.after({AGENTS: None})
     hidden = {Path(it.name).name for it in instructions.hidden_by(AGENTS)}
-    return next((name for name in _FILES if name in hidden), AGENTS)
+    return next((name for name in FILES if name in hidden), AGENTS)
 
 
 def _gives_way(instructions: InstructionFiles) -> bool:
@@ -204,17 +200,6 @@ def _gives_way(instructions: InstructionFiles) -> bool:
         text = instructions.text(AGENTS)
         return bool(text and instructions.text("CLAUDE.md")) and not Block(Path(AGENTS)).removed(text or "")
     return False
-
-
-def _file_with_digest(project: Path) -> str | None:
-    """It goes by the bytes, which spares the Markdown parser, and finds a digest in a broken file too."""
-    for name in _FILES:
-        if os.path.isfile(project / name) and paths.project_file(project, project / name):
-            target = Path(os.path.realpath(project / name))
-            data = disk.attempt(target.parent, target.name)
-            if isinstance(data, bytes) and _START_LINE.search(data.replace(b"\0", b"")):
-                return name
-    return None
 
 
 def _compare(member: Member, file: storage.File) -> Outcome:

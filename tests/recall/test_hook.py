@@ -113,6 +113,20 @@ def test_a_silent_event_imports_almost_nothing(project, session, tariff):
     assert imported & (heavy | ours) == set()
 
 
+def test_an_event_that_speaks_imports_only_what_it_needs(project, session, tariff):
+    def imported_by(payload):
+        command = [sys.executable, "-X", "importtime", *HOOK[1:], "claude-code"]
+        done = subprocess.run(command, cwd=project.path, input=payload, capture_output=True, text=True)
+        assert tariff.id in done.stdout
+        return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+    settle()
+    assert "pillbox.setup.digest" not in imported_by(session.payload("SessionStart", source="startup"))
+    prompt = session.payload("UserPromptSubmit", session_id="two", prompt="Why is the tariff a whole number?")
+    unneeded = {"pillbox.format.documents", "pillbox.safety.credentials", "pillbox.search.quoting"}
+    assert imported_by(prompt) & unneeded == set()
+
+
 def test_a_writers_lock_holds_nothing_up(project, session, tariff):
     with project.core.locked():
         assert tariff.content in session.read("src/billing.py") and tariff.id in session.start()

@@ -7,7 +7,7 @@ import pytest
 from markdown_it import MarkdownIt
 
 from pillbox.safety import page
-from pillbox.setup.digest import END, START
+from pillbox.setup.digest_file import END, START
 from pillbox.setup.guidance import Block
 from tests.project import pillbox
 
