@@ -105,7 +105,8 @@ def _answer(index: Snapshot, code: Code, questions: list[_Question]) -> Iterator
         then = code.head.entries((added[pill], path) for pill in unrecorded for path in unrecorded[pill])
         changed = [entry for (_, path), entry in then.items() if entry != code.tip.entry(path)]
         code.blobs.expect(entry.object for entry in changed if entry and entry.kind == "blob")
-    for question in questions:
+    # Pills that cite the same files come together, while the outlines of those are still at hand.
+    for question in sorted(questions, key=lambda question: question[0].files):
         yield question, watching[question].differences() if question in watching else []
 
 

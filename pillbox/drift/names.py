@@ -10,8 +10,10 @@ _DOTTED = rf"{_NAME}(?:(?:\.|::|->|#){_NAME})*"
 def dotted_in_pill(text: str, *, acronyms: bool = True) -> set[str]:
     """Whatever stands in backticks, and the words of its prose that look like code. `a::b` gives `a.b`."""
     pieces = text.split("`")
-    in_backticks = [name for piece in pieces[1::2] for name in re.findall(_DOTTED, piece)]
-    in_prose = [word for piece in pieces[::2] for word in re.findall(rf"{_DOTTED}(?:\(\))?", piece) if _is_code(word)]
+    in_backticks = re.findall(_DOTTED, " ".join(pieces[1::2]))
+    # Most words are plain, and splitting sets those aside more quickly than the pattern does.
+    prose = " ".join(word for word in " ".join(pieces[::2]).split() if not (word.isalpha() and word.islower()))
+    in_prose = list(filter(_is_code, re.findall(rf"{_DOTTED}(?:\(\))?", prose)))
     if not acronyms:
         in_prose = [word for word in in_prose if not (word.isalnum() and word.removesuffix("s").isupper())]
     return {".".join(re.findall(_NAME, name)) for name in in_backticks + in_prose}
