@@ -228,8 +228,6 @@ def stem_terms(word: str, languages: Iterable[str]) -> list[str]:
     if is_unspaced(word):
         return [word]
     if has_affixes(word):
-        # DROPPED  # Few texts need it, and a hook waits for every import.
-
         return [f"~{form}" for form in bare_forms(word)]
     root = stem(word)
     return [root, f"~{root}", *(f"~{each}~{stem(word, each)}" for each in languages if each != "en")]

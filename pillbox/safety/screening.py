@@ -7,6 +7,7 @@ only what `parse` gives, so no search, hook or page can show more.
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 from typing import TypeVar
 
@@ -96,6 +97,8 @@ def has_markers(shown: str, written: str) -> bool:
     return any(shown.count(marker) > written.count(marker) for marker in (hidden.REMOVED, "[redacted: "))
 
 
+# Most are the same in many pills: an author, a compound, a cited file.
+@lru_cache(maxsize=4096)
 def _header_value(value: str) -> str:
     """It follows its key on the line, so it opens no block: `[Bug]: crash` is no link's definition."""
     return markdown(f"{_ANY_KEY}{value}").removeprefix(_ANY_KEY)
