@@ -176,8 +176,8 @@ class Follower:
         name = file_of(each.source)
         path = self.project / name
         if read := self.batch.instruction_files.get(name):
-            # A file from elsewhere may go by the name of one of the project's.
-            return read.is_relative_to(self.project) or not os.path.lexists(path)
+            # A file from elsewhere may go by the name of another, so nothing tells that it is the pill's source.
+            return read.is_relative_to(self.project)
         # The file has become a link to one that was read, as from CLAUDE.md to AGENTS.md.
         if Path(os.path.realpath(path)) in self.paths_read:
             return True

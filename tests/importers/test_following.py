@@ -235,3 +235,13 @@ def test_a_capsule_that_leaves_its_file_stays_and_is_named(project):
     id = load(project, NPM, "CLAUDE.local.md")["items"][0]["id"]
 
     assert f"pillbox capsule discard {id}" in str(load(project, PNPM, "CLAUDE.local.md")["notes"])
+
+
+def test_a_file_from_outside_retires_nothing_since_another_may_have_its_name(project, tmp_path):
+    for folder, text in (("one", NPM), ("two", MONEY)):
+        path = tmp_path / folder / "notes/CLAUDE.md"
+        path.parent.mkdir(parents=True)
+        path.write_text(text)
+        project.json("import", path)
+
+    assert live(project) == ["Install with npm.", "Store cents."]
