@@ -1,4 +1,4 @@
-"""Two agents, two clones and one memory. Everything happens in a scratch folder with a scratch home."""
+"""Several agents, three clones and one memory. Everything happens in a scratch folder with a scratch home."""
 
 import argparse
 import asyncio
@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import textwrap
+from datetime import date, timedelta
 from pathlib import Path
 
 from mcp import Client, StdioServerParameters
@@ -40,6 +41,12 @@ PILLS = [
         "content": "`make check` starts the fake identity provider. Plain pytest hangs on the login tests.",
     },
 ]
+RULE = {
+    "title": "Every commit needs a Risk trailer",
+    "compound": "convention",
+    "before_commands": ["git commit"],
+    "content": 'End the message with "Risk: low" or "Risk: high". The auditors read it.',
+}
 
 
 def say(text: str) -> None:
@@ -133,6 +140,27 @@ def from_history(clone: Path) -> None:
     show("pillbox why src/auth/login.py:2", run(clone, *PILLBOX, "why", "src/auth/login.py:2"))
 
 
+async def learned(clone: Path) -> None:
+    say("Last week a user mentioned a rule. `pillbox learn` has their agent read what they typed, and store it")
+    typed = "No, every commit needs a Risk trailer. The auditors read it."
+    record = {"type": "user", "cwd": str(clone), "message": {"role": "user", "content": typed}}
+    log = Path.home() / ".claude/projects" / re.sub(r"[^A-Za-z0-9]", "-", str(clone)) / "last-week.jsonl"
+    log.parent.mkdir(parents=True)
+    log.write_text(json.dumps(record | {"timestamp": f"{date.today() - timedelta(days=7)}T09:00:00Z"}) + "\n")
+    show("pillbox conversations", run(clone, *PILLBOX, "conversations"))
+    async with agent(clone) as client:
+        await call(client, "pill_store", prescription_title="Learn from what was said", **RULE)
+
+
+def held(clone: Path) -> None:
+    say("Another agent is about to break that rule, and its command is held until it has seen the pill")
+    command = 'git commit -m "Add logout"'
+    bash = {"tool_name": "Bash", "tool_input": {"command": command}}
+    event = json.dumps({"hook_event_name": "PreToolUse", "session_id": "later", "cwd": str(clone), **bash})
+    reply = json.loads(run(clone, *PILLBOX, "hook", "claude-code", feed=event))
+    show(command, reply["hookSpecificOutput"]["permissionDecisionReason"])
+
+
 async def play(scratch: Path) -> None:
     for name in [name for name in os.environ if name.startswith(("GIT_", "PILLBOX_", "CLAUDE_", "XDG_"))]:
         del os.environ[name]
@@ -151,6 +179,10 @@ async def play(scratch: Path) -> None:
     unasked(second)
     flagged(second)
     from_history(second)
+    run(scratch, "git", "clone", "first", "third")
+    identify(scratch / "third", "Third developer")
+    await learned(scratch / "third")
+    held(scratch / "third")
 
 
 def main() -> None:

@@ -98,7 +98,9 @@ def test_the_demo_tells_its_story():
     teammate = printed.partition("A teammate clones")[2]
     assert "+title: Use PKCE for the CLI" in printed
     assert "] Use PKCE for the CLI" in teammate
-    unasked, flagged, from_history = teammate.split("\n=== ")[1:]
+    unasked, flagged, from_history, learned, held = teammate.split("\n=== ")[1:]
     assert "] Refresh tokens rotate on every use" in unasked
     assert "+    return start_pkce_flow(port=8400)" in flagged
     assert "REVERTED" in from_history and "fought over the port" in from_history
+    assert "  No, every commit needs a Risk trailer" in learned
+    assert "Pillbox held this call" in held and "] Every commit needs a Risk trailer" in held
