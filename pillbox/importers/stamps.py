@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pillbox.format import names, text
 from pillbox.format.fields import PILL_KEYS
 from pillbox.format.header import Header
-from pillbox.model import Pill
+from pillbox.model import Pill, has_before_key
 
 KEY = "imported"
 HEADER_KEYS = (*PILL_KEYS, KEY)
@@ -50,7 +50,7 @@ class Stamp:
     def is_edited(self, pill: Pill) -> bool:
         """Whether someone has changed the pill, other than by discarding or restoring it."""
         now = digests(pill)
-        has_own_keys = pill.before_commands or pill.before_edits or pill.symbols
+        has_own_keys = has_before_key(pill) or pill.symbols
         return bool(has_own_keys) or any(now[key] != self.digests[key] for key in FIELDS if key != "discarded")
 
 

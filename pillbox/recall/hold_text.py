@@ -40,7 +40,7 @@ def write(place: Place, wanted: list[tuple[IndexedFolder, list[str]]], just_give
     """
     by_id = {pill.id: pill for folder, paths in wanted for pill in _load(place, folder, paths)}
     found = sorted(by_id.values(), key=lambda pill: (_is_capsule(pill), pill.id in just_given))
-    length = replies.utf8_length if budget.in_bytes else replies.utf16_length
+    length = replies.measure(in_bytes=budget.in_bytes)
     longest, titled = budget.size, len(found)
     while length(text := _render(found, titled, longest, just_given)) > budget.size:
         if longest:

@@ -96,7 +96,7 @@ def _note_shown(conversation: Conversation, recalled: _Recalled, shown: list[Pic
 
 def _fit(recalled: _Recalled, conversation: Conversation, *, in_bytes: bool) -> tuple[str, list[Pick]]:
     """Within the budget, and the picks as they were shown. Where room runs out, texts are cut, then left out."""
-    length = replies.utf8_length if in_bytes else replies.utf16_length
+    length = replies.measure(in_bytes=in_bytes)
     picks = [
         pick if length(_item(pick, pill, _SHORTEST_TEXT)) <= _LONGEST_ITEM else pick._replace(whole=False)
         for pick, pill in recalled.pills

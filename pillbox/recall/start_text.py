@@ -43,7 +43,7 @@ class Start:
 
 def write(start: Start, budget: Budget) -> Written:
     """Both parts and a last line end fit in the budget."""
-    length = replies.utf8_length if budget.in_bytes else replies.utf16_length
+    length = replies.measure(in_bytes=budget.in_bytes)
     room = budget.size - 1
     for_others = int(room * _OTHER_CAPSULES_SHARE)
     kept = _capsules_part(start, min(int(room * _CAPSULES_SHARE), room - SMALLEST_BUDGET - 2), for_others, length).text

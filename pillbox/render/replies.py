@@ -4,7 +4,7 @@ Only Pillbox's own words start a line. Stored text is indented, or kept within o
 never pass for an item or an `id:` of the reply.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -111,6 +111,11 @@ def search_item(hit: Hit) -> str:
 def title_line(pill: Pill) -> str:
     unmerged = ["unmerged"] if pill.standing == "unmerged" else []
     return " · ".join([f"[{pill.id}] {inline(pill.title)}", *unmerged, *drift_labels(pill, 2), *_found_in(pill)])
+
+
+def measure(*, in_bytes: bool) -> Callable[[str], int]:
+    """How a client counts a text against its limit."""
+    return utf8_length if in_bytes else utf16_length
 
 
 def utf8_length(text: str) -> int:
