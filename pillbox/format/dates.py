@@ -1,4 +1,7 @@
-"""Times as Pillbox writes them, and as people do: in a header, or among the words of a file that is imported."""
+"""Times as Pillbox writes them, and as people do: in a header, or among the words of a file that is imported.
+
+dateutil would guess at `01/02/2026` and fill in missing parts, and it knows only English months.
+"""
 
 import re
 import unicodedata

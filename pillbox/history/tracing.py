@@ -1,4 +1,8 @@
-"""Follows a file, or some of its lines, back through its versions, and tells real changes from reformats."""
+"""Follows a file, or some of its lines, back through its versions, and tells real changes from reformats.
+
+`git log -L` loses a function that moved, and widens its range behind a reformat. `git blame -w -M -C` cannot see a
+removed line, and takes a change of indentation for layout. Both give a new function the past of the one it replaced.
+"""
 
 import heapq
 import re

@@ -1,4 +1,7 @@
-"""Keeps a bottle in step with its instruction files: one pill for each text, for as long as a file has that text."""
+"""Keeps a bottle in step with its instruction files: one pill for each text, for as long as a file has that text.
+
+The other instruction files are read at each import, so there is no stored list of copies to go stale or conflict.
+"""
 
 import os
 import re

@@ -1,4 +1,7 @@
-"""How far the conversations have been read on this machine. It holds hashes, sizes and folders, and no text."""
+"""How far the conversations have been read on this machine. It holds hashes, sizes and folders, and no text.
+
+The place is a set of messages, and not an offset, since clients rewrite logs and copy them into forks.
+"""
 
 import json
 from dataclasses import asdict, dataclass, field

@@ -1,4 +1,8 @@
-"""Whether two calls were sent at once. Claude Code marks that in its transcript, where they share a message's id."""
+"""Whether two calls were sent at once. Claude Code marks that in its transcript, where they share a message's id.
+
+Its `PostToolBatch` event would cost a process for each batch, and if one were lost, a repeated call would be held
+again. If the transcript does not tell, the call runs.
+"""
 
 import os
 import time

@@ -1,4 +1,7 @@
-"""What a client has read in the digest before a conversation starts, and whether that is still true."""
+"""What a client has read in the digest before a conversation starts, and whether that is still true.
+
+A bullet spares a repeat but lifts no hold, since Pillbox only infers what a client has loaded.
+"""
 
 from dataclasses import dataclass, field
 from pathlib import Path

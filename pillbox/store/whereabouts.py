@@ -1,6 +1,9 @@
 """What the hook tells the server about where agents work, since a server stays in the folder where it started.
 
 The notes are among the caches that a repository's work trees share. A lost one only makes the server ask.
+
+Claude Code's subagents share one server, whose roots name only the main agent's folder. But a call has the same id
+in the hook and in the request.
 """
 
 import os
