@@ -1,14 +1,20 @@
 """Search by meaning, with the real default model."""
 
+import itertools
 import shutil
+import sqlite3
+import threading
+from contextlib import closing
 
 import anyio
 import pytest
 
 from pillbox.index.schema import SCHEMA
 from pillbox.search.semantic import models
-from pillbox.search.semantic.embedding import Embedder, ModelFailure
-from tests.project import listed, stdio_agent
+from pillbox.search.semantic.embedding import CORES, Embedder, ModelFailure
+from pillbox.search.semantic.vectors import Vectors
+from tests.cli.terminal import in_terminal
+from tests.project import index_file, listed, stdio_agent
 
 QUESTION = "which database did we choose"
 ANSWER = "Use PostgreSQL for storage"
@@ -70,6 +76,60 @@ def test_nothing_is_embedded_twice(hybrid):
     assert hybrid.titles(QUESTION) == []
     hybrid.git("checkout", "--quiet", "main")
     assert hybrid.json("reindex")["embedded"] == hybrid.clone("clone").json("reindex")["embedded"] == 0
+
+
+def before_each_text(monkeypatch, step):
+    """Calls `step` whenever the model is about to embed one of the pills from `fill`."""
+    embed = Embedder.embed
+
+    def embed_after_step(self, text):
+        if text.startswith("Release"):
+            step()
+        return embed(self, text)
+
+    monkeypatch.setattr(Embedder, "embed", embed_after_step)
+
+
+def test_each_pill_gets_the_vector_that_its_text_has_alone(project, downloaded, home):
+    project.run("model", "download", downloaded)
+    for number in range(40):
+        project.write(f".pillbox/n/{number}.md", f"# Release {number}\n\n" + "The app is slow to start. " * number)
+    assert project.json("reindex")["embedded"] == 40
+    model = models.describe(home / ".pillbox")
+    embedder = Embedder(downloaded, model)
+    with closing(sqlite3.connect(index_file(project))) as index:
+        texts = dict(index.execute("SELECT text_hash, title || char(10) || content FROM pills"))
+    with closing(Vectors(models.vectors_folder(home / ".pillbox"), model.fingerprint)) as vectors:
+        stored = vectors.load(list(texts))
+    assert stored == {key: embedder.embed(text).astype("float16").tobytes() for key, text in texts.items()}
+
+
+def test_reindex_embeds_a_text_on_every_core_at_once(hybrid, monkeypatch):
+    fill(hybrid, CORES)
+    before_each_text(monkeypatch, threading.Barrier(CORES, timeout=30).wait)
+    assert hybrid.json("reindex")["embedded"] == CORES + 3
+
+
+def test_an_interrupted_reindex_keeps_what_it_has_embedded(hybrid, monkeypatch):
+    count = 10 * CORES
+    fill(hybrid, count)
+    calls = itertools.count(1)
+
+    def interrupt_half_way():
+        if next(calls) == count // 2:
+            raise KeyboardInterrupt
+
+    before_each_text(monkeypatch, interrupt_half_way)
+    assert "Aborted" in hybrid.run("reindex", code=1).stderr
+    assert 0 < hybrid.json("reindex")["embedded"] < count
+    assert hybrid.json("status")["semantic"]["missing"] == 0
+
+
+def test_reindex_draws_a_bar_on_a_terminal_and_none_in_a_pipe(hybrid):
+    assert "Embedding" in in_terminal(hybrid.path, "reindex")
+    fill(hybrid, 20)
+    piped = hybrid.run("reindex")
+    assert (piped.stdout, piped.stderr) == ("Indexed 23 pills, and embedded 20.\n", "")
 
 
 @pytest.mark.anyio

@@ -3,7 +3,10 @@
 import atexit
 import json
 import logging
+import random
 import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from pathlib import Path
 
@@ -16,7 +19,7 @@ from pillbox.index.folder import IndexedFolder
 from pillbox.index.scan import Progress
 from pillbox.index.snapshot import Snapshot, query
 from pillbox.search.semantic import models
-from pillbox.search.semantic.embedding import Embedder, ModelFailure
+from pillbox.search.semantic.embedding import CORES, Embedder, ModelFailure
 from pillbox.search.semantic.meaning import Integers, Matrix, Meaning
 from pillbox.search.semantic.vectors import FAILED, Vectors
 
@@ -24,8 +27,12 @@ logger = logging.getLogger(__name__)
 
 # So few pills are embedded on the spot, so that one just stored is found by its meaning at once.
 _ON_THE_SPOT = 12
-_SAVED_TOGETHER = 32
+# Enough for each core that little time is lost in waiting for the last text.
+_SAVED_TOGETHER = 16 * CORES
 _READ_TOGETHER = 32 * _SAVED_TOGETHER
+
+# The built-in `map`, or a thread pool's.
+_Map = Callable[[Callable[[str], bytes], Iterable[str]], Iterable[bytes]]
 
 
 @lru_cache(maxsize=1)
@@ -59,24 +66,10 @@ class EmbeddedFolder:
     def failed(self) -> list[int]:
         return sorted(self._vectors.failed().intersection(self._hashes()))
 
-    def embed_all(self, progress: Progress | None, *, retry: bool = False) -> int:
-        failed = self.failed() if retry else []
-        hashes = self.missing() + failed
-        texts: dict[int, str] = {}
-        embedded = 0
-        for start in range(0, len(hashes), _SAVED_TOGETHER):
-            if self._stop.is_set():
-                break
-            if start % _READ_TOGETHER == 0:
-                with self._folder.snapshot() as index:
-                    texts = _texts(index, hashes[start : start + _READ_TOGETHER])
-            batch = hashes[start : start + _SAVED_TOGETHER]
-            # Another process may be at the same work.
-            wanted = {*self._vectors.absent(batch), *failed}
-            embedded += self._embed({key: texts[key] for key in batch if key in wanted and key in texts})
-            if progress:
-                progress(start + len(batch), len(hashes))
-        return embedded
+    def embed_all(self, progress: Progress | None) -> int:
+        """On every core, since someone is waiting for it. Texts that the model has failed on are tried again."""
+        with ThreadPoolExecutor(CORES) as pool:
+            return self._embed_missing(pool.map, self.failed(), progress)
 
     def close(self) -> None:
         self._stop.set()
@@ -93,7 +86,7 @@ class EmbeddedFolder:
             if background:
                 self._start_worker()
             return None
-        self._embed(_texts(index, absent))
+        self._embed(map, _texts(index, absent))
         for start in range(0, len(lacking), 5_000):
             self._matrix.add(self._vectors.load(lacking[start : start + 5_000]), len(hashes))
         return self._matrix.view(self._embedder, rows, hashes)
@@ -112,24 +105,49 @@ class EmbeddedFolder:
 
     def _work(self) -> None:
         try:
-            self.embed_all(None)
+            # One text after another, which leaves cores free for searches.
+            self._embed_missing(map, retried=[], progress=None)
         except PillboxError as error:
             logger.warning("Embedding stopped, and starts again at the next search: %s", error)
 
-    def _embed(self, texts: dict[int, str]) -> int:
-        """Returns how many of them gained a vector."""
-        vectors = {}
-        for text_hash, text in texts.items():
+    def _embed_missing(self, map_texts: _Map, retried: list[int], progress: Progress | None) -> int:
+        hashes = self.missing() + retried
+        # Another process may be at the same work. Each takes its own order, and skips what the other has saved.
+        random.shuffle(hashes)
+        texts: dict[int, str] = {}
+        embedded = 0
+        for start in range(0, len(hashes), _SAVED_TOGETHER):
             if self._stop.is_set():
                 break
-            try:
-                vectors[text_hash] = self._embedder.embed(text).astype(np.float16).tobytes()
-            except ModelFailure as failure:
-                title = text.partition("\n")[0][:80]
-                logger.warning("The model failed on %r, so only its words will find it: %s", title, failure)
-                vectors[text_hash] = FAILED
-        self._vectors.save(vectors)
+            if start % _READ_TOGETHER == 0:
+                with self._folder.snapshot() as index:
+                    texts = _texts(index, hashes[start : start + _READ_TOGETHER])
+            batch = hashes[start : start + _SAVED_TOGETHER]
+            wanted = {*self._vectors.absent(batch), *retried}
+            embedded += self._embed(map_texts, {key: texts[key] for key in batch if key in wanted and key in texts})
+            if progress:
+                progress(start + len(batch), len(hashes))
+        return embedded
+
+    def _embed(self, map_texts: _Map, texts: dict[int, str]) -> int:
+        """Returns how many of them gained a vector. If it is interrupted, those so far are saved."""
+        vectors = {}
+        try:
+            for text_hash, vector in zip(texts, map_texts(self._vector, texts.values()), strict=True):
+                vectors[text_hash] = vector
+                if self._stop.is_set():
+                    break
+        finally:
+            self._vectors.save(vectors)
         return sum(vector != FAILED for vector in vectors.values())
+
+    def _vector(self, text: str) -> bytes:
+        try:
+            return self._embedder.embed(text).astype(np.float16).tobytes()
+        except ModelFailure as failure:
+            title = text.partition("\n")[0][:80]
+            logger.warning("The model failed on %r, so only its words will find it: %s", title, failure)
+            return FAILED
 
 
 @query

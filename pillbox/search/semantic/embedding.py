@@ -1,6 +1,7 @@
 """Turns text into vectors, with an ONNX model on the CPU."""
 
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -12,6 +13,8 @@ from pillbox.search.semantic.models import TOKENIZER, WEIGHTS, Model
 
 Vector = NDArray[np.float32]
 
+# On Linux, a process may be allowed only some of the machine's cores.
+CORES = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 _MAX_TOKENS = 256
 
 
@@ -32,7 +35,7 @@ class Embedder:
         self._tokenizer = tokenizers.Tokenizer.from_file(str(folder / TOKENIZER)).compile()
         options = onnxruntime.SessionOptions()
         options.log_severity_level = 4
-        options.intra_op_num_threads = max(1, min(4, (os.cpu_count() or 2) // 2))
+        options.intra_op_num_threads = max(1, min(4, CORES // 2))
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         self._session = onnxruntime.InferenceSession(str(folder / WEIGHTS), options, ["CPUExecutionProvider"])
         self._inputs = [each.name for each in self._session.get_inputs()]
@@ -57,7 +60,7 @@ class Embedder:
         """A vector of length 1.
 
         One text at a time: a quantised model scales by the whole batch, so a text's vector would depend on
-        its neighbours, and clones would rank differently.
+        its neighbours, and clones would rank differently. On a CPU, a batch is no faster either.
         """
         with _failures():
             tokens = self._tokenizer.encode(text[: 10 * _MAX_TOKENS], truncation=self._truncation, padding=None)

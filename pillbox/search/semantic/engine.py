@@ -52,7 +52,7 @@ class Semantic:
     def embed_all(self, progress: Progress | None) -> int:
         """Also tries again the texts that the model has failed on. Returns how many gained a vector."""
         embedded = self._load()
-        return embedded.embed_all(progress, retry=True) if embedded else 0
+        return embedded.embed_all(progress) if embedded else 0
 
     def close(self) -> None:
         with self._loading:
