@@ -204,9 +204,7 @@ class Run:
 
     async def hybrid(self, ours: Peer, size: int, queries: list[str]) -> None:
         harness.pillbox(Path.cwd(), "model", "download", self.arguments.model)
-        self.samples["embedding every pill", "Pillbox", size].append(
-            timed_call(harness.pillbox, ours.folder, "reindex")
-        )
+        harness.pillbox(ours.folder, "reindex")
         async with running(ours) as plain, running(ours, PILLBOX_SEMANTIC="1") as hybrid:
             await ours.search(hybrid.client, "warm")
             while await hybrid.idle_cpu_ms(2):
