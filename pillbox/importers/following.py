@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Literal
 
 from pillbox.errors import PillboxError
-from pillbox.format import editing, names
+from pillbox.format import editing, fields, names
 from pillbox.git.repository import Repository
 from pillbox.importers import candidates, detection, stamps, wording
 from pillbox.importers.agent_files import INSTRUCTIONS
@@ -26,7 +26,6 @@ from pillbox.importers.rules import APPLIES_TO
 from pillbox.model import MAX_FILES, MAX_TITLE, Pill
 
 _PLACE_IN_FILE = re.compile(r"(?:#[\w~-]*)?(?: \(part \d+\))?$")
-_MOST_PHRASES = 5
 _Trace = Literal["deleted", "elsewhere", "never committed"]
 
 
@@ -189,24 +188,25 @@ class Follower:
         if not _is_missing(path) or ".." in path.parts:
             return False
         with suppress(PillboxError):
-            if self._was_deleted(name, each.pill):
+            trace = self._trace(name)
+            if trace == "deleted":
                 return True
+            if trace == "never committed":
+                if not path.parent.is_dir():
+                    return False  # Nothing shows that the file was ever this project's.
+                # It may be a teammate's, unless its pill was never committed either.
+                if not (self.repository and self.plan.is_committed(each.pill.path)):
+                    return True
         self.batch.note(name, "is not here, but may only be outside this checkout or branch. Its pills stay.")
         return False
 
-    def _was_deleted(self, name: str, pill: Pill) -> bool:
-        has_folder = (self.project / name).parent.is_dir()
-        if not self.repository:
-            return has_folder
+    def _trace(self, name: str) -> _Trace:
         if name not in self.traces:
-            self.traces[name] = _trace(self.repository, name)
-        if self.traces[name] == "never committed":
-            # It may be a teammate's, unless its pill was never committed either.
-            return has_folder and not self.plan.is_committed(pill.path)
-        return self.traces[name] == "deleted"
+            self.traces[name] = _trace_in_git(self.repository, name) if self.repository else "never committed"
+        return self.traces[name]
 
 
-def _trace(repository: Repository, name: str) -> _Trace:
+def _trace_in_git(repository: Repository, name: str) -> _Trace:
     """What git knows of a file that is not in the work tree."""
     git, path = repository.git, repository.prefix + name
     if repository.left_out(name):
@@ -234,6 +234,6 @@ def _as_one(first: Item, copies: list[Item]) -> Item:
         first,
         title=" / ".join(titles)[:MAX_TITLE].rstrip(),
         files=tuple(sorted({path for item in copies for path in item.files}))[:MAX_FILES],
-        when=tuple(sorted({phrase for item in copies for phrase in item.when}))[:_MOST_PHRASES],
+        when=tuple(sorted({phrase for item in copies for phrase in item.when}))[: fields.BY_NAME["when"].limit],
         pinned=any(item.pinned for item in copies),
     )

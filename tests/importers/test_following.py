@@ -237,6 +237,16 @@ def test_a_capsule_that_leaves_its_file_stays_and_is_named(project):
     assert f"pillbox capsule discard {id}" in str(load(project, PNPM, "CLAUDE.local.md")["notes"])
 
 
+def test_an_import_of_the_project_says_nothing_of_a_file_from_outside(project, tmp_path):
+    (tmp_path / "notes").mkdir()
+    (tmp_path / "notes/CLAUDE.md").write_text(NPM)
+    project.json("import", tmp_path / "notes/CLAUDE.md")
+    project.write("CLAUDE.md", MONEY)
+
+    assert project.json("import", ".")["notes"] == []
+    assert live(project) == ["Install with npm.", "Store cents."]
+
+
 def test_a_file_from_outside_retires_nothing_since_another_may_have_its_name(project, tmp_path):
     for folder, text in (("one", NPM), ("two", MONEY)):
         path = tmp_path / folder / "notes/CLAUDE.md"
