@@ -109,15 +109,20 @@ def _add_clients(report: Report, connections: Connections, survey: Survey) -> No
 def _add_hooks(report: Report, connections: Connections, survey: Survey, bottle: Bottle | None) -> None:
     hooks = {}
     parts = []
-    for name in survey.connected:
-        installed = name in survey.with_hooks
+    for name, found in survey.hooks.items():
         last_ran = _hook_last_ran(bottle, name) if bottle else None
-        hooks[name] = {"installed": installed, "last_ran": last_ran}
-        if installed:
+        hooks[name] = {
+            "installed": found != "not installed",
+            "out_of_date": found == "out of date",
+            "last_ran": last_ran,
+        }
+        if found == "installed":
             parts.append(f"{name} installed, " + (f"last ran {last_ran}" if last_ran else "not run yet"))
         elif connections.clients[name].hooks:
-            parts.append(f"{name} not installed")
+            parts.append(f"{name} {found}")
     report.add("Hooks", "; ".join(parts) or "none", hooks=hooks)
+    if "out of date" in survey.hooks.values():
+        report.add("", "Run `pillbox setup` to bring them up to date.")
 
 
 def _hook_last_ran(bottle: Bottle, client: str) -> str | None:

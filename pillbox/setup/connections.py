@@ -20,6 +20,7 @@ from pillbox.setup.placement import Placement
 from pillbox.setup.settings import words
 
 Action = Literal["added", "updated", "removed", "unchanged", "kept", "skipped"]
+HookState = Literal["installed", "out of date", "not installed"]
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Change:
 class Survey:
     connected: list[str]
     only_detected: list[str]
-    with_hooks: list[str]
+    hooks: dict[str, HookState]
     faults: list[Fault]
 
 
@@ -59,7 +60,7 @@ class Connections:
             faults.append(self.command.fault)
         if has_bottle and not connected:
             faults.append(Fault("No client is connected in this project's settings.", "Run `pillbox setup`."))
-        return Survey(connected, others, [name for name in connected if self._has_hooks(name)], faults)
+        return Survey(connected, others, {name: self._hook_state(name) for name in connected}, faults)
 
     def connected(self) -> list[str]:
         return [name for name, client in self.clients.items() if self._configured_server(client)]
@@ -182,11 +183,12 @@ class Connections:
         sharing = [client for client in self.clients.values() if _identity(entry) in map(_identity, client.entries)]
         return [client.name for client in sharing if client.name not in names and self._configured_server(client)]
 
-    def _has_hooks(self, name: str) -> bool:
+    def _hook_state(self, name: str) -> HookState:
         hooks = self.clients[name].misplaced_hooks or self.clients[name].hooks
         with suppress(Unsafe):
-            return hooks is not None and hooks.is_complete(self._read(hooks).text)
-        return False
+            if hooks and hooks.is_in(text := self._read(hooks).text):
+                return "out of date" if hooks.fault(text, name, self._shown(hooks.path)) else "installed"
+        return "not installed"
 
     def _add(self, client: Client, entry: ConfigEntry) -> Change:
         about = (client.name, self._shown(entry.path), entry.noun)

@@ -51,9 +51,6 @@ class WholeFile:
     def is_in(self, text: str) -> bool:
         return bool(text.strip())
 
-    def is_complete(self, text: str) -> bool:
-        return self.is_in(text)
-
     def added(self, text: str) -> str:
         if self.is_edited(text) or _checksum(text) == _checksum(self._signed()):
             return text

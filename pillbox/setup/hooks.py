@@ -167,9 +167,6 @@ class Hooks:
         groups = [group for name in events for group in listed(events, name)] if isinstance(events, dict) else []
         return any(not _RUNS_PILLBOX.search(_command_line(hook)) for group in groups for hook in listed(group, "hooks"))
 
-    def is_complete(self, text: str) -> bool:
-        return not self.missing(text)
-
     def missing(self, text: str) -> list[str]:
         present = {hook.event for hook in self._ours(text)}
         return [event.name for event in self.format.events if event.name not in present]
@@ -293,9 +290,6 @@ class Plugin(WholeFile):
         if missing := self.missing(text):
             return Fault(f"{client} has only some of the hooks in {path}: it lacks {', '.join(missing)}.", fix)
         return None
-
-    def is_complete(self, text: str) -> bool:
-        return not self.missing(text)
 
     def missing(self, text: str) -> list[str]:
         return [event for event in _PLUGIN_EVENTS if event not in text]

@@ -103,12 +103,27 @@ def test_it_shows_whose_hooks_are_installed_and_when_one_last_ran(connected):
     os.utime(marker, (1_800_000_000, 1_800_000_000))
     data = connected.json("status")
     assert data["hooks"] == {
-        "claude-code": {"installed": True, "last_ran": None},
-        "codex": {"installed": True, "last_ran": "2027-01-15T08:00:00Z"},
-        "gemini": {"installed": False, "last_ran": None},
+        "claude-code": {"installed": True, "out_of_date": False, "last_ran": None},
+        "codex": {"installed": True, "out_of_date": False, "last_ran": "2027-01-15T08:00:00Z"},
+        "gemini": {"installed": False, "out_of_date": False, "last_ran": None},
     }
     assert data["faults"] == []
     assert "codex installed, last ran 2027-01-15T08:00:00Z; gemini not installed" in connected.run("status").stdout
+
+
+def test_hooks_from_before_holds_are_out_of_date_until_setup_runs(connected):
+    settings = json.loads(connected.text(".claude/settings.json"))
+    del settings["hooks"]["PreToolUse"]
+    connected.write(".claude/settings.json", json.dumps(settings))
+    said = connected.run("status").stdout
+    assert "claude-code out of date\n" in said and "Run `pillbox setup` to bring them up to date." in said
+    assert connected.json("status")["hooks"]["claude-code"] == {
+        "installed": True,
+        "out_of_date": True,
+        "last_ran": None,
+    }
+    connected.run("setup", "claude-code")
+    assert "claude-code installed" in connected.run("status").stdout
 
 
 def test_having_only_the_start_hook_is_a_fault_that_its_fix_repairs(connected):
