@@ -4,12 +4,12 @@ import ast
 import re
 import sys
 import tomllib
-from dataclasses import fields
 from importlib.metadata import packages_distributions
 from pathlib import Path
 
 import pillbox
-from pillbox.format.fields import PILL_KEYS
+from pillbox.importers.detection import IMPORTERS
+from pillbox.learn.conversations import LOG_FINDERS
 
 PACKAGE = Path(pillbox.__file__).parent
 BELOW_THE_CORE = ("index", "search", "git", "history")
@@ -42,8 +42,15 @@ def test_every_imported_package_is_declared():
     assert {name for name in outside if not declared & set(map(plain, owners.get(name, [name])))} == set()
 
 
-def test_the_table_of_fields_and_the_model_agree():
-    assert set(PILL_KEYS) <= {field.name for field in fields(pillbox.Pill)}
+def test_every_importer_and_reader_of_logs_is_in_its_list():
+    def modules_with(definition, folder):
+        paths = (PACKAGE / folder).glob("*.py")
+        return {f"pillbox.{folder}.{it.stem}" for it in paths if re.search(definition, it.read_text("utf-8"), re.M)}
+
+    importers = {importer.__module__ for importer in IMPORTERS}
+    assert modules_with(r"^class \w+\(Importer\)", "importers") == importers, "Add it to IMPORTERS in detection.py."
+    finders = {find.__module__ for find in LOG_FINDERS.values()}
+    assert modules_with(r"^def find\(", "learn") == finders, "Add it to LOG_FINDERS in learn/conversations.py."
 
 
 def test_every_module_that_the_architecture_page_names_exists():

@@ -10,10 +10,11 @@ from pillbox.cli import output, session
 from pillbox.errors import PillboxError
 from pillbox.format import paths
 from pillbox.learn import pages
-from pillbox.learn.conversations import Conversations
+from pillbox.learn.conversations import LOG_FINDERS, Conversations
 from pillbox.render.replies import counted
 
 
+@output.fill_help(LOG_FINDERS, "and")
 @click.command()
 @click.option("--since", metavar="DATE", help="Only what was typed on or after this date.")
 @click.option("--limit", "-n", type=int, help="At most this many conversations. 0 only says how much is unread.")
@@ -23,7 +24,7 @@ from pillbox.render.replies import counted
 def conversations(since: str | None, limit: int | None, with_read: bool, mark_read: bool) -> None:
     """Show what you typed to agents in this project, a page at a time, oldest first.
 
-    It reads the logs of Claude Code, Codex, Gemini CLI, Copilot CLI and OpenCode on this machine, and changes none.
+    It reads the logs of {clients} on this machine, and changes none.
 
     \b
     Examples:

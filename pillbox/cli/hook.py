@@ -4,10 +4,12 @@ import sys
 
 import click
 
-from pillbox.cli import session
+from pillbox.cli import output, session
+from pillbox.recall.clients import CLIENTS
 from pillbox.recall.hook import answer_or_nothing
 
 
+@output.fill_help(CLIENTS, "or")
 @click.command(context_settings={"ignore_unknown_options": True, "allow_extra_args": True})
 @click.argument("client", default="")
 @click.argument("event", default="")
@@ -15,8 +17,8 @@ from pillbox.recall.hook import answer_or_nothing
 def hook(client: str, event: str) -> None:
     """Give an agent the pills that bear on what it is doing. Your client runs this.
 
-    It reads the client's JSON on standard input, and always exits 0. CLIENT is claude-code, codex,
-    gemini, copilot, opencode, cursor or vscode. EVENT is needed only where the JSON lacks it.
+    It reads the client's JSON on standard input, and always exits 0. CLIENT is {clients}.
+    EVENT is needed only where the JSON lacks it.
 
     \b
     Example:

@@ -136,3 +136,14 @@ def progress_bar(label: str, least: int = _LONG) -> Callable[[int, int], None] |
             bars.pop().stop()
 
     return advance
+
+
+def fill_help(clients: Iterable[str], conjunction: str) -> Callable[[click.Command], click.Command]:
+    """Writes these names in place of `{clients}` in a command's help, so that their table is their only list."""
+    *others, last = clients
+
+    def fill(command: click.Command) -> click.Command:
+        command.help = (command.help or "").replace("{clients}", f"{', '.join(others)} {conjunction} {last}")
+        return command
+
+    return fill

@@ -28,6 +28,7 @@ _SENTENCES = {
 }
 
 
+@output.fill_help(NAMES, "or")
 @click.command()
 @click.argument("clients", nargs=-1, metavar="[CLIENT]...", type=click.Choice(NAMES, case_sensitive=False))
 @click.option("--remove", is_flag=True, help="Undo it; with no name, for every client.")
@@ -39,7 +40,7 @@ _SENTENCES = {
 def setup(clients: tuple[str, ...], remove: bool, no_hooks: bool, allow: bool) -> None:
     """Connect your coding agents to this project's memory.
 
-    A CLIENT is claude-code, cursor, vscode, codex, gemini, opencode, copilot, zed or claude-desktop.
+    A CLIENT is {clients}.
     With no name, those that you use are detected. Each gets the MCP server and, where it has them, hooks
     that bring pills unasked. Other settings stay, and a second run changes nothing.
 
@@ -112,9 +113,9 @@ def _connection(connections: Connections, names: list[str], changes: list[Change
                 yield f"  Put {change.what} there by hand, or repair the file and run this again:\n\n{change.snippet}"
         if own and all(change in written for change in own):
             client = connections.clients[name]
-            yield f"  Next: {client.then}"
-            if client.hooks and client.then_for_hooks and any(change.what == client.hooks.noun for change in own):
-                yield f"  {client.then_for_hooks}"
+            yield f"  Next: {client.next_step}"
+            if client.hooks and client.step_for_hooks and any(change.what == client.hooks.noun for change in own):
+                yield f"  {client.step_for_hooks}"
     if written and (lacking := connections.lacking_permission(names)):
         yield f"For headless runs, permit Pillbox's tools with `pillbox setup {' '.join(lacking)} --allow`."
     if any(not connections.clients[change.client].server.personal for change in written):

@@ -42,12 +42,14 @@ def import_(
 ) -> None:
     """Bring in what other tools and files know. Importing again makes no duplicates.
 
-    The format is detected: decision records (ADRs) in Markdown, AsciiDoc or reStructuredText,
-    CLAUDE.md, AGENTS.md, Claude Code memory, the rules of Cursor, Copilot, Kiro, Windsurf and Cline,
-    basic-memory and other notes, engram, server-memory, the Rust Pillbox's database, and the output
-    of `pillbox export`. Personal items become capsules, if you name their file or a
-    folder of your own such as ~/.claude, and git does not track them. The pill of an instruction or
-    rule that has left its file is discarded, or queued for review if someone has edited it.
+    The format is detected: decision records (ADRs) and notes in Markdown, AsciiDoc or reStructuredText,
+    basic-memory's among them; agents' instructions (CLAUDE.md, AGENTS.md); agents' rules (Cursor, Copilot, Kiro,
+    Windsurf, Cline); Claude Code memory; engram's JSON; server-memory's JSON; the Rust Pillbox's database; and the
+    output of `pillbox export`.
+
+    Personal items become capsules, if you name their file or a folder of your own such as ~/.claude, and git does not
+    track them. The pill of an instruction or rule that has left its file is discarded, or queued for review if someone
+    has edited it.
 
     \b
     Examples:

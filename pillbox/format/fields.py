@@ -3,14 +3,18 @@
 Reading, writing, cleaning, the index, the export and the JSON Schema follow this table. A key with a `setting` is also
 an argument of MCP, the command line, HTTP and the Python API, and a field of the edit form.
 
-To add a key, list it here and give `model.Pill` an attribute with its default. A settable one also goes in
-`model.PillKeys` or `model.CapsuleKeys`, for type checkers. Then raise the index's version, and run `scripts/reference`.
+To add a key, list it here and run `tests/promises/test_keys.py`, which names each step that is left.
 """
 
 from typing import Any, Literal, NamedTuple
 
 from pillbox.errors import Message
 from pillbox.model import MAX_FILES, MAX_TITLE, Pill
+
+_RELEASE_1_KEYS = {
+    *("id", "title", "compound", "author", "created"),
+    *("files", "supersedes", "pinned", "source", "discarded"),
+}
 
 
 class Setting(NamedTuple):
@@ -37,8 +41,6 @@ class Field(NamedTuple):
     in_capsules: bool = True
     # In characters or items. A file that is over it still serves, with a warning.
     limit: int | None = None
-    # Whether it came after release 1, so that a person may have given its name another meaning. It never fails a file.
-    is_hint: bool = False
     # Whether it holds an agent's call. A slip in such a key is reported, or a rule would lapse unnoticed.
     is_guard: bool = False
     # Whether a pill that is shown whole has a `name: value` line for it.
@@ -47,6 +49,11 @@ class Field(NamedTuple):
     @property
     def settable(self) -> bool:
         return self.setting is not None
+
+    @property
+    def is_hint(self) -> bool:
+        """Whether it came after release 1. A person may have given its name another meaning, so it fails no file."""
+        return self.name not in _RELEASE_1_KEYS
 
     @property
     def is_list(self) -> bool:
@@ -83,7 +90,6 @@ FIELDS = (
         "text",
         "The client that stored it, or reworded a person's. Absent if a person wrote it",
         in_capsules=False,
-        is_hint=True,
     ),
     Field("created", "time", "UTC, such as 2026-12-25T10:04:11Z", has_line=False),
     Field(
@@ -97,7 +103,7 @@ FIELDS = (
         in_capsules=False,
         limit=MAX_FILES,
     ),
-    Field("symbols", "paths", "Definitions it is about, each as path#Dotted.name", in_capsules=False, is_hint=True),
+    Field("symbols", "paths", "Definitions it is about, each as path#Dotted.name", in_capsules=False),
     Field(
         "when",
         "lines",
@@ -106,7 +112,6 @@ FIELDS = (
         clearable=True,
         in_capsules=False,
         limit=5,
-        is_hint=True,
     ),
     Field(
         "before_commands",
@@ -115,7 +120,6 @@ FIELDS = (
         Setting(("--before-command",), Message("Before commands"), Message("such as git commit, one to a line")),
         clearable=True,
         limit=20,
-        is_hint=True,
         is_guard=True,
     ),
     Field(
@@ -125,7 +129,6 @@ FIELDS = (
         Setting(("--before-edit",), Message("Before edits"), Message("files, folders or globs, one to a line")),
         clearable=True,
         limit=MAX_FILES,
-        is_hint=True,
         is_guard=True,
     ),
     Field(
@@ -149,7 +152,6 @@ FIELDS = (
         "flag",
         "Its source no longer has it, but it was edited, so it awaits review",
         in_capsules=False,
-        is_hint=True,
         has_line=False,
     ),
     Field(
@@ -159,7 +161,6 @@ FIELDS = (
         Setting(("--watch/--no-watch",), Message("Watch"), Message("flagged when its code changes")),
         clearable=True,
         in_capsules=False,
-        is_hint=True,
         has_line=False,
     ),
     Field(
@@ -167,7 +168,6 @@ FIELDS = (
         "lines",
         "What is watched, each with a fingerprint of the code that its writer saw",
         in_capsules=False,
-        is_hint=True,
         has_line=False,
     ),
     Field("discarded", "flag", "Hidden from search, until restored", clearable=True, has_line=False),
@@ -181,6 +181,9 @@ TRIGGERS = ("when", "before_commands", "before_edits")
 CLEARABLE = tuple(field.name for field in FIELDS if field.clearable)
 SETTABLE_PATHS = tuple(field.name for field in FIELDS if field.settable and field.type == "paths")
 PRESCRIPTION_KEYS = ("id", "title", "author", "agent", "branch", "opened")
+
+if _unmodelled := set(PILL_KEYS) - set(Pill.__annotations__):
+    raise TypeError(f"Give `Pill`, in pillbox/model.py, an attribute with a default for {sorted(_unmodelled)}.")
 
 
 def of(noun: str) -> list[Field]:

@@ -2,13 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from pillbox.format import names, text
-from pillbox.format.fields import PILL_KEYS
+from pillbox.format import fields, names, text
 from pillbox.format.header import Header
-from pillbox.model import Pill, has_before_key
+from pillbox.model import Pill
 
 KEY = "imported"
-HEADER_KEYS = (*PILL_KEYS, KEY)
+HEADER_KEYS = (*fields.PILL_KEYS, KEY)
 # A stamp has a short digest of each of these, in this order. Only ever add to the end.
 FIELDS = (
     "title",
@@ -23,6 +22,8 @@ FIELDS = (
     "when",
     "watch",
 )
+# No import gives these, so a pill that has one was edited.
+_NEVER_IMPORTED = [it for it in fields.FIELDS if it.name == "symbols" or (it.settable and it.name not in FIELDS)]
 _DIGEST = 5
 
 
@@ -50,8 +51,8 @@ class Stamp:
     def is_edited(self, pill: Pill) -> bool:
         """Whether someone has changed the pill, other than by discarding or restoring it."""
         now = digests(pill)
-        has_own_keys = has_before_key(pill) or pill.symbols
-        return bool(has_own_keys) or any(now[key] != self.digests[key] for key in FIELDS if key != "discarded")
+        has_own_keys = any(getattr(pill, field.name) != field.default for field in _NEVER_IMPORTED)
+        return has_own_keys or any(now[key] != self.digests[key] for key in FIELDS if key != "discarded")
 
 
 def read(data: bytes, pill: Pill) -> Stamp:

@@ -15,7 +15,13 @@ from pillbox.learn.folders import Folders
 from pillbox.learn.logs import Log, Search, Turn, Typed
 from pillbox.learn.pages import Conversation, Page
 
-_FINDERS = (claude_code.find, codex.find, gemini.find, copilot.find, opencode.find)
+LOG_FINDERS = {
+    "Claude Code": claude_code.find,
+    "Codex": codex.find,
+    "Gemini CLI": gemini.find,
+    "Copilot CLI": copilot.find,
+    "OpenCode": opencode.find,
+}
 _UNDATED = datetime.min.replace(tzinfo=UTC)
 
 
@@ -129,7 +135,7 @@ class Conversations:
 
     def _logs(self) -> list[Log]:
         """Oldest first. Those that do not say whose they are come too, so that they can be named."""
-        found = [log for find in _FINDERS for log in find(self._search)]
+        found = [log for find in LOG_FINDERS.values() for log in find(self._search)]
         ours = [log for log in found if not log.folder or self._folders.owner(log.folder) == "project"]
         return sorted(ours, key=lambda log: (log.started or _UNDATED, log.id))
 

@@ -14,8 +14,6 @@ from pillbox.recall.event import Event
 from pillbox.recall.payloads import Fields, list_field, object_field, text_field
 from pillbox.recall.tools import describe_coming_call, describe_tool_call
 
-CLIENTS: tuple[str, ...] = ("claude-code", "codex", "gemini", "copilot", "opencode", "cursor", "vscode")
-
 # The events that are answered, in lower case because Copilot spells them by the file that the hook stands in.
 # One is left out if its text would not reach the model, since recall would count that text as shown.
 STARTS = {"sessionstart": "start", "subagentstart": "subagent"}
@@ -44,6 +42,8 @@ MOMENTS = {
     },
     "vscode": {**STARTS, **TOOL_CALLS, "userpromptsubmit": "prompt", "precompact": "compacted"},
 }
+# Those that have hooks. OpenCode's events come from our own plugin, in a shape of their own.
+CLIENTS = (*MOMENTS, "opencode")
 
 _MOST_BLOCKS = 20
 

@@ -25,28 +25,28 @@ _SERVER_VARIABLES = (
 
 @dataclass(frozen=True)
 class Client:
-    """It is in use if its `program` is on PATH or one of its `traces` exists. `then` is left for the user to do.
+    """It is in use if its `program` is on PATH or one of its `traces` exists. `next_step` is left for the user.
 
-    Every connection needs the `server` and the `others`. The user chooses whether it gets the `hooks` and
+    Every connection needs the `server` and the `skills`. The user chooses whether it gets the `hooks` and
     the `permission`. A `tuning` is always offered, but its absence is no fault. `misplaced_hooks` are ours
     in a file from which setup moves them.
     """
 
     name: str
     server: Server
-    others: tuple[ConfigEntry, ...]
+    skills: tuple[ConfigEntry, ...]
     program: str | None
     traces: tuple[Path, ...]
-    then: str
+    next_step: str
     hooks: Hooks | Plugin | None = None
     misplaced_hooks: Hooks | None = None
-    then_for_hooks: str = ""
+    step_for_hooks: str = ""
     permission: ConfigEntry | None = None
     tuning: ConfigEntry | None = None
 
     @property
     def required(self) -> tuple[ConfigEntry, ...]:
-        return (self.server, *self.others)
+        return (self.server, *self.skills)
 
     @property
     def entries(self) -> tuple[ConfigEntry, ...]:
@@ -59,7 +59,7 @@ class Client:
 
 def clients(project: Path, machine: Machine) -> dict[str, Client]:
     home, config = machine.home, machine.folder("XDG_CONFIG_HOME", ".config")
-    guidance = (skill(project / ".agents/skills/pillbox/SKILL.md"),)
+    skills = (skill(project / ".agents/skills/pillbox/SKILL.md"),)
     plain: dict[str, Any] = {"command": "pillbox", "args": ["mcp"]}
     # These editors may start a server in the home folder.
     placed = {"type": "stdio", "command": "pillbox", "args": ["mcp", "--bottle", "${workspaceFolder}"]}
@@ -85,7 +85,7 @@ def clients(project: Path, machine: Machine) -> dict[str, Client]:
         Client(
             "cursor",
             Server(project / ".cursor/mcp.json", "mcpServers", placed),
-            guidance,
+            skills,
             "cursor",
             (project / ".cursor", project / ".cursorrules", home / ".cursor"),
             "Turn the pillbox server on in Cursor's MCP settings.",
@@ -94,7 +94,7 @@ def clients(project: Path, machine: Machine) -> dict[str, Client]:
         Client(
             "vscode",
             Server(project / ".vscode/mcp.json", "servers", placed),
-            guidance,
+            skills,
             "code",
             (project / ".vscode", home / ".vscode"),
             "Trust the pillbox server when VS Code asks.",
@@ -103,20 +103,20 @@ def clients(project: Path, machine: Machine) -> dict[str, Client]:
         Client(
             "codex",
             codex,
-            guidance,
+            skills,
             "codex",
             (project / ".codex", machine.folder("CODEX_HOME", ".codex")),
             "Start Codex here, and trust the project.",
             hooks=codex_hooks,
             misplaced_hooks=misplaced_codex_hooks,
-            then_for_hooks="Approve the hooks when Codex asks: until then it skips them, even in `codex exec`.",
+            step_for_hooks="Approve the hooks when Codex asks: until then it skips them, even in `codex exec`.",
             permission=ServerPermission(codex, "default_tools_approval_mode", "approve"),
             tuning=StartupWait(codex.path),
         ),
         Client(
             "gemini",
             gemini,
-            guidance,
+            skills,
             "gemini",
             (project / ".gemini", project / "GEMINI.md", home / ".gemini"),
             "Start Gemini CLI here, and trust the folder.",
@@ -126,7 +126,7 @@ def clients(project: Path, machine: Machine) -> dict[str, Client]:
         Client(
             "opencode",
             Server(opencode, "mcp", {"type": "local", "command": ["pillbox", "mcp"]}),
-            guidance,
+            skills,
             "opencode",
             (opencode, project / ".opencode", config / "opencode"),
             "Start OpenCode here.",
@@ -136,7 +136,7 @@ def clients(project: Path, machine: Machine) -> dict[str, Client]:
             "copilot",
             # It reads `.mcp.json` too, but an entry there could not be told from Claude Code's.
             Server(project / ".github/mcp.json", "mcpServers", plain),
-            guidance,
+            skills,
             "copilot",
             (project / ".github/mcp.json", machine.folder("COPILOT_HOME", ".copilot")),
             "Start Copilot CLI here, and trust the folder. With `copilot -p`, pass `--allow-tool pillbox`.",
@@ -145,7 +145,7 @@ def clients(project: Path, machine: Machine) -> dict[str, Client]:
         Client(
             "zed",
             Server(project / ".zed/settings.json", "context_servers", plain),
-            guidance,
+            skills,
             "zed",
             (project / ".zed", config / "zed"),
             "Open the project in Zed, and trust it.",

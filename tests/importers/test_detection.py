@@ -7,6 +7,7 @@ from contextlib import closing
 
 import pytest
 
+from pillbox.cli.transfer import import_
 from pillbox.importers import detection
 from pillbox.importers.batch import Item
 from pillbox.importers.importer import Importer
@@ -180,6 +181,12 @@ class Glossary(Importer):
             self.batch.add(
                 Item(key=term, source=source.name, work=source.work, title=term, content=" ".join(meanings)), source
             )
+
+
+def test_the_help_names_every_format():
+    words = " ".join(import_.help.split())
+    unnamed = [importer.description for importer in detection.IMPORTERS if importer.description not in words]
+    assert unnamed == [], "Name it in the help of `pillbox import`, in cli/transfer.py."
 
 
 @pytest.mark.parametrize("place", [0, len(detection.IMPORTERS)], ids=["first", "last"])

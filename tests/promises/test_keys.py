@@ -167,10 +167,24 @@ def test_a_key_is_written_as_the_schema_says_and_is_shown(project, noun, field):
     header = yaml.safe_load(file.read_text().split("---\n")[1])
     schema = json.loads((SCHEMAS / f"{noun}.schema.json").read_text())
     assert header[field.name] == value
+    assert field.name in schema["properties"], "Run scripts/reference."
     validate(header[field.name], schema["properties"][field.name])
     assert project.json(noun, "show", pill.id)[field.name] == value
     word = field.name if field.type == "flag" else value[0] if field.is_list else value
     assert word in project.run(noun, "show", pill.id).stdout
+
+
+def test_a_pills_page_shows_every_key_that_holds_text(project):
+    texts = [field for field, _ in fields.optional("pill") if field.type not in ("flag", "ids")]
+    given = {field.name: [f"shown-{field.name}"] if field.is_list else f"shown-{field.name}" for field in texts}
+    with Http(project, "pill") as front:
+        page = front.client.get(f"{SHOP}/pills/{front.store({'title': 'New', 'content': 'Text'} | given)}").text
+    assert [name for name in given if f"shown-{name}" not in page] == [], "Show it in web/templates/pill.html."
+
+
+def test_a_new_key_comes_with_a_new_version_of_the_index():
+    advice = "Old indexes lack the new key. Raise the version in pillbox/index/schema.py, and then the count here."
+    assert len(fields.FIELDS) == 18, advice
 
 
 @pytest.mark.parametrize("field", [field for field in fields.FIELDS if field.settable], ids=lambda field: field.name)
@@ -195,7 +209,7 @@ def test_a_value_over_its_limit_is_refused_by_name(project, noun, field):
 )
 def test_type_checkers_and_help_know_the_keys_of_the_table(noun, api, typed_dict):
     names = {field.name for field, _ in fields.optional(noun)}
-    assert set(typed_dict.__annotations__) == names
+    assert set(typed_dict.__annotations__) == names, f"List the key in `{typed_dict.__name__}`, in pillbox/model.py."
     assert names <= set(inspect.signature(api.store).parameters) & set(inspect.signature(api.revise).parameters)
 
 

@@ -33,6 +33,7 @@ async def test_the_written_command_completes_a_search(project, home, name):
     pill = project.store("Retry webhooks three times")
     project.run("setup", name)
     project.commit()
+    assert name in CLIENTS, "Say in this file's CLIENTS where the client looks for its servers."
     file, group, start = CLIENTS[name]
     # Project settings are tried in a teammate's clone.
     folder = project.path if name == "claude-desktop" else project.clone("a teammate's shop").path
