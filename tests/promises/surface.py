@@ -68,24 +68,28 @@ def _function(function):
     return part(offers, [each.name for each in parameters if each.default is each.empty])
 
 
-def _types(schema):
+def types(schema):
     """What a JSON value may be: `string`, `null`, `array`, a named schema."""
     own = [schema.get("type") or schema.get("$ref", "").rpartition("/")[2]]
     inner = [*schema.get("anyOf", []), *filter(None, [schema.get("items")])]
-    return [*filter(None, own), *(kind for each in inner for kind in _types(each))]
+    return [*filter(None, own), *(kind for each in inner for kind in types(each))]
+
+
+def openapi(home):
+    with closing(Workspace(home)) as workspace:
+        return build(Site(workspace)).openapi()
 
 
 def _routes(home):
-    with closing(Workspace(home)) as workspace:
-        api = build(Site(workspace)).openapi()
+    api = openapi(home)
     bodies = set()
     for path, methods in api["paths"].items():
         for method, operation in methods.items():
             parameters = operation.get("parameters", [])
-            offers = {f"{each['in']} {each['name']}: {kind}" for each in parameters for kind in _types(each["schema"])}
+            offers = {f"{each['in']} {each['name']}: {kind}" for each in parameters for kind in types(each["schema"])}
             replies = {status: reply for status, reply in operation["responses"].items() if status.startswith("2")}
             for place, message in {"body": operation.get("requestBody", {}), **replies}.items():
-                kinds = _types(message.get("content", {}).get("application/json", {}).get("schema", {}))
+                kinds = types(message.get("content", {}).get("application/json", {}).get("schema", {}))
                 offers |= {f"{place}: {kind}" for kind in kinds}
                 bodies |= set(kinds) if place == "body" else set()
             yield (
@@ -93,7 +97,7 @@ def _routes(home):
                 part(offers, [each["name"] for each in parameters if each.get("required")]),
             )
     for name, schema in api["components"]["schemas"].items():
-        offers = {f"{key}: {kind}" for key, each in schema.get("properties", {}).items() for kind in _types(each)}
+        offers = {f"{key}: {kind}" for key, each in schema.get("properties", {}).items() for kind in types(each)}
         yield f"schema {name}", part(offers, schema.get("required", []) if name in bodies else [])
 
 

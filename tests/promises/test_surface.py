@@ -54,6 +54,20 @@ def test_the_reference_pages_and_the_schemas_say_what_the_code_does():
         assert page.read_text(encoding="utf-8") == text, "Run scripts/reference."
 
 
+def test_the_reference_has_every_option_and_argument_under_its_owner():
+    def sections(name):
+        return (reference.DOCS / name).read_text(encoding="utf-8").split("\n### `")[1:]
+
+    for path, command in surface.commands():
+        if not isinstance(command, click.Group):
+            [text] = [text for text in sections("commands.md") if re.match(f"{path}[ `]", text)]
+            options = {max(each.opts, key=len) for each in command.params if isinstance(each, click.Option)}
+            assert options - set(re.findall(r"--[\w-]+", text)) <= {"--bottle", "--json"}, path
+    for name, tool in TOOLS.items():
+        [text] = [text for text in sections("tools.md") if text.startswith(f"{name}`")]
+        assert {each.name for each in tool.arguments} <= set(re.findall(r"`(\w+)`", text)), name
+
+
 def test_every_command_takes_a_bottle_and_has_an_example():
     for path, command in surface.commands():
         options = {name for each in command.params for name in each.opts}
