@@ -8,7 +8,7 @@ permissions:
   contents: read
 
 env:
-  PILLBOX_SOURCE: git+https://example.com/pillbox.git@v0.2.0
+  PILLBOX_SOURCE: git+https://example.com/pillbox.git@v0.3.0
 
 jobs:
   pills:

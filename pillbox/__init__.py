@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from pillbox.history.results import Commit, HistoryResults, LikelyFile, Why
     from pillbox.model import Drift, Hit, Pill, Prescription, Problem, Results, Saved
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Bottle",
     "Capsules",
