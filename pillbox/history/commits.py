@@ -17,7 +17,7 @@ _NEWEST_FIRST = "ORDER BY committed DESC, place DESC"
 _RECENT = 1_000
 
 # Raise it when the tables, or what is stored in them, change.
-_VERSION = 6
+_VERSION = 7
 
 _TABLES = """
 CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT) WITHOUT ROWID;

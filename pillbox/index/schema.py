@@ -4,7 +4,7 @@ import math
 
 from pillbox.index.cache import Schema
 
-_VERSION = 16
+_VERSION = 17
 
 CLASSES = 256
 CLASS_STEP = 1.045
@@ -22,6 +22,11 @@ CREATE TABLE words (word TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE INDEX words_by_length ON words (length(word), word);
 -- Words that mix letters and digits, such as `ts2345`. They are only ever read all at once, so a write adds one row.
 CREATE TABLE codes (spaced TEXT);
+-- These are empty unless `packing.py` has packed the common terms. `recent` has the texts that were added since.
+CREATE TABLE packing (last_row INTEGER, recent_texts INTEGER, lengths BLOB);
+CREATE TABLE packed (term TEXT PRIMARY KEY, tally BLOB);
+CREATE VIRTUAL TABLE recent USING fts5(text, tokenize = "ascii tokenchars '+#~'", columnsize = 0);
+CREATE VIRTUAL TABLE recent_postings USING fts5vocab(recent, instance);
 """
 
 _TABLES = """

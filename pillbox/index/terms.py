@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from functools import lru_cache
 
-from pillbox.index import analysis, schema
+from pillbox.index import analysis, packing, schema
 from pillbox.index.analysis import Terms
 from pillbox.index.connection import Connection, json_list
 
@@ -26,6 +26,7 @@ class TermWriter:
         self._known_words = known_words
         self._next_serial = 0
         self._texts: list[tuple[int, str, str, str, str]] = []
+        self._removed: list[int] = []
         self._words: set[str] = set()
         # By language: how many texts and words the index has gained.
         self._counts: Counter[str] = Counter()
@@ -35,7 +36,7 @@ class TermWriter:
         """Returns the text's row."""
         if not self._next_serial:
             last = self._db.value("SELECT rowid FROM terms ORDER BY rowid DESC LIMIT 1") or 0
-            self._next_serial = last // schema.CLASSES + 1
+            self._next_serial = max(last, packing.last_packed_row(self._db)) // schema.CLASSES + 1
         row = schema.row_for(self._next_serial, terms.length)
         self._next_serial += 1
         self._texts.append((row, terms.title, terms.content, terms.cues, terms.others))
@@ -46,11 +47,13 @@ class TermWriter:
 
     def remove(self, row: int, language: str, length: int) -> None:
         self._db.execute("DELETE FROM terms WHERE rowid = ?", (row,))
+        self._removed.append(row)
         self._counts[language] -= 1
         self._lengths[language] -= length
 
     def finish(self) -> None:
         self._db.insert("terms (rowid, title, content, cues, others)", self._texts)
+        packing.note_changes(self._db, self._texts, self._removed)
         self._db.executemany(
             "INSERT INTO totals VALUES (?, ?, ?)"
             " ON CONFLICT (language) DO UPDATE SET pills = pills + excluded.pills, length = length + excluded.length",

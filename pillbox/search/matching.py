@@ -1,10 +1,12 @@
 """Scores the texts of an index against one query, trying other spellings for a word that matches nothing."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
+from functools import cached_property
 
 from pillbox.index import analysis
 from pillbox.search import parsing, stop_words, widening
+from pillbox.search.pruning import CommonWord, Estimate, Lengths
 from pillbox.search.scoring import Scorer, Scores, sum_of
 from pillbox.search.snippets import Highlighter
 
@@ -14,6 +16,8 @@ _IDENTIFIER_WEIGHT = 0.7
 _CITATION_WEIGHT = 1.5
 # More than a word, since a version's numbers are not searched for one by one.
 _VERSION_WEIGHT = 1.5
+# To find more of the best than this, it is quicker to score every text.
+_MOST_PRUNED = 2_000
 _LETTERS = re.compile(r"[^\W\d_]+")
 
 
@@ -41,10 +45,18 @@ class Matching:
         return Highlighter(words, self.scorer.languages, query.stop_words)
 
     def scores(self) -> Scores:
-        telling = len(self.query.words) + len(self.query.phrases) + len(self.query.versions)
-        scores = self._with_characters(sum_of(self._parts()))
-        stop_words.break_ties(self.scorer, scores, self.query.stop_words, telling)
-        return scores
+        parts, words = self._sequences_and_words
+        return self._with_ties_broken(self._with_characters(sum_of([*parts, *map(self._word, words)])))
+
+    def best_scores(self, count: int) -> Iterator[tuple[Scores, Container[int]]]:
+        """Ever more of the best `scores`, and at last all of them, each time with all the rows that have a score."""
+        if estimate := self._estimate():
+            count = max(count, stop_words.TITLES_COMPARED) if self.query.stop_words else count
+            while count <= _MOST_PRUNED and (best := estimate.best(count)):
+                yield self._with_ties_broken(best), estimate
+                count *= 8
+        scores = self.scores()
+        yield scores, scores
 
     def corrected(self, text: str, is_a_word: Callable[[str], bool]) -> str:
         """The text with its typos put right, once it has been scored. A real word that the bottle lacks is no typo."""
@@ -64,24 +76,39 @@ class Matching:
         if others:
             self.widened[word] = tuple(dict.fromkeys(others))
 
-    def _parts(self) -> Iterator[Scores]:
+    def _estimate(self) -> Estimate | None:
+        """Only where a word is common in a large index."""
+        scorer = self.scorer
+        if len(scorer.dbs) > 1 or self._characters or not (lengths := Lengths.of(scorer.dbs[0])):
+            return None
+        parts, words = self._sequences_and_words
+        common = {word: CommonWord.find(scorer, lengths, word, self.weights.get(word, 1)) for word in words}
+        if not any(common.values()):
+            return None
+        return Estimate(lengths, [*parts, *(common[word] or self._word(word) for word in words)])
+
+    def _with_ties_broken(self, scores: Scores) -> Scores:
+        telling = len(self.query.words) + len(self.query.phrases) + len(self.query.versions)
+        stop_words.break_ties(self.scorer, scores, self.query.stop_words, telling)
+        return scores
+
+    @cached_property
+    def _sequences_and_words(self) -> tuple[list[Scores], list[str]]:
+        """The scores of all but the single words, and those words."""
         scorer, query = self.scorer, self.query
         words = list(query.words)
-        for parts in query.identifiers:
-            yield scorer.bm25(scorer.sequence(parts), _IDENTIFIER_WEIGHT)
+        parts = [scorer.bm25(scorer.sequence(identifier), _IDENTIFIER_WEIGHT) for identifier in query.identifiers]
         for version in query.versions:
-            for numbers in _releases(version):
-                yield scorer.bm25(scorer.sequence(numbers), _VERSION_WEIGHT)
-        for term in query.citations:
-            yield scorer.bm25(scorer.exact(term), _CITATION_WEIGHT)
+            parts += [scorer.bm25(scorer.sequence(numbers), _VERSION_WEIGHT) for numbers in _releases(version)]
+        parts += [scorer.bm25(scorer.exact(term), _CITATION_WEIGHT) for term in query.citations]
         for phrase in query.phrases:
-            yield (scores := scorer.phrase(phrase))
+            parts.append(scores := scorer.phrase(phrase))
             if not scores and query.words:
                 # In a longer question, a quotation that is slightly off should still count.
                 quoted = analysis.without_stop_words(analysis.split(phrase)[0], scorer.languages)
                 words += [word for word in quoted if not analysis.is_unspaced(word)]
                 words += [pair for pair in analysis.split(phrase)[1] if analysis.is_unspaced(pair)]
-        yield from (self._word(word) for word in dict.fromkeys(words) if word not in self._characters)
+        return parts, [word for word in dict.fromkeys(words) if word not in self._characters]
 
     def _with_characters(self, scores: Scores) -> Scores:
         """They add to a text that matches otherwise, or that holds a whole piece of the query."""

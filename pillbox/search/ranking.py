@@ -1,7 +1,7 @@
 """From a query to a page of hits."""
 
 import heapq
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
@@ -23,6 +23,8 @@ if TYPE_CHECKING:
 # A longer query is a whole issue or a traceback. Only its most telling words are searched for, and none is widened.
 _LONG_TEXT = 2_000
 _TELLING_WORDS = 60
+# A few more are looked at than are wanted, since the filters may refuse some.
+_SPARE = 5
 
 T = TypeVar("T")
 
@@ -138,7 +140,10 @@ class _Ranking:
 
     def matches(self) -> list[_Match]:
         self._take_the_pills_named()
-        self._take(self._with_meaning(self.matching.scores()))
+        for scores, scored in self._best_scores():
+            self._take(scores, scored)
+            if len(self._found) >= self.wanted:
+                break
         if self.matching.weights:
             return list(self._found.values())
         if len(self._found) < self.wanted:
@@ -155,11 +160,12 @@ class _Ranking:
                 rows = db.column("SELECT row FROM pills WHERE id = ?", id)
                 self._take({place * ROWS_APART + row: 1.0 for row in rows})
 
-    def _with_meaning(self, scores: Scores) -> Scores:
+    def _best_scores(self) -> Iterable[tuple[Scores, Container[int]]]:
         meanings = [each.semantic.meaning(each.snapshot) if each.semantic else None for each in self.searched]
         # A query that is only a phrase or a version asks for those very words.
         if not any(meanings) or not self.matching.query.words:
-            return scores
+            return self.matching.best_scores(self.wanted + _SPARE)
+        scores = self.matching.scores()
         best = max(scores.values(), default=1.0)
         blended: Scores = {}
         for place, (meaning, part) in enumerate(zip(meanings, by_index(scores, len(meanings)), strict=True)):
@@ -168,7 +174,7 @@ class _Ranking:
             else:
                 part = {row: score / best for row, score in part.items()}
             blended |= {place * ROWS_APART + row: score for row, score in part.items()} if place else part
-        return blended
+        return [(blended, blended)]
 
     def _fill(self, widen: Widen) -> None:
         """Add what the wider words find, after the matches so far."""
@@ -179,9 +185,12 @@ class _Ranking:
             for word, others in wider.items():
                 self.matching.report(word, [other for other in others if set(self.scorer.exact(other)) - before])
 
-    def _take(self, scores: Scores) -> None:
-        """Move the best of `scores` that pass the filters into the matches, until there are enough."""
-        size = self.wanted + 5
+    def _take(self, scores: Scores, scored: Container[int] = ()) -> None:
+        """Move the best of `scores` that pass the filters into the matches, until there are enough.
+
+        `scored` has the rows that match too, but less well than any of these.
+        """
+        size = self.wanted + _SPARE
         taken_down_to = float("inf")
         while len(self._found) < self.wanted and scores:
             # Ties go in together, so that the rows' order never decides between them.
@@ -191,7 +200,8 @@ class _Ranking:
             admitted = [match for place, part in parts if part for match in self.admitted(place, part)]
             for match in sorted(admitted, key=lambda it: (it.score, it.created, it.id, it.path), reverse=True):
                 # A successor that matches too keeps the better rank, but is not there in another's place.
-                found = match._replace(successor_of="") if match.row in scores else match
+                matches_too = match.successor_of and (match.row in scores or match.row in scored)
+                found = match._replace(successor_of="") if matches_too else match
                 self._found.setdefault((match.path, match.version), found)
             if size >= len(scores):
                 break

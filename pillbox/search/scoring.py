@@ -45,7 +45,7 @@ class Scorer:
         self.pills: int = max(count, at_least)
         self.languages = [language for language, _ in by_language.most_common()]
         average = max(1, sum(length for _, _, length in totals) / max(count, 1))
-        self._norms = [K1 * (1 - B + B * CLASS_STEP**step / average) for step in range(CLASSES)]
+        self.norms = [K1 * (1 - B + B * CLASS_STEP**step / average) for step in range(CLASSES)]
         self._words: dict[str, Scores] = {}
         self._kept = 0
         self._absent: set[str] = set()
@@ -96,9 +96,9 @@ class Scorer:
         for term in analysis.stem_terms(word, self.languages):
             by_stem += postings[term]
         by_prefix = postings[word]
-        if len(word) >= _SHORTEST_PREFIX:
+        for first, last in longer_terms(word):
             longer = "SELECT json_group_array(doc) FROM postings WHERE term >= ? AND term <= ?"
-            by_prefix = by_prefix + self._read(longer, word + "#", word + "\U0010ffff")
+            by_prefix = by_prefix + self._read(longer, first, last)
         if len(by_prefix) == len(by_stem) and sorted(by_prefix) == sorted(by_stem):
             return self.bm25(by_stem)
         return best_of(self.bm25(by_stem), self.bm25(by_prefix))
@@ -149,7 +149,7 @@ class Scorer:
 
     def bm25(self, postings: Postings, weight: float = 1.0) -> Scores:
         counts = Counter(postings)
-        most, norms = weight * self.rarity(len(counts)) * (K1 + 1), self._norms
+        most, norms = weight * self.rarity(len(counts)) * (K1 + 1), self.norms
         return {row: most * count / (count + norms[row % CLASSES]) for row, count in counts.items()}
 
     def _read(self, query: str, *parameters: str) -> Postings:
@@ -157,6 +157,11 @@ class Scorer:
         for place, db in enumerate(self.dbs[1:], 1):
             postings += [place * ROWS_APART + row for row in json.loads(db.value(query, *parameters))]
         return postings
+
+
+def longer_terms(word: str) -> list[tuple[str, str]]:
+    """The first and the last term that the word could be the start of. A very short word is no prefix."""
+    return [(word + "#", word + "\U0010ffff")] if len(word) >= _SHORTEST_PREFIX else []
 
 
 def by_index(scores: Scores, count: int) -> list[Scores]:

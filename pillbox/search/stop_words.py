@@ -21,7 +21,7 @@ class _Worth(NamedTuple):
 _COMPARED = 10
 # In a query of a few words, each was chosen, and many texts score alike. So more are compared, by their titles.
 _SHORT_QUERY = 3
-_TITLES_COMPARED = 50
+TITLES_COMPARED = 50
 _MOST_STOP_WORDS = 12
 # What a stop word adds, as a share of what an average word of the query has scored.
 _IN_TITLE = _Worth(beside=1.5, elsewhere=0.75)
@@ -49,7 +49,7 @@ def break_ties(scorer: Scorer, scores: Scores, stop_words: Sequence[StopWord], t
         return
     length = telling + len(stop_words)
     # Ties go in together, so that the rows' order never decides between them.
-    top = heapq.nlargest(_TITLES_COMPARED if length <= _SHORT_QUERY else _COMPARED, scores.values())
+    top = heapq.nlargest(TITLES_COMPARED if length <= _SHORT_QUERY else _COMPARED, scores.values())
     least, least_for_content = top[-1], top[:_COMPARED][-1]
     best = {row: score for row, score in scores.items() if score >= least}
     titles = scorer.texts("title", best)
