@@ -102,6 +102,18 @@ def floor(project: Path) -> None:
                     )
 
 
+def synced_write(path: Path, text: str) -> None:
+    """The least that a store must do to survive a power cut: sync the file, rename it, and sync its folder."""
+    draft = path.with_suffix(".tmp")
+    with draft.open("wb", buffering=0) as file:
+        file.write(text.encode())
+        os.fsync(file.fileno())
+    draft.replace(path)
+    folder = os.open(path.parent, os.O_RDONLY)
+    os.fsync(folder)
+    os.close(folder)
+
+
 class Run:
     """Collects samples under (measure, server, size)."""
 
@@ -128,7 +140,8 @@ class Run:
                 await server.peer.search(server.client, "warm")
                 while await server.idle_cpu_ms(2) > 200:  # basic-memory answers before its index is complete.
                     pass
-            await self.calls(servers, size, queries, make_notes(self.arguments.corpus, STORES, seed=3))
+            bare = await stack.enter_async_context(running(Peer(BARE_SERVER, self.scratch)))
+            await self.calls(servers, bare, size, queries, make_notes(self.arguments.corpus, STORES, seed=3))
             if size == 10_000:
                 await self.pulls(servers["Pillbox"], size)
                 await self.endurance(servers["Pillbox"], size, make_queries(notes, 10_000, seed=4))
@@ -150,11 +163,15 @@ class Run:
                 self.samples["first index", "Pillbox", size].append(await timed(ours.search(server.client, "cache")))
                 self.samples["peak MB", "Pillbox", size].append(server.megabytes())
 
-    async def calls(self, servers: dict[str, Running], size: int, queries: list[str], notes: list[Note]) -> None:
+    async def calls(
+        self, servers: dict[str, Running], bare: Running, size: int, queries: list[str], notes: list[Note]
+    ) -> None:
         for start in range(0, len(queries), 10):
             for name, server in servers.items():
                 for query in queries[start : start + 10]:
                     self.samples["search", name, size].append(await timed(server.peer.search(server.client, query)))
+            for query in queries[start : start + 10]:
+                self.samples["round trip", "bare SDK", size].append(await timed(call(bare.client, "echo", text=query)))
         for query in queries[:100]:
             for measure, options in (("context", {}), ("context with a query", {"query": query})):
                 reply = call(servers["Pillbox"].client, "bottle_context", **options)
@@ -163,6 +180,9 @@ class Run:
             for name, server in servers.items():
                 for note in notes[start : start + 10]:
                     self.samples["store", name, size].append(await timed(server.peer.store(server.client, note)))
+            for number, note in enumerate(notes[start : start + 10], start):
+                path = self.scratch / f"synced-{size}-{number}.md"
+                self.samples["synced write", "floor", size].append(timed_call(synced_write, path, note.content))
         for name, server in servers.items():
             self.samples["peak MB", name, size].append(server.megabytes())
 
