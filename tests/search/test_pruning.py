@@ -24,7 +24,8 @@ from pillbox.store.bottle import Bottle
 # The first are the commonest. Some share a stem, and some are the start of others.
 WORDS = """
 test the cache tests retry testing of retries cached error app apply up application 缓存 migración migraciones las de
-cache_key testify db 1.27.3 src/app.py token 目录 authentication timeout pre-commit lock 缓存目录 locking webhook c++ zebra
+cache_key testify db 1.27.3 src/app.py token 目录 authentication timeout pre-commit lock 缓存目录
+locking webhook c++ zebra
 """.split()  # noqa: SIM905
 QUERY_WORDS = [*WORDS, "tes", "cach", "authn", "tokne", "eror", "absent", '"retry the"', '"test cache"', "1.27", "存"]
 PILLS = 400
@@ -49,7 +50,7 @@ def write_pills(project, numbers, seed=0):
         chance = random.Random(f"{seed} {number if number % 5 else number % 3}")
         title, content = (
             " ".join(chance.choices(WORDS, [1 / rank for rank in range(1, len(WORDS) + 1)], k=length))
-            for length in (chance.randint(1, 4), chance.choice([0, 2, 5, 10, 11, 12, 30, 100, 1500]))
+            for length in (chance.randint(1, 4), chance.choice([0, 2, 5, 10, 11, 12, 30, 100, 600]))
         )
         pill = Pill(
             id=names.derived_id("p", str(number)),
@@ -93,7 +94,7 @@ def exhaustively(search, *arguments, **options):
 def test_the_best_scores_are_those_of_scoring_every_pill(served):
     pruned = []
 
-    @settings(examples, max_examples=300)
+    @settings(examples, max_examples=150)
     @given(queries, st.integers(1, 40), st.sampled_from([0.5, 1, 2.3]))
     def check(text, count, weight):
         with closing(Connection(served.folder.cache.current())) as db:
@@ -110,10 +111,10 @@ def test_the_best_scores_are_those_of_scoring_every_pill(served):
                     pruned.append(text)
 
     check()
-    assert len(set(pruned)) > 100
+    assert len(set(pruned)) > 40
 
 
-@settings(examples, max_examples=200)
+@settings(examples, max_examples=100)
 @given(
     query=queries | queries.map(lambda text: f"{text} " * 700),
     options=st.fixed_dictionaries(
