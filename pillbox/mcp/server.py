@@ -18,7 +18,7 @@ from mcp.shared.exceptions import MCPError
 
 import pillbox
 from pillbox.errors import PillboxError, unexpected
-from pillbox.mcp import prompts, tools
+from pillbox.mcp import pipes, prompts, tools
 from pillbox.mcp.roots import Roots
 from pillbox.render import replies
 from pillbox.render.instructions import INSTRUCTIONS
@@ -57,7 +57,7 @@ def build(workspace: Workspace, roots: Roots | None = None) -> Server[Any]:
         )
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
 
-    return Server(
+    server: Server[Any] = Server(
         "pillbox",
         version=pillbox.__version__,
         instructions=INSTRUCTIONS,
@@ -66,6 +66,8 @@ def build(workspace: Workspace, roots: Roots | None = None) -> Server[Any]:
         on_list_prompts=prompts.list_prompts,
         on_get_prompt=prompts.get_prompt,
     )
+    server.middleware.clear()  # The SDK's own would prepare a trace of each call, which nothing here collects.
+    return server
 
 
 def _answer(trees: WorkTrees, agent: str, name: str, given: Mapping[str, Any], call_id: str) -> tuple[str, bool]:
@@ -82,7 +84,8 @@ def serve_stdio(workspace: Workspace) -> None:
     server = build(workspace, Roots(workspace))
 
     async def serve() -> None:
-        async with stdio_server() as (reader, writer):
-            await server.run(reader, writer, server.create_initialization_options())
+        with pipes.standard_streams() as streams:
+            async with stdio_server(*streams) as (reader, writer):
+                await server.run(reader, writer, server.create_initialization_options())
 
     anyio.run(serve)
