@@ -29,7 +29,7 @@ class Lengths:
 
     @classmethod
     def of(cls, db: Connection) -> "Lengths | None":
-        return db.remember(cls, lambda: (tally := packing.lengths(db)) and cls(tally))
+        return db.remember(cls, lambda: cls(tally) if (tally := packing.lengths(db)) else None)
 
     def below(self, length_class: int) -> Bits:
         if length_class not in self._below:
