@@ -3,6 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from pillbox.format.documents import WITH_GREP
@@ -75,6 +76,8 @@ def skill(path: Path) -> WholeFile:
     return WholeFile(path, "the skill", _SKILL, "<!-- {} -->")
 
 
+# Setup asks about the same text many times, and a long one is slow to parse.
+@lru_cache(maxsize=16)
 def _span(text: str, start: str, end: str) -> tuple[int, int] | None:
     """The block's lines. Markers in code are only quoted."""
     # Imported only now: the parser is slow to load.
