@@ -17,15 +17,23 @@ _PRINTABLE_BUT_UNSEEN = r"[\u115f\u1160\u3164\uffa0\ufe00-\ufe0f\U000e0100-\U000
 REMOVED = "[hidden text removed]"
 TAG_NAME = r"[A-Za-z][\w:.-]{0,40}+"
 NEVER_SHOWN = "script|style|template|title|iframe|noscript|noembed|noframes|datalist|dialog|rp"
-# A page drops no word without one of these. They only spare most texts the parser, and decide nothing.
-_MAY_DROP_WORDS = (
-    rf"<(?!/?{TAG_NAME}>)[A-Za-z/!?]|<(?i:{NEVER_SHOWN})>",
-    r"\]:",
-    r"\]\((?<![\w)]\]\()(?<!\w[`*.]\]\()",  # A link that may be empty.
-    r"""\]\((?![^\s()<\\]*+\))""",  # A link with more than a destination.
-    r"(?<![^\r\n])[^A-Za-z`~\r\n]*+(?:`{3,}+|~{3,}+)[^\S\r\n]*+\S++[^\S\r\n]++\S",  # A fence with more than a language.
-)
-_LINE_OF_DASHES = r"(?<![^\r\n])[ \t>|:]*+-[ \t|:-]*+(?![^\r\n])"
+_LINE_START = r"(?<![^\r\n])"
+# More words than a language.
+_FENCE_WITH_WORDS = rf"{_LINE_START}[^A-Za-z`~\r\n]*+(?:`{{3,}}+|~{{3,}}+)[^\S\r\n]*+\S++[^\S\r\n]++\S"
+# A page drops no word unless the text has one of these marks and every pattern beside it.
+# They only spare most texts the parser, and decide nothing.
+_WAYS_TO_DROP_WORDS = {
+    # More than a bare tag, and something that Markdown passes on as HTML, unlike `Map<K, V>` or `<a@example.com>`.
+    "<": [rf"<(?!/?{TAG_NAME}>)[A-Za-z/!?]|<(?i:{NEVER_SHOWN})>", r"<(?:[!?]|/?[\w-]++(?![^\s/>]))"],
+    # The definition of a footnote or of a link, unlike `make[2]:`.
+    "]:": [rf"(?s)\[\^|{_LINE_START}[^A-Za-z\[\\\r\n]*+\[(?:[^\[\]\\]|\\.)*+\]:"],
+    # A link that may be empty, and one with more than a destination.
+    "](": [r"\]\((?<![\w)]\]\()(?<!\w[`*.]\]\()|\]\((?![^\s()<\\]*+\))"],
+    "```": [_FENCE_WITH_WORDS],
+    "~~~": [_FENCE_WITH_WORDS],
+    # A table's line of dashes.
+    "|": [rf"{_LINE_START}[ \t>|:]*+-[ \t|:-]*+(?![^\r\n])"],
+}
 
 
 def reveal(text: str) -> str:
@@ -47,7 +55,7 @@ def may_hide(text: str) -> bool:
 
 
 def may_drop_words(text: str) -> bool:
-    if "|" in text and re.search(_LINE_OF_DASHES, text):
-        return True
-    has_marks = "<" in text or "]" in text or "```" in text or "~~~" in text
-    return has_marks and any(re.search(pattern, text) for pattern in _MAY_DROP_WORDS)
+    for mark, patterns in _WAYS_TO_DROP_WORDS.items():
+        if mark in text and all(re.search(pattern, text) for pattern in patterns):
+            return True
+    return False
