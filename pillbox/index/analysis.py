@@ -233,7 +233,7 @@ def stem_terms(word: str, languages: Iterable[str]) -> list[str]:
     return [root, f"~{root}", *(f"~{each}~{stem(word, each)}" for each in languages if each != "en")]
 
 
-@lru_cache(maxsize=_MEMO_SIZE)
+@lru_cache(maxsize=8_000)
 def _marked_stem(word: str, language: str) -> str:
     """The stem's own term. An English word that is its own stem needs none, which halves the index."""
     if not word.isascii():
@@ -287,6 +287,8 @@ class Terms(NamedTuple):
     others: str
     length: int
     language: str
+    # What `content` and `others` were joined from. Most recur, so the distinct ones give a vocabulary cheaply.
+    parts: tuple[str, ...]
 
 
 class _Chunks(dict[str, tuple[str, str, int]]):
@@ -305,11 +307,16 @@ class _Chunks(dict[str, tuple[str, str, int]]):
             self[chunk] = analysed
         return analysed
 
-    def analyse(self, text: str) -> tuple[str, str, int]:
+    def parts(self, text: str) -> tuple[tuple[str, ...], tuple[str, ...], int]:
+        """Each chunk's words, the other terms of those that have any, and the text's length."""
         if not (chunks := text.split()):
-            return "", "", 0
+            return (), (), 0
         words, others, counts = zip(*map(self.__getitem__, chunks), strict=True)
-        return " ".join(words), " ".join(filter(None, others)), sum(counts)
+        return words, tuple(filter(None, others)), sum(counts)
+
+    def analyse(self, text: str) -> tuple[str, str, int]:
+        words, others, length = self.parts(text)
+        return " ".join(words), " ".join(others), length
 
 
 @cache
@@ -337,14 +344,14 @@ def terms_of(text: str, language: str) -> list[str]:
 def analyse(title: str, content: str, when: Iterable[str] = ()) -> Terms:
     language = guess_language(f"{title} {content[:1500]}")
     chunks = _chunks(language)
-    content, others, length = chunks.analyse(content)
+    words, others, length = chunks.parts(content)
     headings = [chunks.analyse(heading) for heading in (title, *when)]
     # The terms of the title and of `when` go in twice, which is what weighs them double.
-    for words, heading_others, count in headings:
-        others += f" {words} {heading_others} {heading_others}"
+    for heading_words, heading_others, count in headings:
+        others += (heading_words, heading_others, heading_others)
         length += 2 * count
-    title, *cues = (words for words, _, _ in headings)
-    return Terms(title, content, BETWEEN_CUES.join(cues), others, length, language)
+    title, *cues = (heading_words for heading_words, _, _ in headings)
+    return Terms(title, " ".join(words), BETWEEN_CUES.join(cues), " ".join(others), length, language, words + others)
 
 
 def whole_text(title: str, content: str, when: Iterable[str]) -> str:

@@ -22,9 +22,9 @@ class Guard(NamedTuple):
 
 def add(db: Connection, pills: "Mapping[int, Pill]") -> None:
     """`pills` are by row."""
-    for row, pill in pills.items():
-        entries = [("command", it) for it in pill.before_commands] + [("edit", it) for it in pill.before_edits]
-        db.executemany("INSERT INTO guards VALUES (?, ?, ?)", [(row, *entry) for entry in entries])
+    commands = [(row, "command", entry) for row, pill in pills.items() for entry in pill.before_commands]
+    edits = [(row, "edit", entry) for row, pill in pills.items() for entry in pill.before_edits]
+    db.insert("guards", commands + edits)
 
 
 @query

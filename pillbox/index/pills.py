@@ -20,6 +20,7 @@ SELECT row, pills.state, path, digest, checksum, header, content, prescriptions.
 FROM pills LEFT JOIN prescriptions USING (folder)
 """
 
+_PACKED = {key: getattr(Pill, key, None) for key in (*PILL_KEYS, "screened", "content_digest")}
 _encode = json.JSONEncoder(default=datetime.isoformat, separators=(",", ":")).encode
 
 
@@ -214,8 +215,8 @@ def _pill(db: Connection, record: sqlite3.Row) -> Pill:
 
 
 def pack(pill: Pill) -> str:
-    keys = (*PILL_KEYS, "screened", "content_digest")
-    return _encode({key: value for key in keys if (value := getattr(pill, key)) != getattr(Pill, key, None)})
+    values = vars(pill)
+    return _encode({key: values[key] for key, default in _PACKED.items() if values[key] != default})
 
 
 def unpack(header: str) -> dict[str, Any]:

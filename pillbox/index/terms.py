@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from functools import lru_cache
+from itertools import chain
 
 from pillbox.index import analysis, packing, schema
 from pillbox.index.analysis import Terms
@@ -27,7 +28,7 @@ class TermWriter:
         self._next_serial = 0
         self._texts: list[tuple[int, str, str, str, str]] = []
         self._removed: list[int] = []
-        self._words: set[str] = set()
+        self._parts: set[str] = set()
         # By language: how many texts and words the index has gained.
         self._counts: Counter[str] = Counter()
         self._lengths: Counter[str] = Counter()
@@ -40,7 +41,7 @@ class TermWriter:
         row = schema.row_for(self._next_serial, terms.length)
         self._next_serial += 1
         self._texts.append((row, terms.title, terms.content, terms.cues, terms.others))
-        self._words.update(terms.content.split(), terms.others.split())
+        self._parts.update(terms.parts)
         self._counts[terms.language] += 1
         self._lengths[terms.language] += terms.length
         return row
@@ -59,7 +60,8 @@ class TermWriter:
             " ON CONFLICT (language) DO UPDATE SET pills = pills + excluded.pills, length = length + excluded.length",
             [(language, count, self._lengths[language]) for language, count in self._counts.items()],
         )
-        new = [word for word in self._words - self._known_words if len(word) > 2 and word.isalnum()]
+        words = set(filter(str.isalnum, chain.from_iterable(map(str.split, self._parts))))
+        new = [word for word in words - self._known_words if len(word) > 2]
         spelled = sorted(filter(str.isalpha, new))
         self._db.execute("INSERT OR IGNORE INTO words SELECT value FROM json_each(?)", (json_list(spelled),))
         codes = [word for word in new if not (word.isalpha() or word.isdigit()) and len(word) <= _LONGEST_CODE]
@@ -73,7 +75,7 @@ def with_citations(terms: analysis.Terms, files: tuple[str, ...], symbols: tuple
     if not files and not symbols:
         return terms
     cited = {term for citation in (*files, *symbols) for term in _terms_of(citation, terms.language)}
-    return terms._replace(others=" ".join([terms.others, *sorted(cited)]))
+    return terms._replace(others=" ".join([terms.others, *sorted(cited)]), parts=(*terms.parts, *cited))
 
 
 def path_terms(path: str) -> list[str]:

@@ -1,6 +1,7 @@
 """Brings the index in step with a listing of files, from the disk or from a commit."""
 
 import hashlib
+import string
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, nullcontext
 from graphlib import CycleError, TopologicalSorter
@@ -26,6 +27,8 @@ _BATCH = 1_000
 # In seconds. A caller with less time left, such as a hook, skips the merge.
 _TIME_TO_MERGE = 10
 _TIME_TO_PACK = 30
+
+_ASCII = bytes(range(128))
 
 _LINKS = "SELECT pills.id, target, state FROM supersedes JOIN pills USING (row)"
 
@@ -111,8 +114,12 @@ class _Batch:
         self._forget([path for path in (*gone, *changed) if path in known])
         rows = [(path, *now) for path, now in current.items() if now != known.get(path)]
         self.db.executemany("INSERT OR REPLACE INTO files VALUES (?, ?, ?)", rows)
-        pills = [pill for path, data in changed.items() if (pill := self._learn(path, data))]
-        self._add_pills(pills, current)
+        # Each step is taken for all the files before the next, so that its code stays in the processor's caches.
+        parsed = [_parse(path, data) for path, data in changed.items()]
+        parsed = [screening.document(each) for each in parsed]
+        for path, each in zip(changed, parsed, strict=True):
+            self._learn(path, each)
+        self._add_pills([each.pill for each in parsed if each.pill], current)
         if self.folders:
             self._settle()
 
@@ -158,40 +165,28 @@ class _Batch:
             self.folders_with_new_discards.add(names.folder_of(path))
         return kind
 
-    def _learn(self, path: str, data: bytes | Unreadable) -> Pill | None:
+    def _learn(self, path: str, parsed: documents.Parsed) -> None:
         kind = self._touch(path)
-        try:
-            if isinstance(data, Unreadable):
-                raise data
-            parsed = screening.parse(path, data)
-            problems = parsed.warnings
-        except Unreadable as error:
-            parsed = documents.Parsed()
-            problems = (Problem(path=path, line=error.line, message=error.message),)
-        if problems:
-            self.db.executemany("INSERT INTO problems VALUES (?, ?, ?, ?)", map(problem_row, problems))
+        if parsed.warnings:
+            self.db.executemany("INSERT INTO problems VALUES (?, ?, ?, ?)", map(problem_row, parsed.warnings))
         if parsed.prescription:
             self._put_prescription(parsed.prescription, declared=True)
         elif kind in ("closed", "discarded", "confirmed"):
             markers = [(path, names.folder_of(path), kind, id, parsed.notes.get(id, "")) for id in ("", *parsed.ids)]
             self.db.executemany("INSERT INTO markers VALUES (?, ?, ?, ?, ?)", markers)
-        return parsed.pill
 
     def _add_pills(self, pills: list[Pill], files: dict[str, _Known]) -> None:
         if not pills:
             return
-        records = []
-        by_row = {}
-        citations: list[tuple[int, int, str]] = []
-        supersedes: list[tuple[int, str]] = []
-        for pill in pills:
-            terms = analysis.analyse(pill.title, pill.content, pill.when)
+        analysed = [analysis.analyse(pill.title, pill.content, pill.when) for pill in pills]
+        by_row, records = {}, []
+        for pill, terms in zip(pills, analysed, strict=True):
             row = self.terms.add(with_citations(terms, pill.files, pill.symbols))
             by_row[row] = pill
             records.append(_columns(row, pill, files[pill.path].digest, terms))
-            citations += [(row, place, path) for place, path in enumerate(pill.files)]
-            supersedes += [(row, target) for target in pill.supersedes]
             self.ids.add(pill.id)
+        citations = [(row, *cited) for row, pill in by_row.items() for cited in enumerate(pill.files)]
+        supersedes = [(row, target) for row, pill in by_row.items() for target in pill.supersedes]
         columns, marks = ", ".join(records[0]), ", ".join("?" * len(records[0]))
         self.db.executemany(f"INSERT INTO pills ({columns}) VALUES ({marks})", [[*it.values()] for it in records])
         self.db.executemany("INSERT INTO citations VALUES (?, ?, ?)", citations)
@@ -249,6 +244,16 @@ class _Batch:
             )
 
 
+def _parse(path: str, data: bytes | Unreadable) -> documents.Parsed:
+    """A file that cannot be read holds nothing but that problem."""
+    try:
+        if isinstance(data, Unreadable):
+            raise data
+        return documents.parse(path, data)
+    except Unreadable as error:
+        return documents.Parsed(warnings=(Problem(path=path, line=error.line, message=error.message),))
+
+
 def _columns(row: int, pill: Pill, digest: str, terms: analysis.Terms) -> dict[str, object]:
     text = analysis.whole_text(pill.title, pill.content, pill.when)
     header = pills.pack(pill)
@@ -280,8 +285,11 @@ def _is_in_latin_letters(text: str) -> bool:
     """Other scripts have no stop words to tell them from English. Symbols, as in a box diagram, are in no script."""
     if text.isascii():
         return True
-    letters = "".join(filter(str.isalpha, text))
-    return len(letters.encode()) <= 1.3 * len(letters)
+    # Going through every character would be slow, and most texts have only a few that are not ASCII.
+    data = text.encode()
+    plain = len(data) - len(data.translate(None, string.ascii_letters.encode()))
+    others = "".join(filter(str.isalpha, data.translate(None, _ASCII).decode()))
+    return plain + len(others.encode()) <= 1.3 * (plain + len(others))
 
 
 def _update_successors(db: Connection, ids: set[str]) -> None:

@@ -1,7 +1,7 @@
 """The one way out for text. Whatever Pillbox shows of a pill, a commit or a diff has passed through here.
 
 A file that was written by hand, or that an old commit holds, may have a credential or hidden text. The index keeps
-only what `parse` gives, so no search, hook or page can show more.
+only what `document` gives, so no search, hook or page can show more.
 """
 
 import re
@@ -55,9 +55,12 @@ def lines(text: str) -> list[str]:
 def parse(path: str, data: bytes) -> documents.Parsed:
     """As `documents.parse`, for showing. Never write the result back to the file."""
     try:
-        parsed = documents.parse(path, data)
+        return document(documents.parse(path, data))
     except Unreadable as error:
         raise Unreadable(message(error.message), error.line) from None
+
+
+def document(parsed: documents.Parsed) -> documents.Parsed:
     return amended(
         parsed,
         pill=parsed.pill and record(parsed.pill),
@@ -79,17 +82,16 @@ def message(written: str) -> Message:
 
 def record(written: Record) -> Record:
     """With each of its texts screened. Two texts may then look alike, so a pill also gets what tells them apart."""
-    screened: dict[str, object] = {}
+    altered: dict[str, object] = {}
     for name, value in vars(written).items():
-        if value and name not in _AS_WRITTEN:
-            if isinstance(value, str):
-                screened[name] = markdown(value) if name == "content" else _header_value(value)
-            elif isinstance(value, tuple):
-                screened[name] = tuple(map(_header_value, value))
+        if value and isinstance(value, (str, tuple)) and name not in _AS_WRITTEN:
+            screen = markdown if name == "content" else _header_value
+            shown = screen(value) if isinstance(value, str) else tuple(map(screen, value))
+            if shown != value:
+                altered[name] = shown
     if isinstance(written, Pill):
-        altered = tuple(name for name, value in screened.items() if value != getattr(written, name))
-        screened |= {"screened": altered, "content_digest": text.digest([written.content])}
-    return amended(written, **screened)
+        altered |= {"screened": tuple(altered), "content_digest": text.digest([written.content])}
+    return amended(written, **altered)
 
 
 def has_markers(shown: str, written: str) -> bool:
