@@ -25,6 +25,8 @@ from benchmarks import harness, targets
 from benchmarks.harness import PILLBOX, call, git
 from benchmarks.notes import Note, make_notes, make_queries
 from benchmarks.peers import BARE_SERVER, BasicMemory, Peer, Pillbox, ServerMemory
+from pillbox.index import analysis
+from pillbox.safety import screening
 
 QUERIES = 300
 STORES = 60
@@ -87,7 +89,7 @@ async def start_ms(peer: Peer) -> float:
         return (time.perf_counter() - start) * 1000
 
 
-def floor(project: Path) -> None:
+def floor(project: Path, prepare: Callable[[str, str], tuple[str, str]] | None = None) -> None:
     """The least that any index must do: read each file, parse its header, and insert it into plain FTS5."""
     (project / ".git/floor.db").unlink(missing_ok=True)
     with closing(sqlite3.connect(project / ".git/floor.db")) as db, db:
@@ -97,9 +99,14 @@ def floor(project: Path) -> None:
                 if name.endswith(".md") and name[0] not in "_R":
                     with open(f"{folder}/{name}", encoding="utf-8") as file:
                         _, header, content = file.read().split("---\n", 2)
-                    db.execute(
-                        "INSERT INTO notes VALUES (?, ?)", (yaml.load(header, yaml.CBaseLoader)["title"], content)
-                    )
+                    note = yaml.load(header, yaml.CBaseLoader)["title"], content
+                    db.execute("INSERT INTO notes VALUES (?, ?)", prepare(*note) if prepare else note)
+
+
+def screened_terms(title: str, content: str) -> tuple[str, str]:
+    """What plain FTS5 leaves undone: taking out credentials and hidden text, splitting identifiers, and stemming."""
+    terms = analysis.analyse(screening.markdown(title), screening.markdown(content))
+    return terms.title, f"{terms.content} {terms.others}"
 
 
 def synced_write(path: Path, text: str) -> None:
@@ -158,6 +165,9 @@ class Run:
     async def first_index(self, ours: Peer, size: int) -> None:
         for _ in range(3 if size <= 10_000 else 1):
             self.samples["first index", "floor", size].append(timed_call(floor, ours.folder))
+            analysis.forget()
+            screened = timed_call(floor, ours.folder, screened_terms)
+            self.samples["first index", "floor, screened and stemmed", size].append(screened)
             shutil.rmtree(ours.folder / ".git/pillbox", ignore_errors=True)
             async with running(ours) as server:
                 self.samples["first index", "Pillbox", size].append(await timed(ours.search(server.client, "cache")))
