@@ -6,7 +6,7 @@ from functools import cached_property
 
 from pillbox.index import analysis
 from pillbox.search import parsing, stop_words, widening
-from pillbox.search.pruning import CommonWord, Estimate, Lengths
+from pillbox.search.pruning import CommonWord, Estimate, Lengths, Scored, Sum, texts_at
 from pillbox.search.scoring import Scorer, Scores, sum_of
 from pillbox.search.snippets import Highlighter
 
@@ -52,8 +52,10 @@ class Matching:
         """Ever more of the best `scores`, and at last all of them, each time with all the rows that have a score."""
         if estimate := self._estimate():
             count = max(count, stop_words.TITLES_COMPARED) if self.query.stop_words else count
-            while count <= _MOST_PRUNED and (best := estimate.best(count)):
-                yield self._with_ties_broken(best), estimate
+            while count <= _MOST_PRUNED:
+                yield self._with_ties_broken(estimate.best(count)), estimate
+                if count >= len(estimate):
+                    return
                 count *= 8
         scores = self.scores()
         yield scores, scores
@@ -79,13 +81,23 @@ class Matching:
     def _estimate(self) -> Estimate | None:
         """Only where a word is common in a large index."""
         scorer = self.scorer
-        if len(scorer.dbs) > 1 or self._characters or not (lengths := Lengths.of(scorer.dbs[0])):
+        if len(scorer.dbs) > 1 or not (lengths := Lengths.of(scorer.dbs[0])):
             return None
         parts, words = self._sequences_and_words
-        common = {word: CommonWord.find(scorer, lengths, word, self.weights.get(word, 1)) for word in words}
-        if not any(common.values()):
+        common = {
+            word: found
+            for word in {*words, *self._characters}
+            if (found := CommonWord.find(scorer, lengths, word, self.weights.get(word, 1) if word in words else 1))
+        }
+        if not common:
             return None
-        return Estimate(lengths, [*parts, *(common[word] or self._word(word) for word in words)])
+        total = Sum([*map(Scored, parts), *(common.get(word) or Scored(self._word(word)) for word in words)])
+        matched = total.holders
+        if self._characters:
+            matched |= texts_at(scorer.holding_any([it for it in self.query.pieces if it not in common]))
+            matched |= Sum(common[it] for it in self.query.pieces if it in common).holders
+            total = Sum([total, *(common.get(word) or Scored(scorer.word(word)) for word in self._characters)])
+        return Estimate(lengths, total, matched) if total.holders else None
 
     def _with_ties_broken(self, scores: Scores) -> Scores:
         telling = len(self.query.words) + len(self.query.phrases) + len(self.query.versions)

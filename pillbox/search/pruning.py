@@ -6,7 +6,7 @@ misses less than a step for each part, so only the texts within so many steps of
 
 import heapq
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import reduce
 from operator import or_
 
@@ -66,9 +66,6 @@ class CommonWord:
         tallies = [present for tally in ways if (present := tally.only(lengths.tally.holders)).holders]
         return cls(scorer, lengths, tallies, weight) if tallies else None
 
-    def __len__(self) -> int:
-        return self.holders.bit_count()
-
     def in_steps(self, step: float) -> Tally:
         reaching = [0] * int(self.ceiling / step)
         for most, tally in self._ways:
@@ -92,40 +89,66 @@ class CommonWord:
         return best
 
 
-Part = Scores | CommonWord
+class Scored:
+    """A part that has been scored in full, since few texts have it or it is no single word."""
+
+    def __init__(self, scores: Scores) -> None:
+        self._scores = scores
+        self.ceiling = max(scores.values(), default=0)
+        self.holders = texts_at(scores)
+
+    def in_steps(self, step: float) -> Tally:
+        return Tally.of({row // CLASSES: int(score / step) for row, score in self._scores.items()})
+
+    def scores(self, rows: list[int]) -> Scores:
+        return {row: self._scores[row] for row in rows if row in self._scores}
+
+
+class Sum:
+    """What `sum_of` gives. `ceiling` is the highest of any part's, and `size` counts the parts."""
+
+    def __init__(self, parts: Iterable["CommonWord | Scored | Sum"]) -> None:
+        # In the order of `sum_of`, since the last digit of a sum depends on it.
+        self._parts = sorted((it for it in parts if it.holders), key=lambda it: it.holders.bit_count(), reverse=True)
+        self.ceiling: float = max((part.ceiling for part in self._parts), default=0)
+        self.holders: Bits = reduce(or_, (part.holders for part in self._parts), 0)
+        self.size: int = sum(part.size if isinstance(part, Sum) else 1 for part in self._parts)
+
+    def in_steps(self, step: float) -> Tally:
+        return sum((part.in_steps(step) for part in self._parts), Tally())
+
+    def scores(self, rows: list[int]) -> Scores:
+        totals: Scores = {}
+        for part in self._parts:
+            for row, score in part.scores(rows).items():
+                totals[row] = totals.get(row, 0) + score
+        return totals
 
 
 class Estimate:
-    """The sum of some parts, roughly."""
+    """A sum, roughly, for the texts that are `matched`."""
 
-    def __init__(self, lengths: Lengths, parts: Sequence[Part]) -> None:
+    def __init__(self, lengths: Lengths, total: Sum, matched: Bits) -> None:
         self._lengths = lengths
-        # In the order of `sum_of`, since the last digit of a sum depends on it.
-        self._parts = sorted(filter(None, parts), key=len, reverse=True)
-        step = max(max(it.values()) if isinstance(it, dict) else it.ceiling for it in self._parts) / _STEPS
-        self._steps = sum((_in_steps(part, step) for part in self._parts), Tally())
+        self._total = total
+        self._matched = matched & total.holders
+        self._steps = total.in_steps(total.ceiling / _STEPS).only(matched)
 
-    def best(self, count: int) -> Scores | None:
-        """The `count` best exact scores, and any that tie with them. None if too few texts stand out."""
-        least_steps = self._steps.nth_largest(count) - len(self._parts)
-        if least_steps < 1:
-            return None
-        rows = self._lengths.rows(self._steps.at_least(least_steps))
-        totals = dict.fromkeys(rows, 0.0)
-        for part in self._parts:
-            scores = part if isinstance(part, dict) else part.scores(rows)
-            for row in totals.keys() & scores.keys():
-                totals[row] += scores[row]
-        least = heapq.nlargest(count, totals.values())[-1]
-        return {row: score for row, score in totals.items() if score >= least}
+    def best(self, count: int) -> Scores:
+        """The `count` best exact scores, and any that tie with them."""
+        least_steps = self._steps.nth_largest(count) - self._total.size
+        texts = self._steps.at_least(least_steps) if least_steps > 0 else self._matched
+        scores = self._total.scores(self._lengths.rows(texts))
+        least = min(heapq.nlargest(count, scores.values()), default=0)
+        return {row: score for row, score in scores.items() if score >= least}
 
     def __contains__(self, row: object) -> bool:
         """Whether the row has any score."""
-        assert isinstance(row, int)
-        return any(row in it if isinstance(it, dict) else it.holders >> row // CLASSES & 1 for it in self._parts)
+        return isinstance(row, int) and bool(self._matched >> row // CLASSES & 1)
+
+    def __len__(self) -> int:
+        return self._matched.bit_count()
 
 
-def _in_steps(part: Part, step: float) -> Tally:
-    if isinstance(part, dict):
-        return Tally.of({row // CLASSES: int(score / step) for row, score in part.items()})
-    return part.in_steps(step)
+def texts_at(rows: Iterable[int]) -> Bits:
+    return Tally.of({row // CLASSES: 1 for row in rows}).holders

@@ -27,7 +27,8 @@ test the cache tests retry testing of retries cached error app apply up applicat
 cache_key testify db 1.27.3 src/app.py token 目录 authentication timeout pre-commit lock 缓存目录
 locking webhook c++ zebra
 """.split()  # noqa: SIM905
-QUERY_WORDS = [*WORDS, "tes", "cach", "authn", "tokne", "eror", "absent", '"retry the"', '"test cache"', "1.27", "存"]
+QUERY_WORDS = [*WORDS, "tes", "cach", "authn", "tokne", "eror", "absent", '"retry the"', '"test cache"', "1.27"]
+QUERY_WORDS += ["存", "目录缓存", "缓存的目录", "录缓存"]
 PILLS = 400
 
 queries = st.lists(st.sampled_from(QUERY_WORDS), min_size=1, max_size=6).map(" ".join)
