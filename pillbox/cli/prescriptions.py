@@ -134,7 +134,7 @@ def restore(id: str) -> None:
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 @session.common
 def purge(id: str, yes: bool) -> None:
-    """Delete a prescription and its pills. Git history keeps them.
+    """Delete a prescription and its pills. Git keeps only what was committed.
 
     \b
     Example:
@@ -148,6 +148,8 @@ def purge(id: str, yes: bool) -> None:
         output.note(
             [f"Warning: it has {replies.counted(len(kept), 'pill')} that nobody discarded: {replies.some(titles)}."]
         )
+    if lost := [pill.title for pill in prescriptions.only_copies(bottle, found)]:
+        output.note([f"Warning: git cannot bring back what is not committed: {replies.some(lost)}."])
     session.confirm_purge(f'"{replies.inline(found.title)}" and its {replies.counted(found.pill_count, "pill")}', yes)
     output.emit(
         prescriptions.purge(bottle, found.id, given_up=kept), replies.written("Purged the prescription.", found)

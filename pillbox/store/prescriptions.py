@@ -145,6 +145,14 @@ def version(bottle: Store, prescription: Prescription) -> str:
     return blob_id(ascii(own).encode())
 
 
+def only_copies(bottle: Store, prescription: Prescription) -> list[Pill]:
+    """Its pills that are neither committed nor discarded."""
+    with bottle.snapshot() as view:
+        found = pills.newest(view.index, Filters(state="all", folder=prescription.path))
+        kept = {pill.path: pill for pill in found if not pill.discarded}
+        return [kept[path] for path in view.not_in_git(prescription.path) if path in kept]
+
+
 def require_purgeable(bottle: Store, prescription: Prescription, given_up: Collection[str] = ()) -> None:
     """A purge must not take the only copy of a pill that nobody discarded, unless a person has `given_up` its id."""
     with bottle.snapshot() as view:
@@ -155,15 +163,12 @@ def require_purgeable(bottle: Store, prescription: Prescription, given_up: Colle
                     "Nothing was purged, since {path} cannot be read. Mend it, or move it out of that folder.",
                     path=problem.path,
                 )
-        found = pills.newest(view.index, Filters(state="all", folder=prescription.path))
-        kept = {pill.path: pill for pill in found if not pill.discarded and pill.id not in given_up}
-        only_copies = [kept[path] for path in view.not_in_git(prescription.path) if path in kept]
-    if only_copies:
+    if lost := [pill for pill in only_copies(bottle, prescription) if pill.id not in given_up]:
         raise PillboxError(
             "conflict",
             "Nothing was purged, since “{title}” is neither committed nor discarded. "
             "To give up its pills, discard {id} first.",
-            title=only_copies[0].title,
+            title=lost[0].title,
             id=prescription.id,
         )
 

@@ -157,3 +157,12 @@ def test_purging_a_prescription_warns_of_the_pills_that_nobody_discarded(project
     done = project.run("prescription", "purge", project.work, input="n\n", code=1)
     assert "1 pill that nobody discarded: Still wanted." in done.stderr
     assert project.titles() == ["Still wanted"]
+
+
+def test_purging_a_prescription_names_the_pills_that_git_cannot_bring_back(project):
+    project.store("In git")
+    project.commit()
+    assert "bring back" not in project.run("prescription", "purge", project.work, input="n\n", code=1).stderr
+    project.store("Only here")
+    done = project.run("prescription", "purge", project.work, input="n\n", code=1)
+    assert "git cannot bring back what is not committed: Only here." in done.stderr
