@@ -26,7 +26,8 @@ _BUDGET = 10_000
 def context(query: tuple[str, ...], files: tuple[str, ...], max_chars: int, hook: bool) -> None:
     """Print what an agent should know at the start of a task.
 
-    That is the bottle's context, then your capsules. Outside a bottle, only the capsules.
+    That is the pinned pills, the work under way and other pills that fit, then your capsules.
+    Outside a bottle, only the capsules.
 
     \b
     Example:

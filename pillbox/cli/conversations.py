@@ -13,10 +13,21 @@ from pillbox.learn import pages
 from pillbox.learn.conversations import LOG_FINDERS, Conversations
 from pillbox.render.replies import counted
 
+_JSON_KEYS = """\b
+Keys with --json:
+  conversations  each has client, id, started, messages, and deleted_folder
+                 if the folder in which it began is gone
+    messages     each has text, after (what the agent had just said or
+                 tried), and count if it was typed more than once
+  remaining      how many conversations come after this page
+  problems       the logs that could not be read, if any
+  marked         alone, with --mark-read: how many messages were marked
+"""
+
 
 @output.fill_help(LOG_FINDERS, "and")
-@click.command()
-@click.option("--since", metavar="DATE", help="Only what was typed on or after this date.")
+@click.command(epilog=_JSON_KEYS)
+@click.option("--since", metavar="DATE", help="Only what was typed on or after this date, in UTC.")
 @click.option("--limit", "-n", type=int, help="At most this many conversations. 0 only says how much is unread.")
 @click.option("--all", "with_read", is_flag=True, help="Also those that were marked as read.")
 @click.option("--mark-read", is_flag=True, help="Mark the page that was last shown as read.")

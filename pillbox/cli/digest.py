@@ -13,7 +13,7 @@ _SENTENCES = {
     "current": "The digest in {path} is up to date: {count}.",
     "stale": "The digest in {path} is stale. Run `pillbox digest`.",
     "missing": "{path} has no digest. Run `pillbox digest`.",
-    "not needed": "{path} needs no digest: no pill is pinned or has a `before` key.",
+    "not needed": "{path} needs no digest: no pill is pinned, or holds a command or an edit.",
 }
 
 
@@ -23,7 +23,8 @@ _SENTENCES = {
 def digest(check: bool) -> None:
     """Copy the rules into AGENTS.md, for agents that have no Pillbox.
 
-    The rules are the live pills that are pinned or have a `before` key. They go in a marked section of up to 8 kB.
+    The rules are the live pills that are pinned, or hold a command or an edit. They go in a marked section of up
+    to 8 kB.
     Each nested bottle's go in the AGENTS.md beside it.
 
     \b

@@ -70,6 +70,8 @@ def show(id: str, ref: str | None) -> None:
 def edit(id: str, **fields: Any) -> None:
     """Edit a pill in $EDITOR, or set fields by options.
 
+    A repeatable option replaces its whole list, but --supersedes adds to it.
+
     \b
     Examples:
       pillbox pill edit p8h2

@@ -27,9 +27,17 @@ _SENTENCES = {
     "skipped": "Left {path} alone: {reason}.",
 }
 
+_JSON_KEYS = """\b
+Keys with --json:
+  directory  the project that was set up
+  changes    each has client, path, what, reason, snippet (to add by hand),
+             and action (added, updated, removed, unchanged, kept, skipped)
+  faults     each has message, fix
+"""
+
 
 @output.fill_help(NAMES, "or")
-@click.command()
+@click.command(epilog=_JSON_KEYS)
 @click.argument("clients", nargs=-1, metavar="[CLIENT]...", type=click.Choice(NAMES, case_sensitive=False))
 @click.option("--remove", is_flag=True, help="Undo it; with no name, for every client.")
 @click.option("--no-hooks", is_flag=True, help="Install no hooks, and take out Pillbox's own.")
@@ -42,7 +50,8 @@ def setup(clients: tuple[str, ...], remove: bool, no_hooks: bool, allow: bool) -
 
     A CLIENT is {clients}.
     With no name, those that you use are detected. Each gets the MCP server and, where it has them, hooks
-    that bring pills unasked. Other settings stay, and a second run changes nothing.
+    that bring pills unasked. Other settings stay, and a second run changes nothing. If it cannot edit a file safely,
+    it prints what to add by hand, and exits 1.
 
     \b
     Examples:

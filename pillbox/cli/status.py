@@ -27,8 +27,29 @@ _COMMAND_STATES = {
     "missing": "not on PATH",
 }
 
+_JSON_KEYS = """\b
+Keys with --json:
+  version, home    Pillbox's version, and the home store
+  name, directory  the bottle's; without one, these and its counts are null
+  pills, capsules  how many are live
+  superseded       how many pills are superseded
+  discarded        how many pills are discarded
+  prescriptions    how many are open, closed and discarded
+  uncommitted      paths; null without git
+  cache            in_memory, path
+  problems         each has path, line, message, severity
+  nested           each bottle below has name, directory, pills, uncommitted
+  semantic         on, and missing: how many pills are still to embed
+  command          the pillbox on PATH: path, state (ours, other, missing)
+  clients          by name, whether it is connected
+  hooks            by client: installed, out_of_date, last_ran (UTC, or null)
+  unread_conversations
+                   at most how many `pillbox learn` has yet to read
+  faults           each has message, fix
+"""
 
-@click.command()
+
+@click.command(epilog=_JSON_KEYS)
 @session.common
 def status() -> None:
     """Show the state of things, and each fault with its fix.

@@ -18,8 +18,17 @@ if TYPE_CHECKING:
 
 _MOST_UNKNOWN = 100
 
+_JSON_KEYS = """\b
+Keys with --json:
+  added, updated, unchanged, retired, queued
+                  how many items had that action
+  dry_run         whether nothing was written
+  items           each has action, kind, id, title, source, path, reason
+  skipped, notes  each has source, message
+"""
 
-@click.command("import")
+
+@click.command("import", epilog=_JSON_KEYS)
 @click.argument(
     "paths",
     metavar="PATH...",
@@ -121,6 +130,8 @@ def _lines(report: "Report") -> list[str]:
 @session.common
 def export(capsules: bool) -> None:
     """Write the bottle as JSON Lines, for `pillbox import`.
+
+    It leaves out any file that it cannot read, and then exits 1.
 
     \b
     Examples:
