@@ -78,12 +78,16 @@ def unconfirmed(bottle: Bottle, base: str | None = None) -> list[Problem]:
                 "If you have confirmed it already, merge the base branch in and confirm it again.",
                 choices=replies.some(places(it.drift for it in each.evidence)),
                 id=each.pill.id,
-                # A confirmation is known by its name, so each needs one of its own.
-                name=f"_confirmed-{each.pill.id}-{head[:8]}.yaml",
+                name=_confirmation_name(each.pill.id, head),
             ),
         )
         for each in found
     ]
+
+
+def _confirmation_name(id: str, commit: str) -> str:
+    """A confirmation is known by its name, so each needs one of its own."""
+    return f"_confirmed-{id}-{commit[:8]}.yaml"
 
 
 def ignored(bottle: Bottle) -> list[Problem]:
