@@ -16,7 +16,6 @@ GAPS: dict[Gap, str] = {
     "capped": "The history is longer than the index takes, so the oldest commits are not searched.",
     "submodule": "This path is in a submodule that is not checked out. `git submodule update --init` gets its commits.",
 }
-_NONE = "No commits found."
 _FILES_SHOWN = 10
 
 
@@ -46,23 +45,28 @@ def results(found: HistoryResults, *, is_asked: bool, above: Iterable[str] = ())
     """`is_asked` is false for the answer to no question, which has the most-fixed files."""
     files = file_list(found)
     title = "Files most likely to matter:" if is_asked else "Most-fixed files:"
-    return _within_a_reply([*above], found.commits, ["", title, *files] if files else [])
+    return _within_a_reply([*above], found, ["", title, *files] if files else [])
 
 
 def why(found: Why) -> str:
     place = replies.inline(f"{found.path}#{found.symbol}" if found.symbol else found.path, 400)
     pills = [replies.item(Hit(pill=pill, snippet=opening(pill.content))) for pill in found.pills]
     top = [f"Pills about {place}:", *pills] if pills else [f"No pill is about {place}."]
-    commits = ["Commits that shaped it:", *map(item, found.commits)] if found.commits else [_NONE]
-    return "\n".join([*top, "", *commits])
+    commits = ["Commits that shaped it:", *map(item, found.commits)] if found.commits else _none_found(found)
+    return "\n".join([*top, "", *commits] if commits else top)
 
 
-def _within_a_reply(above: list[str], commits: tuple[Commit, ...], below: list[str]) -> str:
+def _none_found(found: HistoryResults | Why) -> list[str]:
+    """Said only after a look at the whole history. Otherwise the gap's own explanation is the answer."""
+    return [] if found.gaps else ["No commits found."]
+
+
+def _within_a_reply(above: list[str], found: HistoryResults, below: list[str]) -> str:
     room = replies.MAX_REPLY - 100 - sum(len(line) + 1 for line in (*above, *below))
     items = []
-    for place, commit in enumerate(commits):
+    for place, commit in enumerate(found.commits):
         if (room := room - len(text := item(commit)) - 1) < 0:
-            items.append(f"Left out: {replies.counted(len(commits) - place, 'commit')}. Ask a narrower question.")
+            items.append(f"Left out: {replies.counted(len(found.commits) - place, 'commit')}. Ask a narrower question.")
             break
         items.append(text)
-    return "\n".join([*above, *(items or [_NONE]), *below])
+    return "\n".join([*above, *(items or _none_found(found)), *below])

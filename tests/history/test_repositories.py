@@ -76,6 +76,19 @@ def test_no_repository_and_no_commits_are_each_explained_until_there_are_some(tm
         assert len(bottle.history_search("prices").commits) == 1
 
 
+def test_no_commits_are_said_to_be_found_only_after_a_look_at_the_whole_history(shop, tmp_path):
+    assert "No commits found." in shop.run("history", "qqqqqq").stdout
+    assert shop.clone("shallow", "--depth=2").run("history", "qqqqqq").stdout == ""
+    (new := tmp_path / "new").mkdir()
+    (new / "prices.py").write_text("prices = {}\n")
+    Bottle.create(new).close()
+    assert pillbox(new, "history", "prices").stdout == ""
+    git(new, "init", "--quiet")
+    done = pillbox(new, "why", "prices.py")
+    assert "no commits yet" in done.stderr
+    assert done.stdout == "No pill is about prices.py.\n"
+
+
 def test_without_the_git_program_the_answer_says_to_install_it(shop, monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     assert "Install git" in shop.run("history", "webhooks", code=1).stderr
