@@ -74,6 +74,8 @@ class Pill:
     # The fields from which a credential or hidden text was taken out for showing, and a digest of the file's content.
     screened: tuple[str, ...] = ()
     content_digest: str = field(default="", compare=False)
+    # What release 2 wrote in the header of a pill on a branch. `drift/baselines.py` reads it.
+    baseline: str = field(default="", compare=False)
 
     @property
     def state(self) -> PillState:

@@ -5,25 +5,16 @@ which the branch began, then digests of the code that the writer had.
 """
 
 import re
-from pathlib import Path
 
 from pillbox.drift import fingerprints, names
 from pillbox.drift.code import Code, Commit
 from pillbox.drift.outline import Outline
 from pillbox.drift.subject import Subject
-from pillbox.format import paths
 from pillbox.format.text import digest
 from pillbox.git import ledger
 
-_IN_HEADER = re.compile(rb"(?m)^baseline: ['\"]?([0-9a-f]{12}(?: [0-9a-f]{12})+)")
 _IN_NOTE = re.compile(r"[0-9a-f]{12} ([0-9a-f]{12}(?: [0-9a-f]{12})+)")
 _LINES_IN_SHORT_FILE = 10
-
-
-def in_pill(project: Path, path: str) -> str:
-    data = paths.read_in_project(project, path)
-    found = _IN_HEADER.search(data.partition(b"\n---")[0]) if isinstance(data, bytes) else None
-    return found[1].decode() if found else ""
 
 
 def in_note(note: str) -> str:

@@ -57,7 +57,7 @@ class Watched:
                 self._stored[entry.piece].append(entry)
         # Confirmations that say nothing of the code, since they were written by hand or by an earlier release.
         self._silent = [path for path, note in notes.items() if not note.seen]
-        self._baselines = {it.path: baselines.in_note(it.note) for it in confirmed}
+        self._baselines = {pill.path: pill.baseline} | {it.path: baselines.in_note(it.note) for it in confirmed}
         self._in_pill = {self.subject.cited_as(entry.piece) for entry in seen.parse(pill.seen)}
         recorded = set(map(self.subject.cited_as, self._stored))
         self.unrecorded = [cited for cited in self.subject.paths if cited not in recorded]
@@ -102,8 +102,6 @@ class Watched:
         """By the pill or one of its confirmations, where it has no fingerprint. None until it is committed."""
         if (added := self._code.that_added(path)) is None:
             return None
-        if path not in self._baselines:
-            self._baselines[path] = baselines.in_pill(self._code.head.repository.project, path)
         return baselines.commit_seen(self._code, self.subject, added, self._baselines[path])
 
     def _chosen(self, cited: str, commit: Commit) -> list[Piece]:

@@ -21,6 +21,7 @@ from pillbox.format.text import Unreadable
 from pillbox.model import FORMAT, Pill, Prescription, Problem
 
 _OPENING_HEADING = re.compile(r"#{1,6}[ \t]++([^\s#].*)")
+_BASELINE = re.compile(r"['\"]?([0-9a-f]{12}(?: [0-9a-f]{12})+)")
 _LISTED_ID = re.compile(rf"\b{names.ID.pattern}\b")
 _FORMAT = re.compile(r"""(?i)(?<![\w-])format["']?\s*+:\s*+(?:!!\w++ )?["']?[v+]?0*+(\d{1,9})""")
 _FORMAT_NUMBER = re.compile(r"0*+([1-9]\d{0,8})(?:\.0+)?")
@@ -119,6 +120,8 @@ def _pill(path: str, header: Header) -> Parsed:
             _warn_of_limit(header, field.name, field.limit)
     if len(content) > model.MAX_CONTENT:
         _warn_of_limit(header, "content", model.MAX_CONTENT)
+    if "baseline" in header.entries and (baseline := _BASELINE.match(header.entries["baseline"].value)):
+        values["baseline"] = baseline[1]
     pill = Pill(**values, content=content, path=path)
     _notice_unread(header, pill.id, _SPELLED_KEYS)
     missing = _missing(header, pill, stated)

@@ -10,7 +10,7 @@ from pillbox.format.dates import write_time
 from pillbox.model import Hit, Pill
 
 # What Pillbox keeps on a record for its own use.
-_INTERNAL = ("screened", "content_digest", "is_in_submodule")
+_INTERNAL = ("screened", "content_digest", "baseline", "is_in_submodule")
 
 
 def record(value: object) -> Any:

@@ -20,7 +20,7 @@ SELECT row, pills.state, path, digest, checksum, header, content, prescriptions.
 FROM pills LEFT JOIN prescriptions USING (folder)
 """
 
-_PACKED = {key: getattr(Pill, key, None) for key in (*PILL_KEYS, "screened", "content_digest")}
+_PACKED = {key: getattr(Pill, key, None) for key in (*PILL_KEYS, "screened", "content_digest", "baseline")}
 _encode = json.JSONEncoder(default=datetime.isoformat, separators=(",", ":")).encode
 
 

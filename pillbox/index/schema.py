@@ -4,7 +4,7 @@ import math
 
 from pillbox.index.cache import Schema
 
-_VERSION = 17
+_VERSION = 18
 
 CLASSES = 256
 CLASS_STEP = 1.045

@@ -21,7 +21,7 @@ from pillbox.safety import credentials, hidden
 Record = TypeVar("Record", Pill, Prescription)
 
 # These name the record, its file and its code, which could not be found again under any other name.
-_AS_WRITTEN = ("id", "path", "seen")
+_AS_WRITTEN = ("id", "path", "baseline", "seen")
 _ANY_KEY = "title: "
 
 _MOST_WARNINGS = 5

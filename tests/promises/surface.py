@@ -33,7 +33,7 @@ PRINTED_AS_JSON = (
 )
 
 # What the store keeps on a pill for its own comparisons. No doc names these, and no JSON has them.
-INTERNAL = ("screened", "content_digest")
+INTERNAL = ("screened", "content_digest", "baseline")
 
 
 def part(offers, requires=()):
