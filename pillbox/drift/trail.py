@@ -3,6 +3,8 @@
 Only git's plumbing is asked, since the user's settings change what `git log` prints.
 """
 
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import NamedTuple
 
 from pillbox.drift import fingerprints
@@ -10,12 +12,19 @@ from pillbox.drift.code import Blobs, Code, File
 from pillbox.drift.seen import Seen
 from pillbox.drift.watching import Difference
 from pillbox.format import names
-from pillbox.git.runner import Git, NotFetched, lines
+from pillbox.git import file_histories
+from pillbox.git.file_histories import PathHistory
+from pillbox.git.runner import Git, NotFetched
 
 # Of the commits that touched a path, and of the files out of which a definition may have moved.
 _MOST_SEARCHED = 40
 # A folder needs no parsing, and has no blob by which to find what was seen if the walk stops short of it.
 _MOST_SEARCHED_FOR_FOLDER = 300
+# Most walks end within this many versions, so those are read together.
+_LIKELY_READ = 5
+# In files. One walk for many costs as much as several for one, and their paths must fit in a command line.
+_WORTH_ONE_WALK = 8
+_MOST_IN_ONE_WALK = 100
 
 
 class Version(NamedTuple):
@@ -23,6 +32,23 @@ class Version(NamedTuple):
 
     commit: str
     place: str
+
+
+def expect(code: Code, differences: Iterable[Difference]) -> None:
+    """Says which trails will be walked. If they are many, the histories of their files are read together."""
+    memo = code.head.memo()
+    files = {it.now.path for it in differences if it.now.kind != "folder" and it.drift.change in ("changed", "gone")}
+    tops = [Version(code.tip.id, code.prefix + path) for path in sorted(files) if code.tip.file(path)]
+    places = [top.place for top in tops if ("history", "", top) not in memo]
+    if len(places) < _WORTH_ONE_WALK:
+        return
+    # What a partial clone lacks, each trail finds out for itself.
+    with suppress(NotFetched):
+        for start in range(0, len(places), _MOST_IN_ONE_WALK):
+            some = places[start : start + _MOST_IN_ONE_WALK]
+            for place, history in file_histories.of_files(code.git, code.tip.id, some, _MOST_SEARCHED).items():
+                memo["history", "", Version(code.tip.id, place)] = history
+                code.blobs.expect(_latest_blobs(history))
 
 
 class Trail:
@@ -130,15 +156,11 @@ class Trail:
         memo, question = self._head.memo(), ("history", self.submodule, top)
         if question not in memo:
             most = _MOST_SEARCHED_FOR_FOLDER if self._piece.kind == "folder" else _MOST_SEARCHED
-            options = ("--parents", "--date-order", f"--max-count={most}")
-            listed = self.git.text("rev-list", *options, top.commit, "--", top.place or ".")
-            history = {commit: parents for commit, *parents in map(str.split, listed.splitlines())}
-            changes = self.git.changes("--stdin", "--root", "-c", "--", top.place or ".", feed=lines(history))
-            objects = {Version(it.revision, it.path): it.new for it in changes if it.path == top.place}
-            memo[question] = history, objects
-        self._objects |= memo[question][1]
-        found: dict[str, list[str]] = memo[question][0]
-        return found
+            memo[question] = file_histories.of_path(self.git, *top, most)
+        history: PathHistory = memo[question]
+        self._objects |= {Version(commit, top.place): id for commit, id in history.objects.items()}
+        self.blobs.expect(_latest_blobs(history))
+        return history.parents
 
     def _origin(self, version: Version) -> Version | None:
         """Where the pieces were before this commit brought them here."""
@@ -206,6 +228,10 @@ class _Tree:
             for it in sorted(listed)
             if f"/{names.BOTTLE}/" not in f"/{it.path}"
         ]
+
+
+def _latest_blobs(history: PathHistory) -> list[str]:
+    return [id for id in history.objects.values() if id][:_LIKELY_READ]
 
 
 def _without_wildcards(path: str) -> str:

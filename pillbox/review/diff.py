@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 
-from pillbox.drift import evidence, findings, fingerprints
+from pillbox.drift import evidence, findings, fingerprints, trail
 from pillbox.drift.code import Code, Commit
 from pillbox.drift.evidence import Evidence
+from pillbox.drift.findings import Finding
 from pillbox.drift.watching import SHALLOW, Difference
 from pillbox.errors import PillboxError
 from pillbox.format import documents, names
@@ -40,16 +41,29 @@ def affected(bottle: Bottle, index: Snapshot, start: str) -> list[Affected]:
     with _needing_files_of(start), ledger.snapshot() as head:
         code = Code(head)
         base, drifted = code.at(start), findings.drifted(index, head, pills.live_citing(index))
+        by_branch = _brought_by_branch(code, base, drifted)
+        trail.expect(code, (it for differences in by_branch.values() for it in differences))
         found = []
-        for path, pill in sorted(pills.at_paths(index, drifted).items()):
-            is_new = not base.entry(path)
-            differences = [it for it in drifted[path].differences if is_new or _is_changed_since(code, base, it)]
+        for path, pill in sorted(pills.at_paths(index, by_branch).items()):
+            is_new, differences = not base.entry(path), by_branch[path]
             # Where Pillbox cannot tell what was seen, the base stands in for it, unless the branch vouches.
             doubts = [it for it in differences if it.doubt and not (is_new or _is_confirmed(index, base, pill, it))]
             differences += [_as_change_since(code, base, it) for it in doubts]
             if shown := evidence.gather(code, pill, differences):
                 found.append(Affected(pill, tuple(dict.fromkeys(each.drift.path for each in shown)), tuple(shown)))
     return sorted(found, key=lambda each: each.evidence[0].drift.change != "gone")
+
+
+def _brought_by_branch(code: Code, base: Commit, drifted: dict[str, Finding]) -> dict[str, list[Difference]]:
+    """By the path of each pill that has some: all the differences of a new pill, and of another, those since `base`."""
+    cited = {piece.path for finding in drifted.values() for it in finding.differences for piece in (it.piece, it.now)}
+    # Asked one by one, each would cost a git process.
+    code.head.entries((base.id, path) for path in [*drifted, *cited])
+    found = {
+        path: [it for it in finding.differences if not base.entry(path) or _is_changed_since(code, base, it)]
+        for path, finding in drifted.items()
+    }
+    return {path: differences for path, differences in found.items() if differences}
 
 
 @contextmanager

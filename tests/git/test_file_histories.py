@@ -1,0 +1,44 @@
+"""One walk for many files must give each the history that git gives it alone."""
+
+import random
+
+import pytest
+
+from pillbox.git import file_histories
+from pillbox.git.runner import Git
+
+PATHS = [f"src/{name}.py" for name in "abcdefgh"]
+
+
+def tangled_history(seed):
+    """For `git fast-import`: roots, branches and merges, whose files are edited, deleted and taken from any side."""
+    chance = random.Random(seed)
+    trees, stream = [], ""
+    for number in range(80):
+        count = min(number, chance.choices([0, 1, 2, 3], [1, 20, 10, 2])[0])
+        parents = chance.sample(range(max(number - 6, 0), number), count)
+        tree = {path: trees[chance.choice(parents)][path] if parents else None for path in PATHS}
+        edits = [None, ("100644", "same"), ("100755", "same"), ("100644", str(number)), ("100644", str(number))]
+        tree[chance.choice(PATHS)] = chance.choice(edits)
+        trees.append(tree)
+        stream += f"reset refs/heads/tangle\ncommit refs/heads/tangle\nmark :{number + 1}\n"
+        stream += f"committer A <a@example.com> {1_700_000_000 + number} +0000\ndata 0\n"
+        stream += "".join(f"{'merge' if place else 'from'} :{parent + 1}\n" for place, parent in enumerate(parents))
+        stream += "deleteall\n"
+        for path, file in tree.items():
+            if file:
+                stream += f"M {file[0]} inline {path}\ndata {len(file[1])}\n{file[1]}\n"
+    return stream.encode()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_each_file_has_the_commits_that_git_lists_for_it(project, seed):
+    git = Git(project.path)
+    git.run("fast-import", "--quiet", feed=tangled_history(seed))
+    tip = git.text("rev-parse", "tangle")
+    for most in (3, 100):
+        expected = {path: file_histories.of_path(git, tip, path, most) for path in PATHS}
+        found = file_histories.of_files(git, tip, PATHS, most)
+        assert any(history.parents for history in expected.values())
+        assert found == expected
+        assert [list(it.parents) for it in found.values()] == [list(it.parents) for it in expected.values()]

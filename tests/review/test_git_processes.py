@@ -1,0 +1,48 @@
+"""What asks about many flagged pills starts few git processes, and says what it would of each alone."""
+
+import pytest
+
+from pillbox.review.queue import queue
+from pillbox.store.flags import explain
+from tests.drift.limits import returns
+from tests.project import Project
+
+PATHS = [f"src/retry{number}.py" for number in range(20)]
+
+
+@pytest.fixture
+def flagged(project):
+    for path in PATHS:
+        returns(project, 3, path)
+        project.store(f"Calls are retried in {path}", "`retry_limit` returns 3.", files=[path])
+    project.commit("Add the pills")
+    for value in (4, 5):
+        for number, path in enumerate(PATHS):
+            returns(project, value + 10 * number, path)
+        project.commit(f"Return {value} and more")
+    return project
+
+
+@pytest.fixture
+def trace(flagged, tmp_path, monkeypatch):
+    """Git adds a line to this file for each command."""
+    monkeypatch.setenv("GIT_TRACE", str(tmp_path / "trace"))
+    return tmp_path / "trace"
+
+
+def test_the_queue_walks_the_history_once_for_all_its_flags(flagged, trace):
+    items = [item for item in queue(flagged.core).items if item.kind == "files_changed"]
+    assert len(items) == len(PATHS)
+    assert trace.read_text().count("rev-list --parents") == 1
+    with Project(flagged.path) as afresh, afresh.core.snapshot() as view:
+        for item in items:
+            assert len(item.evidence[0].commits) == 2
+            assert list(item.evidence) == explain(view, item.pills)[item.pills[0].path].evidence
+
+
+def test_diff_does_not_ask_git_about_each_pill_that_was_flagged_before_the_branch(flagged, trace):
+    flagged.git("switch", "--quiet", "--create", "work")
+    returns(flagged, 1000, PATHS[0])
+    flagged.commit()
+    assert [it["files"] for it in flagged.json("diff")["affected"]] == [PATHS[:1]]
+    assert 0 < trace.read_text().count("git cat-file") < len(PATHS)
