@@ -44,6 +44,9 @@ class Blobs:
         """These are read along with the next one, since each question to git costs a process."""
         self._expected.update(ids)
 
+    def is_read(self, id: str) -> bool:
+        return id in self._read
+
     def read(self, id: str) -> bytes:
         if id not in self._read:
             wanted = [id, *(self._expected.pop() for _ in range(min(len(self._expected), _MOST_AT_ONCE)))]
@@ -68,7 +71,7 @@ class Commit:
         self._blobs = blobs
 
     def entry(self, path: str) -> Entry | None:
-        return self._head.entries([(self.id, path)])[self.id, path]
+        return self._head.entry(self.id, path)
 
     def file(self, path: str) -> File | None:
         entry = self.entry(path)
@@ -90,6 +93,8 @@ class Commit:
         def read() -> bytes:
             if entry.kind != "blob":
                 return _stand_in(entry.object)
+            if self._blobs.is_read(entry.object):
+                return self._blobs.read(entry.object)
             # The work tree usually has the very same bytes, and reading them there takes no process.
             data = paths.read_in_project(self._head.repository.project, path)
             return data if isinstance(data, bytes) and _is_blob(entry.object, data) else self._blobs.read(entry.object)

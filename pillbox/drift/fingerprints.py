@@ -34,7 +34,7 @@ def take(piece: Piece, tree: Tree, cache: Head | None = None) -> Seen:
 def of_file(piece: Piece, file: File | None, cache: Head | None = None) -> Seen:
     if file is None:
         return Seen(piece, GONE)
-    question = ("fingerprint", installation(), file.blob, file.path.rpartition("/")[2], piece.kind, piece.name)
+    question = ("fingerprint", installation(), *_key(file), piece.kind, piece.name)
     fingerprint = cache.verdict(question, lambda: _fingerprint(piece, file)) if cache else _fingerprint(piece, file)
     return Seen(piece, fingerprint, "" if fingerprint == GONE else file.blob[:12])
 
@@ -54,18 +54,13 @@ def files_in(folder: str, tree: Tree) -> list[File]:
 
 
 def outline_of(file: File) -> Outline:
-    key = file.blob, file.path.rpartition("/")[2]
-    if (found := _outlines.get(key)) is None:
-        if not deadline.remaining(1):
-            raise PillboxError("storage_error", "There was no time left to compare the code. Try again.")
+    if (found := _outlines.get(_key(file))) is None:
         # Imported only now: most searches need no parser.
         from pillbox.drift.parsing.outlines import outline
 
         if len(_outlines) >= _MOST_OUTLINES:
             _outlines.clear()
-        data = file.read()
-        # The words of an LFS pointer are not the file's own, so it is read as a binary file.
-        found = _outlines[key] = outline(file.path, b"\0" + data if data.startswith(_LFS_POINTER) else data)
+        found = _outlines[_key(file)] = outline(file.path, _source(file))
     return found
 
 
@@ -106,8 +101,28 @@ def installation() -> str:
     return " ".join(str(os.stat(path).st_mtime_ns) for path in [rules, *packages])
 
 
+def _key(file: File) -> tuple[str, str]:
+    return file.blob, file.path.rpartition("/")[2]
+
+
+def _source(file: File) -> bytes:
+    """For the parser."""
+    if not deadline.remaining(1):
+        raise PillboxError("storage_error", "There was no time left to compare the code. Try again.")
+    data = file.read()
+    # The words of an LFS pointer are not the file's own, so it is read as a binary file.
+    return b"\0" + data if data.startswith(_LFS_POINTER) else data
+
+
 def _fingerprint(piece: Piece, file: File) -> str:
-    outline = outline_of(file)
-    parts = [it.digest for it in outline.definitions if piece.kind == "definition" and it.name == piece.name]
-    parts = parts or [line.text for line in lines_of(piece, outline)]
+    parts = _digests(piece.name, file) if piece.kind == "definition" else []
+    parts = parts or [line.text for line in lines_of(piece, outline_of(file))]
     return scheme(file.path) + digest(parts) if parts or piece.kind == "file" else GONE
+
+
+def _digests(name: str, file: File) -> list[str]:
+    """Of the definitions that have this name. Reading only those takes a fraction of the time of an outline."""
+    from pillbox.drift.parsing.outlines import definitions_called
+
+    found = [] if _key(file) in _outlines else definitions_called(name, file.path, _source(file))
+    return [it.digest for it in found or outline_of(file).definitions if it.name == name]

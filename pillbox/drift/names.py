@@ -2,26 +2,41 @@
 
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 _NAME = r"[^\W\d]\w*"
 _DOTTED = rf"{_NAME}(?:(?:\.|::|->|#){_NAME})*"
 
 
-def dotted_in_pill(text: str, *, acronyms: bool = True) -> set[str]:
-    """Whatever stands in backticks, and the words of its prose that look like code. `a::b` gives `a.b`."""
+class Mentions(NamedTuple):
+    """Dotted names: `a::b` gives `a.b`. `plain` leaves out the acronyms of the prose."""
+
+    all: set[str]
+    plain: set[str]
+
+
+def mentions(text: str) -> Mentions:
+    """Whatever stands in backticks, and the words of its prose that look like code."""
     pieces = text.split("`")
     in_backticks = re.findall(_DOTTED, " ".join(pieces[1::2]))
     # Most words are plain, and splitting sets those aside more quickly than the pattern does.
-    prose = " ".join(word for word in " ".join(pieces[::2]).split() if not (word.isalpha() and word.islower()))
-    in_prose = list(filter(_is_code, re.findall(rf"{_DOTTED}(?:\(\))?", prose)))
-    if not acronyms:
-        in_prose = [word for word in in_prose if not (word.isalnum() and word.removesuffix("s").isupper())]
-    return {".".join(re.findall(_NAME, name)) for name in in_backticks + in_prose}
+    words = " ".join(pieces[::2]).split()
+    prose = " ".join({word for word in words if not (word.isalpha() and word.islower())})
+    in_prose = set(filter(_is_code, re.findall(rf"{_DOTTED}(?:\(\))?", prose)))
+    acronyms = {word for word in in_prose if word.isalnum() and word.removesuffix("s").isupper()}
+    plain = {
+        it if it.isidentifier() else ".".join(re.findall(_NAME, it)) for it in {*in_backticks, *in_prose - acronyms}
+    }
+    return Mentions(plain | acronyms, plain)
 
 
-def in_pill(text: str, *, acronyms: bool = True) -> set[str]:
+def parts(dotted: Iterable[str]) -> set[str]:
     """`a.b` gives both `a` and `b`."""
-    return {name for dotted in dotted_in_pill(text, acronyms=acronyms) for name in dotted.split(".") if len(name) > 1}
+    return {name for name in ".".join(dotted).split(".") if len(name) > 1}
+
+
+def in_pill(text: str) -> set[str]:
+    return parts(mentions(text).all)
 
 
 def without_files(text: str, paths: Iterable[str]) -> str:

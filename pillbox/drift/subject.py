@@ -53,7 +53,7 @@ class Subject:
     def all_named(self, path: str, definitions: list[Definition]) -> set[str]:
         """The names of those that it cites or mentions, asides included."""
         cited = [it for symbol in self._symbols_in(path) for it in _matching(symbol, definitions)]
-        mentioned = [it for mention in names.dotted_in_pill(self._text) for it in _meant_by(mention, definitions)]
+        mentioned = _all_meant_by(names.mentions(self._text).all, definitions)
         return {it.name for it in cited + mentioned}
 
     def pieces(self, cited: str, tree: Tree) -> list[Piece]:
@@ -88,12 +88,12 @@ class Subject:
         """The definitions that it names. Where there are none, or some may be missing, the lines with its names."""
         found: list[Piece] = []
         text = names.without_files(self._text, [*self.paths, *(file.path for file in files)])
-        mentions = sorted(names.dotted_in_pill(text))
+        mentions = names.mentions(text)
         # An acronym such as `API` is a word of the prose, unless the code defines it.
-        telling = sorted(names.in_pill(text, acronyms=False))
+        telling = sorted(names.parts(mentions.plain))
         for file in files:
             outline = fingerprints.outline_of(file)
-            named = [it for mention in mentions for it in _meant_by(mention, outline.definitions)]
+            named = _all_meant_by(mentions.all, outline.definitions)
             found += [Piece(file.path, "definition", it.name) for it in self._narrowest(named)]
             if outline.definitions and not outline.is_whole:
                 defined = {it.name.rpartition(".")[2] for it in outline.definitions}
@@ -103,11 +103,10 @@ class Subject:
     def _narrowest(self, named: list[Definition]) -> list[Definition]:
         """Beside a function, a class is only an aside, unless the title is about it and no member of it is named."""
         members = [it for it in named if not it.is_container]
-        in_title = names.in_code(self._title)
 
         def is_aside(container: Definition) -> bool:
             has_named_member = any(it.name.startswith(f"{container.name}.") for it in members)
-            return has_named_member or container.name.rpartition(".")[2] not in in_title
+            return has_named_member or container.name.rpartition(".")[2] not in names.in_code(self._title)
 
         return [it for it in named if not (members and it.is_container and is_aside(it))]
 
@@ -127,6 +126,12 @@ def _are_fit(pieces: list[Piece]) -> bool:
     return 0 < len(pieces) <= _MOST_PIECES and all(map(can_be_written, pieces))
 
 
+def _all_meant_by(mentions: set[str], definitions: list[Definition]) -> list[Definition]:
+    defined = {it.name.rpartition(".")[2] for it in definitions}
+    possible = sorted(mention for mention in mentions if not defined.isdisjoint(mention.split(".")))
+    return [it for mention in possible for it in _meant_by(mention, definitions)]
+
+
 def _meant_by(mention: str, definitions: list[Definition]) -> list[Definition]:
     """`ctx.invoke` is no definition, but `invoke` may be."""
     return _matching(mention, definitions) or [it for part in mention.split(".") for it in _matching(part, definitions)]
@@ -140,5 +145,5 @@ def _matching(mention: str, definitions: list[Definition]) -> list[Definition]:
 
 
 def _lines_with(file: File, wanted: Iterable[str]) -> list[Piece]:
-    pieces = (Piece(file.path, "lines", name) for name in wanted)
-    return [piece for piece in pieces if fingerprints.lines_of(piece, fingerprints.outline_of(file))]
+    code = "\n".join(line.text for line in fingerprints.outline_of(file).lines)
+    return [Piece(file.path, "lines", name) for name in wanted if names.is_in(name.rpartition(".")[2], code)]

@@ -48,9 +48,10 @@ class Watched:
         self._stored: dict[Piece, list[Seen]] = defaultdict(list)
         notes = {it.path: confirmations.Note.parse(it.note) for it in confirmed}
         notes = {path: note for path, note in notes.items() if note.vouches_for(pill)}
+        by_writer = seen.parse(pill.seen)
         by_readers = seen.parse(entry for note in notes.values() for entry in note.seen)
         checked = {entry.piece for entry in by_readers}
-        for entry in [*seen.parse(pill.seen), *by_readers]:
+        for entry in [*by_writer, *by_readers]:
             # Flagged code that a narrower citation leaves out is watched only until someone confirms the pill.
             is_settled = checked and entry.piece not in checked and self.subject.is_left_out(entry.piece)
             if self.subject.cited_as(entry.piece) and not is_settled:
@@ -58,7 +59,8 @@ class Watched:
         # Confirmations that say nothing of the code, since they were written by hand or by an earlier release.
         self._silent = [path for path, note in notes.items() if not note.seen]
         self._baselines = {pill.path: pill.baseline} | {it.path: baselines.in_note(it.note) for it in confirmed}
-        self._in_pill = {self.subject.cited_as(entry.piece) for entry in seen.parse(pill.seen)}
+        self._commits: dict[str, Commit | None] = {}
+        self._in_pill = {self.subject.cited_as(entry.piece) for entry in by_writer}
         recorded = set(map(self.subject.cited_as, self._stored))
         self.unrecorded = [cited for cited in self.subject.paths if cited not in recorded]
 
@@ -100,9 +102,12 @@ class Watched:
 
     def _commit_seen(self, path: str) -> Commit | None:
         """By the pill or one of its confirmations, where it has no fingerprint. None until it is committed."""
-        if (added := self._code.that_added(path)) is None:
-            return None
-        return baselines.commit_seen(self._code, self.subject, added, self._baselines[path])
+        if path not in self._commits:
+            added = self._code.that_added(path)
+            self._commits[path] = added and baselines.commit_seen(
+                self._code, self.subject, added, self._baselines[path]
+            )
+        return self._commits[path]
 
     def _chosen(self, cited: str, commit: Commit) -> list[Piece]:
         """The choice is cached, since it takes a parser, which a hook has no time to load."""

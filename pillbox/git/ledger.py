@@ -66,7 +66,7 @@ class Head(Snapshot):
         super().__init__(ledger.cache, ledger.follow_head)
         self.repository = ledger.repository
         self._ledger = ledger
-        self._answers: dict[str, Any] = {}
+        self._answers: dict[tuple[str, ...], Any] = {}
         self._entries: dict[tuple[str, str], Entry | None] = {}
         self._added: dict[str, str] = {}
         self._writes: dict[str, list[tuple[str, ...]]] = defaultdict(list)
@@ -74,6 +74,11 @@ class Head(Snapshot):
     def memo(self) -> dict[Any, Any]:
         """A place for conclusions that hold for as long as HEAD and the default branch stay where they are."""
         return self._ledger.memo_for(fact(self, "stamp"))
+
+    def entry(self, commit: str, path: str) -> Entry | None:
+        if (commit, path) not in self._entries:
+            self.entries([(commit, path)])
+        return self._entries[commit, path]
 
     def entries(self, places: Iterable[tuple[str, str]]) -> dict[tuple[str, str], Entry | None]:
         """For pairs of a commit and a path. Ask for many at once, since any commit but HEAD may cost a process."""
@@ -131,13 +136,13 @@ class Head(Snapshot):
 
     def verdict(self, question: tuple[str, ...], work_out: Callable[[], T]) -> T:
         """The answer, worked out only once. `question` must hold all that it depends on, and it must suit JSON."""
-        key = json.dumps(question)
-        if key not in self._answers:
+        if question not in self._answers:
+            key = json.dumps(question)
             if (known := _value(self, "SELECT answer FROM verdicts WHERE question = ?", key)) is None:
                 known = json.dumps(work_out())
                 self._writes["INSERT OR IGNORE INTO verdicts VALUES (?, ?)"].append((key, known))
-            self._answers[key] = json.loads(known)
-        answer: T = self._answers[key]
+            self._answers[question] = json.loads(known)
+        answer: T = self._answers[question]
         return answer
 
     def note_followed(self, pairs: Iterable[tuple[str, str]], touched: Iterable[str] = ()) -> None:

@@ -4,7 +4,8 @@ Comparing every pill takes seconds, so each pill's closest older one is kept in 
 only the pills that are new, or whose partner has gone, are compared again.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
@@ -142,20 +143,23 @@ class _Words:
 
     def closest_older(self, rows: list[int]) -> dict[int, tuple[int, float]]:
         texts = self._stems(rows)
-        frequency = Counter(stem for stems in texts.values() for stem in stems)
+        frequency = Counter(chain.from_iterable(texts.values()))
+        by_rarity = sorted((count, stem) for stem, count in frequency.items() if count > 1)
+        ranks = {stem: rank for rank, (_, stem) in enumerate(by_rarity)}
         # For each stem, the places in `rows` of the pills for which it is among the rarest.
-        holders: dict[str, list[int]] = {}
+        holders: dict[str, list[int]] = defaultdict(list)
         closest = {}
         for place, row in enumerate(rows):
-            rarest = sorted((frequency[stem], stem) for stem in texts[row] if frequency[stem] > 1)[:_RAREST]
-            votes = Counter(other for _, stem in rarest for other in holders.get(stem, [])[-20:])
             own = set(texts[row])
-            scored = [(similarity.dice(own, set(texts[rows[other]])), other) for other, _ in votes.most_common(3)]
+            rarest = sorted(ranks.keys() & own, key=ranks.__getitem__)[:_RAREST]
+            votes = Counter(chain.from_iterable(holders[stem][-20:] for stem in rarest))
+            likeliest = sorted(votes, key=votes.__getitem__, reverse=True)[:3]
+            scored = [(similarity.dice(own, texts[rows[other]]), other) for other in likeliest]
             likeness, other = max(scored, default=(0.0, 0))
             if likeness >= _NEAR_DUPLICATE:
                 closest[row] = rows[other], likeness
-            for _, stem in rarest:
-                holders.setdefault(stem, []).append(place)
+            for stem in rarest:
+                holders[stem].append(place)
         return closest
 
     def near_duplicates(self, row: int) -> dict[int, float]:
@@ -165,7 +169,7 @@ class _Words:
         votes = Counter(other for rows in sorted(holders, key=len)[: 2 * _RAREST] for other in rows)
         own = similarity.stems(text, language)
         candidates = self._stems([other for other, _ in votes.most_common(30)])
-        scored = {other: similarity.dice(own, set(stems)) for other, stems in candidates.items()}
+        scored = {other: similarity.dice(own, stems) for other, stems in candidates.items()}
         return {other: likeness for other, likeness in scored.items() if likeness >= _NEAR_DUPLICATE}
 
     def _stems(self, rows: list[int]) -> dict[int, tuple[str, ...]]:

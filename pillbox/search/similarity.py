@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Collection
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -72,5 +73,6 @@ def stems(words: str, language: str) -> set[str]:
     return {_stem(word, language) for word in set(words.split()) - analysis.stop_words(language)}
 
 
-def dice(first: set[str], second: set[str]) -> float:
-    return 2 * len(first & second) / (len(first) + len(second) or 1)
+def dice(first: set[str], second: Collection[str]) -> float:
+    """`second` has no word twice."""
+    return 2 * len(first.intersection(second)) / (len(first) + len(second) or 1)

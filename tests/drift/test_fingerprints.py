@@ -98,3 +98,11 @@ def test_a_missing_grammar_changes_the_scheme_of_its_files():
     )
     without = subprocess.check_output([sys.executable, "-c", script, *paths], text=True).split()
     assert [path for path, other in zip(paths, without, strict=True) if scheme(path) == other] == []
+
+
+@pytest.mark.parametrize("path", SOURCES)
+def test_a_definition_read_by_itself_is_as_the_whole_outline_has_it(path):
+    whole = outline(path, source := SOURCES[path].encode())
+    for name in {"absent", *(it.name for it in whole.definitions)}:
+        expected = [it for it in whole.definitions if it.name == name and whole.is_whole]
+        assert outlines.definitions_called(name, path, source) == expected

@@ -4,13 +4,13 @@ import hashlib
 import importlib
 import math
 import re
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import PurePosixPath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from pillbox.drift.outline import Line, Outline
+from pillbox.drift.outline import Definition, Line, Outline
 from pillbox.drift.parsing import damage
-from pillbox.drift.parsing.definitions import find_definitions, with_digests
+from pillbox.drift.parsing.definitions import Found, find_definitions, with_digests
 from pillbox.drift.parsing.languages import BY_EXTENSION, Language
 from pillbox.drift.parsing.physical import physical_lines
 from pillbox.drift.parsing.tokens import read_tokens
@@ -27,25 +27,46 @@ _SPARE_READS = 5000
 _MAX_RETRIES = 4
 
 
+class _Tree(NamedTuple):
+    language: Language
+    root: "tree_sitter.Node"
+    source: bytes
+
+
 def outline(path: str, source: bytes) -> Outline:
     """Never raises: a file that cannot be parsed still has lines."""
     text = source_code(source)
-    # A binary file. Git also looks for a zero in the first 8000 bytes only.
-    if "\0" in text[:8000]:
+    if _is_binary(text):
         return Outline([], [Line(1, hashlib.sha256(source).hexdigest(), 1, 1)], is_parsed=False)
-    file = PurePosixPath(path.lower())
-    return _parsed_outline(file, text) or Outline([], physical_lines(file, text), is_parsed=False)
+    file = _file(path)
+    if (tree := _best_tree(file, text)) is None:
+        return Outline([], physical_lines(file, text), is_parsed=False)
+    return _partial_outline(*tree, physical_lines(file, text)) if tree.root.has_error else _tree_outline(*tree)
+
+
+def definitions_called(name: str, path: str, source: bytes) -> list[Definition]:
+    """As the outline has them, but without reading the file's other tokens. Empty if the file has a syntax error."""
+    if (parsed := _sound_tree(path, source)) is None:
+        return []
+    tree, found = parsed
+    found = [it for it in found if it.name == name]
+    nodes = [node for definition in found for run in definition.hashed_runs for node in run]
+    if not nodes:
+        return []
+    span = min(node.start_byte for node in nodes), max(node.end_byte for node in nodes)
+    return with_digests(found, read_tokens(*tree, {node.id for node in nodes}, span))
 
 
 def scheme(path: str) -> str:
     """Two hex digits for the rules and grammars that outline this path. Outlines compare only within one scheme."""
-    grammars = [_grammar(it.module, it.loader) for it in BY_EXTENSION.get(PurePosixPath(path.lower()).suffix, ())]
+    grammars = [_grammar(it.module, it.loader) for it in BY_EXTENSION.get(_file(path).suffix, ())]
     sizes = [f"{it.parse_state_count} {it.node_kind_count}" if it else "missing" for it in grammars]
     # Added after hashing, so that raising the version is sure to change every scheme.
     return f"{(hashlib.sha256(' '.join(sizes).encode()).digest()[0] + RULES_VERSION) % 256:02x}"
 
 
-def _parsed_outline(file: PurePosixPath, text: str) -> Outline | None:
+def _best_tree(file: PurePosixPath, text: str) -> _Tree | None:
+    """By the first of the file's languages that finds no error, or else by the one that finds fewest."""
     # Some grammars need the last line to be ended.
     source = text.removesuffix("\n").encode() + b"\n"
     languages = BY_EXTENSION.get(file.suffix)
@@ -57,12 +78,29 @@ def _parsed_outline(file: PurePosixPath, text: str) -> Outline | None:
             source = re.sub(language.conditionals, rb"#warning \1", source)
         if root := _parse(language, source):
             if not root.has_error:
-                return _tree_outline(language, root, source)
+                return _Tree(language, root, source)
             trees.append((language, root))
     if not trees:
         return None
-    language, root = min(trees, key=lambda tree: len(damage.lines_with_errors(tree[1])))
-    return _partial_outline(language, root, source, physical_lines(file, text))
+    return _Tree(*min(trees, key=lambda tree: len(damage.lines_with_errors(tree[1]))), source)
+
+
+# Pills often watch several definitions of one file. A tree takes far more memory than an outline, so few are kept.
+@lru_cache(maxsize=8)
+def _sound_tree(path: str, source: bytes) -> tuple[_Tree, list[Found]] | None:
+    text = source_code(source)
+    tree = None if _is_binary(text) else _best_tree(_file(path), text)
+    return (tree, find_definitions(tree.language, tree.root)) if tree and not tree.root.has_error else None
+
+
+@lru_cache(maxsize=8)
+def _file(path: str) -> PurePosixPath:
+    return PurePosixPath(path.lower())
+
+
+def _is_binary(text: str) -> bool:
+    """Git also looks for a zero in the first 8000 bytes only."""
+    return "\0" in text[:8000]
 
 
 def _partial_outline(language: Language, root: "tree_sitter.Node", source: bytes, physical: list[Line]) -> Outline:

@@ -59,8 +59,13 @@ if TYPE_CHECKING:
     _Step = Node | str | int | _LineStart | _Dedent | _NodeEnd | _Annotations
 
 
-def read_tokens(language: Language, root: Node, source: bytes, boundaries: set[int]) -> Tokens:
-    """`boundaries` are the ids of the nodes whose start and end are wanted."""
+def read_tokens(
+    language: Language, root: Node, source: bytes, boundaries: set[int], span: tuple[int, int] | None = None
+) -> Tokens:
+    """`boundaries` are the ids of the nodes whose start and end are wanted.
+
+    With a `span` of bytes, the nodes that lie outside it are passed over.
+    """
     from tree_sitter import Node
 
     texts: list[str] = []
@@ -78,6 +83,8 @@ def read_tokens(language: Language, root: Node, source: bytes, boundaries: set[i
     while pending:
         step = pending.pop()
         if isinstance(step, Node):
+            if span and (step.end_byte < span[0] or step.start_byte > span[1]):
+                continue
             kind = step.type
             if step.id in boundaries:
                 starts[step.id] = len(texts)
