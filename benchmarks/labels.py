@@ -27,10 +27,10 @@ SIZE = 10_000
 SOURCES = [f"src/package{number % 40}/module{number}.py" for number in range(2_000)]
 
 
-def source(number: int) -> bytes:
-    """A module of 120 lines. Its first function is the one that pills watch."""
-    others = "".join(f"\n\ndef step{place}(value):\n    return value * {place}\n" for place in range(30))
-    return f"def limit():\n    return {number}\n{others}".encode()
+def source(limit: int, number: int) -> bytes:
+    """A module of 120 lines. Its first function is the one that pills watch, and the others change with `number`."""
+    others = "".join(f"\n\ndef step{place}(value):\n    return value * {place + number}\n" for place in range(30))
+    return f"def limit():\n    return {limit}\n{others}".encode()
 
 
 def entry_for(path: str, data: bytes) -> str:
@@ -38,12 +38,19 @@ def entry_for(path: str, data: bytes) -> str:
     return str(fingerprints.of_file(Piece(path, "definition", "limit"), File(path, blob_id(data), lambda: data)))
 
 
-def history(notes: list[Note], *, by_hand: bool) -> Iterator[bytes]:
-    """A stream for `git fast-import`. Each commit changes a source file, and each tenth adds a prescription."""
+def history(notes: list[Note], *, by_hand: bool, flag_every: int) -> Iterator[bytes]:
+    """A stream for `git fast-import`. Each commit changes a source file, and each tenth adds a prescription.
+
+    One commit in `flag_every` changes the function that pills watch.
+    """
     chance = random.Random(5)
     code: dict[str, bytes] = {}
-    for number in range(SIZE):
-        files = [(path, source(number)) for path in ([chance.choice(SOURCES)] if number else SOURCES)]
+    limits: dict[str, int] = {}
+    for number in range(len(notes)):
+        changed = [chance.choice(SOURCES)] if number else SOURCES
+        if number % flag_every == 0:
+            limits |= dict.fromkeys(changed, number)
+        files = [(path, source(limits[path], number)) for path in changed]
         code.update(files)
         if number % 10 == 0:
             cited = tuple(chance.sample(SOURCES, 10))
@@ -53,14 +60,18 @@ def history(notes: list[Note], *, by_hand: bool) -> Iterator[bytes]:
         yield from (b"M 100644 inline %b\ndata %d\n%b\n" % (path.encode(), len(data), data) for path, data in files)
 
 
-async def measure(corpus: Path, scratch: Path, *, by_hand: bool) -> list[list[str]]:
-    notes = make_notes(corpus, SIZE)
-    project, plain = scratch / "project", scratch / "plain"
-    git(scratch, "init", "--quiet", "--initial-branch=main", project)
-    git(project, "fast-import", "--quiet", feed=b"".join(history(notes, by_hand=by_hand)))
+def make_project(project: Path, notes: list[Note], *, by_hand: bool = False, flag_every: int = 1) -> Path:
+    git(project.parent, "init", "--quiet", "--initial-branch=main", project)
+    git(project, "fast-import", "--quiet", feed=b"".join(history(notes, by_hand=by_hand, flag_every=flag_every)))
     git(project, "reset", "--quiet", "--hard")
     Bottle.create(project).close()
     harness.commit_all(project)
+    return project
+
+
+async def measure(corpus: Path, scratch: Path, *, by_hand: bool) -> list[list[str]]:
+    notes = make_notes(corpus, SIZE)
+    project, plain = make_project(scratch / "project", notes, by_hand=by_hand), scratch / "plain"
     shutil.copytree(project / ".pillbox", plain / ".pillbox")
     async with harness.server([PILLBOX, "mcp"], project) as labelled, harness.server([PILLBOX, "mcp"], plain) as bare:
         for client in (labelled, bare):

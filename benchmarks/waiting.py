@@ -1,7 +1,8 @@
 """How long a search waits behind a long command, and what the review queue and `status` cost a second time.
 
 CORPUS is a JSON Lines file of {title, content}. Every pill is committed and cites a file, in a history
-of as many commits as pills. The index is built before anything is timed.
+of as many commits as pills. The last table sets the first Review page beside the first index of the same bottle. For
+the others, the index is built before anything is timed.
 """
 
 import argparse
@@ -23,7 +24,7 @@ from typing import NamedTuple
 
 from mcp import Client
 
-from benchmarks import harness
+from benchmarks import harness, labels
 from benchmarks.branches import make_history
 from benchmarks.harness import PILLBOX, call, git
 from benchmarks.notes import Note, make_notes, make_queries
@@ -136,6 +137,8 @@ class ReviewPage:
         self.headers = {"Authorization": f"Bearer {token}", "Content-Type": "application/json"}
         self.pages = f"/bottles/{bottle}"
         self.api = f"/api/v1/bottles/{bottle}"
+        # This finds nothing, so it builds the index and labels no pill.
+        self.first_index = self.request("GET", f"{self.pages}/search?query=qqqqqq").milliseconds
         self.work = json.loads(self.request("POST", f"{self.api}/prescriptions", title="More work").text)["id"]
         self.request("GET", f"{self.pages}/search?query=cache")
 
@@ -205,6 +208,26 @@ def review_costs(heading: str, review: ReviewCommand | ReviewPage, changed: list
     harness.print_table([heading, "Milliseconds", "÷ first"], rows)
 
 
+def first_pages(scratch: Path, notes: list[Note]) -> None:
+    bottles = {
+        "No fingerprints, most flagged": make_history(scratch / "by-hand", notes),
+        "Fingerprints, most flagged": labels.make_project(scratch / "most", notes),
+        "Fingerprints, few flagged": labels.make_project(scratch / "few", notes, flag_every=100),
+    }
+    rows = []
+    for name, project in bottles.items():
+        with serving(project) as page:
+            text, took = page.queue()
+            flagged = page.counts(text)["files_changed"]
+        listed = changed_ids(run(project, "review", "--list").text)
+        require(flagged == len(listed), f"The page counts {flagged} flagged pills, and the command {len(listed)}")
+        ratio = took / page.first_index
+        figures = [f"{flagged:,}", f"{page.first_index:,.0f}", f"{took:,.0f}", f"{ratio:.2f}"]
+        rows.append([name, *figures, "met" if ratio <= 1 else "missed"])
+    columns = ["Bottle", "Flagged pills", "First index ms", "First Review page ms", "Page ÷ index", "At most 1"]
+    harness.print_table(columns, rows)
+
+
 def status_costs(project: Path, notes: list[Note]) -> None:
     run(project, "search", "cache")
     samples = defaultdict(list)
@@ -235,6 +258,7 @@ def main() -> None:
         command = ReviewCommand(make_history(scratch / "command", notes))
         review_costs("`pillbox review --list`", command, changed, notes)
         status_costs(make_history(scratch / "status", notes), notes)
+        first_pages(scratch, notes)
 
 
 if __name__ == "__main__":
