@@ -22,9 +22,8 @@ _MOST_SEARCHED = 40
 _MOST_SEARCHED_FOR_FOLDER = 300
 # Most walks end within this many versions, so those are read together.
 _LIKELY_READ = 5
-# In files. One walk for many costs as much as several for one, and their paths must fit in a command line.
+# In files. One walk for many costs as much as several for one.
 _WORTH_ONE_WALK = 8
-_MOST_IN_ONE_WALK = 100
 
 
 class Version(NamedTuple):
@@ -44,11 +43,9 @@ def expect(code: Code, differences: Iterable[Difference]) -> None:
         return
     # What a partial clone lacks, each trail finds out for itself.
     with suppress(NotFetched):
-        for start in range(0, len(places), _MOST_IN_ONE_WALK):
-            some = places[start : start + _MOST_IN_ONE_WALK]
-            for place, history in file_histories.of_files(code.git, code.tip.id, some, _MOST_SEARCHED).items():
-                memo["history", "", Version(code.tip.id, place)] = history
-                code.blobs.expect(_latest_blobs(history))
+        for place, history in file_histories.of_files(code.git, code.tip.id, places, _MOST_SEARCHED).items():
+            memo["history", "", Version(code.tip.id, place)] = history
+            code.blobs.expect(_latest_blobs(history))
 
 
 class Trail:

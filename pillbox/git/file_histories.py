@@ -5,10 +5,11 @@ each commit changed in them, and its rule is followed here: a merge that has the
 passed over, for the first such parent.
 """
 
-from collections.abc import Collection
 from typing import NamedTuple
 
-from pillbox.git.runner import Change, Git, lines
+from pillbox.git.runner import Change, Git, in_batches, lines
+
+_MOST_COMMITS = 50_000
 
 
 class PathHistory(NamedTuple):
@@ -25,15 +26,18 @@ def of_path(git: Git, commit: str, path: str, most: int) -> PathHistory:
     return PathHistory(parents, {it.revision: it.new for it in changes if it.path == path})
 
 
-def of_files(git: Git, commit: str, paths: Collection[str], most: int) -> dict[str, PathHistory]:
-    """`of_path` for each, at the cost of a few."""
-    graph = _graph(git, commit)
+def of_files(git: Git, commit: str, paths: list[str], most: int) -> dict[str, PathHistory]:
+    """`of_path` for each, at the cost of a few. Empty if the history is too long to hold."""
+    graph = _graph(git, f"--max-count={_MOST_COMMITS + 1}", commit)
+    if len(graph) > _MOST_COMMITS:
+        return {}
     order = {id: place for place, id in enumerate(graph)}
     first_parents = lines(" ".join([id, *parents[:1]]) for id, parents in graph.items())
     changes: dict[str, dict[str, Change]] = {path: {} for path in paths}
-    for change in git.changes("--stdin", "--root", "--", *paths, feed=first_parents):
-        if change.path in changes:
-            changes[change.path][change.revision] = change
+    for batch in in_batches(paths):
+        for change in git.changes("--stdin", "--root", "--", *batch, feed=first_parents):
+            if change.path in changes:
+                changes[change.path][change.revision] = change
     histories = {}
     for path in paths:
         found = _File(graph, changes[path]).history(commit)

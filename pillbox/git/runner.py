@@ -17,6 +17,7 @@ TIMEOUT = 120
 OLDEST_GIT = (2, 25)
 # Git's exit status for an option that it does not know.
 _BAD_USAGE = 129
+_MOST_PATHS = 100
 
 # A git hook inherits these. They would aim our commands at the hook's repository and index.
 INHERITED = (
@@ -221,7 +222,8 @@ class Git:
                 line = self.text("cat-file", "--batch-check=%(objectname) %(objecttype)", feed=lines([name]))
                 found[name] = line.rpartition(" ")[::2]
         for commit, paths in by_commit.items():
-            listed = self.tree("-t", commit, "--", *paths.values(), allow=(0, 128))
+            batches = in_batches(list(paths.values()))
+            listed = (it for batch in batches for it in self.tree("-t", commit, "--", *batch, allow=(0, 128)))
             entries = {entry.path: (entry.id, entry.kind) for entry in listed}
             found |= {name: entries[path] for name, path in paths.items() if path in entries}
         return found
@@ -266,6 +268,11 @@ class Git:
 
 def lines(items: Iterable[str]) -> bytes:
     return "".join(f"{item}\n" for item in items).encode(errors="surrogateescape")
+
+
+def in_batches(paths: list[str]) -> list[list[str]]:
+    """Each is short enough for a command line, even on Windows."""
+    return [paths[start : start + _MOST_PATHS] for start in range(0, len(paths), _MOST_PATHS)]
 
 
 def seconds(field: str) -> int:

@@ -42,3 +42,9 @@ def test_each_file_has_the_commits_that_git_lists_for_it(project, seed):
         assert any(history.parents for history in expected.values())
         assert found == expected
         assert [list(it.parents) for it in found.values()] == [list(it.parents) for it in expected.values()]
+
+
+def test_a_history_too_long_to_hold_is_left_to_a_walk_for_each_file(project, monkeypatch):
+    monkeypatch.setattr(file_histories, "_MOST_COMMITS", 1)
+    project.write(PATHS[0], "one")
+    assert file_histories.of_files(Git(project.path), project.commit(), PATHS, 3) == {}

@@ -2,6 +2,7 @@
 
 import pytest
 
+from pillbox.git import runner
 from pillbox.review.queue import queue
 from pillbox.store.flags import explain
 from tests.drift.limits import returns
@@ -46,3 +47,14 @@ def test_diff_does_not_ask_git_about_each_pill_that_was_flagged_before_the_branc
     flagged.commit()
     assert [it["files"] for it in flagged.json("diff")["affected"]] == [PATHS[:1]]
     assert 0 < trace.read_text().count("git cat-file") < len(PATHS)
+
+
+def test_a_partial_clone_lists_the_same_pills_for_a_branch(flagged, monkeypatch):
+    monkeypatch.setattr(runner, "_MOST_PATHS", 3)
+    flagged.git("config", "uploadpack.allowFilter", "true")
+    flagged.git("switch", "--quiet", "--create", "work")
+    for path in PATHS[:10]:
+        returns(flagged, 1000, path)
+    flagged.commit()
+    clone = flagged.clone("partial", "--filter=blob:none")
+    assert sorted(it["files"][0] for it in clone.json("diff", "origin/main")["affected"]) == PATHS[:10]
