@@ -13,7 +13,7 @@ from pillbox.format import paths
 DEFAULT = "Xenova/all-MiniLM-L6-v2"
 WEIGHTS = "model.onnx"
 TOKENIZER = "tokenizer.json"
-INSTALL = Message('Install the extra: `pip install ".[semantic]"` in a clone of Pillbox.')
+INSTALL = Message('Install the extra: `pipx install --force ".[semantic]"` (or pip) in a clone of Pillbox.')
 
 
 @dataclass(frozen=True)
