@@ -150,7 +150,7 @@ def pill_search(call: Call, **options: Any) -> str:
         found = searching.search_known(call.workspace, **options)
         found = replace(found, hits=naming_bottles(found.hits))
     else:
-        found = searching.search(call.bottle(), **options)
+        found = searching.search(call.bottle(), shown_whole=replies.SHORT_TEXT, **options)
     return replies.results(found, "pill", options.get("offset", 0))
 
 

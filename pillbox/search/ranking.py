@@ -56,11 +56,14 @@ class _Match(NamedTuple):
     successor_of: str
 
 
-def search(searched: Sequence[Searched], text: str, limit: int, offset: int) -> Page:
-    """Best match first, as if all the pills were in one index. With no text, newest first."""
+def search(searched: Sequence[Searched], text: str, limit: int, offset: int, shown_whole: int = -1) -> Page:
+    """Best match first, as if all the pills were in one index. With no text, newest first.
+
+    A pill of up to `shown_whole` characters needs no snippet.
+    """
     if not text:
         return _listing(searched, limit, offset)
-    return _recovering(searched, lambda some: _page(some, text, limit, offset))
+    return _recovering(searched, lambda some: _page(some, text, limit, offset, shown_whole))
 
 
 def those_with_matches(searched: Sequence[Searched], text: str) -> list[bool]:
@@ -88,7 +91,7 @@ def _recovering(searched: Sequence[Searched], work: Callable[[Sequence[Searched]
         return work(searched)
 
 
-def _page(searched: Sequence[Searched], text: str, limit: int, offset: int) -> Page:
+def _page(searched: Sequence[Searched], text: str, limit: int, offset: int, shown_whole: int) -> Page:
     ranking = _Ranking(searched, text, wanted=offset + limit + 1)
     matches = ranking.matches()[offset:]
     rows = [match.row for match in matches[:limit]]
@@ -97,8 +100,14 @@ def _page(searched: Sequence[Searched], text: str, limit: int, offset: int) -> P
         own = [row for row in rows if row // ROWS_APART == place]
         found |= zip(own, pills.at_rows(searched[place].snapshot, [row % ROWS_APART for row in own]), strict=True)
     highlighter = ranking.matching.highlighter()
+
+    def hit(pill: Pill, successor_of: str) -> Hit:
+        if len(pill.content) <= shown_whole:
+            return Hit(pill=pill, snippet="", successor_of=successor_of or None)
+        return highlighter.hit(pill, successor_of)
+
     results = Results(
-        hits=tuple(highlighter.hit(found[match.row], match.successor_of) for match in matches[:limit]),
+        hits=tuple(hit(found[match.row], match.successor_of) for match in matches[:limit]),
         next_offset=offset + limit if len(matches) > limit else None,
         widened=ranking.matching.widened,
     )

@@ -140,12 +140,13 @@ class Bottle(Store):
         limit: int = 10,
         offset: int = 0,
         path_part: str = "",
+        shown_whole: int = -1,
     ) -> Results:
         filters = Filters(state=state, compound=compound, author=author, files=self.sought(files), path_part=path_part)
         with self.snapshot_at(ref) as view:
             if prescription_id:
                 filters = filters._replace(folder=view.prescription(prescription_id).path)
-            return view.search(query, filters, limit, offset)
+            return view.search(query, filters, limit, offset, shown_whole)
 
     def read(self, id: str, ref: str | None = None) -> Pill:
         with self.snapshot_at(ref) as view:

@@ -34,9 +34,11 @@ class View:
         self._kind = kind
         self._semantic = semantic
 
-    def search(self, query: str | None, filters: Filters, limit: int, offset: int = 0) -> Results:
+    def search(
+        self, query: str | None, filters: Filters, limit: int, offset: int = 0, shown_whole: int = -1
+    ) -> Results:
         """Best match first; with no query, newest first."""
-        return search_together([(self, filters)], query, limit, offset)
+        return search_together([(self, filters)], query, limit, offset, shown_whole)
 
     def searched(self, filters: Filters) -> Searched:
         """This view's part in a search."""
@@ -162,11 +164,13 @@ class RefView(View):
         return [replace(pill, found_in=tuple(self._places.get(pill.path, [self._ref]))) for pill in found]
 
 
-def search_together(views: Sequence[tuple[View, Filters]], query: str | None, limit: int, offset: int = 0) -> Results:
+def search_together(
+    views: Sequence[tuple[View, Filters]], query: str | None, limit: int, offset: int = 0, shown_whole: int = -1
+) -> Results:
     """As if their pills were in one bottle. The `problems` are those of the first."""
     check_page(limit, offset)
     searched = [view.searched(filters) for view, filters in views]
-    results, sources = ranking.search(searched, clean_query(query), limit, offset)
+    results, sources = ranking.search(searched, clean_query(query), limit, offset, shown_whole)
     hits = list(results.hits)
     for source in set(sources):
         view, places = views[source][0], [place for place, each in enumerate(sources) if each == source]

@@ -60,8 +60,8 @@ class WorkTrees:
     def place(self, request: Request) -> Placed:
         written = None if usable(request.bottle) else self.workspace.where_written(request.id)
         folder = self.workspace.folder_of(request.bottle)
-        if written and not (folder and location.is_same_repository(written.bottle.directory, folder)):
-            folder = written.bottle.directory
+        if written and (written_to := written.bottle.directory) != folder:
+            folder = folder if folder and location.is_same_repository(written_to, folder) else written_to
         own = location.root_of(folder) if folder else None
         if folder is None or own is None or not location.has_linked_trees(own):
             return Placed(request.bottle, {})

@@ -1,6 +1,7 @@
 """Real `pillbox mcp` processes."""
 
 import json
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -104,3 +105,29 @@ def test_the_demo_tells_its_story():
     assert "REVERTED" in from_history and "fought over the port" in from_history
     assert "  No, every commit needs a Risk trailer" in learned
     assert "Pillbox held this call" in held and "] Every commit needs a Risk trailer" in held
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="a socket cannot be a standard stream there")
+def test_long_messages_pass_whole_through_a_socket_to_a_client_that_reads_late(project):
+    for number in range(20):
+        project.store(f"Cache {number}", "é" * 590)
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": {"name": "raw", "version": "1"}}
+    search = {"name": "pill_search", "arguments": {"query": "cache", "limit": 20}, "_meta": {"padding": "é" * 50_000}}
+    messages = [{"id": 0, "method": "initialize", "params": hello}, {"method": "notifications/initialized"}]
+    messages += [{"id": id, "method": "tools/call", "params": search} for id in range(1, 21)]
+    lines = [json.dumps({"jsonrpc": "2.0", **message}, ensure_ascii=False) + "\r\n" for message in messages]
+    ours, theirs = socket.socketpair()
+    with theirs:
+        server = subprocess.Popen(["pillbox", "mcp"], cwd=project.path, stdin=theirs, stdout=theirs)
+    with server, ours, ours.makefile(encoding="utf-8") as replies:
+        ours.sendall("".join(lines).encode())
+        results = [json.loads(replies.readline())["result"] for _ in range(21)]
+    assert [result["content"][0]["text"].count("é") for result in results[1:]] == [20 * 590] * 20
+    assert server.returncode == 0
+
+
+def test_requests_may_come_from_a_file(project):
+    requests = project.write("requests.jsonl", '{"jsonrpc": "2.0", "id": 1, "method": "ping"}\n')
+    with requests.open() as file:
+        done = subprocess.run(["pillbox", "mcp"], cwd=project.path, stdin=file, capture_output=True, check=True)
+    assert json.loads(done.stdout) == {"jsonrpc": "2.0", "id": 1, "result": {}}
