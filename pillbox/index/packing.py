@@ -40,8 +40,9 @@ def last_packed_row(db: Connection) -> int:
 
 def note_changes(db: Connection, added: Sequence[tuple[int, str, str, str, str]], removed: Sequence[int]) -> None:
     """`added` are rows of `terms`."""
-    if not (added or removed) or (known := lengths(db)) is None:
+    if not (added or removed) or not last_packed_row(db):
         return
+    known = lengths(db)
     recent = db.value("SELECT recent_texts FROM packing") + len(added)
     if recent > _MOST_RECENT * known.holders.bit_count():
         for table in ("packing", "packed", "recent"):
@@ -53,10 +54,9 @@ def note_changes(db: Connection, added: Sequence[tuple[int, str, str, str, str]]
     db.execute("UPDATE packing SET recent_texts = ?, lengths = ?", (recent, now.packed()))
 
 
-def lengths(db: Connection) -> Tally | None:
-    """Each text's length class plus 1, if the index is packed."""
-    blob = db.value("SELECT lengths FROM packing")
-    return None if blob is None else Tally.unpacked(blob)
+def lengths(db: Connection) -> Tally:
+    """In a packed index, each text's length class plus 1."""
+    return Tally.unpacked(db.value("SELECT lengths FROM packing"))
 
 
 def has_common(db: Connection, first: str, last: str) -> bool:

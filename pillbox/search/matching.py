@@ -3,12 +3,15 @@
 import re
 from collections.abc import Callable, Container, Iterator, Mapping
 from functools import cached_property
+from typing import TYPE_CHECKING
 
-from pillbox.index import analysis
+from pillbox.index import analysis, packing
 from pillbox.search import parsing, stop_words, widening
-from pillbox.search.pruning import CommonWord, Estimate, Lengths, Scored, Sum, texts_at
 from pillbox.search.scoring import Scorer, Scores, sum_of
 from pillbox.search.snippets import Highlighter
+
+if TYPE_CHECKING:
+    from pillbox.search.pruning import Estimate
 
 Widen = Callable[[Scorer, str], list[str]]
 
@@ -78,11 +81,15 @@ class Matching:
         if others:
             self.widened[word] = tuple(dict.fromkeys(others))
 
-    def _estimate(self) -> Estimate | None:
+    def _estimate(self) -> "Estimate | None":
         """Only where a word is common in a large index."""
         scorer = self.scorer
-        if len(scorer.dbs) > 1 or not (lengths := Lengths.of(scorer.dbs[0])):
+        if len(scorer.dbs) > 1 or not packing.last_packed_row(scorer.dbs[0]):
             return None
+        # Imported only now, to keep a command quick in all but the largest bottles.
+        from pillbox.search.pruning import CommonWord, Estimate, Lengths, Scored, Sum, texts_at
+
+        lengths = Lengths.of(scorer.dbs[0])
         parts, words = self._sequences_and_words
         common = {
             word: found

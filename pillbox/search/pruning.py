@@ -28,8 +28,8 @@ class Lengths:
         self._below: dict[int, Bits] = {}
 
     @classmethod
-    def of(cls, db: Connection) -> "Lengths | None":
-        return db.remember(cls, lambda: cls(tally) if (tally := packing.lengths(db)) else None)
+    def of(cls, db: Connection) -> "Lengths":
+        return db.remember(cls, lambda: cls(packing.lengths(db)))
 
     def below(self, length_class: int) -> Bits:
         if length_class not in self._below:

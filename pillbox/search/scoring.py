@@ -7,6 +7,7 @@ each match. So a term's postings are read as one JSON list, and scored here.
 import json
 import math
 import re
+from array import array
 from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from typing import Literal
@@ -17,7 +18,7 @@ from pillbox.index.schema import CLASS_STEP, CLASSES
 
 # A pill's row for each time that it holds a term.
 Postings = list[int]
-# By row. The scorer keeps the ones that it returns, so they must not be changed.
+# By row.
 Scores = dict[int, float]
 
 K1 = 1.2
@@ -25,8 +26,9 @@ B = 0.75
 # Where several indexes are scored as one, each one's rows are raised by a multiple of this.
 ROWS_APART = CLASSES << 32
 _SHORTEST_PREFIX = 3
-# How many scores are kept between searches. A word costs about as much as ten of them.
-_KEPT = 100_000
+# How many scores are kept between searches, at 16 bytes each, and how many of them a word itself costs.
+_KEPT = 200_000
+_COST_OF_WORD = 25
 
 
 class Scorer:
@@ -46,7 +48,7 @@ class Scorer:
         self.languages = [language for language, _ in by_language.most_common()]
         average = max(1, sum(length for _, _, length in totals) / max(count, 1))
         self.norms = [K1 * (1 - B + B * CLASS_STEP**step / average) for step in range(CLASSES)]
-        self._words: dict[str, Scores] = {}
+        self._words: dict[str, tuple[array[int], array[float]]] = {}
         self._kept = 0
         self._absent: set[str] = set()
 
@@ -81,13 +83,15 @@ class Scorer:
     def word(self, word: str) -> Scores:
         """The better of the word's stem and the word as a prefix."""
         # Common words have the longest postings, and are also those that are asked for again.
-        scores = self._words.pop(word, None)
-        if scores is None:
-            scores = self._score_word(word)
-            self._kept += len(scores) + 10
-            while self._kept > _KEPT and self._words:
-                self._kept -= len(self._words.pop(next(iter(self._words)))) + 10
-        self._words[word] = scores
+        if kept := self._words.pop(word, None):
+            self._words[word] = kept
+            return dict(zip(*kept, strict=True))
+        scores = self._score_word(word)
+        self._kept += len(scores) + _COST_OF_WORD
+        while self._kept > _KEPT and self._words:
+            rows, _ = self._words.pop(next(iter(self._words)))
+            self._kept -= len(rows) + _COST_OF_WORD
+        self._words[word] = array("q", list(scores)), array("d", list(scores.values()))
         return scores
 
     def _score_word(self, word: str) -> Scores:

@@ -16,7 +16,7 @@ from pillbox.index.connection import Connection
 from pillbox.index.tally import Tally, serials_in
 from pillbox.search import parsing
 from pillbox.search.matching import Matching
-from pillbox.search.pruning import Estimate, Lengths
+from pillbox.search.pruning import Estimate
 from pillbox.search.scoring import Scorer
 from pillbox.store import searching
 from pillbox.store.bottle import Bottle
@@ -88,7 +88,7 @@ def served(project):
 
 def exhaustively(search, *arguments, **options):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(Lengths, "of", lambda db: None)
+        patch.setattr(Matching, "_estimate", lambda self: None)
         return search(*arguments, **options)
 
 
