@@ -5,12 +5,15 @@ import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 from pathlib import Path
-from typing import Protocol
 
 from pillbox.errors import invalid
 from pillbox.format import dates, documents, names
+from pillbox.importers import ignoring
+from pillbox.importers.agent_files import INSTRUCTIONS
 from pillbox.importers.scopes import Scopes
+from pillbox.render.replies import counted
 
 MAX_ITEMS = 100_000
 MAX_TOTAL = 512 << 20
@@ -27,11 +30,48 @@ class Work:
     closed: bool = True
 
 
+@dataclass(frozen=True)
+class Source:
+    """One file. `name` is what pills cite, and `collection` the name of the folder that it came with.
+
+    `named` is what the user called it, which may be a link's name. It is empty for a file found in a folder.
+    `in_personal_folder` is whether the folder that the user named is personal as a whole, as ~/.claude is.
+    """
+
+    path: Path
+    name: str
+    collection: str
+    named: str = ""
+    ignored: bool = False
+    personal: bool = False
+    in_personal_folder: bool = False
+
+    @cached_property
+    def why_it_may_be_a_strangers(self) -> str | None:
+        if not (self.named or self.in_personal_folder):
+            return "the file was only found in a folder"
+        return "git tracks the file" if ignoring.is_tracked(self.path) else None
+
+    @property
+    def key(self) -> str:
+        # Every project has its own CLAUDE.local.md, and they all meet in the capsules.
+        return str(self.path) if self.personal else self.name
+
+    @property
+    def work(self) -> Work:
+        return Work(key=self.collection, title=f"Import {self.collection}")
+
+    @property
+    def is_instructions(self) -> bool:
+        """Whether agents load a file of this name. It is Markdown, whatever its suffix."""
+        return bool(INSTRUCTIONS.fullmatch(self.path.name) or INSTRUCTIONS.fullmatch(self.named))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Item:
     """A pill or capsule to be. `key` is the same at every import of it, and `supersedes` holds keys.
 
-    An item that is `numbered` has an id in its source, so a twin with the same text is another item.
+    An item that is `numbered` has an id in its source, so it stays apart from another with the same text.
     An instruction or a rule has a `wording`: a fingerprint of its text, without its heading and header.
     """
 
@@ -66,16 +106,6 @@ class Copy:
         return self.path.startswith(names.CAPSULES)
 
 
-class Provenance(Protocol):
-    """The file that a record came from."""
-
-    @property
-    def name(self) -> str: ...
-
-    @property
-    def why_it_may_be_a_strangers(self) -> str | None: ...
-
-
 @dataclass(frozen=True)
 class Remark:
     source: str
@@ -94,7 +124,7 @@ class Batch:
     `withheld` has the personal records that may not become capsules, by the file that holds them.
     `unsorted` has those that are left out because they may be personal, yet hold in only one project.
     `instruction_files` has, by name, the team's instructions and rules that were read whole.
-    `folders` are the folders of the project that the user gave.
+    `folders` are the folders of the project that the user gave. `size` is the number of bytes read so far.
     """
 
     project: Path | None
@@ -106,16 +136,16 @@ class Batch:
     encoding: str | None = None
     items: dict[str, Item] = field(default_factory=dict)
     copies: dict[str, Copy] = field(default_factory=dict)
-    withheld: dict[Provenance, list[Item | Copy]] = field(default_factory=dict)
+    withheld: dict[Source, list[Item | Copy]] = field(default_factory=dict)
     unsorted: list[Item] = field(default_factory=list)
     instruction_files: dict[str, Path] = field(default_factory=dict)
     folders: list[Path] = field(default_factory=list)
     skipped: list[Remark] = field(default_factory=list)
     notes: list[Remark] = field(default_factory=list)
-    exports: int = 0
+    has_export: bool = False
     size: int = 0
 
-    def add(self, record: Item | Copy, source: Provenance) -> None:
+    def add(self, record: Item | Copy, source: Source) -> None:
         """The only way in. A capsule speaks for the user in every project, so no stranger's file may give one."""
         if record.personal and not self.allow_capsules and (doubt := source.why_it_may_be_a_strangers):
             if source not in self.withheld:
@@ -133,7 +163,7 @@ class Batch:
                 max_items=MAX_ITEMS,
             )
 
-    def charge(self, size: int) -> None:
+    def count_bytes(self, size: int) -> None:
         self.size += size
         if self.size > MAX_TOTAL:
             raise invalid(
@@ -161,7 +191,10 @@ class Batch:
         return None
 
     def ours(self, source: str, projects: Mapping[str, Iterable[str]], *, take_sole: bool) -> set[str]:
-        """Which of a source's projects, each given with its folders, are the importing one."""
+        """Which of a source's projects, each given with its folders, are the importing one.
+
+        With `take_sole`, a source's only project counts whatever its name.
+        """
         if self.chosen:
             found = {name for name in projects if _bare(name) == _bare(self.chosen)}
             if projects and not found:
@@ -182,9 +215,8 @@ class Batch:
 
     def skip_others(self, source: str, counts: Mapping[str, int]) -> None:
         for name, count in sorted(counts.items()):
-            records = f"{count:,} record{'s' * (count != 1)}"
             advice = f"If that is this one, add --project={name!r}" if self.project else "Import again in its bottle"
-            self.skip(source, f"{records} of another project, {name}. {advice}")
+            self.skip(source, f"{counted(count, 'record')} of another project, {name}. {advice}")
 
 
 def _bare(name: str) -> str:

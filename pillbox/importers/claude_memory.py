@@ -44,7 +44,37 @@ class ClaudeMemory(Importer):
         self.documents.append(candidate.document)
 
     def finish(self) -> None:
-        _add_memories(self.documents, self.batch)
+        # Claude Code names a project's folder after its path. That name is its slug.
+        slugs = {it: place.name for it in self.documents if (place := claude_project(it.source.path))}
+        was_asked_for = all(document.source.collection.startswith(CLAUDE_MEMORY) for document in slugs)
+        ours = self.batch.ours(CLAUDE_MEMORY, dict.fromkeys(slugs.values(), ()), take_sole=was_asked_for)
+        others: Counter[str] = Counter()
+        for document in self.documents:
+            slug = slugs.get(document)
+            is_index = document.source.path.name.lower() == "memory.md"
+            items = _sections(document) if is_index else _topic(document, self.batch)
+            if not items:
+                self.batch.skip(document.source.name, "an index, not a memory" if is_index else "empty")
+            may_be_capsule = _holds_in_every_project(document)
+            for item in items:
+                # What is kept for one project may be the team's, though it lies in the user's folder.
+                if document.source.personal and not slug:
+                    item = replace(item, personal=True)
+                if slug or item.personal:
+                    # Two projects, or two teammates, may each have a user_role.md or an overview.md.
+                    item = replace(item, key=f"{slug or document.source.path.parent}:{item.key}")
+                if slug:
+                    item = replace(item, work=Work(key=slug, title="Import Claude Code memory"))
+                is_unsorted = item.personal and not may_be_capsule
+                if is_unsorted:
+                    self.batch.unsorted.append(item)
+                if slug and slug not in ours and not may_be_capsule:
+                    others[slug] += 1
+                elif is_unsorted:
+                    self.batch.skip(item.source, _UNSORTED)
+                else:
+                    self.batch.add(item, document.source)
+        self.batch.skip_others(CLAUDE_MEMORY, others)
 
 
 def _is_memory(document: Document) -> bool:
@@ -56,39 +86,6 @@ def _is_memory(document: Document) -> bool:
     kind = document.field("type").lower()
     typed = (kind in _PERSONAL and "title" not in fields) or (bool(kind) and "name" in fields)
     return typed or (path.parent.name.lower() == "memory" and (path.parent / "MEMORY.md").exists())
-
-
-def _add_memories(documents: list[Document], batch: Batch) -> None:
-    slugs = {document: place.name for document in documents if (place := claude_project(document.source.path))}
-    pointed_at = all(document.source.collection.startswith(CLAUDE_MEMORY) for document in slugs)
-    ours = batch.ours(CLAUDE_MEMORY, dict.fromkeys(slugs.values(), ()), take_sole=pointed_at)
-    others: Counter[str] = Counter()
-    for document in documents:
-        slug = slugs.get(document)
-        is_index = document.source.path.name.lower() == "memory.md"
-        items = _sections(document) if is_index else _topic(document, batch)
-        if not items:
-            batch.skip(document.source.name, "an index, not a memory" if is_index else "empty")
-        may_be_capsule = _holds_in_every_project(document)
-        for item in items:
-            # What is kept for one project may be the team's, though it lies in the user's folder.
-            if document.source.personal and not slug:
-                item = replace(item, personal=True)
-            if slug or item.personal:
-                # Two projects, or two teammates, may each have a user_role.md or an overview.md.
-                item = replace(item, key=f"{slug or document.source.path.parent}:{item.key}")
-            if slug:
-                item = replace(item, work=Work(key=slug, title="Import Claude Code memory"))
-            is_unsorted = item.personal and not may_be_capsule
-            if is_unsorted:
-                batch.unsorted.append(item)
-            if slug and slug not in ours and not may_be_capsule:
-                others[slug] += 1
-            elif is_unsorted:
-                batch.skip(item.source, _UNSORTED)
-            else:
-                batch.add(item, document.source)
-    batch.skip_others(CLAUDE_MEMORY, others)
 
 
 def _holds_in_every_project(document: Document) -> bool:

@@ -14,7 +14,7 @@ from pillbox.importers import decision_facts, decision_status, notes, outlines
 from pillbox.importers.batch import Batch, Item
 from pillbox.importers.decision_languages import pattern_for
 from pillbox.importers.importer import Candidate, Importer
-from pillbox.importers.markdown import Document, Section, plain
+from pillbox.importers.markdown import ADR_TITLE, Document, Section, plain
 
 _FOLDER = re.compile(r"(?i)(?<![a-z])(?:adrs?|decisions?)(?![a-z])")
 _DAY = re.compile(r"(?:19|20)\d\d-?[01]\d-?[0-3]\d(?!\d)")
@@ -40,6 +40,8 @@ _USED = ("title", "date", "created", "type", "author", "authors")
 
 @dataclass(frozen=True)
 class _Record:
+    """A page that may be a decision record."""
+
     document: Document
     facts: decision_facts.Facts
 
@@ -68,37 +70,32 @@ class Decisions(Importer):
         self.documents.append(candidate.document)
 
     def finish(self) -> None:
-        for page in _add_records(self.documents, self.batch):
+        pages = [_Record(document, decision_facts.read(document)) for document in self.documents]
+        folders = {names.folder_of(page.name) for page in pages if _is_clearly_a_record(page)}
+        record_folders = {folder for page in pages for folder in _folders_holding(page)}
+        records, indexes, rest = [], [], []
+        for page in pages:
+            folder = names.folder_of(page.name)
+            beside = folder in folders or bool(_FOLDER.search(folder))
+            if (beside or folders) and _is_template(page, beside):
+                self.batch.skip(page.name, "a template, not a decision")
+            elif beside and _is_index(page) and not _is_its_folders_record(page, record_folders):
+                self.batch.skip(page.name, "an index, not a decision")
+                indexes.append(page.document)
+            elif not _is_clearly_a_record(page) and not (beside and _fits_among_records(page)):
+                rest.append(page)
+            elif _is_empty(page):
+                self.batch.skip(page.name, "empty")
+            else:
+                records.append(page)
+        register = _Register(records)
+        _fill_in_facts(records, indexes, register)
+        _note_missing_statuses(records, self.batch)
+        predecessors = _predecessors(records, register, self.batch)
+        for record in records:
+            self.batch.add(_item(record, predecessors[record.name], self.batch), record.document.source)
+        for page in rest:
             notes.add_note(page.document, self.batch, dates.find(page.facts.first("date")))
-
-
-def _add_records(documents: list[Document], batch: Batch) -> list[_Record]:
-    """Adds the decision records among these documents, and returns the rest."""
-    candidates = [_Record(document, decision_facts.read(document)) for document in documents]
-    folders = {names.folder_of(page.name) for page in candidates if _is_clearly_a_record(page)}
-    record_folders = {folder for page in candidates for folder in _folders_holding(page)}
-    records, indexes, rest = [], [], []
-    for page in candidates:
-        folder = names.folder_of(page.name)
-        beside = folder in folders or bool(_FOLDER.search(folder))
-        if (beside or folders) and _is_template(page, beside):
-            batch.skip(page.name, "a template, not a decision")
-        elif beside and _is_index(page) and not _is_its_folders_record(page, record_folders):
-            batch.skip(page.name, "an index, not a decision")
-            indexes.append(page.document)
-        elif not _is_clearly_a_record(page) and not (beside and _fits_among_records(page)):
-            rest.append(page)
-        elif _is_empty(page):
-            batch.skip(page.name, "empty")
-        else:
-            records.append(page)
-    register = _Register(records)
-    _complete(records, indexes, register)
-    _note_missing_statuses(records, batch)
-    predecessors = _succession(records, register, batch)
-    for record in records:
-        batch.add(_item(record, tuple(sorted(predecessors[record.name])), batch), record.document.source)
-    return rest
 
 
 def _stem(name: str) -> str:
@@ -154,7 +151,7 @@ def _is_clearly_a_record(record: _Record) -> bool:
         return bool(_FOLDER.search(kind))
     label = _NUMBERED.match(_stem(record.name))
     heading = _heading(record)
-    if (label and len(label[1] or "") > 1) or (heading and re.match(r"(?i)\[?adr[- #]*\d", heading.title)):
+    if (label and len(label[1] or "") > 1) or (heading and ADR_TITLE.match(heading.title)):
         return True
     is_numbered = bool(re.match(r"#?(?:\d{3,5}(?!-?\d\d)|\d{8}-)", _stem(record.name)))
     signs = [is_numbered, "status" in record.facts.values, _decides(record), _has_heading(record, _CONTEXT)]
@@ -201,7 +198,7 @@ def _folder_name(record: _Record) -> str:
     return names.name_of(names.folder_of(record.name)).lower().strip("_")
 
 
-def _complete(records: list[_Record], indexes: list[Document], register: "_Register") -> None:
+def _fill_in_facts(records: list[_Record], indexes: list[Document], register: "_Register") -> None:
     """Some collections keep a status or a date only in their index, or file records by status."""
     facts = {record.name: record.facts.values for record in records}
     for index in indexes:
@@ -248,14 +245,14 @@ def _title_in_name(name: str) -> str:
     return words[:1].upper() + words[1:] or stem
 
 
-def _item(record: _Record, supersedes: tuple[str, ...], batch: Batch) -> Item:
+def _item(record: _Record, supersedes: set[str], batch: Batch) -> Item:
     document, facts = record.document, record.facts
     day = _DAY.match(_stem(record.name))
     stated = facts.date() or (day[0] if day else "")
     created = batch.time(record.name, stated)
     title, heading = _title(record), _heading(record)
     repeats = heading.title if heading and heading.title.endswith(title) else ""
-    only_a_date = created and facts.date_line is not None and len(stated) <= len(dates.find(stated)) + 15
+    only_a_date = created and len(stated) <= len(dates.find(stated)) + 15
     without = (facts.date_line,) if only_a_date and facts.date_line is not None else ()
     used = _USED if created else tuple(key for key in _USED if key not in ("date", "created"))
     status = record.status
@@ -272,7 +269,7 @@ def _item(record: _Record, supersedes: tuple[str, ...], batch: Batch) -> Item:
         compound="decision",
         author=facts.first("author", "deciders") or None,
         created=created,
-        supersedes=supersedes,
+        supersedes=tuple(sorted(supersedes)),
     )
 
 
@@ -290,7 +287,7 @@ def _quoted(line: str) -> str:
     return f"`{words}`" if len(words) <= _LONGEST_QUOTE else f"`{words[:_LONGEST_QUOTE]}…`"
 
 
-def _succession(records: list[_Record], register: "_Register", batch: Batch) -> dict[str, set[str]]:
+def _predecessors(records: list[_Record], register: "_Register", batch: Batch) -> dict[str, set[str]]:
     """The records that each one supersedes. Each record that this hides is named, with the words that did it."""
     predecessors: dict[str, set[str]] = {record.name: set() for record in records}
     reasons: dict[str, str] = {}

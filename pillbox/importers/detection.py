@@ -19,9 +19,8 @@ from pillbox.importers import (
     server_memory,
     sources,
 )
-from pillbox.importers.batch import Batch, UnknownFormat
+from pillbox.importers.batch import Batch, Source, UnknownFormat
 from pillbox.importers.importer import Candidate, Importer
-from pillbox.importers.sources import Source
 
 _LOCAL = (
     "is kept for one project, but its capsules apply in every project. "
@@ -44,18 +43,21 @@ IMPORTERS: list[type[Importer]] = [
 
 def read(paths: Iterable[Path], batch: Batch) -> None:
     importers = [importer(batch) for importer in IMPORTERS]
-    found = list(_sources(paths, batch))
+    found = _sources(paths, batch)
     for source in found:
         candidate = Candidate(source, batch)
         if source.ignored and candidate.may_be_private:
             batch.skip(source.name, "git ignores it, so it may be private. Name it to import it")
             continue
         try:
-            _read_file(candidate, importers, batch)
+            _read_file(candidate, importers)
         except Unreadable as fault:
             # One bad note need not stop its folder. The files of a database or an export belong together.
             if source.named or not candidate.is_markdown:
-                raise source.error(fault) from fault
+                line = f":{fault.line}" if fault.line > 1 else ""
+                raise invalid(
+                    "{name}{line}: {reason} Nothing was imported.", name=source.name, line=line, reason=fault.message
+                ) from fault
             batch.skip(source.name, f"line {fault.line}: {fault.message}" if fault.line > 1 else fault.message)
     for importer in importers:
         importer.finish()
@@ -72,13 +74,13 @@ def read_instructions(paths: Iterable[Path], batch: Batch) -> list[Source]:
     unread = []
     for source in (source for path in paths for source in sources.find(path, batch)):
         try:
-            _read_file(Candidate(source, batch), importers, batch)
+            _read_file(Candidate(source, batch), importers)
         except Unreadable:
             unread.append(source)
     return unread
 
 
-def _read_file(candidate: Candidate, importers: list[Importer], batch: Batch) -> None:
+def _read_file(candidate: Candidate, importers: list[Importer]) -> None:
     for importer in importers:
         if importer.recognises(candidate):
             importer.read(candidate)
@@ -86,12 +88,12 @@ def _read_file(candidate: Candidate, importers: list[Importer], batch: Batch) ->
     if candidate.source.named:
         *others, last = (importer.description for importer in importers)
         raise Unreadable(
-            "{candidate} Pillbox imports {choices}, and {last}.",
-            candidate=_why_unknown(candidate),
+            "{reason} Pillbox imports {choices}, and {last}.",
+            reason=_why_unknown(candidate),
             choices=", ".join(others),
             last=last,
         )
-    batch.skipped.append(UnknownFormat(candidate.source.name))
+    candidate.batch.skipped.append(UnknownFormat(candidate.source.name))
 
 
 def _why_unknown(candidate: Candidate) -> str:

@@ -3,11 +3,11 @@
 from collections import defaultdict
 from typing import NamedTuple
 
+from pillbox.importers.batch import Source
 from pillbox.importers.rows import Row
-from pillbox.importers.sources import Source
 
-# A mutation's payload may leave these out, and then they stay as they were.
-_LASTING = (
+# The keys of sessions and observations. A mutation's payload may leave these out, and then they stay as they were.
+KEYS = (
     *("id", "session_id", "type", "title", "content", "scope", "project", "created_at"),
     *("directory", "started_at", "summary"),
 )
@@ -58,5 +58,5 @@ def _latest(versions: list[Version]) -> Version:
     latest = sorted(last_in_chunk.values(), key=lambda version: (version.time, version.deleted))[-1]
     row = latest.row
     for earlier in sorted(versions, key=lambda version: version.time, reverse=True):
-        row = row.completed_by(earlier.row, _LASTING)
+        row = row.completed_by(earlier.row, KEYS)
     return latest._replace(row=row)

@@ -1,7 +1,6 @@
-"""Our own export, both ways: JSON Lines with a record for each file. Every later release must read version 1."""
+"""Our own export: JSON Lines with a record for each file. Every later release must read version 1."""
 
 import re
-from collections.abc import Iterable
 from datetime import datetime
 from typing import Any
 
@@ -12,7 +11,6 @@ from pillbox.format.text import Unreadable
 from pillbox.importers.batch import Batch, Copy
 from pillbox.importers.importer import Candidate, Importer
 from pillbox.importers.rows import Row
-from pillbox.importers.sources import Source
 from pillbox.model import Pill, Prescription
 from pillbox.store.export import KINDS, TYPE, VERSION, agree, without_credentials
 
@@ -20,29 +18,35 @@ MAX_BYTES = 256 << 20
 _PATH = re.compile(rf"(?:{re.escape(names.BOTTLE)}|{names.CAPSULES})(?:/[^./\\\0-\x1f][^/\\\0-\x1f]{{0,254}}){{1,40}}")
 
 
-def is_export(row: Row) -> bool:
-    return "version" in row and "type" in row and row.text("type") == TYPE
+class Export(Importer):
+    description = "the output of `pillbox export`"
 
+    def recognises(self, candidate: Candidate) -> bool:
+        if not candidate.mentions(TYPE):
+            return False
+        # Our own export may be larger than any other JSON.
+        first = candidate.first_row(MAX_BYTES) if TYPE.encode() in candidate.text_start[:200] else candidate.first_row()
+        return first is not None and "version" in first and first.text("type") == TYPE
 
-def read(rows: Iterable[Row], source: Source, batch: Batch) -> None:
-    batch.exports += 1
-    kind = TYPE
-    for row in rows:
-        kind = row.text("type").lower()
-        if kind == TYPE:
-            if row.text("version").removesuffix(".0") != str(VERSION):
-                raise PillboxError(
-                    "unsupported_format",
-                    "{name} is an export of version {value}, and this Pillbox reads version {version}. "
-                    "Upgrade Pillbox.",
-                    name=source.name,
-                    value=row.text("version")[:20],
-                    version=VERSION,
-                )
-        elif kind != "end":
-            batch.add(_copy(kind, row, batch), source)
-    if kind != "end":
-        raise Unreadable('The export is cut short: its last line is not {"type": "end"}. Export it again.')
+    def read(self, candidate: Candidate) -> None:
+        self.batch.has_export = True
+        kind = TYPE
+        for row in candidate.rows():
+            kind = row.text("type").lower()
+            if kind == TYPE:
+                if row.text("version").removesuffix(".0") != str(VERSION):
+                    raise PillboxError(
+                        "unsupported_format",
+                        "{name} is an export of version {value}, and this Pillbox reads version {version}. "
+                        "Upgrade Pillbox.",
+                        name=candidate.source.name,
+                        value=row.text("version")[:20],
+                        version=VERSION,
+                    )
+            elif kind != "end":
+                self.batch.add(_copy(kind, row, self.batch), candidate.source)
+        if kind != "end":
+            raise Unreadable('The export is cut short: its last line is not {"type": "end"}. Export it again.')
 
 
 def _copy(kind: str, row: Row, batch: Batch) -> Copy:
@@ -127,17 +131,3 @@ def _without_credentials(copy: Copy, batch: Batch) -> Copy:
         return copy
     batch.note(path, f"had a credential, which is redacted ({', '.join(kinds)}).")
     return Copy(path, data, documents.parse(path, data))
-
-
-class Export(Importer):
-    description = "the output of `pillbox export`"
-
-    def recognises(self, candidate: Candidate) -> bool:
-        if not candidate.mentions(TYPE):
-            return False
-        # Our own export may be larger than any other JSON.
-        first = candidate.first_row(MAX_BYTES) if TYPE.encode() in candidate.text_start[:200] else candidate.first_row()
-        return first is not None and is_export(first)
-
-    def read(self, candidate: Candidate) -> None:
-        read(candidate.rows(), candidate.source, self.batch)

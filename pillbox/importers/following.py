@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 from typing import Literal
 
@@ -55,14 +55,18 @@ class _Imported:
         return is_markdown and self.stamp.has_compound(COMPOUND)
 
     @property
-    def has_given_way(self) -> bool:
-        """It was queued since its source says something else, and a person discarded it. That text needs a pill."""
+    def was_given_up(self) -> bool:
+        """A person discarded it to take what its source says now. That new text needs a pill of its own."""
         return self.pill.source_gone and not self.is_live and not self.stamp.says_gone
 
     @property
     def has_outlived_its_source(self) -> bool:
         """It was restored or queued after its text had left, so another text in its old place is no revision of it."""
         return self.is_live and self.stamp.says_gone
+
+    @property
+    def may_be_retired(self) -> bool:
+        return self.is_live and self.stamp.is_written and not self.stamp.says_gone
 
     @property
     def claim(self) -> tuple[bool, bool, bool]:
@@ -84,12 +88,14 @@ class Follower:
             if listed.source and listed.id not in plan.troubled and listed.id not in settled:
                 pill = plan.pill_at(listed.path)
                 stamp = stamps.read(plan.read(listed.path), pill)
-                self.imported.append(_Imported(pill, pill.source or "", stamp, listed.state == "live"))
-        self.imported = [it for it in self.imported if not it.has_given_way]
+                earlier = _Imported(pill, pill.source or "", stamp, listed.state == "live")
+                if not earlier.was_given_up:
+                    self.imported.append(earlier)
         self.conventions = [it for it in self.imported if it.is_an_instruction]
         self.paths_read = set(batch.instruction_files.values())
-        self.traces: dict[str, _Trace] = {}
-        self.followed = [it for it in self.conventions if it.stamp.is_written and self._was_looked_at(it)]
+        self.trace_in_git = cache(partial(_trace_in_git, self.repository))
+        # Those that this import retires if no file has their text.
+        self.followed = [it for it in self.conventions if it.may_be_retired and self._was_looked_at(it)]
         # By wording, the id of the pill that has it. By name, the bytes of each file that could not be parsed.
         self.kept: dict[str, str] = {}
         self.unread: dict[str, bytes] = {}
@@ -98,15 +104,15 @@ class Follower:
         """One item for each text, with the pill that has had that text, or else the one that had its place."""
         copies = self._copies(items)
         by_wording, by_source = defaultdict(list), defaultdict(list)
-        for each in self.conventions:
-            by_wording[each.wording].append(each)
-        for each in self.imported:
-            by_source[each.source].append(each)
+        for earlier in self.conventions:
+            by_wording[earlier.wording].append(earlier)
+        for earlier in self.imported:
+            by_source[earlier.source].append(earlier)
         matched: dict[str, _Imported] = {}
         taken: set[str] = set()
         for by_place in (False, True):
             for text, group in copies.items():
-                in_place = [each for item in group for each in by_source[item.source]]
+                in_place = [earlier for item in group for earlier in by_source[item.source]]
                 if by_place:
                     options = [it for it in in_place if not it.has_outlived_its_source]
                 else:
@@ -114,7 +120,7 @@ class Follower:
                 if text not in matched and (free := [it for it in options if it.pill.id not in taken]):
                     matched[text] = max(free, key=lambda it: it.claim)
                     taken.add(matched[text].pill.id)
-        self.kept = {text: each.pill.id for text, each in matched.items()}
+        self.kept = {text: earlier.pill.id for text, earlier in matched.items()}
         named = {item.source for item in items}
         pairs = []
         for text, group in copies.items():
@@ -130,18 +136,18 @@ class Follower:
 
     def retire(self) -> None:
         kept = set(self.kept.values())
-        for each in self.followed:
-            pill = each.pill
-            if pill.id in kept or not each.is_live or each.stamp.says_gone or pill.path in self.plan.writes:
+        for earlier in self.followed:
+            pill = earlier.pill
+            if pill.id in kept or pill.path in self.plan.writes:
                 continue
             if holder := next((name for name, data in self.unread.items() if pill.content.encode() in data), None):
                 self.batch.note(holder, f"cannot be read, and seems to have the text of {pill.id}, which stays.")
                 continue
-            twin = self.kept.get(each.wording)
-            reason = f"{twin} has the same text" if twin else "its source has no such instruction now"
-            is_edited = each.stamp.is_edited(pill)
+            other_id = self.kept.get(earlier.wording)
+            reason = f"{other_id} has the same text" if other_id else "its source has no such instruction now"
+            is_edited = earlier.stamp.is_edited(pill)
             changes: dict[str, editing.Value] = {"source_gone" if is_edited else "discarded": True}
-            changes[stamps.KEY] = str(each.stamp.as_gone())
+            changes[stamps.KEY] = str(earlier.stamp.as_gone())
             self.plan.writes[pill.path] = editing.edit(self.plan.read(pill.path), changes, stamps.HEADER_KEYS)
             self.plan.record("queued" if is_edited else "retired", pill, reason)
 
@@ -150,7 +156,7 @@ class Follower:
         copies = defaultdict(list)
         for item in items:
             copies[item.wording].append(item)
-        wanted = {*copies, *(each.wording for each in self.followed if each.is_live and not each.stamp.says_gone)}
+        wanted = {*copies, *(earlier.wording for earlier in self.followed)}
         try:
             others = list(self._other_instructions()) if wanted else []
         except PillboxError as error:
@@ -164,7 +170,7 @@ class Follower:
     def _other_instructions(self) -> Iterator[Item]:
         others = Batch(project=self.project, home=self.batch.home, scopes=self.batch.scopes)
         others.encoding = self.batch.encoding
-        known = {file_of(each.source) for each in self.conventions}
+        known = {file_of(earlier.source) for earlier in self.conventions}
         found = candidates.instruction_files(self.project, self.batch.scopes, known)
         paths = [self.project / name for name in found if name not in self.batch.instruction_files]
         for source in detection.read_instructions(paths, others):
@@ -173,9 +179,9 @@ class Follower:
         for item in others.items.values():
             yield from fit(item, others)
 
-    def _was_looked_at(self, each: _Imported) -> bool:
+    def _was_looked_at(self, earlier: _Imported) -> bool:
         """Whether this import read the pill's file, or went through its folder and found it deleted."""
-        name = file_of(each.source)
+        name = file_of(earlier.source)
         path = self.project / name
         if read := self.batch.instruction_files.get(name):
             # A file from elsewhere may go by the name of another, so nothing tells that it is the pill's source.
@@ -183,31 +189,28 @@ class Follower:
         # The file has become a link to one that was read, as from CLAUDE.md to AGENTS.md.
         if Path(os.path.realpath(path)) in self.paths_read:
             return True
-        if not each.is_live or each.stamp.says_gone or not any(map(path.is_relative_to, self.batch.folders)):
+        if not any(map(path.is_relative_to, self.batch.folders)):
             return False
         if not _is_missing(path) or ".." in path.parts:
             return False
         with suppress(PillboxError):
-            trace = self._trace(name)
+            trace = self.trace_in_git(name)
             if trace == "deleted":
                 return True
             if trace == "never committed":
                 if not path.parent.is_dir():
                     return False  # Nothing shows that the file was ever this project's.
                 # It may be a teammate's, unless its pill was never committed either.
-                if not (self.repository and self.plan.is_committed(each.pill.path)):
+                if not (self.repository and self.plan.is_committed(earlier.pill.path)):
                     return True
         self.batch.note(name, "is not here, but may only be outside this checkout or branch. Its pills stay.")
         return False
 
-    def _trace(self, name: str) -> _Trace:
-        if name not in self.traces:
-            self.traces[name] = _trace_in_git(self.repository, name) if self.repository else "never committed"
-        return self.traces[name]
 
-
-def _trace_in_git(repository: Repository, name: str) -> _Trace:
+def _trace_in_git(repository: Repository | None, name: str) -> _Trace:
     """What git knows of a file that is not in the work tree."""
+    if not repository:
+        return "never committed"
     git, path = repository.git, repository.prefix + name
     if repository.left_out(name):
         return "elsewhere"

@@ -13,7 +13,6 @@ from pillbox.errors import PillboxError
 from pillbox.format.globs import matching
 from pillbox.git.repository import Repository, files_in
 from pillbox.importers import ignoring
-from pillbox.importers.batch import Batch
 from pillbox.model import MAX_FILES, MAX_PATH
 
 _WILDCARD = re.compile(r"[*?{]")
@@ -23,8 +22,8 @@ _EVERY_FILE = ("*", "**", "**/*", "*.*", "**/*.*")
 class ProjectFiles:
     """The importing project's files, which are listed once, and only if a rule has globs."""
 
-    def __init__(self, batch: Batch) -> None:
-        self._batch = batch
+    def __init__(self, project: Path | None) -> None:
+        self._project = project
 
     def cite(self, globs: list[str], folder: str) -> tuple[str, ...]:
         """The fewest files and folders that stand for what the globs match, starting from `folder`."""
@@ -66,7 +65,7 @@ class ProjectFiles:
 
     @cached_property
     def _paths(self) -> list[str]:
-        project = self._batch.project
+        project = self._project
         if not project:
             return []
         try:

@@ -1,23 +1,31 @@
 """What each format declares, and the file that it is shown."""
 
+import gzip
 import re
+import zlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import chain
+from pathlib import Path
 from typing import ClassVar
 
+from pillbox.format import text
+from pillbox.format.text import Unreadable
 from pillbox.importers import outlines
-from pillbox.importers.batch import Batch
+from pillbox.importers.batch import Batch, Source
 from pillbox.importers.markdown import Document
 from pillbox.importers.rows import Row, from_json
-from pillbox.importers.sources import Source
 
+# In bytes.
+MAX_TEXT = 16 << 20
 MAX_JSON = 64 << 20
+MAX_EXPANDED = 64 << 20
 
 _MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdx", ".mdc", *outlines.LANGUAGES)
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
-_JSON_OR_GZIP = re.compile(rb"\x1f\x8b|[\xef\xbb\xbf\xff\xfe\s]*(?:[\[{]|$)")
+_GZIP = b"\x1f\x8b"
+_JSON_OR_GZIP = re.compile(_GZIP + rb"|[\xef\xbb\xbf\xff\xfe\s]*(?:[\[{]|$)")
 
 
 class Candidate:
@@ -26,7 +34,7 @@ class Candidate:
     def __init__(self, source: Source, batch: Batch) -> None:
         self.source = source
         self.file_name = source.path.name.lower()
-        self._batch = batch
+        self.batch = batch
         self._first_row: Row | None = None
         self._later_rows: Iterator[Row] | None = None
 
@@ -37,11 +45,16 @@ class Candidate:
 
     @cached_property
     def document(self) -> Document:
-        return Document(self.source, self._batch)
+        return Document(self.source, self.text())
 
     @cached_property
     def start(self) -> bytes:
-        return self.source.start()
+        """Enough to tell its format by."""
+        try:
+            with self.source.path.open("rb") as file:
+                return file.read(4096)
+        except OSError as error:
+            raise cannot_read(error) from error
 
     @cached_property
     def text_start(self) -> bytes:
@@ -79,7 +92,7 @@ class Candidate:
     def first_row(self, limit: int = MAX_JSON) -> Row | None:
         """The first JSON record, if there is one. The first call reads the file, within its `limit` of bytes."""
         if self._later_rows is None:
-            self._later_rows = from_json(self.source.read(self._batch, limit))
+            self._later_rows = from_json(self.text(limit))
             self._first_row = next(self._later_rows, None)
         return self._first_row
 
@@ -87,6 +100,17 @@ class Candidate:
         """Every JSON record. They are parsed as they are asked for, so only one pass is possible."""
         first = self.first_row()
         return chain([first] if first else [], self._later_rows or [])
+
+    def text(self, limit: int = MAX_TEXT) -> str:
+        """The whole file, unzipped and decoded, with Unix line ends. `limit` is in bytes."""
+        path = self.source.path
+        try:
+            require_size(path.stat().st_size, limit)
+            data = _expanded(path, min(limit, MAX_EXPANDED)) if self.start.startswith(_GZIP) else path.read_bytes()
+        except OSError as error:
+            raise cannot_read(error) from error
+        self.batch.count_bytes(len(data))
+        return text.plain(data, self.batch.encoding, advice=text.IMPORT_ADVICE)
 
 
 class Importer(ABC):
@@ -107,3 +131,23 @@ class Importer(ABC):
 
     def finish(self) -> None:  # noqa: B027
         """Runs after the last file, for a format whose files refer to each other."""
+
+
+def require_size(size: int, limit: int) -> None:
+    if size > limit:
+        raise Unreadable("The file is over the limit of {limit:,} MiB. Split it.", limit=limit >> 20)
+
+
+def cannot_read(error: OSError) -> Unreadable:
+    return Unreadable("The file cannot be read: {strerror}. Check its permissions.", strerror=error.strerror)
+
+
+def _expanded(path: Path, limit: int) -> bytes:
+    try:
+        with gzip.open(path) as file:
+            data = file.read(limit + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise Unreadable("The gzip data is damaged or cut short ({error}). Get a whole copy.", error=error) from error
+    if len(data) > limit:
+        raise Unreadable("The file expands past the limit of {limit} MiB. Split it.", limit=limit >> 20)
+    return data

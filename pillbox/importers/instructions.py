@@ -6,13 +6,13 @@ from collections.abc import Iterator
 
 from pillbox.format import names, text
 from pillbox.importers import wording
-from pillbox.importers.batch import Batch, Item, Work
+from pillbox.importers.batch import Item, Work
 from pillbox.importers.importer import Candidate, Importer
 from pillbox.importers.markdown import Document
 
 COMPOUND = "convention"
-OURS = "only Pillbox's own instructions"
 
+_OURS = "only Pillbox's own instructions"
 _POINTER = re.compile(r"(?i)@\S+|(?:[-*+] +)?@\S+\.md|(?:see |read )?\W{0,4}(?:agents|claude)\.md(?:\]\(\S+\))?\W{0,3}")
 _OUR_MARKER = re.compile(r"\s*<!-- pillbox:(digest:)?(start|end) -->\s*")
 # claude-mem rewrites this block with its recent activity, in every folder that an agent has worked in.
@@ -23,15 +23,41 @@ class Instructions(Importer):
     description = "agents' instructions"
 
     def recognises(self, candidate: Candidate) -> bool:
-        if not candidate.is_markdown:
-            return False
-        return candidate.source.is_instructions or _is_our_skill(candidate.document)
+        return candidate.source.is_instructions or (candidate.is_markdown and _is_our_skill(candidate.document))
 
     def read(self, candidate: Candidate) -> None:
-        if _is_our_skill(candidate.document):
-            self.batch.skip(candidate.source.name, OURS)
-        else:
-            _read_sections(candidate.document, self.batch)
+        document, source, batch = candidate.document, candidate.source, self.batch
+        if _is_our_skill(document):
+            batch.skip(source.name, _OURS)
+            return
+        own_lines, log_lines = _generated_lines(document)
+        folder = names.folder_of(source.name)
+        nested = batch.project and source.path.is_relative_to(batch.project) and not re.search(r"(^|/)\.", folder)
+        found = list(sections(document, own_lines | log_lines))
+        for anchor, title, content in found:
+            if content and (reason := why_no_instruction(content)):
+                batch.skip(source.name + anchor, reason)
+                continue
+            batch.add(
+                Item(
+                    key=source.key + anchor,
+                    source=source.name + anchor,
+                    work=Work(key=source.name, title=f"Import {source.name}"),
+                    title=title,
+                    content=content,
+                    wording=wording.fingerprint(content, title),
+                    compound=COMPOUND,
+                    files=(folder,) if nested and folder else (),
+                    personal=source.personal,
+                ),
+                source,
+            )
+        if log_lines:
+            batch.skip(source.name, "its <claude-mem-context> block, which is a generated log")
+        elif not found:
+            batch.skip(source.name, _OURS if own_lines else "empty")
+        if not source.personal:
+            batch.instruction_files[source.name] = source.path
 
 
 def _is_our_skill(document: Document) -> bool:
@@ -66,40 +92,11 @@ def why_no_instruction(content: str) -> str | None:
     return "only points to another file" if all(map(_POINTER.fullmatch, said)) else None
 
 
-def _read_sections(document: Document, batch: Batch) -> None:
-    source = document.source
-    own_lines, log_lines = _generated_lines(document)
-    folder = names.folder_of(source.name)
-    nested = batch.project and source.path.is_relative_to(batch.project) and not re.search(r"(^|/)\.", folder)
-    found = list(sections(document, own_lines | log_lines))
-    for anchor, title, content in found:
-        if content and (reason := why_no_instruction(content)):
-            batch.skip(source.name + anchor, reason)
-            continue
-        batch.add(
-            Item(
-                key=source.key + anchor,
-                source=source.name + anchor,
-                work=Work(key=source.name, title=f"Import {source.name}"),
-                title=title,
-                content=content,
-                wording=wording.fingerprint(content, title),
-                compound=COMPOUND,
-                files=(folder,) if nested and folder else (),
-                personal=source.personal,
-            ),
-            source,
-        )
-    if log_lines:
-        batch.skip(source.name, "its <claude-mem-context> block, which is a generated log")
-    elif not found:
-        batch.skip(source.name, OURS if own_lines else "empty")
-    if not source.personal:
-        batch.instruction_files[source.name] = source.path
-
-
 def sections(document: Document, without: set[int]) -> Iterator[tuple[str, str, str]]:
-    """The anchor, title and text of each. A title has the headings above it, but for the whole file's."""
+    """Each section's anchor, title and text, `without` these lines.
+
+    A title starts with the headings above it, as in `Tests: Fixtures`, except the one that titles the whole file.
+    """
     listed = [section for section in document.sections if not section.level or section.top not in without]
     top = document.first_heading if sum(section.level == 1 for section in listed) < 2 else None
     trail: dict[int, str] = {}

@@ -14,11 +14,10 @@ from pillbox.format.header import Header
 from pillbox.format.text import Unreadable
 from pillbox.importers import blocks, outlines
 from pillbox.importers.agent_files import GLOB_KEYS
-from pillbox.importers.batch import MAX_ITEMS, Batch
-from pillbox.importers.sources import Source
+from pillbox.importers.batch import MAX_ITEMS, Source
 
-MAX_BYTES = 16 << 20
 MAX_LINES = 500_000
+ADR_TITLE = re.compile(r"(?i)\[?adr[- #]*\d")
 
 _LONGEST_HEADING = 2_000
 _FRONT = re.compile(r"\s*+---[ \t]*\n((?:[ \t]*+(?:#.*+)?\n)*+(?:[ \t]*+[\"']?[\w$@][^:\n]{0,99}:.*+\n|(?=---)))")
@@ -56,9 +55,8 @@ class Document:
     `shown` is `lines` with fenced code and comments blanked. Indented text stays, since call-outs are written so.
     """
 
-    def __init__(self, source: Source, batch: Batch) -> None:
+    def __init__(self, source: Source, whole: str) -> None:
         self.source = source
-        whole = source.read(batch, MAX_BYTES)
         if whole.count("\n") > MAX_LINES:
             raise Unreadable("The file is over the limit of {max_lines:,} lines. Split it.", max_lines=MAX_LINES)
         self.fields: dict[str, str] = {}
@@ -73,7 +71,6 @@ class Document:
                 values = tomlkit.parse(front[1]).unwrap()
                 self.fields = {key.lower(): _spelled(value) for key, value in values.items()}
                 body = whole[front.end() :]
-        front_lines = "\n" * (whole.count("\n") - body.count("\n"))
         self.lines = body.split("\n")
         self._as_written = ""
         if language := outlines.LANGUAGES.get(source.path.suffix.lower()):
@@ -84,6 +81,7 @@ class Document:
         else:
             parsed = blocks.read(body)
             self.shown = list(_shown(self.lines, parsed))
+            front_lines = "\n" * (whole.count("\n") - body.count("\n"))
             text.refuse_conflicts(front_lines + "\n".join(self.shown))
         self.code = parsed.fenced | parsed.indented
         self.sections = _sections(self.shown, parsed)
@@ -114,7 +112,7 @@ class Document:
         if len(self.sections) < 2:
             return None
         first = self.sections[1]
-        if first.level == 1 or re.match(r"(?i)\[?adr[- #]*\d", first.title):
+        if first.level == 1 or ADR_TITLE.match(first.title):
             return first
         above_the_rest = all(section.level > first.level for section in self.sections[2:])
         return first if above_the_rest and not "".join(self.shown[: first.top]).strip() else None

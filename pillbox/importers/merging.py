@@ -12,6 +12,7 @@ from pillbox.importers.following import Follower, file_of
 from pillbox.importers.plan import Plan
 from pillbox.importers.stamps import Stamp
 from pillbox.model import Pill, Prescription
+from pillbox.render.replies import counted
 from pillbox.safety import hidden
 
 
@@ -34,6 +35,7 @@ class _Merge:
         imported = [plan.pill_at(pill.path) for pill in reversed(plan.pills) if pill.source]
         self.by_source = {pill.source: pill for pill in imported}
         self.by_text = {(pill.title, pill.content): pill for pill in imported}
+        # By an item's key, the id of its pill.
         self.ids: dict[str, str] = {}
 
     def add(self, items: list[Item]) -> None:
@@ -52,14 +54,14 @@ class _Merge:
             else:
                 self._create(id, item)
         if deleted:
-            self.batch.skip(f"{deleted:,} record{'s' * (deleted != 1)}", "deleted in the source")
+            self.batch.skip(counted(deleted, "record"), "deleted in the source")
         self._remove_spare_parts(items)
         self._note_vanished(items, in_this_import)
         self._note_other_successors(items, in_this_import)
 
     def follow(self, instructions: list[Item], follower: Follower) -> None:
         for item, matched in follower.match(instructions):
-            id = self._derived(item.key, item.work, item.numbered)
+            id = self._derived_id(item.key, item)
             in_place = self.plan.by_id.get(id)
             if old := matched or (in_place if in_place and not in_place.source else None):
                 self._update(old, item, set())
@@ -67,19 +69,19 @@ class _Merge:
                 self.batch.skip(item.source, f"its pill needs repair first. {problem.path}: {problem.message}")
             elif in_place:
                 # The pill that had this place has followed its text to another.
-                ids = (self._derived(f"{item.key}\n{number}", item.work, item.numbered) for number in count(2))
+                ids = (self._derived_id(f"{item.key}\n{number}", item) for number in count(2))
                 self._create(next(id for id in ids if id not in self.plan.by_id), item)
             else:
                 self._create(id, item)
         follower.retire()
 
-    def _derived(self, key: str, work: Work, numbered: bool) -> str:
+    def _derived_id(self, key: str, item: Item) -> str:
         # With the prescription's key, or teammates who import docs/ and docs/adr/ would merge into duplicate ids.
-        seed = key if numbered or not self.in_bottle else f"{work.key}\n{key}"
+        seed = key if item.numbered or not self.in_bottle else f"{item.work.key}\n{key}"
         return names.derived_id(self.plan.store.kind, hidden.reveal(seed))
 
     def _find(self, key: str, item: Item) -> Pill | None:
-        return self.plan.by_id.get(self._derived(key, item.work, item.numbered)) or self.by_source.get(key)
+        return self.plan.by_id.get(self._derived_id(key, item)) or self.by_source.get(key)
 
     def _identify(self, items: list[Item]) -> list[Item]:
         """Gives each item its id, and leaves out those that are copies of others."""
@@ -95,14 +97,15 @@ class _Merge:
                     self.batch.skip(item.source, f"the same as {first.source}")
                     continue
                 # The same text under another name: the source was moved, or is a copy.
-                twin = self.by_text.get((item.title, item.content))
-                pill = twin if twin and twin.id not in claimed and twin.files == item.files else None
-            self.ids[item.key] = pill.id if pill else self._derived(item.key, item.work, item.numbered)
+                same_text = self.by_text.get((item.title, item.content))
+                if same_text and same_text.id not in claimed and same_text.files == item.files:
+                    pill = same_text
+            self.ids[item.key] = pill.id if pill else self._derived_id(item.key, item)
             claimed.add(self.ids[item.key])
             kept.append(item)
         return kept
 
-    def _parts(self, key: str, item: Item, first: int = 1) -> list[str]:
+    def _part_ids(self, key: str, item: Item, first: int = 1) -> list[str]:
         keys = (part_name(key, number) for number in count(first))
         ids = (self.ids.get(key) or (pill.id if (pill := self._find(key, item)) else "") for key in keys)
         return list(takewhile(bool, ids))
@@ -116,7 +119,7 @@ class _Merge:
             author=item.author if self.in_bottle else None,
             created=item.created,
             files=item.files if self.in_bottle else (),
-            supersedes=tuple(sorted({id for key in item.supersedes for id in self._parts(key, item)})),
+            supersedes=tuple(sorted({id for key in item.supersedes for id in self._part_ids(key, item)})),
             when=item.when if self.in_bottle else (),
             pinned=item.pinned,
             # An instruction's files only say where it applies, so a change in them does not put it in doubt.
@@ -146,6 +149,7 @@ class _Merge:
             self.plan.create(f"{folder}/{names.CLOSED}", b"")
 
     def _update(self, old: Pill, item: Item, in_this_import: set[str]) -> None:
+        """A three-way merge of each field: `ours` is the pill, `theirs` the source, and `last` the last import."""
         self._close(item.work)
         data, here = self.plan.read(old.path), self.plan.pill_at(old.path)
         new = replace(here, discarded=True) if item.deleted else self._pill(old.id, item)
@@ -153,7 +157,7 @@ class _Merge:
         ours, last = stamps.digests(here), stamp.digests
         if here.source_gone:
             # The import only queued it, so a discard is a person's.
-            last = last | {"discarded": stamps.digests(replace(here, discarded=False))["discarded"]}
+            last = last | {"discarded": stamps.NOT_DISCARDED}
         # A link that a person made, or one to a pill outside this import, is not for this import to remove.
         relinked = ours["supersedes"] != last["supersedes"]
         if not relinked or stamps.digests(new)["supersedes"] != last["supersedes"]:
@@ -164,12 +168,12 @@ class _Merge:
             new = replace(new, watch=True)
         theirs = stamps.digests(new)
         keys = ("discarded",) if item.deleted else stamps.FIELDS
-        moved = [key for key in keys if theirs[key] != last[key]]
-        taken = [key for key in moved if ours[key] in (last[key], theirs[key]) or key == "supersedes"]
+        changed = [key for key in keys if theirs[key] != last[key]]
+        taken = [key for key in changed if ours[key] in (last[key], theirs[key]) or key == "supersedes"]
         # With no stamp, a person may have written any of it, and only git could bring that back.
         if not stamp.is_written and not item.deleted and taken and not self.plan.is_committed(old.path):
             taken = []
-        if kept := [key for key in moved if key not in taken]:
+        if kept := [key for key in changed if key not in taken]:
             self.batch.note(
                 item.source,
                 f"has changed, but so has {old.id}, which keeps its own {', '.join(kept)}. "
@@ -200,7 +204,7 @@ class _Merge:
         """A record that has shrunk has its text in fewer parts. One that was deleted has them all to hide."""
         current = set(self.ids.values())
         for item in items:
-            for pill in (self.plan.by_id[id] for id in self._parts(item.key, item, 2) if id not in current):
+            for pill in (self.plan.by_id[id] for id in self._part_ids(item.key, item, 2) if id not in current):
                 if item.deleted:
                     self._update(pill, item, current)
                 elif self._is_as_imported(pill.path):
@@ -224,7 +228,7 @@ class _Merge:
             if not item or pill.state != "live" or pill.id in in_this_import or pill.path in self.plan.writes:
                 continue
             key = file_of(item.key) + source.removeprefix(file_of(source))
-            if pill.id == self._derived(key, item.work, item.numbered):
+            if pill.id == self._derived_id(key, item):
                 command = f"pillbox {self.plan.store.noun} discard {pill.id}"
                 self.batch.note(source, f"has left its file, but stays until you run `{command}`.")
 

@@ -36,7 +36,7 @@ def restore(copies: list[Copy], plan: Plan, batch: Batch) -> None:
             plan.record("added", replace(pill, path=path))
     for copy in copies:
         if names.kind_of(copy.path) == "discarded" and copy.path not in plan.writes and plan.exists(copy.path):
-            _extend(copy, plan, batch)
+            _add_discarded_ids(copy, plan, batch)
 
 
 def _update(old: Pill, new: Pill, plan: Plan, batch: Batch) -> None:
@@ -64,7 +64,7 @@ def _update(old: Pill, new: Pill, plan: Plan, batch: Batch) -> None:
     plan.record("updated" if old.path in plan.writes else "unchanged", replace(new, path=old.path))
 
 
-def _extend(copy: Copy, plan: Plan, batch: Batch) -> None:
+def _add_discarded_ids(copy: Copy, plan: Plan, batch: Batch) -> None:
     try:
         here = documents.parse(copy.path, plan.read(copy.path))
     except text.Unreadable as error:

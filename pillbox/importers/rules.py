@@ -30,7 +30,7 @@ class Rules(Importer):
 
     def __init__(self, batch: Batch) -> None:
         super().__init__(batch)
-        self.project_files = ProjectFiles(batch)
+        self.project_files = ProjectFiles(batch.project)
 
     def recognises(self, candidate: Candidate) -> bool:
         if not candidate.is_markdown:

@@ -48,11 +48,15 @@ def run(
     With `allow_capsules`, the user vouches for personal files that git tracks, or that are only found in a folder.
     `encoding` is that of the files that are not UTF-8, or UTF-16 with its mark.
     """
-    scopes = Scopes.of_user(variables or {})
-    batch = Batch(project=bottle.directory if bottle else None, home=capsules.home, scopes=scopes, chosen=project)
-    batch.allow_capsules = allow_capsules
-    batch.encoding = None if encoding is None else text.encoding_named(encoding)
-    batch.names = _names(bottle.directory) if bottle else ()
+    batch = Batch(
+        project=bottle.directory if bottle else None,
+        home=capsules.home,
+        scopes=Scopes.of_user(variables or {}),
+        names=_names(bottle.directory) if bottle else (),
+        chosen=project,
+        allow_capsules=allow_capsules,
+        encoding=None if encoding is None else text.encoding_named(encoding),
+    )
     detection.read(paths, batch)
     if bottle:
         _note_personal_pills(bottle, batch)
@@ -77,12 +81,12 @@ def run(
                     raise location.no_bottle(Path.cwd())
                 for name in [item.source for item in items] + [copy.path for copy in copies]:
                     batch.skip(name, "belongs to a project, and there is no bottle here")
-        if not plans and (batch.withheld or not (batch.exports or batch.unsorted)):
-            raise _nothing(batch)
+        if not plans and (batch.withheld or not (batch.has_export or batch.unsorted)):
+            raise _nothing_to_import(batch)
         if not dry_run:
             carry_out(plans, progress)
     outcomes = [outcome for plan in plans for outcome in plan.outcomes]
-    return Report(dry_run, outcomes, _shown(batch.skipped), _shown(batch.notes))
+    return Report(dry_run, outcomes, _redacted(batch.skipped), _redacted(batch.notes))
 
 
 def _note_personal_pills(bottle: Bottle, batch: Batch) -> None:
@@ -136,14 +140,12 @@ def _names(project: Path) -> tuple[str, ...]:
     return tuple(filter(None, (repository, *(folder.name for folder in folders), *slugs)))
 
 
-def _shown(remarks: list[Remark]) -> list[Remark]:
-    return [
-        replace(each, source=redact(each.source)[0], message=redact(each.message)[0]) for each in dict.fromkeys(remarks)
-    ]
+def _redacted(remarks: list[Remark]) -> list[Remark]:
+    return [replace(it, source=redact(it.source)[0], message=redact(it.message)[0]) for it in dict.fromkeys(remarks)]
 
 
-def _nothing(batch: Batch) -> PillboxError:
-    lines = [f"\n  {each.source}: {each.message}" for each in _shown([*batch.skipped[:20], *batch.notes[:20]])]
+def _nothing_to_import(batch: Batch) -> PillboxError:
+    lines = [f"\n  {each.source}: {each.message}" for each in _redacted([*batch.skipped[:20], *batch.notes[:20]])]
     more = f"\n  and {len(batch.skipped) - 20:,} more" if len(batch.skipped) > 20 else ""
     cause = f"Skipped:{''.join(lines)}{more}" if lines else "The source is empty."
     return invalid("There is nothing to import; `pillbox import --help` lists the formats. {cause}", cause=cause)

@@ -9,10 +9,9 @@ from pathlib import Path
 
 from pillbox.format.paths import project_file
 from pillbox.format.text import Unreadable
-from pillbox.importers.batch import MAX_ITEMS, Batch, Item, Work
-from pillbox.importers.importer import Candidate, Importer
+from pillbox.importers.batch import MAX_ITEMS, Batch, Item, Source, Work
+from pillbox.importers.importer import Candidate, Importer, cannot_read, require_size
 from pillbox.importers.rows import Row
-from pillbox.importers.sources import Source, cannot_read, require_size
 from pillbox.store import location
 
 MAX_BYTES = 1 << 30
@@ -31,30 +30,28 @@ class RustPillbox(Importer):
     def read(self, candidate: Candidate) -> None:
         if not candidate.start.startswith(START):
             raise Unreadable("The file is not a SQLite database, or its start is damaged. Get a whole copy.")
-        _read_database(candidate.source, self.batch)
-
-
-def _read_database(source: Source, batch: Batch) -> None:
-    tables = _tables(source, batch)
-    bottles = {row.text("id"): row.text("name") for row in tables["bottles"]}
-    projects: dict[str, list[str]] = defaultdict(list)
-    for row in tables["bottles"]:
-        projects[row.text("name")].append(row.text("directory"))
-    ours = batch.ours(source.name, projects, take_sole=not location.is_home_store(source.path.parent, batch.home))
-    prescriptions = {row.text("id"): (row, _work(row, source, batch)) for row in tables["prescriptions"]}
-    others: Counter[str] = Counter()
-    for row in tables["pills"]:
-        prescription, work = prescriptions.get(row.text("prescription_id"), (row, source.work))
-        bottle = bottles.get(prescription.text("bottle_id"))
-        if bottle in ours or (bottle is None and len(ours) == len(projects)):
-            batch.add(_item("pills", row, prescription, work, source, batch), source)
-        elif bottle is None:
-            batch.skip(f"{source.name}#pills/{row.text('id')}", "its project is not in the database")
-        elif not row.text("deleted_at"):
-            others[bottle] += 1
-    for row in tables["capsules"]:
-        batch.add(_item("capsules", row, row, source.work, source, batch), source)
-    batch.skip_others(source.name, others)
+        source, batch = candidate.source, self.batch
+        tables = _tables(source, batch)
+        bottles = {row.text("id"): row.text("name") for row in tables["bottles"]}
+        projects: dict[str, list[str]] = defaultdict(list)
+        for row in tables["bottles"]:
+            projects[row.text("name")].append(row.text("directory"))
+        holds_every_project = location.is_home_store(source.path.parent, batch.home)
+        ours = batch.ours(source.name, projects, take_sole=not holds_every_project)
+        prescriptions = {row.text("id"): (row, _work(row, source, batch)) for row in tables["prescriptions"]}
+        others: Counter[str] = Counter()
+        for row in tables["pills"]:
+            prescription, work = prescriptions.get(row.text("prescription_id"), (row, source.work))
+            bottle = bottles.get(prescription.text("bottle_id"))
+            if bottle in ours or (bottle is None and len(ours) == len(projects)):
+                batch.add(_item("pills", row, prescription, work, source, batch), source)
+            elif bottle is None:
+                batch.skip(f"{source.name}#pills/{row.text('id')}", "its project is not in the database")
+            elif not row.text("deleted_at"):
+                others[bottle] += 1
+        for row in tables["capsules"]:
+            batch.add(_item("capsules", row, row, source.work, source, batch), source)
+        batch.skip_others(source.name, others)
 
 
 def _key(table: str, row: Row) -> str:
@@ -127,7 +124,7 @@ def _rows(db: sqlite3.Connection, table: str, batch: Batch) -> list[Row]:
             )
     rows: list[Row] = []
     for values in cursor:
-        batch.charge(sum(len(value) for value in values if isinstance(value, str | bytes)))
+        batch.count_bytes(sum(len(value) for value in values if isinstance(value, str | bytes)))
         rows.append(Row(dict(zip(columns, values, strict=True)), f"Row {len(rows) + 1} of `{table}`"))
         if len(rows) > MAX_ITEMS:
             raise Unreadable(

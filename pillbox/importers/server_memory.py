@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from pillbox.format.text import Unreadable
-from pillbox.importers.batch import MAX_ITEMS, Batch, Item, Work
+from pillbox.importers.batch import MAX_ITEMS, Item, Work
 from pillbox.importers.importer import Candidate, Importer
 from pillbox.importers.rows import Row
-from pillbox.importers.sources import Source
 
 _USER_TYPE = re.compile(r"(?i)user|personal|(?:(?:user|personal)[ _-]?)?preferences?|user[ _-]?profile")
 _USER_NAME = re.compile(r"(?i)(?:default[ _-]?)?user|me")
@@ -29,8 +28,8 @@ class _Entity:
 
     @property
     def personal(self) -> bool:
-        is_the_user = bool(_USER_TYPE.fullmatch(self.kind) or _USER_NAME.fullmatch(self.name))
-        return is_the_user or bool(_PERSON_TYPE.fullmatch(self.kind))
+        is_the_user = _USER_TYPE.fullmatch(self.kind) or _USER_NAME.fullmatch(self.name)
+        return bool(is_the_user or _PERSON_TYPE.fullmatch(self.kind))
 
 
 class ServerMemory(Importer):
@@ -43,7 +42,27 @@ class ServerMemory(Importer):
         return first is not None and (_is_marker(first) or _is_graph(first))
 
     def read(self, candidate: Candidate) -> None:
-        _read_graph(candidate.rows(), candidate.source, self.batch)
+        source, entities = candidate.source, _entities(candidate.rows())
+        if not entities:
+            self.batch.skip(source.name, "empty")
+        all_personal = source.personal or bool(_PERSONAL_FILE.search(source.path.stem))
+        for entity in entities:
+            parts = [_bullets(entity.facts), entity.relations and f"Relations:\n\n{_bullets(entity.relations)}"]
+            name = f"{source.name}#{entity.name}"
+            personal = all_personal or entity.personal
+            self.batch.add(
+                Item(
+                    # Graphs of the same name meet in the capsules.
+                    key=f"{source.path}#{entity.name}" if personal else name,
+                    source=name,
+                    work=Work(key=source.name, title=f"Import {source.name}"),
+                    title=entity.name,
+                    content="\n\n".join(part for part in parts if part),
+                    compound=entity.kind,
+                    personal=personal,
+                ),
+                source,
+            )
 
 
 def _is_marker(row: Row) -> bool:
@@ -55,7 +74,7 @@ def _is_graph(row: Row) -> bool:
     return ("entities" in row and "relations" in row) or "entityType" in row or "relationType" in row
 
 
-def _read_graph(rows: Iterable[Row], source: Source, batch: Batch) -> None:
+def _entities(rows: Iterable[Row]) -> list[_Entity]:
     entities: dict[str, _Entity] = {}
     relations = []
     for line in rows:
@@ -80,28 +99,9 @@ def _read_graph(rows: Iterable[Row], source: Source, batch: Batch) -> None:
         known = [entities[name] for name in (start, end) if name in entities]
         ends = known or [entities.setdefault(start, _Entity(start))]
         # What relates to a person is personal.
-        for entity in [each for each in ends if each.personal] or ends:
+        for entity in [entity for entity in ends if entity.personal] or ends:
             entity.relations.append(f"{start} {kind} {end}")
-    if not entities:
-        batch.skip(source.name, "empty")
-    all_personal = source.personal or bool(_PERSONAL_FILE.search(source.path.stem))
-    for entity in entities.values():
-        parts = [_bullets(entity.facts), entity.relations and f"Relations:\n\n{_bullets(entity.relations)}"]
-        name = f"{source.name}#{entity.name}"
-        personal = all_personal or entity.personal
-        batch.add(
-            Item(
-                # Graphs of the same name meet in the capsules.
-                key=f"{source.path}#{entity.name}" if personal else name,
-                source=name,
-                work=Work(key=source.name, title=f"Import {source.name}"),
-                title=entity.name,
-                content="\n\n".join(part for part in parts if part),
-                compound=entity.kind,
-                personal=personal,
-            ),
-            source,
-        )
+    return list(entities.values())
 
 
 def _bullets(lines: list[str]) -> str:

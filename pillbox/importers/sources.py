@@ -1,23 +1,17 @@
-"""Finds the files of an import, names them without an absolute path, and reads them within limits."""
+"""Finds the files of an import, and names them without an absolute path."""
 
-import gzip
 import os
 import unicodedata
-import zlib
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 
-from pillbox.errors import PillboxError, invalid
-from pillbox.format import names, paths, text
-from pillbox.format.text import Unreadable
-from pillbox.importers import agent_files, ignoring
-from pillbox.importers.agent_files import INSTRUCTIONS
-from pillbox.importers.batch import Batch, Work
+from pillbox.errors import invalid
+from pillbox.format import names, paths
+from pillbox.importers import ignoring
+from pillbox.importers.agent_files import FOLDERS, INSTRUCTIONS, WANTED
+from pillbox.importers.batch import Batch, Source
 
 MAX_FILES = 100_000
-MAX_EXPANDED = 64 << 20
 CLAUDE_MEMORY = "claude-memory"
 
 _INSTALLED = {"node_modules", "__pycache__", "site-packages"}
@@ -27,85 +21,6 @@ _CONVENTIONAL = {
     *("doc", "docs", "adr", "adrs", "decisions", "architecture", "rules", "chunks"),
     *(".claude", ".cursor", ".engram", names.BOTTLE),
 }
-
-
-@dataclass(frozen=True)
-class Source:
-    """One file. `name` is what pills cite, and `collection` the name of the folder that it came with.
-
-    `named` is what the user called it, which may be a link's name. It is empty for a file found in a folder.
-    `in_personal_folder` is whether the folder that the user named is personal as a whole, as ~/.claude is.
-    """
-
-    path: Path
-    name: str
-    collection: str
-    named: str = ""
-    ignored: bool = False
-    personal: bool = False
-    in_personal_folder: bool = False
-
-    @cached_property
-    def why_it_may_be_a_strangers(self) -> str | None:
-        if not (self.named or self.in_personal_folder):
-            return "the file was only found in a folder"
-        return "git tracks the file" if ignoring.is_tracked(self.path) else None
-
-    @property
-    def key(self) -> str:
-        # Every project has its own CLAUDE.local.md, and they all meet in the capsules.
-        return str(self.path) if self.personal else self.name
-
-    @property
-    def work(self) -> Work:
-        return Work(key=self.collection, title=f"Import {self.collection}")
-
-    @property
-    def is_instructions(self) -> bool:
-        """Whether agents load a file of this name. It is Markdown, whatever its suffix."""
-        return bool(INSTRUCTIONS.fullmatch(self.path.name) or INSTRUCTIONS.fullmatch(self.named))
-
-    def error(self, fault: Unreadable) -> PillboxError:
-        line = f":{fault.line}" if fault.line > 1 else ""
-        return invalid("{name}{line}: {reason} Nothing was imported.", name=self.name, line=line, reason=fault.message)
-
-    def start(self) -> bytes:
-        """Enough to tell its format by."""
-        try:
-            with self.path.open("rb") as file:
-                return file.read(4096)
-        except OSError as error:
-            raise cannot_read(error) from error
-
-    def read(self, batch: Batch, limit: int) -> str:
-        """The file's text. `limit` is in bytes."""
-        try:
-            require_size(self.path.stat().st_size, limit)
-            if self.start().startswith(b"\x1f\x8b"):
-                limit = min(limit, MAX_EXPANDED)
-                with gzip.open(self.path) as file:
-                    data = file.read(limit + 1)
-                if len(data) > limit:
-                    raise Unreadable("The file expands past the limit of {limit} MiB. Split it.", limit=limit >> 20)
-            else:
-                data = self.path.read_bytes()
-        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-            raise Unreadable(
-                "The gzip data is damaged or cut short ({error}). Get a whole copy.", error=error
-            ) from error
-        except OSError as error:
-            raise cannot_read(error) from error
-        batch.charge(len(data))
-        return text.plain(data, batch.encoding, advice=text.IMPORT_ADVICE)
-
-
-def require_size(size: int, limit: int) -> None:
-    if size > limit:
-        raise Unreadable("The file is over the limit of {limit:,} MiB. Split it.", limit=limit >> 20)
-
-
-def cannot_read(error: OSError) -> Unreadable:
-    return Unreadable("The file cannot be read: {strerror}. Check its permissions.", strerror=error.strerror)
 
 
 def find(given: Path, batch: Batch) -> list[Source]:
@@ -264,7 +179,7 @@ def _is_worth_reporting(path: Path, batch: Batch) -> bool:
 def _is_unwanted(path: Path, batch: Batch) -> bool:
     """Whether it is in a tool's folder, but is not where that tool keeps instructions, rules or memory."""
     tool = ".claude" if path.parent in batch.scopes.claude_folders else path.parent.name
-    wanted = agent_files.WANTED.get(tool)
+    wanted = WANTED.get(tool)
     return wanted is not None and path.name.lower() not in wanted and not INSTRUCTIONS.fullmatch(path.name)
 
 
@@ -274,7 +189,7 @@ def _reason_to_skip(path: Path, batch: Batch) -> str | None:
     if path.is_symlink():
         return "a link, which is not followed inside a folder"
     if path.is_dir():
-        if path.name.startswith(".") and path.name not in (*agent_files.FOLDERS, names.BOTTLE):
+        if path.name.startswith(".") and path.name not in (*FOLDERS, names.BOTTLE):
             return "a hidden folder. Name it to import it"
         return "installed packages" if path.name in _INSTALLED else None
     return None if path.is_file() else "not an ordinary file"

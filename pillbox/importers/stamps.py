@@ -29,7 +29,10 @@ _DIGEST = 5
 
 @dataclass(frozen=True)
 class Stamp:
-    """`digests` has each field as the source last gave it. `wording` is an instruction's `Item.wording`."""
+    """`digests` has each field as the source last gave it. `wording` is an instruction's `Item.wording`.
+
+    A pill whose header has no stamp gets one that is not `is_written`.
+    """
 
     digests: dict[str, str]
     wording: str = ""
@@ -40,13 +43,14 @@ class Stamp:
 
     @property
     def says_gone(self) -> bool:
-        return self.digests["discarded"] == _GONE
+        """Whether an import found that the text had left its source."""
+        return self.digests["discarded"] == _DISCARDED
 
     def has_compound(self, compound: str) -> bool:
         return self.digests["compound"] == _digest(compound)
 
     def as_gone(self) -> "Stamp":
-        return replace(self, digests=self.digests | {"discarded": _GONE})
+        return replace(self, digests=self.digests | {"discarded": _DISCARDED})
 
     def is_edited(self, pill: Pill) -> bool:
         """Whether someone has changed the pill, other than by discarding or restoring it."""
@@ -56,7 +60,7 @@ class Stamp:
 
 
 def read(data: bytes, pill: Pill) -> Stamp:
-    """Where the stamp is silent, the source has the last word on the text, and a person on the rest."""
+    """A stamp may lack digests. The text then counts as imported, and `pinned` and the like as set by a person."""
     written, _, wording = Header(text.plain(data)).text(KEY).partition("-")
     unmarked = digests(replace(pill, pinned=False, discarded=False, when=(), watch=True))
     last = {key: written[place * _DIGEST :][:_DIGEST] or unmarked[key] for place, key in enumerate(FIELDS)}
@@ -74,4 +78,5 @@ def _digest(value: object) -> str:
     return names.derived_id("p", str(value or ""))[1 : 1 + _DIGEST]
 
 
-_GONE = _digest(True)
+_DISCARDED = _digest(True)
+NOT_DISCARDED = _digest(False)

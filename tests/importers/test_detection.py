@@ -172,7 +172,7 @@ class Glossary(Importer):
         return candidate.file_name.endswith(".glossary")
 
     def read(self, candidate):
-        for line in candidate.source.read(self.batch, 1000).splitlines():
+        for line in candidate.text().splitlines():
             term, meaning = line.split(" = ")
             self.terms.setdefault(term, (candidate.source, []))[1].append(meaning)
 
