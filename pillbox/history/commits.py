@@ -48,7 +48,7 @@ _SCHEMA = Schema(
 
 
 class Indexed(NamedTuple):
-    """`files` are as they were called then. A merge has none."""
+    """A commit in the index. `files` has the paths that it changed, as they were called then. A merge has none."""
 
     row: int
     id: str

@@ -1,12 +1,13 @@
 """One project's commits. It needs no bottle, and shares no lock or database with the pills."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import zip_longest
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from pillbox import model
 from pillbox.errors import PillboxError, invalid
@@ -34,6 +35,11 @@ _SERVER_PATIENCE = 1.0
 _LONGEST_EXCERPT = 450
 
 
+class _Opened(NamedTuple):
+    reader: Reader
+    cache: Cache
+
+
 class History:
     """A `served` one builds its index in the background. Any other makes its first call wait for that."""
 
@@ -41,13 +47,16 @@ class History:
         self.project = project
         self.progress: Progress | None = None
         self._background = Background(project) if served else None
-        self._opened: tuple[Reader, Cache] | None = None
+        self._opened: _Opened | None = None
         self._submodules: dict[str, History] = {}
 
     def search(
         self, text: str | None = None, files: Iterable[str] = (), limit: int = 10, *, patience: float | None = None
     ) -> HistoryResults:
-        """With neither a text nor files, the most telling commits and the most-fixed files."""
+        """With neither a text nor files, the most telling commits and the most-fixed files.
+
+        `patience` is how many seconds to wait for the index, before answering from what it has.
+        """
         _check_limit(limit)
         text = bounded("query", text or "", model.MAX_QUERY).strip()
         if len(files := listed(files)) > model.MAX_FILES:
@@ -66,11 +75,11 @@ class History:
             return _from_outside(folder, self._submodule(folder).matching(text, inside, limit, patience))
         if not (opened := self._open()):
             return HistoryResults(gaps=("no_repository",))
-        with self._snapshot(*opened, patience) as index:
-            return self._with_absent_submodules(_search(index, opened[0], text, wanted, limit), opened[0], wanted)
+        with self._snapshot(opened, patience) as index:
+            return _search(index, opened.reader, text, wanted, limit)
 
     def locate(self, given: str) -> Target:
-        return targets.locate(bounded("path", given, 2 * model.MAX_PATH), self.project, self.project)
+        return targets.locate(bounded("path", given, 2 * model.MAX_PATH), self.project)
 
     def shaping(self, target: Target, limit: int) -> HistoryResults:
         """The commits that made the target what it is."""
@@ -79,8 +88,8 @@ class History:
             return _from_outside(folder, self._submodule(folder).shaping(_inside(folder, target), limit))
         if not (opened := self._open()):
             return HistoryResults(gaps=("no_repository",))
-        with self._snapshot(*opened, None) as index:
-            return self._with_absent_submodules(_shaping(index, opened[0], target, limit), opened[0], [target])
+        with self._snapshot(opened) as index:
+            return _shaping(index, opened.reader, target, limit)
 
     def story(self, target: Target, limit: int) -> Story:
         """As `shaping`, in parts. `limit` holds for each part, and may be as high as the history is long."""
@@ -89,9 +98,8 @@ class History:
             return replace(told, found=_from_outside(folder, told.found))
         if not (opened := self._open()):
             return Story(HistoryResults(gaps=("no_repository",)))
-        with self._snapshot(*opened, None) as index:
-            told = _story(index, opened[0], self.project, target, limit)
-        return replace(told, found=self._with_absent_submodules(told.found, opened[0], [target]))
+        with self._snapshot(opened) as index:
+            return _story(index, opened.reader, target, limit)
 
     def repository(self) -> Repository | None:
         return Repository.around(self.project)
@@ -119,14 +127,14 @@ class History:
     def prepare(self) -> None:
         """Begin to index, and leave the rest to the background."""
         if opened := self._open():
-            with self._snapshot(*opened, 0):
+            with self._snapshot(opened, 0):
                 pass
 
     def close(self) -> None:
         if self._background:
             self._background.stop()
         if self._opened:
-            self._opened[1].close()
+            self._opened.cache.close()
         for submodule in self._submodules.values():
             submodule.close()
 
@@ -140,28 +148,21 @@ class History:
     def _is_repository(self, folder: str) -> bool:
         return is_folder_in_project(self.project, folder) and bool(git_directory_of(str(self.project / folder)))
 
-    def _with_absent_submodules(self, found: HistoryResults, reader: Reader, wanted: list[Target]) -> HistoryResults:
-        """Adds the gap for a target in a submodule that is not checked out, as none is after a plain `git clone`."""
-        missing = [target.path for target in wanted if not exists_in_project(self.project, target.path)]
-        folders = tuple(reader.submodules()) if missing else ()
-        if any(path.startswith(folders) for path in missing):
-            return replace(found, gaps=(*found.gaps, "submodule"))
-        return found
-
     def _submodule(self, folder: str) -> "History":
         found = self._submodules.setdefault(folder, History(self.project / folder, served=bool(self._background)))
         found.progress = self.progress
         return found
 
-    def _open(self) -> tuple[Reader, Cache] | None:
+    def _open(self) -> _Opened | None:
         # `git init` may come later, while a server runs.
         if self._opened is None and (repository := self.repository()):
             cache = commits.cache_in(repository.cache)
             cache.start_from(commits.cache_in(repository.main_cache))
-            self._opened = Reader(repository), cache
+            self._opened = _Opened(Reader(repository), cache)
         return self._opened
 
-    def _snapshot(self, reader: Reader, cache: Cache, patience: float | None) -> Snapshot:
+    def _snapshot(self, opened: _Opened, patience: float | None = None) -> Snapshot:
+        reader, cache = opened
         if patience is None and self._background:
             patience = _SERVER_PATIENCE
 
@@ -178,7 +179,7 @@ class History:
 def _leave_to(background: Background, db: Connection, reader: Reader, patience: float) -> None:
     """The newest commits are read here, so that even a call with no patience has something to answer from."""
     end = time.monotonic() + patience
-    indexing.read_newest(db, reader)
+    indexing.read_pending(db, reader, 0)
     if indexing.has_pending(db):
         background.start()
         while background.is_running() and time.monotonic() < end:
@@ -203,7 +204,7 @@ def _from_outside(folder: str, found: HistoryResults) -> HistoryResults:
     return replace(
         found,
         commits=tuple(replace(it, files=tuple(folder + path for path in it.files)) for it in found.commits),
-        files=tuple(LikelyFile(path=folder + file.path) for file in found.files),
+        files=_likely(folder + file.path for file in found.files),
     )
 
 
@@ -213,14 +214,17 @@ def _check_limit(limit: int) -> None:
 
 
 @query
-def _search(index: Snapshot, reader: Reader, text: str, wanted: Sequence[Target], limit: int) -> HistoryResults:
+def _search(index: Snapshot, reader: Reader, text: str, wanted: list[Target], limit: int) -> HistoryResults:
     db = index.db
     if not indexing.facts(db)["head"]:
         return HistoryResults(gaps=("no_commits",))
     tree = _tree(db, reader)
     if not text and not wanted:
-        ids, files = suggesting.telling_commits(db, tree, limit), suggesting.most_fixed_files(db, tree)
-        return _results(db, reader, ids, files)
+        return HistoryResults(
+            commits=_describe(db, reader, suggesting.telling_commits(db, tree, limit)),
+            files=_likely(suggesting.most_fixed_files(db, tree)),
+            gaps=_gaps(db, reader, wanted),
+        )
     question = Question(db, text) if text else None
     places = [target for target in wanted if target.lines or target.symbol]
     paths = [target.path for target in wanted if target not in places]
@@ -234,24 +238,32 @@ def _search(index: Snapshot, reader: Reader, text: str, wanted: Sequence[Target]
         found = found or [Scored(commit, 1) for commit in known]
     ids = list(dict.fromkeys([*shaped, *(it.commit.id for it in found)]))
     of_the_code = {*shaped, *(commit.id for commit in commits.touching(db, paths))} if wanted else None
-    return _results(db, reader, ids[:limit], suggesting.suggest(db, tree, found, question), question, of_the_code)
+    return HistoryResults(
+        commits=_describe(db, reader, ids[:limit], of_the_code, question),
+        files=_likely(suggesting.suggest(db, tree, found, question)),
+        widened=question.matching.widened if question else {},
+        gaps=_gaps(db, reader, wanted),
+    )
 
 
 @query
 def _shaping(index: Snapshot, reader: Reader, target: Target, limit: int) -> HistoryResults:
     if not indexing.facts(index.db)["head"]:
         return HistoryResults(gaps=("no_commits",))
-    ids = _shaped(index.db, reader, [target], limit)
-    return _results(index.db, reader, ids, [], of_the_code=set(ids))
+    return _of_target(index.db, reader, target, _shaped(index.db, reader, [target], limit))
 
 
 @query
-def _story(index: Snapshot, reader: Reader, project: Path, target: Target, limit: int) -> Story:
+def _story(index: Snapshot, reader: Reader, target: Target, limit: int) -> Story:
     if not (head := indexing.facts(index.db)["head"]):
         return Story(HistoryResults(gaps=("no_commits",)))
-    own, around = story.runs(reader, head, target, limit)
-    found = _results(index.db, reader, own.ids + around.ids, [], of_the_code={*own.ids, *around.ids})
-    return Story(found, story.source_lines(project, reader, head, target), own, around)
+    own, around = story.runs(reader.repository, head, target, limit)
+    found = _of_target(index.db, reader, target, own.ids + around.ids)
+    return Story(found, story.source_lines(reader.repository, head, target), own, around)
+
+
+def _of_target(db: Connection, reader: Reader, target: Target, ids: list[str]) -> HistoryResults:
+    return HistoryResults(commits=_describe(db, reader, ids, set(ids)), gaps=_gaps(db, reader, [target]))
 
 
 def _about(db: Connection, question: Question | None, paths: list[str]) -> list[Scored]:
@@ -264,8 +276,7 @@ def _about(db: Connection, question: Question | None, paths: list[str]) -> list[
 
 def _shaped(db: Connection, reader: Reader, places: list[Target], limit: int) -> list[str]:
     """Each place's commits take turns."""
-    head, prefix = indexing.facts(db)["head"], reader.repository.prefix
-    lists = [why.shaped(reader.git, prefix, head, place, limit) for place in places]
+    lists = [why.shaped(reader.repository, indexing.facts(db)["head"], place, limit) for place in places]
     return list(dict.fromkeys(id for turn in zip_longest(*lists) for id in turn if id))
 
 
@@ -281,15 +292,35 @@ def _tree(db: Connection, reader: Reader) -> Tree:
     return db.remember(Tree, read)
 
 
-def _results(
+def _likely(paths: Iterable[str]) -> tuple[LikelyFile, ...]:
+    return tuple(LikelyFile(path=path) for path in paths)
+
+
+def _gaps(db: Connection, reader: Reader, wanted: list[Target]) -> tuple[Gap, ...]:
+    missing = [target.path for target in wanted if not exists_in_project(reader.repository.project, target.path)]
+    submodules = tuple(reader.submodules()) if missing else ()
+    gaps: dict[Gap, object] = {
+        "indexing": indexing.has_pending(db),
+        "shallow": reader.repository.shallow_commits(),
+        "partial": indexing.facts(db)["partial"],
+        "capped": indexing.facts(db)["capped"],
+        # No submodule is checked out after a plain `git clone`.
+        "submodule": any(path.startswith(submodules) for path in missing),
+    }
+    return tuple(gap for gap, holds in gaps.items() if holds)
+
+
+def _describe(
     db: Connection,
     reader: Reader,
     ids: list[str],
-    files: list[str],
-    question: Question | None = None,
     of_the_code: set[str] | None = None,
-) -> HistoryResults:
-    """`of_the_code` has the commits that changed the code that was asked about. Any other revert left it alone."""
+    question: Question | None = None,
+) -> tuple[Commit, ...]:
+    """The index holds no text, so these commits are read from git.
+
+    `of_the_code` has the commits that changed the code that was asked about. Any other revert left it alone.
+    """
     reverts = {
         id: {
             revert: is_partial
@@ -298,26 +329,7 @@ def _results(
         }
         for id in ids
     }
-    facts = indexing.facts(db)
     highlighter = question.matching.highlighter() if question else None
-    gaps: dict[Gap, object] = {
-        "indexing": indexing.has_pending(db),
-        "shallow": reader.repository.shallow_commits(),
-        "partial": facts["partial"],
-        "capped": facts["capped"],
-    }
-    return HistoryResults(
-        commits=_describe(db, reader, reverts, highlighter),
-        files=tuple(LikelyFile(path=path) for path in files),
-        widened=question.matching.widened if question else {},
-        gaps=tuple(gap for gap, holds in gaps.items() if holds),
-    )
-
-
-def _describe(
-    db: Connection, reader: Reader, reverts: dict[str, dict[str, bool]], highlighter: Highlighter | None
-) -> tuple[Commit, ...]:
-    """The index holds no text, so these commits are read from git. `reverts` has each one's id, with its reverts."""
     wanted = dict.fromkeys([*reverts, *(revert for own in reverts.values() for revert in own)])
     records = {record.id: record for record in reader.messages(list(wanted))}
     changes = reader.changes([records[id] for id in reverts], is_partial=bool(indexing.facts(db)["partial"]))

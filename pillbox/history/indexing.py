@@ -25,18 +25,8 @@ _BATCH = 1_500
 _READERS = 2
 # Removing more commits than this share takes longer than reading the rest again.
 _MOST_REMOVED = 0.5
-_TABLES = (
-    "pending",
-    "commits",
-    "renames",
-    "earlier_folders",
-    "mentions",
-    "reverts",
-    "terms",
-    "totals",
-    "words",
-    "codes",
-)
+# Those with a column `row`, which is a commit's.
+_TABLES_BY_ROW = ("commits", "renames", "mentions", "reverts")
 
 
 class _Batch(NamedTuple):
@@ -92,7 +82,7 @@ def _move(db: Connection, reader: Reader, known: dict[str, str], head: str) -> b
 def _start_again(db: Connection, reader: Reader, head: str) -> bool:
     """Returns whether there are more commits than the index takes."""
     listed = reader.reachable(head, MOST_COMMITS + 1) if head else []
-    for table in _TABLES:
+    for table in (*_TABLES_BY_ROW, "pending", "earlier_folders", "terms", "totals", "words", "codes"):
         db.execute(f"DELETE FROM {table}")
     db.insert("earlier_folders", list(reader.earlier_folders(head).items()))
     _add_pending(db, listed[:MOST_COMMITS])
@@ -114,19 +104,14 @@ def _remove(db: Connection, ids: list[str]) -> None:
     found = db.execute(select, (json_list(ids),)).fetchall()
     for row, language, length in found:
         terms.remove(row, language, length)
-    for table in ("commits", "renames", "mentions", "reverts"):
+    for table in _TABLES_BY_ROW:
         db.execute(f"DELETE FROM {table} WHERE row {IN_LIST}", (json_list(row for row, *_ in found),))
     db.execute(f"DELETE FROM reverts WHERE id {IN_LIST}", (json_list(ids),))
     terms.finish()
 
 
-def read_newest(db: Connection, reader: Reader) -> None:
-    """One small batch of the pending commits."""
-    read_pending(db, reader, 0)
-
-
 def read_pending(db: Connection, reader: Reader, seconds: float | None, progress: Progress | None = None) -> None:
-    """All of them, or as many batches as begin within `seconds`."""
+    """All of them, or as many batches as begin within `seconds`. With 0, that is one small batch."""
     end = None if seconds is None else time.monotonic() + seconds
     known_words: set[str] = set()
     done = 0

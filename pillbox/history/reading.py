@@ -22,6 +22,8 @@ class FileChange(NamedTuple):
 
 
 class Record(NamedTuple):
+    """A commit as git gives it. `written` and `committed` are in seconds since 1970."""
+
     id: str
     message: Message
     author: str
@@ -50,10 +52,10 @@ class Reader:
     def reachable(self, tip: str, most: int, without: str = "") -> list[str]:
         """Newest first."""
         span = [tip, f"^{without}"] if without else [tip]
-        return self.git.text("rev-list", f"--max-count={most}", *span, "--").split()
+        return self.git.text("rev-list", f"--max-count={most}", *span).split()
 
     def count(self, tip: str) -> int:
-        """Those that changed the project. All of them, where a partial clone lacks the trees that would tell."""
+        """How many commits changed the project. All of them, where a partial clone lacks the trees that would tell."""
         if self.repository.prefix:
             try:
                 here = self.git.text("rev-list", tip, "--", self.repository.prefix).split()
@@ -61,7 +63,7 @@ class Reader:
             except PillboxError:
                 if not self.repository.is_partial():
                     raise
-        return int(self.git.text("rev-list", "--count", tip, "--"))
+        return int(self.git.text("rev-list", "--count", tip))
 
     def earlier_folders(self, tip: str) -> dict[str, str]:
         """By id: where the project was, for its commits from before a move."""
@@ -77,7 +79,7 @@ class Reader:
         """The project's files at that commit."""
         prefix = self.repository.prefix
         listed = self.git.fields("ls-tree", "-r", "-z", "--name-only", tip, "--", *filter(None, [prefix]))
-        return [path[len(prefix) :] for path in listed if not is_in_a_bottle(path)]
+        return [path[len(prefix) :] for path in listed if not _is_in_a_bottle(path)]
 
     def submodules(self) -> list[str]:
         """Their folders, from the project's root and with a slash."""
@@ -114,12 +116,12 @@ class Reader:
 
     def for_the_index(self, ids: list[str], earlier_folders: Mapping[str, str], *, is_partial: bool) -> list[Record]:
         """Without the merges that have no message, and the commits that change nothing of the project but its pills."""
-        told = [record for record in self.messages(ids) if record.message.headline]
+        with_message = [record for record in self.messages(ids) if record.message.headline]
         # A merge's files are those of its commits again. They are needed only to tell which project it is about.
-        compared = [record for record in told if self.repository.prefix or not record.is_merge]
+        compared = [record for record in with_message if self.repository.prefix or not record.is_merge]
         changes = self.changes(compared, is_partial=is_partial)
         found = []
-        for record in told:
+        for record in with_message:
             in_project = self.in_project(changes.get(record.id, []), earlier_folders.get(record.id))
             if in_project or record.id not in changes:
                 record.changes.extend([] if record.is_merge else in_project)
@@ -137,10 +139,10 @@ class Reader:
     def path_in_project(self, path: str, folder: str | None) -> str:
         """Empty for a path outside the project, or in a bottle."""
         prefix = self.repository.prefix if folder is None else folder
-        return path[len(prefix) :] if path.startswith(prefix) and not is_in_a_bottle(path) else ""
+        return path[len(prefix) :] if path.startswith(prefix) and not _is_in_a_bottle(path) else ""
 
 
-def is_in_a_bottle(path: str) -> bool:
+def _is_in_a_bottle(path: str) -> bool:
     return names.BOTTLE in path and f"/{names.BOTTLE}/" in f"/{path}"
 
 

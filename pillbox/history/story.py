@@ -1,12 +1,11 @@
-"""Why, at length: the lines that were asked about, and their commits apart from those of the symbol around them."""
+"""The long form of `why`, for the web: the lines that were asked about, their commits, and those of their symbol."""
 
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
 from pillbox.format.paths import read_in_project
+from pillbox.git.repository import Repository
 from pillbox.history import why
-from pillbox.history.reading import Reader
 from pillbox.history.results import HistoryResults
 from pillbox.history.spans import split_lines
 from pillbox.history.targets import Target
@@ -46,19 +45,19 @@ class Story:
     around: Run = NO_RUN
 
 
-def runs(reader: Reader, tip: str, target: Target, limit: int) -> tuple[Run, Run]:
-    """The target's own, and that of the symbol around its lines."""
+def runs(repository: Repository, tip: str, target: Target, limit: int) -> tuple[Run, Run]:
+    """The target's own commits, and the others of the symbol around its lines."""
     if not (target.lines and target.symbol):
-        return _run(reader, tip, target, limit, set()), NO_RUN
-    own = _run(reader, tip, target._replace(symbol=None), limit, set())
-    return own, _run(reader, tip, target._replace(lines=None), limit + len(own.ids), set(own.ids))
+        return _run(repository, tip, target, limit, set()), NO_RUN
+    own = _run(repository, tip, target._replace(symbol=None), limit, set())
+    return own, _run(repository, tip, target._replace(lines=None), limit + len(own.ids), set(own.ids))
 
 
-def source_lines(project: Path, reader: Reader, tip: str, target: Target) -> tuple[SourceLine, ...]:
+def source_lines(repository: Repository, tip: str, target: Target) -> tuple[SourceLine, ...]:
     """As the work tree has them. A file that was never committed, such as `.env`, is not shown."""
-    if not target.lines or not reader.git.objects([f"{tip}:{reader.repository.prefix}{target.path}"], ("blob",))[0]:
+    if not target.lines or not repository.git.objects([f"{tip}:{repository.prefix}{target.path}"], ("blob",))[0]:
         return ()
-    source = read_in_project(project, target.path)
+    source = read_in_project(repository.project, target.path)
     if not isinstance(source, bytes) or b"\0" in source[:8000]:
         return ()
     first, last = target.lines
@@ -70,9 +69,9 @@ def source_lines(project: Path, reader: Reader, tip: str, target: Target) -> tup
     )
 
 
-def _run(reader: Reader, tip: str, target: Target, limit: int, without: set[str]) -> Run:
+def _run(repository: Repository, tip: str, target: Target, limit: int, without: set[str]) -> Run:
     # One more than is shown tells whether any are left out.
-    ids = why.shaped(reader.git, reader.repository.prefix, tip, target, limit + 1)
+    ids = why.shaped(repository, tip, target, limit + 1)
     is_cut = len(ids) > limit
     newest, oldest = (ids[:-2], ids[-1:]) if is_cut else (ids, [])
     return Run([id for id in newest if id not in without], [id for id in oldest if id not in without], is_cut)

@@ -26,12 +26,12 @@ class Target(NamedTuple):
     symbol: str | None = None
 
 
-def locate(given: str, project: Path, in_hand: Path) -> Target:
+def locate(given: str, project: Path) -> Target:
     """A path that is not in the work tree is accepted, since history may know it."""
     given = given.strip()
     if not given:
         raise invalid("Name a file, as in `src/cart.py`, `src/cart.py:12` or `src/cart.py#Cart.total`.")
-    paths, lines, name = citations.read_one(given, project, in_hand)
+    paths, lines, name = citations.read_one(given, project, project)
     if not paths:
         raise invalid("{given!r} is outside the project. Give a path inside {project}.", given=given, project=project)
     if len(paths) > 1:

@@ -155,7 +155,7 @@ def _earlier_definition(
             span, has_name = spans.whole_definition(old, best), True
     if not has_name and spans.share_kept(cut(old, span), code) < _LEAST_SHARE_RENAMED:
         return None
-    return Origin(span, spans.have_same_words(cut(old, span), code))
+    return Origin(span, have_same_words(cut(old, span), code))
 
 
 def _moved_from(versions: Versions, version: Version, span: range, symbol: str | None) -> list[Source]:

@@ -97,8 +97,7 @@ class Versions:
     def read(self, blobs: list[str]) -> None:
         """Reads with one process what `content` will be asked for."""
         unread = [blob for blob in dict.fromkeys(blobs) if blob not in self._contents]
-        sizes = self.git.text("cat-file", "--batch-check=%(objectsize)", feed=lines(unread)).split() if unread else []
-        if any(size.isdigit() and int(size) > _MOST_BYTES_OF_A_VERSION for size in sizes):
+        if unread and max(self.git.sizes(unread).values()) > _MOST_BYTES_OF_A_VERSION:
             raise TooLarge
         for blob, content in zip(unread, self.git.blobs(unread), strict=True):
             self._contents[blob] = content

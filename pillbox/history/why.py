@@ -10,7 +10,7 @@ from pathlib import Path
 from pillbox.drift.parsing.outlines import outline
 from pillbox.errors import Busy, PillboxError
 from pillbox.format import paths
-from pillbox.git.repository import Repository, is_partial
+from pillbox.git.repository import Repository
 from pillbox.git.runner import Git
 from pillbox.history import moves, spans, tracing
 from pillbox.history.targets import Target, named
@@ -26,27 +26,28 @@ _MOST_IGNORE_BYTES = 1_000_000
 _ID = re.compile(r"^[ \t]*([0-9a-f]{4,64})[ \t]*(?:#.*)?$", re.MULTILINE)
 
 
-def shaped(git: Git, prefix: str, tip: str, target: Target, limit: int) -> list[str]:
+def shaped(repository: Repository, tip: str, target: Target, limit: int) -> list[str]:
     """Newest first, and ending with the commit that introduced the code, however many are left out before it.
 
     For lines, their own commits come before those of the symbol around them. Where a partial clone lacks the
     contents, or they are too large to load, the result is merely the commits that touched the path.
     """
+    git, prefix = repository.git, repository.prefix
     path = (prefix.rstrip("/") or ".") if target.path == "." else prefix + target.path
-    ignored = ignored_prefixes(git) + _cut_off(git)
+    ignored = ignored_prefixes(git) + _cut_off(repository)
     try:
         return _Inquiry(git, ignored).commits(tip, path, target, limit)
     except TooLarge:
         pass
     except PillboxError as error:
-        if isinstance(error, Busy) or not is_partial(git):
+        if isinstance(error, Busy) or not repository.is_partial():
             raise
     touching = _touching(git, tip, path)
     return _newest_and_oldest(touching, lambda id: not id.startswith(ignored), limit)
 
 
 def ignored_prefixes(git: Git) -> tuple[str, ...]:
-    """Ids, which may be abbreviated or belong to no commit."""
+    """The ids that `git blame` is told to ignore. They may be abbreviated, or belong to no commit."""
     configured = git.fields("config", "-z", "--get-all", "blame.ignoreRevsFile", allow=(0, 1))
     prefixes: list[str] = []
     for name in dict.fromkeys([_USUAL_IGNORE_FILE, *configured]):
@@ -58,10 +59,10 @@ def ignored_prefixes(git: Git) -> tuple[str, ...]:
     return tuple(prefixes)
 
 
-def _cut_off(git: Git) -> tuple[str, ...]:
+def _cut_off(repository: Repository) -> tuple[str, ...]:
     """The commits whose parents a shallow clone lacks. Each seems to have written everything that is older."""
-    repository = Repository.around(git.folder)
-    ids = list(filter(None, git.objects(repository.shallow_commits()))) if repository else []
+    git = repository.git
+    ids = list(filter(None, git.objects(repository.shallow_commits())))
     # Git also lists a first commit, if the depth just reaches it. The second line of any other names a parent.
     return tuple(id for id, raw in zip(ids, git.blobs(ids), strict=True) if raw.split(b"\n")[1].startswith(b"parent "))
 

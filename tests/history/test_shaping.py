@@ -2,7 +2,7 @@
 
 import pytest
 
-from pillbox.git.runner import Git
+from pillbox.git.repository import Repository
 from pillbox.history.targets import Target, locate
 from pillbox.history.why import shaped
 from tests.project import refused
@@ -23,8 +23,8 @@ CLASSES = "class Cart:\n    def add(self):\n        pass\n\n\nclass Order:\n    
 
 def ask(project, given, limit=10, prefix=""):
     root = project.path / prefix
-    target = locate(given, root, root)
-    return shaped(Git(project.path), prefix, project.git("rev-parse", "HEAD"), target, limit)
+    target = locate(given, root)
+    return shaped(Repository.around(root), project.git("rev-parse", "HEAD"), target, limit)
 
 
 def why(project, given, **options):
@@ -66,7 +66,7 @@ def shop(project):
 def test_a_target_is_written_as_a_citation_is(project, given, expected):
     project.write("src/shop.py", CLASSES)
     project.write("run.sh", "# We deploy here.\ndeploy() {\n  true\n}\n")
-    assert locate(given, project.path, project.path) == expected
+    assert locate(given, project.path) == expected
 
 
 @pytest.mark.parametrize(
@@ -88,7 +88,7 @@ def test_an_unclear_target_is_refused_with_advice(project, given, code, advice):
     project.write("b/shop.py", CLASSES)
     project.write("notes.txt", "Nothing.\n")
     with refused(code, advice):
-        locate(given, project.path, project.path)
+        locate(given, project.path)
 
 
 def test_a_file_a_symbol_and_a_line_each_have_their_own_commits(shop):
