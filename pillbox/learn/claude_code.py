@@ -2,7 +2,7 @@
 
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -107,11 +107,11 @@ class _Queue:
         self._transcript.messages = others if self.is_logged_again else kept
 
 
-def _add(transcript: Transcript, record: dict[str, Any], turns: Iterable[bytes], queue: _Queue) -> None:
+def _add(transcript: Transcript, record: dict[str, Any], turns: deque[bytes], queue: _Queue) -> None:
     time, id = record.get("timestamp"), record.get("uuid")
     match record:
         case {"operation": "enqueue", "content": str(text)}:
-            _recall_turn(transcript, turns)
+            _find_last_turn(transcript, turns)
             queue.add(text, time)
         case {"operation": "popAll", "content": str(text)}:
             queue.not_wanted.add(text.strip())
@@ -119,7 +119,7 @@ def _add(transcript: Transcript, record: dict[str, Any], turns: Iterable[bytes],
             queue.is_logged_again = True
             is_prompt = attachment.get("type") == "queued_command" and attachment.get("commandMode") in (None, "prompt")
             if is_prompt and _is_from_a_person(record) and _is_from_a_person(attachment):
-                _recall_turn(transcript, turns)
+                _find_last_turn(transcript, turns)
                 transcript.typed(_typed_parts(attachment.get("prompt")), time, id)
         case {"message": {"content": str() | list()}} if not _is_from_a_person(record):
             transcript.typed([], time)
@@ -138,10 +138,10 @@ def _add(transcript: Transcript, record: dict[str, Any], turns: Iterable[bytes],
                 # A page or a file that a tool fetched can hold the same words, but is no error.
                 error = "".join(logs.texts(result.get("content"))) if result.get("is_error") else ""
                 if rejection := _REJECTION.match(error):
-                    _recall_turn(transcript, turns, call=result.get("tool_use_id"))
+                    _find_last_turn(transcript, turns, call=result.get("tool_use_id"))
                     transcript.typed([rejection[1].partition(_AFTER_REJECTION)[0]], time, id)
             if logs.texts(content):
-                _recall_turn(transcript, turns)
+                _find_last_turn(transcript, turns)
                 transcript.typed(_typed_parts(content), time, id)
 
 
@@ -163,9 +163,9 @@ def _typed_parts(content: object) -> list[str]:
     return parts
 
 
-def _recall_turn(transcript: Transcript, turns: Iterable[bytes], call: object = None) -> None:
-    """Find the agent's last words or call. Of calls that it made at once, `call` is the one that was rejected."""
-    for line in reversed(list(turns)):
+def _find_last_turn(transcript: Transcript, turns: deque[bytes], call: object = None) -> None:
+    """Gives the transcript the agent's last words or call. `call` picks the rejected one of calls made at once."""
+    for line in reversed(turns):
         match logs.parsed(line):
             case {"isSidechain": True}:
                 continue

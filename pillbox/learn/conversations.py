@@ -9,7 +9,6 @@ from pathlib import Path
 from pillbox import __version__
 from pillbox.errors import invalid
 from pillbox.format import dates
-from pillbox.format.text import digest
 from pillbox.learn import bookmark, claude_code, codex, copilot, gemini, logs, opencode, pages
 from pillbox.learn.folders import Folders
 from pillbox.learn.logs import Log, Search, Turn, Typed
@@ -27,7 +26,7 @@ _UNDATED = datetime.min.replace(tzinfo=UTC)
 
 @dataclass
 class _Unread:
-    """A text, where it was first typed, and the key of each time that it was."""
+    """A text that may have been typed several times: the `first` of them with its `log`, and the `keys` of all."""
 
     log: Log
     first: Typed
@@ -47,7 +46,7 @@ class Conversations:
     def count_unread(self) -> int:
         """The logs that are new or have grown. It reads only their first lines, so some may have nothing to show."""
         known = {*self._bookmark.finished, *self._bookmark.not_understood}
-        return sum(bool(log.folder) and _version(log) not in known for log in self._logs())
+        return sum(bool(log.folder) and log.key not in known for log in self._logs())
 
     def has_unreadable(self) -> bool:
         """Whether `count_unread` has passed over logs that could not be opened or understood."""
@@ -70,14 +69,14 @@ class Conversations:
         if limit is not None and limit < 0:
             raise invalid("--limit cannot be negative. Give a number of conversations.")
         found = self._logs()
-        finished = set(self._bookmark.finished) & set(map(_version, found))
+        finished = set(self._bookmark.finished) & {log.key for log in found}
         if self._bookmark.version != __version__:
             finished.clear()
-        opened = [log for log in found if with_read or _version(log) not in finished]
+        opened = [log for log in found if with_read or log.key not in finished]
         messages, problems = self._read(opened, progress)
 
-        passed = set(self._bookmark.read_again if with_read else self._bookmark.read)
-        unread = _distinct(messages, passed, earliest)
+        already_read = set(self._bookmark.read_again if with_read else self._bookmark.read)
+        unread = _distinct(messages, already_read, earliest)
         headings = {log: self._heading(log, typed) for log, typed in messages.items()}
         conversations = _fill(unread, headings, limit, as_json)
         count = sum(len(conversation.messages) for conversation in conversations)
@@ -89,15 +88,15 @@ class Conversations:
         self._bookmark = replace(
             self._bookmark,
             finished=sorted(finished),
-            not_understood=[_version(log) for log in problems],
+            not_understood=[log.key for log in problems],
             version=__version__,
             roots=list(map(str, self._folders.roots)),
             nested=sorted(map(str, self._folders.nested)),
             read_again=self._bookmark.read_again if with_read else [],
             shown=sorted(shown),
             # After its last page, `--all` starts from the beginning again.
-            shown_again=sorted(passed | shown) if with_read and left else [],
-            shown_finished=[_version(log) for log in wholly_read if log not in problems],
+            shown_again=sorted(already_read | shown) if with_read and left else [],
+            shown_finished=[log.key for log in wholly_read if log not in problems],
         )
         failures = [f"{path}: {reason}." for path, reason in self._search.failures.items()]
         remaining_bytes = sum(pages.estimated_size(item.first.text, item.first.after) for item in left)
@@ -107,8 +106,8 @@ class Conversations:
             remaining=len({item.log for item in left}),
             remaining_bytes=remaining_bytes,
             problems=[*failures, *problems.values()],
-            older=len(keys - passed) - sum(len(item.keys) for item in unread),
-            on_earlier_pages=len(keys & passed) if with_read else 0,
+            older=len(keys - already_read) - sum(len(item.keys) for item in unread),
+            on_earlier_pages=len(keys & already_read) if with_read else 0,
         )
 
     def note_shown(self) -> None:
@@ -169,7 +168,7 @@ class Conversations:
             is_away = self._folders.owner(message.folder) == "other"
             if not is_away:
                 # The agent's last words may have answered what was typed in the other project.
-                ours.append(replace(message, after=Turn("")) if was_away else message)
+                ours.append(replace(message, after=Turn()) if was_away else message)
             was_away = is_away
         return ours
 
@@ -179,10 +178,6 @@ class Conversations:
         return Conversation(log.client, log.id, log.started, [], gone.removeprefix(f"{self._project}{os.sep}"))
 
 
-def _version(log: Log) -> str:
-    return digest([str(log.path), log.id, log.stamp])
-
-
 def _earliest(since: str | None) -> datetime:
     try:
         return _UNDATED if since is None else dates.read_time(since)
@@ -190,11 +185,11 @@ def _earliest(since: str | None) -> datetime:
         raise invalid("--since {since!r} is not a clear date. Write it like 2026-03-15.", since=since) from None
 
 
-def _distinct(messages: Mapping[Log, Iterable[Typed]], passed: set[str], earliest: datetime) -> list[_Unread]:
+def _distinct(messages: Mapping[Log, Iterable[Typed]], already_read: set[str], earliest: datetime) -> list[_Unread]:
     by_text: dict[str, _Unread] = {}
     for log, typed in messages.items():
         for message in typed:
-            if message.key not in passed and (message.time or log.started or earliest) >= earliest:
+            if message.key not in already_read and (message.time or log.started or earliest) >= earliest:
                 by_text.setdefault(" ".join(message.text.split()), _Unread(log, message)).keys.add(message.key)
     return list(by_text.values())
 

@@ -28,10 +28,9 @@ def read(path: Path) -> Transcript:
         match kind, data:
             case _ if record.get("agentId"):  # A subagent's.
                 continue
-            case ("session.resume", {"context": {"cwd": str(folder)}}) | (
-                "session.context_changed",
-                {"cwd": str(folder)},
-            ):
+            case "session.resume", {"context": {"cwd": str(folder)}}:
+                transcript.folder = folder
+            case "session.context_changed", {"cwd": str(folder)}:
                 transcript.folder = folder
             case "user.message", {"content": str(text)}:
                 is_typed = data.get("source") in (None, "user") and not data.get("isAutopilotContinuation")

@@ -29,11 +29,8 @@ _TELLING_ARGUMENTS = ("command", "cmd", "file_path", "filePath", "path", "patter
 class Turn(NamedTuple):
     """Something that the agent said, or, with a `tool`, the main argument of a call."""
 
-    text: str
+    text: str = ""
     tool: str = ""
-
-
-_NO_TURN = Turn("")
 
 
 @dataclass(frozen=True)
@@ -52,7 +49,7 @@ class Transcript:
     """A reader fills it in as it goes through a log."""
 
     messages: list[Typed] = field(default_factory=list)
-    last_turn: Turn = _NO_TURN
+    last_turn: Turn = field(default_factory=Turn)
     folder: str = ""
     # Whether the log has more than the client's bookkeeping, and whether any of that is in the user's role.
     has_content: bool = False
@@ -104,6 +101,11 @@ class Log:
     stamp: str
     read: Callable[[], Transcript]
 
+    @property
+    def key(self) -> str:
+        """Names the log as it is now, in the bookmark."""
+        return digest([str(self.path), self.id, self.stamp])
+
 
 @dataclass
 class Search:
@@ -115,6 +117,7 @@ class Search:
     failures: dict[Path, str] = field(default_factory=dict)
 
     def folder(self, variable: str, default: str) -> Path:
+        """A client's folder: where this variable points, or else `default` in the user's home."""
         return Path(self.variables.get(variable) or self.user_home / default).expanduser()
 
     def paths(self, folder: Path, *patterns: str) -> Iterator[Path]:

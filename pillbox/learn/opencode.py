@@ -16,6 +16,8 @@ _REJECTION = "The user rejected permission to use this specific tool call with t
 
 
 class _Version(NamedTuple):
+    """The names of one version's tables, and the function that reads a session from them."""
+
     sessions: str
     messages: str
     read: Callable[[sqlite3.Connection, str, Transcript], None]

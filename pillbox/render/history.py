@@ -43,9 +43,14 @@ def file_list(found: HistoryResults, most: int = _FILES_SHOWN) -> list[str]:
 
 def results(found: HistoryResults, *, is_asked: bool, above: Iterable[str] = ()) -> str:
     """`is_asked` is false for the answer to no question, which has the most-fixed files."""
-    files = file_list(found)
+    above, files = list(above), file_list(found)
     title = "Files most likely to matter:" if is_asked else "Most-fixed files:"
-    return _within_a_reply([*above], found, ["", title, *files] if files else [])
+    below = ["", title, *files] if files else []
+    room = replies.MAX_REPLY - 100 - sum(len(line) + 1 for line in (*above, *below))
+    items = replies.as_many_as_fit(map(item, found.commits), room)
+    if left_out := len(found.commits) - len(items):
+        items.append(f"Left out: {replies.counted(left_out, 'commit')}. Ask a narrower question.")
+    return "\n".join([*above, *(items or _none_found(found)), *below])
 
 
 def why(found: Why) -> str:
@@ -59,14 +64,3 @@ def why(found: Why) -> str:
 def _none_found(found: HistoryResults | Why) -> list[str]:
     """Said only after a look at the whole history. Otherwise the gap's own explanation is the answer."""
     return [] if found.gaps else ["No commits found."]
-
-
-def _within_a_reply(above: list[str], found: HistoryResults, below: list[str]) -> str:
-    room = replies.MAX_REPLY - 100 - sum(len(line) + 1 for line in (*above, *below))
-    items = []
-    for place, commit in enumerate(found.commits):
-        if (room := room - len(text := item(commit)) - 1) < 0:
-            items.append(f"Left out: {replies.counted(len(found.commits) - place, 'commit')}. Ask a narrower question.")
-            break
-        items.append(text)
-    return "\n".join([*above, *(items or _none_found(found)), *below])

@@ -23,8 +23,8 @@ MAX_REPLY = 25_000
 # A list gives a text of up to this many characters whole, which costs less than a call to read it.
 SHORT_TEXT = 600
 
-# For each list, so that the two leave most of a reply to the content.
-_ROOM = 3_500
+# For each of a pill's two lists of links, so that most of a reply is left to its content.
+_ROOM_FOR_LINKS = 3_500
 _MOST_SUCCESSORS = 3
 
 
@@ -33,12 +33,23 @@ def indented(text: str) -> str:
 
 
 def some(items: Sequence[str], most: int = 5) -> str:
+    """As in `a, b and 3 more`."""
     shown = ", ".join(inline(item, 200) for item in items[:most])
     return shown if len(items) <= most else f"{shown} and {len(items) - most} more"
 
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def as_many_as_fit(texts: Iterable[str], room: int) -> list[str]:
+    """The first of these that have at most `room` characters in all, with a line break after each."""
+    fitting = []
+    for text in texts:
+        if (room := room - len(text) - 1) < 0:
+            break
+        fitting.append(text)
+    return fitting
 
 
 def labels(pill: Pill, successor_of: str | None = None) -> list[str]:
@@ -80,11 +91,7 @@ def _day(moment: datetime | None) -> str:
 
 
 def _details(pill: Pill, successor_of: str | None = None) -> str:
-    facts = [
-        inline(pill.compound, 60),
-        inline(pill.author or "", 60),
-        _day(pill.created),
-    ]
+    facts = [inline(pill.compound, 60), inline(pill.author or "", 60), _day(pill.created)]
     return "  " + " · ".join([*filter(None, facts), *labels(pill, successor_of)])
 
 
@@ -177,13 +184,9 @@ def results(found: Results, noun: str, offset: int = 0, above: Iterable[str] = (
     if found.also_in:
         lines.append(f"Other bottles of this repository have matches: {some(found.also_in, 10)}. Name one in `bottle`.")
     room = MAX_REPLY - 100 - sum(len(line) + 1 for line in lines)
-    next_offset = found.next_offset
-    for place, hit in enumerate(found.hits):
-        text = search_item(hit)
-        if (room := room - len(text) - 1) < 0:
-            next_offset = offset + place
-            break
-        lines.append(text)
+    items = as_many_as_fit(map(search_item, found.hits), room)
+    next_offset = offset + len(items) if len(items) < len(found.hits) else found.next_offset
+    lines += items
     if not found.hits:
         lines.append(f"No {'more ' if offset else ''}{noun}s found.")
     if next_offset is not None:
@@ -349,15 +352,10 @@ def link_lists(links: Sequence["Target"], linked_from: Sequence["Target"], *, wh
 
 
 def _listed(heading: str, targets: Sequence["Target"], whole: bool) -> list[str]:
-    lines = [heading] if targets else []
-    room = _ROOM
-    for place, target in enumerate(targets):
-        entry = _entry(target)
-        room -= len(entry) + 1
-        if room < 0 and not whole:
-            return [*lines, f"  and {len(targets) - place:,} more"]
-        lines.append(entry)
-    return lines
+    entries = list(map(_entry, targets)) if whole else as_many_as_fit(map(_entry, targets), _ROOM_FOR_LINKS)
+    if left_out := len(targets) - len(entries):
+        entries.append(f"  and {left_out:,} more")
+    return [heading, *entries] if entries else []
 
 
 def _entry(target: "Target") -> str:
