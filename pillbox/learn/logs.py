@@ -1,6 +1,7 @@
 """What the clients' readers share: a log, the transcript that reading it gives, and JSON that may be cut or odd."""
 
 import json
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -118,7 +119,7 @@ class Search:
 
     def folder(self, variable: str, default: str) -> Path:
         """A client's folder: where this variable points, or else `default` in the user's home."""
-        return Path(self.variables.get(variable) or self.user_home / default).expanduser()
+        return Path(os.path.expanduser(self.variables.get(variable) or self.user_home / default))
 
     def paths(self, folder: Path, *patterns: str) -> Iterator[Path]:
         """With one pattern for each level. `Path.glob` would pass over a folder that it may not read."""

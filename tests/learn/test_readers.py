@@ -72,6 +72,12 @@ def test_a_variable_moves_a_clients_folder(client, variable, below, project, hom
     assert typed(project) == TYPED[client]
 
 
+def test_a_variable_that_names_no_users_home_leaves_the_other_clients_readable(project, monkeypatch):
+    install("gemini", project.path)
+    monkeypatch.setenv("CODEX_HOME", "~.codex")
+    assert typed(project) == TYPED["gemini"]
+
+
 @clients_with_files
 def test_cut_and_odd_lines_are_skipped(client, project):
     odd = [None, 5, [], {"type": []}, {"type": "user", "message": 5, "content": 5, "payload": 5, "messages": 5}]
