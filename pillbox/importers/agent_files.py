@@ -1,6 +1,7 @@
 """The names under which agents keep their instructions, rules and memory."""
 
 import re
+from pathlib import Path
 
 INSTRUCTIONS = re.compile(
     r"(?i)(?:claude|agents?|gemini)(?:\.local|\.override)?\.md|copilot-instructions\.md"
@@ -25,3 +26,8 @@ WANTED = dict.fromkeys(_WITH_RULES, ("rules",)) | {
 }
 # The hidden folders that an import enters without being asked to.
 FOLDERS = {*WANTED, ".aim", ".clinerules", ".engram"}
+
+
+def claude_slug(project: Path) -> str:
+    """The name of Claude Code's folder for a project. As JavaScript counts, an emoji is two characters."""
+    return re.sub(r"[^A-Za-z0-9]", lambda found: "--" if ord(found[0]) > 0xFFFF else "-", str(project))

@@ -220,7 +220,8 @@ class Batch:
 
 
 def _bare(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.casefold())
+    """Without case and punctuation. A run of dashes stays, since Claude Code writes letters beyond ASCII as dashes."""
+    return re.sub(r"(-{2,})|[\W_]", r"\1", name.casefold())
 
 
 def _real(folder: str) -> str:

@@ -11,6 +11,7 @@ from pillbox.errors import PillboxError, invalid
 from pillbox.format import names, text
 from pillbox.git.repository import Repository
 from pillbox.importers import detection, merging, restoring
+from pillbox.importers.agent_files import claude_slug
 from pillbox.importers.batch import Batch, Item, Remark
 from pillbox.importers.plan import Outcome, Plan, carry_out
 from pillbox.importers.scopes import Scopes
@@ -136,8 +137,8 @@ def _names(project: Path) -> tuple[str, ...]:
             remote = git.text("config", "--get", "remote.origin.url", allow=(0, 1))
             folders.append((git.folder / git.text("rev-parse", "--git-common-dir")).resolve().parent)
     repository = re.split(r"[/:\\]", remote.rstrip("/"))[-1].removesuffix(".git")
-    slugs = (re.sub(r"[^A-Za-z0-9]", "-", str(folder)) for folder in folders)
-    return tuple(filter(None, (repository, *(folder.name for folder in folders), *slugs)))
+    of_folders = (name for folder in folders for name in (folder.name, str(folder), claude_slug(folder)))
+    return tuple(filter(None, (repository, *of_folders)))
 
 
 def _redacted(remarks: list[Remark]) -> list[Remark]:

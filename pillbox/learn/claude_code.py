@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from pillbox.importers.agent_files import claude_slug
 from pillbox.learn import logs
 from pillbox.learn.logs import Log, Search, Transcript
 
@@ -34,7 +35,7 @@ _TURNS_KEPT = 12
 
 def find(search: Search) -> Iterator[Log]:
     # `/a/b-c` and `/a/b/c` get the same name, so only the records can say whose a log is.
-    names = {re.sub(r"[^A-Za-z0-9]", "-", str(root)) for root in search.roots}
+    names = set(map(claude_slug, search.roots))
 
     def identify(path: Path) -> Log | None:
         first = logs.first_record(path, "cwd")

@@ -1,5 +1,6 @@
 """Instructions, rules, notes and Claude Code's memory."""
 
+import json
 import re
 
 import pytest
@@ -135,6 +136,19 @@ def test_claude_memory_is_sorted_into_pills_capsules_and_other_projects(project,
     assert "1 record of another project, -srv-blog" in said
     written = str(files(project.path / ".pillbox"))
     assert "vegan" not in written and slug not in written and str(home) not in written
+
+
+@pytest.mark.parametrize(("ours", "dashes"), [("商店", "---"), ("🚀", "---"), ("магазин", "-" * 8)])
+def test_claude_memory_of_a_folder_with_no_ascii_name_is_told_from_its_neighbours(ours, dashes, home):
+    (folder := home / "work" / ours).mkdir(parents=True)
+    pillbox(folder, "init")
+    above = re.sub(r"[^A-Za-z0-9]", "-", str(folder.parent))
+    for slug, title in ((above + dashes, "Ours"), (above, "Of the folder above"), (f"{above}-----", "Of a neighbour")):
+        put(home / ".claude/projects" / slug / "memory" / f"{title}.md", f"# {title}\n\nA note.\n")
+
+    said = pillbox(folder, "import", home / ".claude/projects", "--json").stdout
+
+    assert [item["title"] for item in json.loads(said)["items"]] == ["Ours"]
 
 
 FEEDBACK = "---\nname: Changelog\ntype: feedback\n---\nIn this repo, every change needs a changelog entry.\n"
