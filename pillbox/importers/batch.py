@@ -2,6 +2,7 @@
 
 import os
 import re
+import string
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -221,7 +222,7 @@ class Batch:
 
 def _bare(name: str) -> str:
     """Without case and punctuation. A run of dashes stays, since Claude Code writes letters beyond ASCII as dashes."""
-    return re.sub(r"(-{2,})|[\W_]", r"\1", name.casefold())
+    return re.sub(rf"(-{{2,}})|[\s{re.escape(string.punctuation)}]", r"\1", name.casefold())
 
 
 def _real(folder: str) -> str:
