@@ -99,9 +99,7 @@ def _is_alike(path: str, other: str) -> bool:
 
 
 def _renamed_in(code: Code, commit: str, path: str) -> str:
-    # With `-l0`, the user's `diff.renameLimit` has no say.
-    fields = code.git.fields("diff-tree", "-r", "-z", "-m", "-M", "-l0", "--diff-filter=R", "--name-status", commit)
-    renames = [(fields[at + 1], fields[at + 2]) for at, field in enumerate(fields[:-2]) if _is_rename(field)]
+    renames = code.git.renames("-m", commit)
     old = code.prefix + path
     # A folder went where its files went.
     found = {new for was, new in renames if was == old} or {
@@ -111,7 +109,3 @@ def _renamed_in(code: Code, commit: str, path: str) -> str:
     }
     inside = [new.removeprefix(code.prefix) for new in found if new.startswith(code.prefix)]
     return inside[0] if len(inside) == 1 else ""
-
-
-def _is_rename(field: str) -> bool:
-    return len(field) == 4 and field[0] == "R" and field[1:].isdigit()

@@ -164,10 +164,7 @@ class Trail:
         parent = self.git.objects([f"{version.commit}^"])[0]
         if not parent:
             return None
-        # With `-l0`, the user's `diff.renameLimit` has no say.
-        options = ("-r", "-z", "-M", "-l0", "--diff-filter=R", "--name-status")
-        fields = self.git.fields("diff-tree", *options, parent, version.commit)
-        for old, new in zip(fields[1::3], fields[2::3], strict=True):
+        for old, new in self.git.renames(parent, version.commit):
             if f"{new}/".startswith(f"{version.place}/") and old.endswith(rest := new[len(version.place) :]):
                 return Version(parent, old.removesuffix(rest))
         if self._piece.kind != "definition":

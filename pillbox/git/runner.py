@@ -197,6 +197,15 @@ class Git:
             else:
                 revision = field
 
+    def renames(self, *arguments: str, most: int = 0) -> list[tuple[str, str]]:
+        """The old and the new path of each that `diff-tree` finds.
+
+        `most` stands for the user's `diff.renameLimit`, and 0 sets no limit.
+        """
+        options = ("-r", "-z", "-M", f"-l{most}", "--diff-filter=R", "--name-status", "--no-commit-id")
+        fields = self.fields("diff-tree", *options, *arguments)
+        return list(zip(fields[1::3], fields[2::3], strict=True))
+
     def tree(self, *arguments: str, allow: tuple[int, ...] = (0,)) -> Iterator[Listed]:
         """What `ls-tree` reports."""
         for line in self.fields("ls-tree", "-z", *arguments, allow=allow):

@@ -7,6 +7,7 @@ from contextlib import suppress
 from pillbox.git.runner import Git, NotFetched
 
 _MOST_MOVES = 10
+_RENAME_LIMIT = 1000
 
 
 def earlier_commits(git: Git, tip: str, folder: str) -> dict[str, str]:
@@ -39,12 +40,7 @@ def _origin(git: Git, commit: str, folder: str) -> str | None:
         moved.update(path[:start] for start in starts if path[start:] in names)
     for origin, count in moved.most_common(1):
         total = len(list(git.tree("-r", f"{commit}^", "--", origin or ".")))
-        if 2 * count > total and _has_renames(git, commit, origin, folder):
+        # Names alone would take a package that replaced another for the same one.
+        if 2 * count > total and git.renames(commit, "--", origin or ".", folder, most=_RENAME_LIMIT):
             return origin
     return None
-
-
-def _has_renames(git: Git, commit: str, origin: str, folder: str) -> bool:
-    """Names alone would take a package that replaced another for the same one."""
-    options = ("-r", "-z", "--no-commit-id", "--name-only", "-M", "-l1000", "--diff-filter=R")
-    return bool(git.fields("diff-tree", *options, commit, "--", origin or ".", folder))

@@ -150,6 +150,5 @@ def parent_commits(git: Git, commit: str) -> list[str]:
 
 
 def renamed_from(git: Git, parent: str, commit: str, path: str, similarity: int = 50) -> str | None:
-    options = ("-r", "-z", f"-M{similarity}%", f"-l{_RENAME_LIMIT}", "--diff-filter=R", "--name-status")
-    fields = git.fields("diff-tree", *options, parent, commit, "--")
-    return dict(zip(fields[2::3], fields[1::3], strict=True)).get(path)
+    renames = git.renames(f"-M{similarity}%", parent, commit, most=_RENAME_LIMIT)
+    return next((old for old, new in renames if new == path), None)
