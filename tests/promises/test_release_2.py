@@ -81,6 +81,17 @@ def test_the_flags_are_those_of_release_2_apart_from_the_stated_changes(old):
     assert differing == FLAGGED_NOW
 
 
+def test_saying_when_the_pills_matter_keeps_each_flag_and_confirmation(old):
+    """The upgrade notes have `tidy` add these keys. That must neither vouch for a pill nor undo a confirmation."""
+    before = all_pills(old)
+    for pill in before:
+        if pill["files"]:
+            old.json("pill", "edit", pill["id"], "--when", "a release fails", "--before-command", "git push")
+    old.git("commit", "--quiet", "--all", "--message", "Tidy")
+    changed_by_the_edit = ("when", "before_commands", "version", "standing")
+    assert_holds(all_pills(old), before, apart_from=changed_by_the_edit)
+
+
 def test_an_open_branch_keeps_its_pill_and_its_confirmation(old):
     old.git("checkout", "--quiet", "unmerged")
     assert_holds([old.json("pill", "show", pill["id"]) for pill in EXPECTED["unmerged"]], EXPECTED["unmerged"])
