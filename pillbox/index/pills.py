@@ -73,12 +73,10 @@ def ids_starting(index: Snapshot, prefix: str) -> dict[str, str]:
 
 
 @query
-def with_text(index: Snapshot, folder: str, title: str, content: str) -> list[Pill]:
-    """The live pills of one folder that say exactly this."""
+def with_title(index: Snapshot, folder: str, title: str) -> list[Pill]:
+    """The live pills of one folder that have exactly this title."""
     # A unary plus keeps SQLite from choosing that column's index.
-    return _where(
-        index, "folder = ? AND pills.title = ? AND content = ? AND +pills.state = 'live'", folder, title, content
-    )
+    return _where(index, "folder = ? AND pills.title = ? AND +pills.state = 'live'", folder, title)
 
 
 @query

@@ -165,7 +165,7 @@ class _Words:
     def near_duplicates(self, row: int) -> dict[int, float]:
         _, text, language = self._db.execute(f"{similarity.TERMS} WHERE row = ?", (row,)).fetchone()
         words = sorted(set(text.split()) - analysis.stop_words(language), key=lambda word: (-len(word), word))[:100]
-        holders = [rows for word in words if len(rows := similarity.holders(self._db, word)) > 1]
+        holders = [rows for rows in similarity.holders(self._db, words) if len(rows) > 1]
         votes = Counter(other for rows in sorted(holders, key=len)[: 2 * _RAREST] for other in rows)
         own = similarity.stems(text, language)
         candidates = self._stems([other for other, _ in votes.most_common(30)])

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -49,8 +49,8 @@ def _candidates(db: Connection, terms: analysis.Terms) -> list[int]:
     title = [word for word in dict.fromkeys(terms.title.split()) if word not in stop_words][:8]
     content = sorted(set(terms.content.split()) - stop_words - set(title), key=lambda word: (-len(word), word))
     votes: Counter[int] = Counter()
-    for word in title + content[:6]:
-        if len(rows := holders(db, word)) < _COMMON:
+    for rows in holders(db, title + content[:6]):
+        if len(rows) < _COMMON:
             votes.update(rows)
     rows = [row for row, _ in votes.most_common(7)]
     if title:
@@ -59,11 +59,11 @@ def _candidates(db: Connection, terms: analysis.Terms) -> list[int]:
     return rows
 
 
-def holders(db: Connection, word: str) -> list[int]:
-    """The rows that hold a word; for a common word, only the first few."""
-    select = "SELECT json_group_array(rowid) FROM (SELECT rowid FROM terms WHERE terms MATCH ? LIMIT ?)"
-    rows: list[int] = json.loads(db.value(select, f'"{word}"', _COMMON))
-    return rows
+def holders(db: Connection, words: Iterable[str]) -> list[list[int]]:
+    """The rows that hold each word; for a common word, only the first few."""
+    first_few = f"SELECT rowid FROM terms WHERE terms MATCH value LIMIT {_COMMON}"
+    select = f"SELECT (SELECT json_group_array(rowid) FROM ({first_few})) FROM json_each(?)"
+    return [json.loads(rows) for rows in db.column(select, json_list(f'"{word}"' for word in words))]
 
 
 _stem = lru_cache(maxsize=10_000)(analysis.stem)

@@ -12,7 +12,7 @@ from pillbox.format.header import Header
 from pillbox.format.text import listed
 from pillbox.index import pills
 from pillbox.index.folder import IndexedFolder
-from pillbox.model import Pill, Saved
+from pillbox.model import Pill, Saved, amended
 from pillbox.safety import screening
 from pillbox.safety.cleaning import Cleaner
 from pillbox.search import similarity
@@ -228,11 +228,11 @@ class Store:
     def _add(self, folder: str, draft: Pill, *, hints: bool = True) -> Saved:
         """With `hints`, it also looks for pills that the new one may be meant to replace."""
         predecessors = self._predecessors(draft.supersedes)
-        shown = screening.record(draft)
+        shown_title = screening.record(amended(draft, content="")).title
         with self.snapshot() as view:
-            repeats = pills.with_text(view.index, folder, shown.title, shown.content)
-        for pill in repeats:
-            if pill.content_digest == shown.content_digest and pill.id not in predecessors:
+            same_title = pills.with_title(view.index, folder, shown_title)
+        for pill in same_title:
+            if pill.content_digest == text.digest([draft.content]) and pill.id not in predecessors:
                 # Storing it again with `supersedes` is one way to answer the hint about similar pills.
                 changes: Changes = {"supersedes": tuple(dict.fromkeys(pill.supersedes + predecessors))}
                 changes |= {key: getattr(draft, key) for key in fields.TRIGGERS if getattr(draft, key)}
