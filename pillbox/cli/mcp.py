@@ -1,6 +1,7 @@
 """`pillbox mcp`."""
 
 import gc
+from contextlib import closing
 
 import click
 
@@ -25,5 +26,5 @@ def mcp() -> None:
     gc.enable()
     workspace = session.new_workspace(serving=True)
     workspace.prepare_history()
-    with closeness.served(workspace):
+    with closing(workspace), closeness.served(workspace):
         serve_stdio(workspace)
