@@ -8,6 +8,7 @@ import heapq
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import reduce
+from itertools import accumulate
 from operator import or_
 
 from pillbox.index import analysis, packing
@@ -17,7 +18,7 @@ from pillbox.index.tally import Bits, Tally, serials_in
 from pillbox.search.scoring import K1, Scorer, Scores, longer_terms
 
 # How many steps the best score of any part is cut into. With more, rounding takes longer and fewer texts are scored.
-_STEPS = 24
+_STEPS = 32
 
 
 class Lengths:
@@ -67,16 +68,18 @@ class CommonWord:
         return cls(scorer, lengths, tallies, weight) if tallies else None
 
     def in_steps(self, step: float) -> Tally:
-        reaching = [0] * int(self.ceiling / step)
+        by_steps = [0] * int(self.ceiling / step)
         for most, tally in self._ways:
             for count, texts in tally.by_number():
-                for number in range(len(reaching)):
+                for steps in range(len(by_steps), 0, -1):
                     # BM25, solved for the norm.
-                    greatest_norm = self._weight * most * count / ((number + 1) * step) - count
-                    if not (enough := texts & self._lengths.below(bisect_right(self._norms, greatest_norm))):
-                        break
-                    reaching[number] |= enough
-        return Tally.of_steps(reaching)
+                    greatest_norm = self._weight * most * count / (steps * step) - count
+                    if enough := texts & self._lengths.below(bisect_right(self._norms, greatest_norm)):
+                        by_steps[steps - 1] |= enough
+                        if enough == texts:
+                            break
+        # A text that reaches a step reaches those below it.
+        return Tally.of_steps(list(accumulate(reversed(by_steps), or_))[::-1])
 
     def scores(self, rows: list[int]) -> Scores:
         best: Scores = {}
