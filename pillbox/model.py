@@ -75,7 +75,7 @@ class Pill:
     screened: tuple[str, ...] = ()
     content_digest: str = field(default="", compare=False)
     # What release 2 wrote in the header of a pill on a branch. `drift/baselines.py` reads it.
-    baseline: str = field(default="", compare=False)
+    baseline: str | None = field(default=None, compare=False)
 
     @property
     def state(self) -> PillState:

@@ -32,12 +32,12 @@ def edit_options(noun: str) -> Decorator:
         _option(field, setting, "Ids to add" if setting.adds else field.description)
         for field, setting in fields.optional(noun)
     ]
-    clearable = [field.name for field in fields.of(noun) if field.clearable]
+    clearable = click.Choice(fields.CLEARABLE)
     return _all_of(
         click.option("--title", help="A new title."),
         click.option("--content", help="New content. '-' reads standard input."),
         *options,
-        click.option("--clear", multiple=True, type=click.Choice(clearable), help="Remove a field. Repeatable."),
+        click.option("--clear", multiple=True, type=clearable, help="Remove a field. Repeatable."),
     )
 
 

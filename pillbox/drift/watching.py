@@ -58,7 +58,7 @@ class Watched:
                 self._stored[entry.piece].append(entry)
         # Confirmations that say nothing of the code, since they were written by hand or by an earlier release.
         self._silent = [path for path, note in notes.items() if not note.seen]
-        self._baselines = {pill.path: pill.baseline} | {it.path: baselines.in_note(it.note) for it in confirmed}
+        self._baselines = {pill.path: pill.baseline or ""} | {it.path: baselines.in_note(it.note) for it in confirmed}
         self._commits: dict[str, Commit | None] = {}
         self._in_pill = {self.subject.cited_as(entry.piece) for entry in by_writer}
         recorded = set(map(self.subject.cited_as, self._stored))

@@ -71,7 +71,7 @@ def test_the_home_store_moves_with_its_variable(project, tmp_path, monkeypatch):
     monkeypatch.setenv("PILLBOX_HOME", str(tmp_path / "moved"))
     capsule = project.json("capsule", "store", "Tabs", "Always")
     assert (tmp_path / "moved" / capsule["path"]).is_file()
-    project.run("capsule", "edit", capsule["id"], "--pinned")
+    project.run("capsule", "edit", capsule["id"], "--pinned", "--clear", "files")
     assert project.json("capsule", "show", capsule["id"])["pinned"]
     project.run("capsule", "discard", capsule["id"])
     assert project.json("capsule", "search", "tabs") == []
