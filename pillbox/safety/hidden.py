@@ -12,7 +12,8 @@ UNSEEN = (
     rf"({_FLAG})|[{_CONTROLS}{_INVISIBLE}{_TAGS}]+"
     rf"|[{_JOINERS}\ufe0e\ufe0f]{{3,}}|(?<![^\x00-\x7f])[{_JOINERS}]+(?![^\x00-\x7f])"
 )
-_PRINTABLE_BUT_UNSEEN = r"[\u115f\u1160\u3164\uffa0\ufe00-\ufe0f\U000e0100-\U000e01ef]"
+# Far quicker to look for, and most texts have none.
+_PERHAPS_UNSEEN = rf"[{_CONTROLS}{_INVISIBLE}{_TAGS}{_JOINERS}\ufe0e\ufe0f]"
 
 REMOVED = "[hidden text removed]"
 TAG_NAME = r"[A-Za-z][\w:.-]{0,40}+"
@@ -38,7 +39,7 @@ _WAYS_TO_DROP_WORDS = {
 
 def reveal(text: str) -> str:
     """The text with control and invisible characters spelled out, so that none reaches a terminal."""
-    if text.replace("\n", "").isprintable() and (text.isascii() or not re.search(_PRINTABLE_BUT_UNSEEN, text)):
+    if (text.isascii() and text.replace("\n", "").isprintable()) or not re.search(_PERHAPS_UNSEEN, text):
         return text
     return re.sub(UNSEEN, lambda match: match[1] or match[0].encode("unicode_escape").decode(), text)
 
