@@ -20,7 +20,7 @@ SELECT row, pills.state, path, digest, checksum, header, content, prescriptions.
 FROM pills LEFT JOIN prescriptions USING (folder)
 """
 
-_PACKED = {key: getattr(Pill, key, None) for key in (*PILL_KEYS, "screened", "content_digest", "baseline")}
+_HEADER_DEFAULTS = {key: getattr(Pill, key, None) for key in (*PILL_KEYS, "screened", "content_digest", "baseline")}
 _encode = json.JSONEncoder(default=datetime.isoformat, separators=(",", ":")).encode
 
 
@@ -214,7 +214,7 @@ def _pill(db: Connection, record: sqlite3.Row) -> Pill:
 
 def pack(pill: Pill) -> str:
     values = vars(pill)
-    return _encode({key: values[key] for key, default in _PACKED.items() if values[key] != default})
+    return _encode({key: values[key] for key, default in _HEADER_DEFAULTS.items() if values[key] != default})
 
 
 def unpack(header: str) -> dict[str, Any]:

@@ -33,7 +33,7 @@ class Matching:
         self.weights = weights
         self.widened: dict[str, tuple[str, ...]] = {}
         self._spellings: dict[str, str] = {}
-        # Those of an unspaced script, and their pairs.
+        # The query's characters in an unspaced script, and their pairs.
         self._characters = list(filter(analysis.is_unspaced, query.words)) if query.pieces else []
 
     def highlighter(self) -> Highlighter:
@@ -52,7 +52,10 @@ class Matching:
         return self._with_ties_broken(self._with_characters(sum_of([*parts, *map(self._word, words)])))
 
     def best_scores(self, count: int) -> Iterator[tuple[Scores, Container[int]]]:
-        """Ever more of the best `scores`, and at last all of them, each time with all the rows that have a score."""
+        """At least the `count` best `scores`, then more each time that the caller asks, and at last all of them.
+
+        Each comes with all the rows that match, whether or not they are among those best.
+        """
         if estimate := self._estimate():
             count = max(count, stop_words.TITLES_COMPARED) if self.query.stop_words else count
             while count <= _MOST_PRUNED:
@@ -82,12 +85,12 @@ class Matching:
             self.widened[word] = tuple(dict.fromkeys(others))
 
     def _estimate(self) -> "Estimate | None":
-        """Only where a word is common in a large index."""
+        """None unless a single index is searched, and it has packed one of the words."""
         scorer = self.scorer
         if len(scorer.dbs) > 1 or not packing.last_packed_row(scorer.dbs[0]):
             return None
         # Imported only now, to keep a command quick in all but the largest bottles.
-        from pillbox.search.pruning import CommonWord, Estimate, Lengths, Scored, Sum, texts_at
+        from pillbox.search.pruning import CommonWord, Estimate, Lengths, ScoredPart, Sum, texts_at
 
         lengths = Lengths.of(scorer.dbs[0])
         parts, words = self._sequences_and_words
@@ -98,12 +101,12 @@ class Matching:
         }
         if not common:
             return None
-        total = Sum([*map(Scored, parts), *(common.get(word) or Scored(self._word(word)) for word in words)])
+        total = Sum([*map(ScoredPart, parts), *(common.get(word) or ScoredPart(self._word(word)) for word in words)])
         matched = total.holders
         if self._characters:
             matched |= texts_at(scorer.holding_any([it for it in self.query.pieces if it not in common]))
             matched |= Sum(common[it] for it in self.query.pieces if it in common).holders
-            total = Sum([total, *(common.get(word) or Scored(scorer.word(word)) for word in self._characters)])
+            total = Sum([total, *(common.get(word) or ScoredPart(scorer.word(word)) for word in self._characters)])
         return Estimate(lengths, total, matched) if total.holders else None
 
     def _with_ties_broken(self, scores: Scores) -> Scores:

@@ -22,7 +22,7 @@ _STEPS = 32
 
 
 class Lengths:
-    """Of the texts of a packed index."""
+    """The length class of each text in a packed index."""
 
     def __init__(self, tally: Tally) -> None:
         self.tally = tally
@@ -33,6 +33,7 @@ class Lengths:
         return db.remember(cls, lambda: cls(packing.lengths(db)))
 
     def below(self, length_class: int) -> Bits:
+        """The texts of a shorter class."""
         if length_class not in self._below:
             self._below[length_class] = self.tally.holders ^ self.tally.at_least(length_class + 1)
         return self._below[length_class]
@@ -56,6 +57,7 @@ class CommonWord:
 
     @classmethod
     def find(cls, scorer: Scorer, lengths: Lengths, word: str, weight: float) -> "CommonWord | None":
+        """None if no form of the word is packed, or if no text holds it any more."""
         db = scorer.dbs[0]
         by_stem = [(term, term) for term in analysis.stem_terms(word, scorer.languages)]
         by_prefix = [(word, word), *longer_terms(word)]
@@ -68,6 +70,7 @@ class CommonWord:
         return cls(scorer, lengths, tallies, weight) if tallies else None
 
     def in_steps(self, step: float) -> Tally:
+        """Each text's score, rounded down to whole steps."""
         by_steps = [0] * int(self.ceiling / step)
         for most, tally in self._ways:
             for count, texts in tally.by_number():
@@ -92,7 +95,7 @@ class CommonWord:
         return best
 
 
-class Scored:
+class ScoredPart:
     """A part that has been scored in full, since few texts have it or it is no single word."""
 
     def __init__(self, scores: Scores) -> None:
@@ -110,7 +113,7 @@ class Scored:
 class Sum:
     """What `sum_of` gives. `ceiling` is the highest of any part's, and `size` counts the parts."""
 
-    def __init__(self, parts: Iterable["CommonWord | Scored | Sum"]) -> None:
+    def __init__(self, parts: Iterable["CommonWord | ScoredPart | Sum"]) -> None:
         # In the order of `sum_of`, since the last digit of a sum depends on it.
         self._parts = sorted((it for it in parts if it.holders), key=lambda it: it.holders.bit_count(), reverse=True)
         self.ceiling: float = max((part.ceiling for part in self._parts), default=0)
@@ -129,7 +132,7 @@ class Sum:
 
 
 class Estimate:
-    """A sum, roughly, for the texts that are `matched`."""
+    """The score of each `matched` text in whole steps, which tells which few of them can be among the best."""
 
     def __init__(self, lengths: Lengths, total: Sum, matched: Bits) -> None:
         self._lengths = lengths

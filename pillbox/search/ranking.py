@@ -149,8 +149,8 @@ class _Ranking:
 
     def matches(self) -> list[_Match]:
         self._take_the_pills_named()
-        for scores, scored in self._best_scores():
-            self._take(scores, scored)
+        for scores, matching_rows in self._best_scores():
+            self._take(scores, matching_rows)
             if len(self._found) >= self.wanted:
                 break
         if self.matching.weights:
@@ -194,10 +194,10 @@ class _Ranking:
             for word, others in wider.items():
                 self.matching.report(word, [other for other in others if set(self.scorer.exact(other)) - before])
 
-    def _take(self, scores: Scores, scored: Container[int] = ()) -> None:
+    def _take(self, scores: Scores, matching_rows: Container[int] = ()) -> None:
         """Move the best of `scores` that pass the filters into the matches, until there are enough.
 
-        `scored` has the rows that match too, but less well than any of these.
+        Where `scores` has only the best, `matching_rows` has every row that matches.
         """
         size = self.wanted + _SPARE
         taken_down_to = float("inf")
@@ -209,7 +209,7 @@ class _Ranking:
             admitted = [match for place, part in parts if part for match in self.admitted(place, part)]
             for match in sorted(admitted, key=lambda it: (it.score, it.created, it.id, it.path), reverse=True):
                 # A successor that matches too keeps the better rank, but is not there in another's place.
-                matches_too = match.successor_of and (match.row in scores or match.row in scored)
+                matches_too = match.successor_of and (match.row in scores or match.row in matching_rows)
                 found = match._replace(successor_of="") if matches_too else match
                 self._found.setdefault((match.path, match.version), found)
             if size >= len(scores):
