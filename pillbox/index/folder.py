@@ -9,12 +9,15 @@ from pathlib import Path
 from pillbox.errors import Overtaken, PillboxError
 from pillbox.format import disk, names, text
 from pillbox.format.text import Unreadable, blob_id
-from pillbox.index import lock, scan
+from pillbox.index import deadline, lock, scan
 from pillbox.index.cache import Cache, delete
 from pillbox.index.connection import Connection
 from pillbox.index.schema import SCHEMA
 from pillbox.index.snapshot import Snapshot, query
 from pillbox.index.watcher import Watcher
+
+# In seconds. A caller with less time left, such as a hook, leaves the packing to the next one.
+_TIME_TO_PACK = 30
 
 
 class IndexedFolder:
@@ -184,6 +187,10 @@ class IndexedFolder:
 
             updating.update(db, _Disk(self.base, listing), suspects, self.progress)
         scan.note_folders(db, folders, scopes)
+        if scopes and deadline.remaining(_TIME_TO_PACK) == _TIME_TO_PACK:
+            from pillbox.index import packing
+
+            packing.pack_if_large(db)
 
 
 class _Disk:

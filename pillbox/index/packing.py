@@ -18,6 +18,8 @@ _LARGE = 20_000
 _COMMON = 400
 # The terms are packed afresh when the recent texts are this share of all.
 _MOST_RECENT = 1 / 16
+# The lowest and the highest character that a term can have.
+_FIRST_CHARACTER = "#"
 _LAST_CHARACTER = "\U0010ffff"
 
 
@@ -26,6 +28,7 @@ def pack_if_large(db: Connection) -> None:
         return
     with db.writing():
         if _needs_packing(db):  # Another process may just have done it.
+            _discard(db)
             for term in db.column("SELECT term FROM vocabulary WHERE doc >= ?", _COMMON):
                 tally = Tally.of(Counter(_serials(db, "postings", term, term)))
                 db.execute("INSERT INTO packed VALUES (?, ?)", (term, tally.packed()))
@@ -34,19 +37,21 @@ def pack_if_large(db: Connection) -> None:
 
 
 def last_packed_row(db: Connection) -> int:
-    """Or 0. No new text may take a serial number up to this row's, since the packed terms would count for it."""
+    """The highest row when the terms were packed, or 0 if they are not.
+
+    No new text may take a serial number up to this row's, since the packed terms would count for it.
+    """
     return int(db.value("SELECT last_row FROM packing") or 0)
 
 
 def note_changes(db: Connection, added: Sequence[tuple[int, str, str, str, str]], removed: Sequence[int]) -> None:
-    """`added` are rows of `terms`."""
+    """Keeps a packed index true, or discards what was packed once many texts are new. `added` are rows of `terms`."""
     if not (added or removed) or not last_packed_row(db):
         return
     known = lengths(db)
     recent = db.value("SELECT recent_texts FROM packing") + len(added)
     if recent > _MOST_RECENT * known.holders.bit_count():
-        for table in ("packing", "packed", "recent"):
-            db.execute(f"DELETE FROM {table}")
+        _discard(db)
         return
     db.executemany("DELETE FROM recent WHERE rowid = ?", [(row,) for row in removed])
     db.insert("recent (rowid, text)", [(row, " ".join(columns)) for row, *columns in added])
@@ -72,8 +77,9 @@ def occurrences(db: Connection, first: str, last: str) -> Tally:
         total += Tally.unpacked(blob)
         serials += _serials(db, "recent_postings", term, term)
         # FTS5 reads all the postings of a term at the edge of a range, even to leave them out.
-        serials += _serials(db, "postings", first, term[:-1] + chr(ord(term[-1]) - 1) + _LAST_CHARACTER)
-        first = term + "#"
+        just_before = term[:-1] + chr(ord(term[-1]) - 1) + _LAST_CHARACTER
+        serials += _serials(db, "postings", first, just_before)
+        first = term + _FIRST_CHARACTER
     serials += _serials(db, "postings", first, last)
     return total + Tally.of(Counter(serials))
 
@@ -82,7 +88,13 @@ def _needs_packing(db: Connection) -> bool:
     return not last_packed_row(db) and db.value("SELECT total(pills) FROM totals") >= _LARGE
 
 
+def _discard(db: Connection) -> None:
+    for table in ("packing", "packed", "recent"):
+        db.execute(f"DELETE FROM {table}")
+
+
 def _serials(db: Connection, table: str, first: str, last: str) -> list[int]:
+    """A text's serial number for each time that it holds a term from `first` to `last`."""
     if first > last:
         return []
     select = f"SELECT json_group_array(doc / {CLASSES}) FROM {table} WHERE term >= ? AND term <= ?"

@@ -53,7 +53,7 @@ class Tally:
     def unpacked(cls, blob: bytes) -> "Tally":
         try:
             data = zlib.decompress(blob)
-        except zlib.error as error:
+        except (zlib.error, TypeError) as error:
             raise Damaged("a tally has changed") from error
         size = int.from_bytes(data[:4])
         return cls(int.from_bytes(data[start : start + size], "little") for start in range(4, len(data), size))
@@ -80,7 +80,7 @@ class Tally:
         return reduce(or_, self.digits, 0)
 
     def at_least(self, number: int) -> Bits:
-        """Of the `holders`."""
+        """The texts that reach this number, but never one whose number is 0."""
         if number <= 1:
             return self.holders
         if number.bit_length() > len(self.digits):
@@ -110,6 +110,7 @@ class Tally:
         return number
 
     def at(self, serials: list[int]) -> list[int]:
+        """The number of each of these texts."""
         numbers = [0] * len(serials)
         size = max(serials, default=0) // 8 + 1
         for flags in reversed(self._bytes):

@@ -12,7 +12,7 @@ from pillbox.errors import Busy
 from pillbox.format import documents, mentions, names
 from pillbox.format.dates import write_time
 from pillbox.format.text import Unreadable, blob_id
-from pillbox.index import analysis, deadline, guards, links, packing, pills
+from pillbox.index import analysis, deadline, guards, links, pills
 from pillbox.index.cache import Cache
 from pillbox.index.connection import IN_LIST, Connection, json_list
 from pillbox.index.files import problem_row
@@ -26,7 +26,6 @@ from pillbox.safety import screening
 _BATCH = 1_000
 # In seconds. A caller with less time left, such as a hook, skips the merge.
 _TIME_TO_MERGE = 10
-_TIME_TO_PACK = 30
 
 _ASCII = bytes(range(128))
 
@@ -66,8 +65,6 @@ def update(db: Connection, files: Files, paths: list[str], progress: Progress | 
     if len(paths) > _BATCH:
         analysis.forget()
         _merge_after_rebuild(db, len(paths))
-    if not db.in_transaction and deadline.remaining(_TIME_TO_PACK) == _TIME_TO_PACK:
-        packing.pack_if_large(db)
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from pillbox import Pill
 from pillbox.format import documents, names
 from pillbox.format.paths import home_store
-from pillbox.index import packing
+from pillbox.index import deadline, packing
 from pillbox.index.connection import Connection
 from pillbox.index.tally import Tally, serials_in
 from pillbox.search import parsing
@@ -20,6 +20,7 @@ from pillbox.search.pruning import Estimate
 from pillbox.search.scoring import Scorer
 from pillbox.store import searching
 from pillbox.store.bottle import Bottle
+from tests.recall.session import settle
 
 # The first are the commonest. Some share a stem, and some are the start of others.
 WORDS = """
@@ -149,11 +150,44 @@ def test_the_terms_are_packed_afresh_once_many_pills_are_new(served, project):
     assert "test" in column(served, "SELECT term FROM packed")
 
 
-def test_a_damaged_tally_is_built_again(served):
-    before = served.search("test cache")
+def test_a_caller_in_a_hurry_leaves_the_packing_to_the_next_search(served, project):
+    write_pills(project, range(PILLS, PILLS + 60), seed=3)
+    settle()
+    with closing(Bottle(project.path, served.home, semantic=False)) as hook, deadline.within(25):
+        found = hook.search("test cache")
+    assert column(served, "SELECT term FROM packed") == []
+    assert served.search("test cache") == found
+    assert "test" in column(served, "SELECT term FROM packed")
+
+
+@pytest.mark.parametrize("left", [0, 20])
+def test_a_packed_bottle_may_shrink_and_grow_again(served, project, left):
+    for path in column(served, "SELECT path FROM pills ORDER BY id")[left:]:
+        (project.path / path).unlink()
+    assert served.search("test cache") == exhaustively(served.search, "test cache")
+    write_pills(project, [PILLS + 20])
+    assert served.search("test cache") == exhaustively(served.search, "test cache")
+
+
+def test_a_ref_is_searched_in_a_copy_of_the_packed_index(served, project):
+    project.git("add", "-A")
+    project.git("commit", "-m", "Add the pills")
+    committed = [hit.pill.version for hit in served.search("test cache", limit=50).hits]
+    write_pills(project, [8, 9, 11], seed=3)
+    assert [hit.pill.version for hit in served.search("test cache", limit=50).hits] != committed
+    assert [hit.pill.version for hit in served.search("test cache", limit=50, ref="HEAD").hits] == committed
+
+
+@pytest.mark.parametrize(
+    "damage",
+    ["UPDATE packed SET tally = substr(tally, 1, 20)", "UPDATE packing SET lengths = NULL", "DELETE FROM packing"],
+)
+def test_what_was_packed_is_built_again_after_damage(served, project, damage):
     with closing(Connection(served.folder.cache.current())) as db:
-        db.execute("UPDATE packed SET tally = substr(tally, 1, 20)")
-    assert served.search("test cache") == before
+        db.execute(damage)
+    write_pills(project, [PILLS + 20])
+    assert served.search("test cache") == exhaustively(served.search, "test cache")
+    assert "test" in column(served, "SELECT term FROM packed")
 
 
 def test_only_a_few_holders_of_a_common_word_are_scored(served, monkeypatch):
