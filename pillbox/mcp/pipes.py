@@ -59,6 +59,7 @@ def standard_streams() -> Iterator[tuple[Any, Any]]:
             yield _Pipe(reading), _Pipe(writing)
         finally:
             os.set_blocking(writing, True)
+            sys.stdout.flush()  # While it still leads to standard error.
 
 
 def _is_pipe(descriptor: int) -> bool:
