@@ -11,7 +11,7 @@ from pillbox.drift import fingerprints, names
 from pillbox.drift.code import File
 from pillbox.drift.outline import Line
 from pillbox.drift.seen import Piece
-from pillbox.format.text import source_code
+from pillbox.format.text import is_binary, source_code
 from pillbox.model import Pill
 from pillbox.safety import screening
 
@@ -49,7 +49,7 @@ class _TooLong(Exception):
 
 def between(then: File | None, now: File | None, pieces: Sequence[Piece], pill: Pill) -> list[str]:
     """Changes to comments, docstrings or layout alone are left out. Those nearest the pill's names come first."""
-    if _is_binary(then) or _is_binary(now):
+    if any(is_binary(file.read()) for file in (then, now) if file):
         return ["(binary, or too large to compare)"]
     old, new = _side(then, pieces), _side(now, pieces)
     try:
@@ -72,7 +72,7 @@ def between(then: File | None, now: File | None, pieces: Sequence[Piece], pill: 
 
 def as_it_is(file: File | None, pieces: Sequence[Piece], pill: Pill) -> list[str]:
     """The pieces' code, for when there is nothing to compare it with."""
-    if file is None or _is_binary(file):
+    if file is None or is_binary(file.read()):
         return []
     side = _side(file, pieces)
     hunks = _ranked(_hunks([_Change(range(0), range(len(side.source)))]), _side(None, pieces), side, pieces, pill)
@@ -122,10 +122,6 @@ def _joined(hunks: list[list[_Change]], new: _Side, lines: list[list[str]]) -> l
             shown.append(f"@@ line {new.numbers[min(hunk[0].new.start, len(new.numbers) - 1)]}")
         shown += own
     return [line if len(line) <= _LONGEST_LINE else line[:_LONGEST_LINE] + CLIPPED for line in shown]
-
-
-def _is_binary(file: File | None) -> bool:
-    return file is not None and b"\0" in file.read()[:8000]
 
 
 def _ranked(

@@ -129,6 +129,12 @@ def plain(data: bytes, encoding: str | None = None, *, advice: str = RESAVE_ADVI
     return unix_lines(as_utf8(data, encoding, advice).decode())
 
 
+def is_binary(content: bytes | str) -> bool:
+    """By git's rule: a NUL near the start. UTF-16 is binary as bytes, but not once it is decoded."""
+    start = content[:8000]
+    return b"\0" in start if isinstance(start, bytes) else "\0" in start
+
+
 def source_code(data: bytes) -> str:
     """Code to parse or show, which is never refused. A byte that is not text is spelled out, so a change shows."""
     import webencodings

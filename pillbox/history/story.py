@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from pillbox.format.paths import read_in_project
+from pillbox.format.text import is_binary
 from pillbox.git.repository import Repository
 from pillbox.history import why
 from pillbox.history.results import HistoryResults
@@ -58,7 +59,7 @@ def source_lines(repository: Repository, tip: str, target: Target) -> tuple[Sour
     if not target.lines or not repository.git.objects([f"{tip}:{repository.prefix}{target.path}"], ("blob",))[0]:
         return ()
     source = read_in_project(repository.project, target.path)
-    if not isinstance(source, bytes) or b"\0" in source[:8000]:
+    if not isinstance(source, bytes) or is_binary(source):
         return ()
     first, last = target.lines
     numbered = enumerate(screening.lines("\n".join(split_lines(source))), 1)

@@ -12,6 +12,7 @@ from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from pillbox.drift.outline import Outline
+from pillbox.format.text import is_binary
 from pillbox.history import spans
 from pillbox.history.spans import Origin, cut, have_same_words
 from pillbox.history.versions import SUBMODULE_MODE, Version, Versions, parent_commits
@@ -98,8 +99,7 @@ def is_same_file(versions: Versions, path: str, old: str, new: str) -> bool:
     """`old` and `new` are blobs."""
     if old == new:
         return True
-    if not old or not new or any(b"\0" in versions.content(blob)[:8000] for blob in (old, new)):
-        # The file was added or deleted, or git would call it binary.
+    if not old or not new or any(is_binary(versions.content(blob)) for blob in (old, new)):
         return False
     old_lines, new_lines = versions.lines(old), versions.lines(new)
     if not have_same_words(old_lines, new_lines):

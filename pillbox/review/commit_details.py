@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from pillbox.drift import diffs
 from pillbox.errors import PillboxError
-from pillbox.format.text import unix_lines
+from pillbox.format.text import is_binary, unix_lines
 from pillbox.git.repository import Repository
 from pillbox.git.runner import Change, Git, NotFetched, seconds
 from pillbox.history.reading import Reader
@@ -106,6 +106,6 @@ def _diff(git: Git, change: Change) -> str | None:
     if max(git.sizes(blobs).values()) > _LARGEST_FILE:
         return None
     contents = dict(zip(blobs, git.blobs(blobs), strict=True))
-    if any(b"\0" in data[:8000] for data in contents.values()):
+    if any(map(is_binary, contents.values())):
         return None
     return diffs.unified(contents.get(change.old, b""), contents.get(change.new, b""))

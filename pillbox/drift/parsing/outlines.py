@@ -14,7 +14,7 @@ from pillbox.drift.parsing.definitions import Found, find_definitions, with_dige
 from pillbox.drift.parsing.languages import BY_EXTENSION, Language
 from pillbox.drift.parsing.physical import physical_lines
 from pillbox.drift.parsing.tokens import read_tokens
-from pillbox.format.text import MAX_FILE_BYTES, source_code
+from pillbox.format.text import MAX_FILE_BYTES, is_binary, source_code
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -36,7 +36,7 @@ class _Tree(NamedTuple):
 def outline(path: str, source: bytes) -> Outline:
     """Never raises: a file that cannot be parsed still has lines."""
     text = source_code(source)
-    if _is_binary(text):
+    if is_binary(text):
         return Outline([], [Line(1, hashlib.sha256(source).hexdigest(), 1, 1)], is_parsed=False)
     file = _file(path)
     if (tree := _best_tree(file, text)) is None:
@@ -89,18 +89,13 @@ def _best_tree(file: PurePosixPath, text: str) -> _Tree | None:
 @lru_cache(maxsize=8)
 def _sound_tree(path: str, source: bytes) -> tuple[_Tree, list[Found]] | None:
     text = source_code(source)
-    tree = None if _is_binary(text) else _best_tree(_file(path), text)
+    tree = None if is_binary(text) else _best_tree(_file(path), text)
     return (tree, find_definitions(tree.language, tree.root)) if tree and not tree.root.has_error else None
 
 
 @lru_cache(maxsize=8)
 def _file(path: str) -> PurePosixPath:
     return PurePosixPath(path.lower())
-
-
-def _is_binary(text: str) -> bool:
-    """Git also looks for a zero in the first 8000 bytes only."""
-    return "\0" in text[:8000]
 
 
 def _partial_outline(language: Language, root: "tree_sitter.Node", source: bytes, physical: list[Line]) -> Outline:
