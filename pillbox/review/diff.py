@@ -167,10 +167,13 @@ class Diff:
 
 @dataclass(frozen=True)
 class _Contents:
+    """A bottle at one commit. The pills and the prescriptions are by id."""
+
     pills: dict[str, Pill]
     prescriptions: dict[str, Prescription]
     confirmations: set[Confirmation]
     problems: tuple[Problem, ...]
+    unreadable_pills: list[Pill]
 
 
 def diff(bottle: Bottle, base: str | None = None) -> Diff:
@@ -178,27 +181,23 @@ def diff(bottle: Bottle, base: str | None = None) -> Diff:
     head, start = span(repository, base)
     with bottle.snapshot():
         pass  # Each commit's index starts as a copy of the work tree's, so that one is built first.
-    with _needing_files_of(start):
-        before, after = _contents(bottle, start), _contents(bottle, head)
-    groups: dict[str, PrescriptionChanges] = {}
-    for id, prescription in (before.prescriptions | after.prescriptions).items():
-        was = before.prescriptions.get(id)
-        now = prescription.state if id in after.prescriptions else "removed"
-        change = "opened" if was is None and now == "open" else None if was and was.state == now else now
-        groups[id] = PrescriptionChanges(prescription, change)
+    with _needing_files_of(start), bottle.snapshot_at(start) as view:
+        before = _contents(view.index)
     not_fetched = _not_fetched(repository, start, before.problems)
-    changes = _pill_changes(before, after, {problem.path for problem in not_fetched})
-    for each in sorted(changes, key=lambda each: (VERBS.index(each.change), each.pill.path)):
-        groups[each.pill.prescription_id or ""].pills.append(each)
     with bottle.snapshot_at(head) as view:
-        in_doubt = affected(bottle, view.index, start)
+        after, in_doubt = _contents(view.index), affected(bottle, view.index, start)
     return Diff(
         base=base or "the default branch",
         merge_base=start,
-        prescriptions=[group for group in groups.values() if group.change or group.pills],
+        prescriptions=_grouped_changes(before, after, {problem.path for problem in not_fetched}),
         affected=in_doubt,
         problems=[problem for problem in after.problems if problem not in before.problems] + not_fetched,
     )
+
+
+def all_removed(index: Snapshot) -> list[PrescriptionChanges]:
+    """The changes that deleting this whole bottle makes."""
+    return _grouped_changes(_contents(index), _Contents({}, {}, set(), (), []), set())
 
 
 def _not_fetched(repository: Repository, commit: str, problems: tuple[Problem, ...]) -> list[Problem]:
@@ -208,14 +207,43 @@ def _not_fetched(repository: Repository, commit: str, problems: tuple[Problem, .
     return [problem for problem, blob in zip(problems, blobs, strict=True) if blob in lacking]
 
 
-def _contents(bottle: Bottle, commit: str) -> _Contents:
-    with bottle.snapshot_at(commit) as view:
-        return _Contents(
-            {pill.id: pill for pill in reversed(pills.everything(view.index))},
-            {each.id: each for each in prescriptions.newest(view.index, prescriptions.STATES)},
-            set(prescriptions.confirmations(view.index)),
-            files.problems(view.index),
-        )
+def _contents(index: Snapshot) -> _Contents:
+    found = prescriptions.newest(index, prescriptions.STATES)
+    by_folder = {each.path: each for each in found}
+    unreadable = [problem.path for problem in files.unreadable(index) if names.kind_of(problem.path) == "pill"]
+    return _Contents(
+        {pill.id: pill for pill in reversed(pills.everything(index))},
+        {each.id: each for each in found},
+        set(prescriptions.confirmations(index)),
+        files.problems(index),
+        [_known_by_name(path, by_folder.get(names.folder_of(path))) for path in unreadable],
+    )
+
+
+def _known_by_name(path: str, prescription: Prescription | None) -> Pill:
+    """All that can be said of a pill whose file cannot be read."""
+    return Pill(
+        id=names.implied_id("p", path),
+        title=names.implied_title(path),
+        content="",
+        path=path,
+        prescription_id=(prescription or documents.implied_prescription(names.folder_of(path))).id,
+    )
+
+
+def _grouped_changes(before: _Contents, after: _Contents, not_fetched: set[str]) -> list[PrescriptionChanges]:
+    # The index has no prescription for a folder in which nothing can be read.
+    implied = [documents.implied_prescription(names.folder_of(pill.path)) for pill in before.unreadable_pills]
+    groups = {each.id: PrescriptionChanges(each, None) for each in implied}
+    for id, prescription in (before.prescriptions | after.prescriptions).items():
+        was = before.prescriptions.get(id)
+        now = prescription.state if id in after.prescriptions else "removed"
+        change = "opened" if was is None and now == "open" else None if was and was.state == now else now
+        groups[id] = PrescriptionChanges(prescription, change)
+    changes = _pill_changes(before, after, not_fetched)
+    for each in sorted(changes, key=lambda each: (VERBS.index(each.change), each.pill.path)):
+        groups[each.pill.prescription_id or ""].pills.append(each)
+    return [group for group in groups.values() if group.change or group.pills]
 
 
 def _pill_changes(before: _Contents, after: _Contents, not_fetched: set[str]) -> list[PillChange]:
@@ -228,6 +256,8 @@ def _pill_changes(before: _Contents, after: _Contents, not_fetched: set[str]) ->
         for id, pill in before.pills.items()
         if id not in after.pills and pill.path not in broken
     ]
+    remaining = broken | {pill.path for pill in after.pills.values()}
+    changes += [PillChange("removed", pill) for pill in before.unreadable_pills if pill.path not in remaining]
     for id, pill in after.pills.items():
         old = before.pills.get(id)
         if old is None:

@@ -6,12 +6,11 @@ from dataclasses import replace
 from pillbox.errors import PillboxError
 from pillbox.format import names
 from pillbox.git import refs
-from pillbox.index import pills, prescriptions
 from pillbox.model import Problem
 from pillbox.review import check as checking
 from pillbox.review import diff as comparing
 from pillbox.review.changes import Group, Uncommitted, count
-from pillbox.review.diff import Diff, PillChange, PrescriptionChanges
+from pillbox.review.diff import Diff, PrescriptionChanges
 from pillbox.store.monorepo import Covered, Member
 
 
@@ -70,12 +69,9 @@ def _of_deleted_bottles(covered: Covered, start: str) -> Iterator[PrescriptionCh
         ):
             continue
         with refs.at_commit(repository.for_project(project), start, bottle.folder.cache) as index:
-            found = prescriptions.newest(index, prescriptions.STATES)
-            groups = {each.id: PrescriptionChanges(each, "removed") for each in found}
-            for pill in pills.everything(index):
-                groups[pill.prescription_id or ""].pills.append(PillChange("removed", pill))
+            groups = comparing.all_removed(index)
         member = Member(bottle, "".join(f"{part}/" for part in project.relative_to(covered.top).parts))
-        yield from (_from_the_top(member, group) for group in groups.values())
+        yield from (_from_the_top(member, group) for group in groups)
 
 
 def left_out(covered: Covered) -> list[Problem]:

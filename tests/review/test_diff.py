@@ -1,5 +1,6 @@
 import re
 
+import pytest
 from markdown_it import MarkdownIt
 
 
@@ -82,3 +83,30 @@ def test_a_confirmation_is_listed_with_who_made_it_and_why(project):
     project.write(f"{pill.path.rpartition('/')[0]}/_confirmed-once.yaml", note)
     project.commit()
     assert "by `Test Author`: `Only the wording differs.`" in project.run("diff").stdout
+
+
+@pytest.mark.parametrize("neighbour", ["# Readable\n", None])
+@pytest.mark.parametrize("deleted", [".pillbox/work/old-rule.md", "app/.pillbox"])
+def test_a_deleted_pill_is_listed_though_the_base_could_not_read_it(project, deleted, neighbour):
+    bottle = deleted.partition("/work/")[0]
+    project.write(f"{bottle}/bottle.yaml", "format: 1\n")
+    project.write(f"{bottle}/work/old-rule.md", "# Café\n".encode("cp1252"))
+    if neighbour:
+        project.write(f"{bottle}/work/other.md", neighbour)
+    project.commit()
+    project.git("switch", "--quiet", "--create", "feature")
+    project.git("rm", "--quiet", "-r", deleted)
+    project.commit()
+    (group,) = project.json("diff")["prescriptions"]
+    assert ("removed", f"{bottle}/work/old-rule.md") in [(it["change"], it["pill"]["path"]) for it in group["pills"]]
+    assert "**Removed** `old rule`" in project.run("diff").stdout
+
+
+def test_an_unreadable_pill_that_is_mended_or_left_alone_is_not_removed(project):
+    for name in ("mended", "left"):
+        project.write(f".pillbox/work/{name}.md", "# Café\n".encode("cp1252"))
+    project.commit()
+    project.git("switch", "--quiet", "--create", "feature")
+    project.write(".pillbox/work/mended.md", "# Café\n")
+    project.commit()
+    assert "Pills: 1 added." in project.run("diff").stdout
