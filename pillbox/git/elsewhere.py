@@ -58,7 +58,7 @@ class Elsewhere:
     def snapshot(self) -> Iterator[Snapshot]:
         with closing(Cache(self._repository.cache, "elsewhere", SCHEMA)) as cache:
             while True:
-                with Snapshot(cache, self._index) as snapshot:
+                with Snapshot(cache, self._index, is_of_ref=True) as snapshot:
                     # Another process, which saw other branches, may have written in between.
                     if _subject(snapshot) == self._subject:
                         yield snapshot

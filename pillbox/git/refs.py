@@ -62,7 +62,7 @@ def at_commit(repository: Repository, commit: str, work_tree: Cache) -> Iterator
     with closing(Cache(repository.cache / "refs", tree or "none", SCHEMA)) as cache:
         try:
             cache.start_from(work_tree)
-            with Snapshot(cache, partial(_index_tree, repository, tree)) as snapshot:
+            with Snapshot(cache, partial(_index_tree, repository, tree), is_of_ref=True) as snapshot:
                 yield snapshot
         finally:
             _evict_all_but_latest(cache)

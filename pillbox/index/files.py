@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from pillbox.errors import Message
 from pillbox.format import names
+from pillbox.format.text import FIX_ADVICE, RESAVE_ADVICE
 from pillbox.index import pills, prescriptions
 from pillbox.index.connection import IN_LIST, json_list
 from pillbox.index.snapshot import Snapshot, query
@@ -77,9 +78,16 @@ def _of_severity(index: Snapshot, severity: Literal["error", "warning"]) -> list
         "SELECT path, line, message FROM problems WHERE severity = ? ORDER BY path, line", (severity,)
     )
     return [
-        Problem(path=path, line=line, message=_unpacked(json.loads(message)), severity=severity)
+        Problem(path=path, line=line, message=_as_advised(index, _unpacked(json.loads(message))), severity=severity)
         for path, line, message in found
     ]
+
+
+def _as_advised(index: Snapshot, message: Message) -> Message:
+    """`check --fix` reaches only the work tree. A ref's index starts as a copy of that one's, with its advice."""
+    if index.is_of_ref and message.arguments.get("advice") == FIX_ADVICE:
+        return Message(message.template, **message.arguments | {"advice": RESAVE_ADVICE})
+    return message
 
 
 def _packed(value: object) -> object:

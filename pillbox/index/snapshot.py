@@ -14,9 +14,15 @@ P = ParamSpec("P")
 
 
 class Snapshot:
-    """`catch_up` brings the database up to date first. It runs again on any database that replaces a damaged one."""
+    """`catch_up` brings the database up to date first. It runs again on any database that replaces a damaged one.
 
-    def __init__(self, cache: Cache, catch_up: Callable[[Connection], None] | None = None) -> None:
+    One that `is_of_ref` holds the files of a commit or of other branches, which no command here can change.
+    """
+
+    def __init__(
+        self, cache: Cache, catch_up: Callable[[Connection], None] | None = None, *, is_of_ref: bool = False
+    ) -> None:
+        self.is_of_ref = is_of_ref
         self._cache = cache
         self._catch_up = catch_up
         self._connection: Connection | None = None

@@ -164,3 +164,19 @@ def test_a_pill_that_attributes_make_binary_fails_until_the_advice_is_followed(p
 def test_standard_input_in_a_code_page_is_refused(project):
     arguments = ("pill", "edit", project.store("Errors").id, "--content", "-")
     assert "Send it as UTF-8" in project.run(*arguments, input="błędów".encode("cp1250"), code=1).stderr
+
+
+def test_fix_is_advised_only_for_the_files_that_it_can_reach(project):
+    name = f"{FOLDER}/note-p8h2m4qzt7c.md"
+    project.git("switch", "--quiet", "--create", "old")
+    project.write(name, PILL.encode("cp1252"))
+    project.commit()
+    for command, code in ((("search", "rules"), 0), (("pill", "show", "p8h2m4qzt7c"), 1)):
+        assert "check --fix" in project.run(*command, code=code).stderr
+        said = project.run(*command, "--ref", "old", code=code).stderr
+        assert "not UTF-8" in said
+        assert "--fix" not in said
+    project.git("switch", "--quiet", "main")
+    said = project.run("search", "rules", "--ref", "*").stderr
+    assert "not UTF-8" in said
+    assert "--fix" not in said
