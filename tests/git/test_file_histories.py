@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from pillbox.git import file_histories
+from pillbox.git import file_histories, runner
 from pillbox.git.runner import Git
 
 PATHS = [f"src/{name}.py" for name in "abcdefgh"]
@@ -32,7 +32,8 @@ def tangled_history(seed):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_each_file_has_the_commits_that_git_lists_for_it(project, seed):
+def test_each_file_has_the_commits_that_git_lists_for_it(project, monkeypatch, seed):
+    monkeypatch.setattr(runner, "_MOST_PATHS", 5)
     git = Git(project.path)
     git.run("fast-import", "--quiet", feed=tangled_history(seed))
     tip = git.text("rev-parse", "tangle")
@@ -42,6 +43,15 @@ def test_each_file_has_the_commits_that_git_lists_for_it(project, seed):
         assert any(history.parents for history in expected.values())
         assert found == expected
         assert [list(it.parents) for it in found.values()] == [list(it.parents) for it in expected.values()]
+
+
+def test_a_file_has_none_of_the_commits_of_a_folder_that_had_its_name(project):
+    project.write("tool/main.py", "one")
+    project.commit()
+    project.git("rm", "--quiet", "-r", "tool")
+    project.write("tool", "two")
+    tip = project.commit()
+    assert file_histories.of_files(Git(project.path), tip, ["tool"], 3)["tool"].parents == {tip: []}
 
 
 def test_a_history_too_long_to_hold_is_left_to_a_walk_for_each_file(project, monkeypatch):
