@@ -102,11 +102,12 @@ def installation() -> str:
 
 
 def _key(file: File) -> tuple[str, str]:
+    """All that an outline depends on: the content, and the name, which tells the language."""
     return file.blob, file.path.rpartition("/")[2]
 
 
 def _source(file: File) -> bytes:
-    """For the parser."""
+    """The bytes to parse. Raises if the call has no time left for parsing."""
     if not deadline.remaining(1):
         raise PillboxError("storage_error", "There was no time left to compare the code. Try again.")
     data = file.read()
@@ -121,7 +122,7 @@ def _fingerprint(piece: Piece, file: File) -> str:
 
 
 def _digests(name: str, file: File) -> list[str]:
-    """Of the definitions that have this name. Reading only those takes a fraction of the time of an outline."""
+    """The digest of each definition with this name. Reading only those is far quicker than outlining the file."""
     from pillbox.drift.parsing.outlines import definitions_called
 
     found = [] if _key(file) in _outlines else definitions_called(name, file.path, _source(file))

@@ -9,10 +9,10 @@ _DOTTED = rf"{_NAME}(?:(?:\.|::|->|#){_NAME})*"
 
 
 class Mentions(NamedTuple):
-    """Dotted names: `a::b` gives `a.b`. `plain` leaves out the acronyms of the prose."""
+    """The names of code in a text, with dots: `a::b` gives `a.b`. An acronym in backticks counts as a name."""
 
     all: set[str]
-    plain: set[str]
+    without_acronyms: set[str]
 
 
 def mentions(text: str) -> Mentions:
@@ -24,10 +24,9 @@ def mentions(text: str) -> Mentions:
     prose = " ".join({word for word in words if not (word.isalpha() and word.islower())})
     in_prose = set(filter(_is_code, re.findall(rf"{_DOTTED}(?:\(\))?", prose)))
     acronyms = {word for word in in_prose if word.isalnum() and word.removesuffix("s").isupper()}
-    plain = {
-        it if it.isidentifier() else ".".join(re.findall(_NAME, it)) for it in {*in_backticks, *in_prose - acronyms}
-    }
-    return Mentions(plain | acronyms, plain)
+    written = {*in_backticks, *(in_prose - acronyms)}
+    dotted = {name if name.isidentifier() else ".".join(re.findall(_NAME, name)) for name in written}
+    return Mentions(dotted | acronyms, dotted)
 
 
 def parts(dotted: Iterable[str]) -> set[str]:

@@ -90,7 +90,7 @@ class Subject:
         text = names.without_files(self._text, [*self.paths, *(file.path for file in files)])
         mentions = names.mentions(text)
         # An acronym such as `API` is a word of the prose, unless the code defines it.
-        telling = sorted(names.parts(mentions.plain))
+        telling = sorted(names.parts(mentions.without_acronyms))
         for file in files:
             outline = fingerprints.outline_of(file)
             named = _all_meant_by(mentions.all, outline.definitions)

@@ -22,8 +22,8 @@ _MOST_SEARCHED = 40
 _MOST_SEARCHED_FOR_FOLDER = 300
 # Most walks end within this many versions, so those are read together.
 _LIKELY_READ = 5
-# In files. One walk for many costs as much as several for one.
-_WORTH_ONE_WALK = 8
+# With fewer files, it is quicker to ask git for the history of each.
+_LEAST_FILES_READ_TOGETHER = 8
 
 
 class Version(NamedTuple):
@@ -33,13 +33,13 @@ class Version(NamedTuple):
     place: str
 
 
-def expect(code: Code, differences: Iterable[Difference]) -> None:
-    """Says which trails will be walked. If they are many, the histories of their files are read together."""
+def read_ahead(code: Code, differences: Iterable[Difference]) -> None:
+    """Reads the histories of these files together, if they are many, so that each `Trail` need not ask git."""
     memo = code.head.memo()
     files = {it.now.path for it in differences if it.now.kind != "folder" and it.drift.change in ("changed", "gone")}
     tops = [Version(code.tip.id, code.prefix + path) for path in sorted(files) if code.tip.file(path)]
     places = [top.place for top in tops if ("history", "", top) not in memo]
-    if len(places) < _WORTH_ONE_WALK:
+    if len(places) < _LEAST_FILES_READ_TOGETHER:
         return
     # What a partial clone lacks, each trail finds out for itself.
     with suppress(NotFetched):

@@ -27,7 +27,10 @@ def of_path(git: Git, commit: str, path: str, most: int) -> PathHistory:
 
 
 def of_files(git: Git, commit: str, paths: list[str], most: int) -> dict[str, PathHistory]:
-    """`of_path` for each, at the cost of a few. Empty if the history is too long to hold."""
+    """`of_path` for each file, at the cost of a few. Empty if the history is too long to hold.
+
+    Where commits are dated before their parents, those of parallel branches may come in another order.
+    """
     graph = _graph(git, f"--max-count={_MOST_COMMITS + 1}", commit)
     if len(graph) > _MOST_COMMITS:
         return {}
@@ -36,11 +39,12 @@ def of_files(git: Git, commit: str, paths: list[str], most: int) -> dict[str, Pa
     changes: dict[str, dict[str, Change]] = {path: {} for path in paths}
     for batch in in_batches(paths):
         for change in git.changes("--stdin", "--root", "--", *batch, feed=first_parents):
+            # Git also reports the files of a folder that once had one of these names.
             if change.path in changes:
                 changes[change.path][change.revision] = change
     histories = {}
     for path in paths:
-        found = _File(graph, changes[path]).history(commit)
+        found = _FileWalk(graph, changes[path]).history(commit)
         newest = sorted(found, key=order.__getitem__)[:most]
         histories[path] = PathHistory({id: found[id] for id in newest}, {id: changes[path][id].new for id in newest})
     return histories
@@ -51,7 +55,7 @@ def _graph(git: Git, *arguments: str) -> dict[str, list[str]]:
     return {commit: parents for commit, *parents in map(str.split, listed.splitlines())}
 
 
-class _File(NamedTuple):
+class _FileWalk(NamedTuple):
     """`changes` has the commits in which the file differs from their first parent's. An empty id is no commit."""
 
     graph: dict[str, list[str]]
@@ -76,6 +80,7 @@ class _File(NamedTuple):
         return commit
 
     def _last_change(self, commit: str) -> str:
+        """This commit or the nearest along first parents whose file differs from that of its first parent."""
         graph, changes = self
         while commit and commit not in changes:
             commit = graph[commit][0] if graph[commit] else ""

@@ -42,7 +42,7 @@ def affected(bottle: Bottle, index: Snapshot, start: str) -> list[Affected]:
         code = Code(head)
         base, drifted = code.at(start), findings.drifted(index, head, pills.live_citing(index))
         by_branch = _brought_by_branch(code, base, drifted)
-        trail.expect(code, (it for differences in by_branch.values() for it in differences))
+        trail.read_ahead(code, (it for differences in by_branch.values() for it in differences))
         found = []
         for path, pill in sorted(pills.at_paths(index, by_branch).items()):
             is_new, differences = not base.entry(path), by_branch[path]
@@ -55,7 +55,7 @@ def affected(bottle: Bottle, index: Snapshot, start: str) -> list[Affected]:
 
 
 def _brought_by_branch(code: Code, base: Commit, drifted: dict[str, Finding]) -> dict[str, list[Difference]]:
-    """By the path of each pill that has some: all the differences of a new pill, and of another, those since `base`."""
+    """The differences that the branch causes, by pill path: those since `base`, or all of them for a new pill."""
     cited = {piece.path for finding in drifted.values() for it in finding.differences for piece in (it.piece, it.now)}
     # Asked one by one, each would cost a git process.
     code.head.entries((base.id, path) for path in [*drifted, *cited])

@@ -36,7 +36,7 @@ def explain(view: View, pills: Sequence[Pill], most: Limits = BRIEF) -> dict[str
         with view.ledger.snapshot() as head:
             code = Code(head)
             drifted = findings.drifted(view.index, head, [Citing.of(pill) for pill in citing])
-            trail.expect(code, (it for finding in drifted.values() for it in finding.differences))
+            trail.read_ahead(code, (it for finding in drifted.values() for it in finding.differences))
             watching = findings.watched(view.index, code, citing)
             return explained | {it.path: _of(code, it, watching[it.path], drifted.get(it.path), most) for it in citing}
     except PillboxError as error:

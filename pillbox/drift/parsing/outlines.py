@@ -38,14 +38,14 @@ def outline(path: str, source: bytes) -> Outline:
     text = source_code(source)
     if is_binary(text):
         return Outline([], [Line(1, hashlib.sha256(source).hexdigest(), 1, 1)], is_parsed=False)
-    file = _file(path)
+    file = _lowercase(path)
     if (tree := _best_tree(file, text)) is None:
         return Outline([], physical_lines(file, text), is_parsed=False)
     return _partial_outline(*tree, physical_lines(file, text)) if tree.root.has_error else _tree_outline(*tree)
 
 
 def definitions_called(name: str, path: str, source: bytes) -> list[Definition]:
-    """As the outline has them, but without reading the file's other tokens. Empty if the file has a syntax error."""
+    """The outline's definitions with this name, without the cost of the rest. Empty if the file has a syntax error."""
     if (parsed := _sound_tree(path, source)) is None:
         return []
     tree, found = parsed
@@ -59,7 +59,7 @@ def definitions_called(name: str, path: str, source: bytes) -> list[Definition]:
 
 def scheme(path: str) -> str:
     """Two hex digits for the rules and grammars that outline this path. Outlines compare only within one scheme."""
-    grammars = [_grammar(it.module, it.loader) for it in BY_EXTENSION.get(_file(path).suffix, ())]
+    grammars = [_grammar(it.module, it.loader) for it in BY_EXTENSION.get(_lowercase(path).suffix, ())]
     sizes = [f"{it.parse_state_count} {it.node_kind_count}" if it else "missing" for it in grammars]
     # Added after hashing, so that raising the version is sure to change every scheme.
     return f"{(hashlib.sha256(' '.join(sizes).encode()).digest()[0] + RULES_VERSION) % 256:02x}"
@@ -89,12 +89,12 @@ def _best_tree(file: PurePosixPath, text: str) -> _Tree | None:
 @lru_cache(maxsize=8)
 def _sound_tree(path: str, source: bytes) -> tuple[_Tree, list[Found]] | None:
     text = source_code(source)
-    tree = None if is_binary(text) else _best_tree(_file(path), text)
+    tree = None if is_binary(text) else _best_tree(_lowercase(path), text)
     return (tree, find_definitions(tree.language, tree.root)) if tree and not tree.root.has_error else None
 
 
 @lru_cache(maxsize=8)
-def _file(path: str) -> PurePosixPath:
+def _lowercase(path: str) -> PurePosixPath:
     return PurePosixPath(path.lower())
 
 
