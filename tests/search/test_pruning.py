@@ -13,10 +13,11 @@ from pillbox.format import documents, names
 from pillbox.format.paths import home_store
 from pillbox.index import deadline, packing
 from pillbox.index.connection import Connection
+from pillbox.index.schema import CLASSES
 from pillbox.index.tally import Tally, serials_in
 from pillbox.search import parsing
 from pillbox.search.matching import Matching
-from pillbox.search.pruning import Estimate
+from pillbox.search.pruning import Estimate, Lengths, ScoredPart, Sum
 from pillbox.search.scoring import Scorer
 from pillbox.store import searching
 from pillbox.store.bottle import Bottle
@@ -28,7 +29,21 @@ test the cache tests retry testing of retries cached error app apply up applicat
 cache_key testify db 1.27.3 src/app.py token 目录 authentication timeout pre-commit lock 缓存目录
 locking webhook c++ zebra
 """.split()  # noqa: SIM905
-QUERY_WORDS = [*WORDS, "tes", "cach", "authn", "tokne", "eror", "absent", '"retry the"', '"test cache"', "1.27"]
+# Too rare to be packed. The first two lie among packed words that start alike.
+RARE = "testable cacheable 日志"
+QUERY_WORDS = [
+    *WORDS,
+    *RARE.split(),
+    "tes",
+    "cach",
+    "authn",
+    "tokne",
+    "eror",
+    "absent",
+    '"retry the"',
+    '"test cache"',
+    "1.27",
+]
 QUERY_WORDS += ["存", "目录缓存", "缓存的目录", "录缓存"]
 PILLS = 400
 
@@ -57,7 +72,7 @@ def write_pills(project, numbers, seed=0):
         pill = Pill(
             id=names.derived_id("p", str(number)),
             title=title,
-            content=content,
+            content=f"{content} {RARE}" if number % 37 == 2 else content,
             compound="decision" if number % 20 == 0 else "note",
             files=("src/app.py",) * (number % 11 == 0),
             discarded=number % 13 == 0,
@@ -137,9 +152,11 @@ def test_a_search_gives_the_same_page_as_scoring_every_pill(served, query, optio
 def test_a_packed_bottle_is_searched_together_with_another(served, project):
     nested = Bottle.create(project.write("api/main.py", "").parent, served.home)
     with closing(nested):
-        nested.store("", "Test the cache", "test cache", prescription_title="Work")
+        nested.store("", "Test the cache", "test cache " * 50, prescription_title="Work")
     arguments = served.home, served.other, served, "test cache"
-    assert searching.search_all(*arguments) == exhaustively(searching.search_all, *arguments)
+    found = searching.search_all(*arguments, limit=50)
+    assert found == exhaustively(searching.search_all, *arguments, limit=50)
+    assert "Test the cache" in [hit.pill.title for hit in found.hits]
     assert searching.search(served, "test cache").also_in == ("api",)
 
 
@@ -197,6 +214,13 @@ def test_only_a_few_holders_of_a_common_word_are_scored(served, monkeypatch):
     monkeypatch.setattr(Scorer, "word", None)
     assert len(served.search("test cache", state="all").hits) == 10
     assert len(asked) == 1
+
+
+def test_a_text_is_found_although_each_of_its_many_parts_rounds_down_to_nothing():
+    rival, best = CLASSES, 2 * CLASSES
+    small_parts = Sum(ScoredPart({best: 1 / 64}) for _ in range(65))
+    total = Sum([ScoredPart({rival: 1.0}), small_parts])
+    assert Estimate(Lengths(Tally.of({1: 1, 2: 1})), total, total.holders).best(1) == {best: 65 / 64}
 
 
 @examples
