@@ -18,7 +18,7 @@ from mcp.shared.exceptions import MCPError
 
 import pillbox
 from pillbox.errors import PillboxError, unexpected
-from pillbox.mcp import pipes, prompts, tools
+from pillbox.mcp import prompts, tools
 from pillbox.mcp.roots import Roots
 from pillbox.render import replies
 from pillbox.render.instructions import INSTRUCTIONS
@@ -84,8 +84,7 @@ def serve_stdio(workspace: Workspace) -> None:
     server = build(workspace, Roots(workspace))
 
     async def serve() -> None:
-        with pipes.standard_streams() as streams:
-            async with stdio_server(*streams) as (reader, writer):
-                await server.run(reader, writer, server.create_initialization_options())
+        async with stdio_server() as (reader, writer):
+            await server.run(reader, writer, server.create_initialization_options())
 
     anyio.run(serve)

@@ -131,25 +131,3 @@ def test_requests_may_come_from_a_file(project):
     with requests.open() as file:
         done = subprocess.run(["pillbox", "mcp"], cwd=project.path, stdin=file, capture_output=True, check=True)
     assert json.loads(done.stdout) == {"jsonrpc": "2.0", "id": 1, "result": {}}
-
-
-STRAY = """
-import anyio, os
-from pillbox.mcp import pipes
-
-async def echo():
-    with pipes.standard_streams() as (requests, replies):
-        print("stray")
-        assert os.read(0, 100) == b""
-        async for line in requests:
-            await replies.write(line)
-
-anyio.run(echo)
-"""
-
-
-@pytest.mark.skipif(sys.platform == "win32", reason="the SDK keeps the streams there")
-def test_other_code_in_the_server_neither_reads_a_request_nor_prints_among_the_replies(monkeypatch):
-    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
-    done = subprocess.run([sys.executable, "-c", STRAY], input="one\ntwo", capture_output=True, text=True, check=True)
-    assert (done.stdout, done.stderr) == ("one\ntwo", "stray\n")
