@@ -93,8 +93,9 @@ class Meaning:
         return found
 
     def _cosines(self, vector: Vector) -> NDArray[np.float64]:
+        cosines: NDArray[np.float64] = (self.matrix @ vector)[self.places].astype(np.float64)
         # Rounded, since the last bits depend on where in the matrix a vector lies, which differs by clone.
-        return (self.matrix @ vector)[self.places].astype(np.float64).round(4)
+        return cosines.round(4)
 
 
 class Matrix:
