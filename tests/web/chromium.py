@@ -35,16 +35,20 @@ class Tab:
         self.run(f"{{ const it = editor.elements.{name}; it.focus(); it.selectionStart = it.value.length; }}")
         self.session.send("Input.insertText", {"text": text})
 
-    def save(self, expected):
-        self.run("editor.requestSubmit()")
+    def navigate(self, script, expected):
+        # The page may be left before the script's answer is sent.
+        with suppress(Error):
+            self.run(script)
         self.wait_for(expected)
 
+    def save(self, expected):
+        self.navigate("editor.requestSubmit()", expected)
+
     def leave(self, link, expected):
-        self.run(f"document.querySelector('{link}').click()")
-        self.wait_for(expected)
+        self.navigate(f"document.querySelector('{link}').click()", expected)
 
     def go_back(self, expected="#editor"):
         """Whether the page came from the back/forward cache, even if it then loaded itself again."""
-        self.run("sessionStorage.removeItem('was-kept'); history.back()")
-        self.wait_for(expected)
+        self.run("sessionStorage.removeItem('was-kept')")
+        self.navigate("history.back()", expected)
         return bool(self.run("sessionStorage.getItem('was-kept')"))

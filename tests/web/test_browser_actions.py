@@ -68,8 +68,7 @@ def test_undo_follows_to_other_pages_and_back_shows_the_queue_as_it_is(open_page
     tab.leave("[href$=review]", ".item:nth-child(3)")
     tab.leave(f"#queue [href$={alpha.id}]", ".toolbar")
     tab.leave(".toolbar .danger", undo)
-    tab.run("history.go(-2)")
-    tab.wait_for(f"body:has({two_cards}) {undo}")
+    tab.navigate("history.go(-2)", f"body:has({two_cards}) {undo}")
 
 
 def test_a_key_acts_on_no_other_branch_and_takes_both_of_a_pair_only_after_a_warning(open_page, url, project):

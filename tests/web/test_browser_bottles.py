@@ -97,14 +97,12 @@ def test_back_shows_what_was_done_in_a_packages_own_pages(open_page, project, pi
     tab.leave(f"#queue {link}", ".toolbar")
     tab.leave(".toolbar .danger", undo)
     assert "Rule of api" not in waiting(project)
-    tab.run("history.go(-2)")
-    tab.wait_for(f"body:has(#queue):not(:has(#queue {link})) {undo}")
+    tab.navigate("history.go(-2)", f"body:has(#queue):not(:has(#queue {link})) {undo}")
     assert tab.run("'was-kept' in sessionStorage") == keeps_pages
     tab.leave("[href$=changes]", f"body:has(#commit {link}) {undo}")
     tab.leave(undo, "body:not(:has(#commit)) .notice")
     assert project.git("status", "--short") == ""
-    tab.run("history.go(-2)")
-    tab.wait_for(f"#queue {link}")
+    tab.navigate("history.go(-2)", f"#queue {link}")
 
 
 def test_a_card_leads_to_the_pill_and_the_code_of_its_own_bottle(open_page, pills):

@@ -49,7 +49,6 @@ def test_back_to_changes_shows_neither_what_was_committed_nor_its_message(open_p
     tab.leave("#commit .primary", ".notice")
     assert project.git("log", "-1", "--format=%B") == "My own words"
     tab.leave("[href$=timeline]", "body:not(:has(#commit))")
-    tab.run("history.go(-2)")
-    tab.wait_for("#commit .row:only-child :checked")
+    tab.navigate("history.go(-2)", "#commit .row:only-child :checked")
     assert tab.run("commit.elements.message.value").endswith("Stored: Waiting")
     assert tab.run("'was-kept' in sessionStorage") == keeps_pages
