@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from pillbox.index.connection import Connection
-from pillbox.index.schema import CLASSES
+from pillbox.index.schema import CLASSES, FIRST_CHARACTER, LAST_CHARACTER
 from pillbox.index.tally import Tally
 
 # In a smaller index, packing would add more to the first index than it saves in searches.
@@ -18,9 +18,6 @@ _LARGE = 20_000
 _COMMON = 400
 # The terms are packed afresh when the recent texts are this share of all.
 _MOST_RECENT = 1 / 16
-# The lowest and the highest character that a term can have.
-_FIRST_CHARACTER = "#"
-_LAST_CHARACTER = "\U0010ffff"
 
 
 def pack_if_large(db: Connection) -> None:
@@ -77,9 +74,9 @@ def occurrences(db: Connection, first: str, last: str) -> Tally:
         total += Tally.unpacked(blob)
         serials += _serials(db, "recent_postings", term, term)
         # FTS5 reads all the postings of a term at the edge of a range, even to leave them out.
-        just_before = term[:-1] + chr(ord(term[-1]) - 1) + _LAST_CHARACTER
+        just_before = term[:-1] + chr(ord(term[-1]) - 1) + LAST_CHARACTER
         serials += _serials(db, "postings", first, just_before)
-        first = term + _FIRST_CHARACTER
+        first = term + FIRST_CHARACTER
     serials += _serials(db, "postings", first, last)
     return total + Tally.of(Counter(serials))
 

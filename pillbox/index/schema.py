@@ -9,6 +9,10 @@ _VERSION = 18
 CLASSES = 256
 CLASS_STEP = 1.045
 
+# The lowest and the highest character that a term can have.
+FIRST_CHARACTER = "#"
+LAST_CHARACTER = "\U0010ffff"
+
 # What a search scores by. The index of commits has these too.
 TERM_TABLES = """
 CREATE VIRTUAL TABLE terms USING fts5(

@@ -14,7 +14,7 @@ from typing import Literal
 
 from pillbox.index import analysis
 from pillbox.index.connection import IN_LIST, Connection, json_list
-from pillbox.index.schema import CLASS_STEP, CLASSES
+from pillbox.index.schema import CLASS_STEP, CLASSES, FIRST_CHARACTER, LAST_CHARACTER
 
 # A pill's row for each time that it holds a term.
 Postings = list[int]
@@ -95,9 +95,10 @@ class Scorer:
         return scores
 
     def _score_word(self, word: str) -> Scores:
-        postings = {term: self.exact(term) for term in {word, *analysis.stem_terms(word, self.languages)}}
+        stems = analysis.stem_terms(word, self.languages)
+        postings = {term: self.exact(term) for term in {word, *stems}}
         by_stem: Postings = []
-        for term in analysis.stem_terms(word, self.languages):
+        for term in stems:
             by_stem += postings[term]
         by_prefix = postings[word]
         for first, last in longer_terms(word):
@@ -165,7 +166,7 @@ class Scorer:
 
 def longer_terms(word: str) -> list[tuple[str, str]]:
     """The first and the last term that the word could be the start of. A very short word is no prefix."""
-    return [(word + "#", word + "\U0010ffff")] if len(word) >= _SHORTEST_PREFIX else []
+    return [(word + FIRST_CHARACTER, word + LAST_CHARACTER)] if len(word) >= _SHORTEST_PREFIX else []
 
 
 def by_index(scores: Scores, count: int) -> list[Scores]:
